@@ -1,0 +1,58 @@
+// Bundles reprise into dist/. `--if-stale` skips a bundle that is newer than its sources; `--types` adds declarations.
+import { execSync } from "node:child_process";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+
+process.chdir(import.meta.dirname);
+const ROOMS = ["events", "machines", "projections", "providers", "tools", "actors", "cli"];
+const sources = ROOMS.filter(existsSync).flatMap((room) =>
+  readdirSync(room, { recursive: true }).map((file) => join(room, file)),
+);
+const modified = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const isStale = (output) =>
+  !process.argv.includes("--if-stale") ||
+  [...sources, "build.mjs", "package.json"].some((file) => modified(file) > modified(output));
+
+/** Files named `x.<kind>.ts` are entry points of their own, built as `dist/x.<kind>.*`. */
+const entries = (kind) =>
+  Object.fromEntries(
+    sources.filter((file) => file.endsWith(`.${kind}.ts`)).map((file) => [basename(file, ".ts"), file]),
+  );
+
+async function bundle() {
+  const { build } = await import("rolldown");
+  const { viteImportGlobPlugin } = await import("rolldown/experimental");
+  const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  // These are installed for the SDK's types, but loading them unbundled would double the start-up time.
+  const bundled = ["rxjs", "@sinclair/typebox"];
+  const external = Object.keys(dependencies).filter((name) => !bundled.includes(name));
+  rmSync("dist", { recursive: true, force: true });
+
+  // CommonJS, because Node loads it several milliseconds faster than the same chunks as ES modules.
+  await build({
+    input: { reprise: "cli/reprise.ts", index: "actors/index.ts", ...entries("entry") },
+    platform: "node",
+    external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
+    resolve: { mainFields: ["module", "main"], conditionNames: ["es2015", "import", "require", "default"] },
+    plugins: [viteImportGlobPlugin({ root: process.cwd() })],
+    output: {
+      format: "cjs",
+      entryFileNames: "[name].cjs",
+      chunkFileNames: "[name]-[hash].cjs",
+      dynamicImportInCjs: false,
+      minify: !process.argv.includes("--readable"),
+    },
+  });
+  for (const [name, file] of Object.entries(entries("browser")))
+    await build({
+      input: file,
+      platform: "browser",
+      output: { format: "iife", file: `dist/${name}.js`, minify: true },
+    });
+  chmodSync("dist/reprise.cjs", 0o755);
+}
+
+if (!existsSync("node_modules/rolldown")) execSync("npm ci --ignore-scripts", { stdio: ["ignore", 2, 2] });
+if (isStale("dist/reprise.cjs")) await bundle();
+if (process.argv.includes("--types") && isStale("dist/types/actors/index.d.ts"))
+  execSync("npx tsc -p tsconfig.types.json", { stdio: ["ignore", 2, 2] });

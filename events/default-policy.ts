@@ -1,0 +1,26 @@
+import type { Policy } from "./policy.ts";
+
+export const DEFAULT_POLICY: Policy = {
+  retry: { enabled: true, maxRetries: 3, baseDelayMs: 2000, maxDelayMs: 60_000, maxRetryAfterMs: 60_000 },
+  compaction: { enabled: true, reserveTokens: 16_384, keepRecentTokens: 20_000 },
+  steeringMode: "one-at-a-time",
+  followUpMode: "one-at-a-time",
+  toolExecution: "parallel",
+  deadlines: { modelIdleMs: 300_000, hookMs: 60_000, toolMs: 1_800_000, graceMs: 2000 },
+  limits: { maxTurns: 0, maxCost: 0, maxTimeMs: 0 },
+  fallbackModels: [],
+  hooks: [],
+  judgesCalls: false,
+  canAsk: false,
+  cacheRetention: "short",
+  blockImages: false,
+};
+
+/** The compaction settings for one window. A small window scales them down, or it would compact at every turn. */
+export function compactionBudget(
+  { reserveTokens, keepRecentTokens }: Policy["compaction"],
+  contextWindow: number,
+): { thresholdTokens: number; keepTokens: number } {
+  const thresholdTokens = contextWindow - Math.min(reserveTokens, Math.floor(contextWindow * 0.3));
+  return { thresholdTokens, keepTokens: Math.min(keepRecentTokens, Math.floor(thresholdTokens * 0.4)) };
+}

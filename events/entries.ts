@@ -1,0 +1,44 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { Content, Message, Usage } from "./messages.ts";
+import { ModelSpec, ThinkingLevel, ToolSpec } from "./model.ts";
+import { Json, tagged } from "./schema.ts";
+
+const { Optional } = Type;
+export const EntryId = Type.String();
+export const MaybeEntryId = Type.Union([EntryId, Type.Null()]);
+
+export const FileLists = Type.Object({
+  readFiles: Type.Array(Type.String()),
+  modifiedFiles: Type.Array(Type.String()),
+});
+export type FileLists = Static<typeof FileLists>;
+
+const summary = { summary: Type.String(), files: FileLists, usage: Optional(Usage), details: Optional(Json) };
+
+/** A node of the session tree, before it has its place. */
+export const EntryDraft = Type.Union([
+  tagged("message", { message: Message }),
+  /** Stands for everything before `firstKeptEntryId`, or for everything if that is null. */
+  tagged("compaction", { ...summary, firstKeptEntryId: MaybeEntryId, tokensBefore: Type.Number() }),
+  tagged("branchSummary", { ...summary, fromId: MaybeEntryId }),
+  tagged("model", { model: ModelSpec }),
+  tagged("thinking", { level: ThinkingLevel }),
+  tagged("tools", { tools: Type.Array(ToolSpec) }),
+  tagged("systemPrompt", { text: Type.String() }),
+  /** From here on the model sees other content for an earlier message, or with null, does not see it. */
+  tagged("contextEdit", { targetId: EntryId, content: Type.Union([Content, Type.Null()]) }),
+  /** From here on earlier reasoning is not sent back. */
+  tagged("reasoningDrop", {}),
+  // Neither the model nor the transcript sees the rest.
+  tagged("custom", { customType: Type.String(), data: Optional(Json) }),
+  tagged("label", { targetId: EntryId, label: Optional(Type.String()) }),
+  tagged("name", { name: Type.String() }),
+  tagged("usage", { kind: Type.String(), provider: Type.String(), model: Type.String(), usage: Usage }),
+]);
+export type EntryDraft = Static<typeof EntryDraft>;
+
+/** `at` is in Unix milliseconds. */
+export const EntryPlace = Type.Object({ id: EntryId, parentId: MaybeEntryId, at: Type.Number() });
+export const Entry = Type.Intersect([EntryPlace, EntryDraft]);
+export type Entry = Static<typeof EntryPlace> & EntryDraft;
+export type EntryOf<Kind extends Entry["type"]> = Extract<Entry, { type: Kind }>;

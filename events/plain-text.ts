@@ -1,0 +1,10 @@
+const SEQUENCES = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P_^X][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()*+][0-~]/g;
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
+
+/**
+ * Text that a terminal shows and cannot obey. Whole escape sequences go first, then every other control character
+ * but newline and tab, so that a sequence split between two pieces is harmless too.
+ */
+export function plainText(text: string): string {
+  return text.replace(SEQUENCES, "").replace(CONTROLS, "");
+}

@@ -1,0 +1,61 @@
+import type { Static, TSchema } from "@sinclair/typebox";
+import type { Message, ToolResult } from "../events/messages.ts";
+import type { ModelSpec } from "../events/model.ts";
+
+/**
+ * What a call can do to the world. It orders a batch and decides what happens after a crash.
+ * - `read` changes nothing, so it may run again.
+ * - `write` changes the files that it names, and the later calls of its batch wait for it.
+ * - `any` may do anything.
+ */
+export type ToolAccess = "read" | "write" | "any";
+
+/** One file that a call is about to replace or create. `before` is missing for a new file. */
+export interface FileChange {
+  path: string;
+  before?: Uint8Array;
+  after: Uint8Array;
+}
+
+export interface ToolContext {
+  readonly toolCallId: string;
+  readonly cwd: string;
+  readonly model: ModelSpec | undefined;
+  /** Fires on abort or when the deadline passes. A tool then has a short grace to return what it has. */
+  readonly signal: AbortSignal;
+  /** Shows a partial result, in place of the one before. */
+  progress(partial: ToolResult): void;
+  /** The messages of the live context, oldest first, with the `details` of earlier results. */
+  history(): readonly Message[];
+  /** Keeps a file's old bytes for undo. Await it before changing the file. */
+  beforeChange(change: FileChange): Promise<void>;
+  /** Calls another tool through the whole pipeline: validated, gated and journalled. It never rejects. */
+  callTool(name: string, args: Record<string, unknown>): Promise<ToolResult>;
+}
+
+export interface Tool<Parameters extends TSchema = TSchema> {
+  readonly name: string;
+  readonly description: string;
+  /** A TypeBox schema, or any JSON Schema of an object. */
+  readonly parameters: Parameters;
+  /** `any` unless given. */
+  readonly access?: ToolAccess;
+  /** Makes the whole batch that holds this call run one call at a time. */
+  readonly sequential?: boolean;
+  /** Lets other tools call it while it is not declared to the model. */
+  readonly callableWhileInactive?: boolean;
+  /** One line for the list of tools in the system prompt. */
+  readonly promptSnippet?: string;
+  readonly promptGuidelines?: readonly string[];
+  /** Repairs arguments before they are validated. */
+  prepareArguments?(raw: Record<string, unknown>): unknown;
+  /** How long this call may run, where that is not the session's usual deadline. 0 means for ever. */
+  deadlineMs?(args: Static<Parameters>): number;
+  /** Whatever it throws becomes a result with `isError`. */
+  execute(args: Static<Parameters>, context: ToolContext): Promise<ToolResult>;
+}
+
+/** Gives a tool's functions the argument type of its schema. */
+export function defineTool<Parameters extends TSchema>(tool: Tool<Parameters>): Tool<Parameters> {
+  return tool;
+}
