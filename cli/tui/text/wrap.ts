@@ -1,0 +1,68 @@
+import { Pen } from "./pen.ts";
+import { graphemes, graphemeWidth, runsOf, visibleWidth } from "./width.ts";
+
+/**
+ * Cuts a line into pieces that join to give it back. A piece ends after a space or beside a wide character where it
+ * can. It fits in `width`, but for one space at its end.
+ */
+export function breakLine(line: string, width: number): string[] {
+  if (visibleWidth(line) <= width) return [line];
+  const pieces: string[] = [];
+  let start = 0;
+  let offset = 0;
+  let used = 0;
+  let breakAt = 0;
+  let usedAtBreak = 0;
+  let pastIndent = false;
+  const cut = (at: number, columns: number): void => {
+    pieces.push(line.slice(start, at));
+    start = at;
+    used -= columns;
+  };
+  for (const [index, run] of runsOf(line).entries()) {
+    if (index % 2 === 1) offset += run.length;
+    else
+      for (const grapheme of graphemes(run)) {
+        const columns = grapheme.length === 1 && grapheme < "\x7f" ? 1 : graphemeWidth(grapheme);
+        const isSpace = grapheme === " ";
+        if (columns > 1 && !"、。，．：；！？）」』".includes(grapheme)) [breakAt, usedAtBreak] = [offset, used];
+        const limit = isSpace ? width + 1 : width;
+        if (used + columns > limit && breakAt > start && usedAtBreak > 0) cut(breakAt, usedAtBreak);
+        if (used + columns > limit && used > 0) cut(offset, used);
+        offset += grapheme.length;
+        used += columns;
+        pastIndent ||= !isSpace;
+        if ((isSpace && pastIndent) || columns > 1) {
+          breakAt = offset;
+          usedAtBreak = used;
+        }
+      }
+  }
+  pieces.push(line.slice(start));
+  return pieces;
+}
+
+/** Marks a row that goes on from the one above, so that copied text has its own line breaks and no others. */
+export const CONTINUES = "\x1b_+\x07";
+/** The same, where the break took the place of a space. */
+export const CONTINUES_AFTER_SPACE = "\x1b_ \x07";
+
+/** Styled text as rows no wider than `width`. Styles carry over breaks, and each row closes its own. */
+export function wrap(text: string, width: number, options?: { markBreaks: boolean }): string[] {
+  const pen = text.includes("\x1b") ? new Pen() : undefined;
+  const rows: string[] = [];
+  for (const line of text.split("\n")) {
+    const pieces = breakLine(line, Math.max(1, width));
+    let mark = "";
+    for (const [index, piece] of pieces.entries()) {
+      let row = piece;
+      if (index < pieces.length - 1 || (piece.length > width && visibleWidth(piece) > width))
+        row = piece.replace(/ ((?:\x1b\[[\d;:]*m|\x1b\]8;[^\x07]*\x07)*)$/, "$1");
+      const next = row === piece ? CONTINUES : CONTINUES_AFTER_SPACE;
+      if (width < 2 && visibleWidth(row) > 1) row = "…";
+      rows.push(mark + (pen ? pen.open + row + pen.read(piece).close : row));
+      if (options?.markBreaks) mark = next;
+    }
+  }
+  return rows;
+}
