@@ -72,11 +72,11 @@ export class Theme {
 
   getThinkingBorderColor(level: ThinkingLevel): (text: string) => string {
     const token = `thinking${level.charAt(0).toUpperCase()}${level.slice(1)}` as ThemeColor;
-    return (text) => this.fg(token, text);
+    return (text): string => this.fg(token, text);
   }
 
   getBashModeBorderColor(): (text: string) => string {
-    return (text) => this.fg("bashMode", text);
+    return (text): string => this.fg("bashMode", text);
   }
 }
 
