@@ -1,4 +1,4 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { Static, TSchema } from "@sinclair/typebox";
 import { Errors, type ValueError, ValueErrorType } from "@sinclair/typebox/errors";
 import { Check } from "@sinclair/typebox/value";
@@ -32,7 +32,7 @@ const SYNTAX_FAULTS: Record<ParseErrorCode, string> = {
 
 /** The text of a file: UTF-8, unless its byte order mark says UTF-16. */
 export function decodeText(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes);
+  return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
 }
 
 /** Reads JSON as people write it, with comments and trailing commas. A file with no value counts as `{}`. */
