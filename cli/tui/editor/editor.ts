@@ -1,0 +1,140 @@
+import { CompletionMenu } from "../completion/menu.ts";
+import { parseKey } from "../input/key.ts";
+import { type Handlers, keybindings } from "../input/keybindings.ts";
+import { screenRows } from "../terminal/terminal.ts";
+import { truncate } from "../text/row.ts";
+import { theme } from "../theme/theme.ts";
+import { rule } from "../widgets/chrome.ts";
+import type { Focusable } from "../widgets/focusable.ts";
+import { History } from "./history.ts";
+import { editable, TextArea } from "./text-area.ts";
+
+/** What the app needs of whatever stands in the editor's place. It is the shape of Pi's `EditorComponent`. */
+export interface PromptEditor extends Focusable {
+  getText(): string;
+  setText(text: string): void;
+  onSubmit?: (text: string) => void;
+  borderColor?: (text: string) => string;
+  /** The text with its pastes unfolded. */
+  getExpandedText?(): string;
+  insertTextAtCursor?(text: string): void;
+  addToHistory?(text: string): void;
+  isShowingAutocomplete?(): boolean;
+}
+
+/** The prompt editor: a text area between two rules, with history and completion. */
+export class Editor implements PromptEditor {
+  readonly area: TextArea = new TextArea();
+  readonly menu: CompletionMenu;
+  onSubmit?: (text: string) => void;
+  borderColor: (text: string) => string = (text) => theme.fg("borderMuted", text);
+  focused = true;
+  paddingX = 1;
+  /** Shown in the upper rule. */
+  label = "";
+  /** Shown while there is no text. */
+  placeholder = "";
+  readonly #history = new History();
+
+  readonly #handlers: Handlers = {
+    "tui.editor.historyPrevious": () => this.#recall("older"),
+    "tui.editor.historyNext": () => this.#recall("newer"),
+    "tui.input.newLine": () => this.area.buffer.type("\n"),
+    "tui.input.submit": () => this.#enter(),
+    "tui.input.tab": () => this.#tab(),
+    "tui.editor.cursorUp": () => this.area.moveRows(-1) || this.#recall("older"),
+    "tui.editor.cursorDown": () => this.area.moveRows(1) || this.#recall("newer"),
+  };
+
+  /** `changed` asks for a frame when suggestions arrive. */
+  constructor(changed: () => void) {
+    this.menu = new CompletionMenu(this.area.buffer, changed);
+  }
+
+  getText(): string {
+    return this.area.buffer.text;
+  }
+
+  getExpandedText(): string {
+    return this.area.buffer.pastes.unfold(this.area.buffer.text);
+  }
+
+  setText(text: string): void {
+    this.area.buffer.set(editable(text));
+    this.menu.close();
+  }
+
+  insertTextAtCursor(text: string): void {
+    this.area.buffer.insert(editable(text));
+    this.menu.close();
+  }
+
+  addToHistory(text: string): void {
+    const isTooLongToShow = text.length > 10_000;
+    this.#history.add(isTooLongToShow ? this.area.buffer.pastes.fold(editable(text)) : editable(text));
+  }
+
+  isShowingAutocomplete(): boolean {
+    return this.menu.isOpen;
+  }
+
+  handleInput(data: string): void {
+    const taken = this.menu.handleInput(data);
+    if (taken === "submit") this.#submit();
+    if (taken) return;
+    const { buffer } = this.area;
+    const { text, cursor } = buffer;
+    if (keybindings.dispatch(data, this.#handlers)) {
+      if (buffer.text !== text || buffer.cursor !== cursor) this.menu.close();
+    } else if (this.area.handleInput(data)) {
+      const isTyping = parseKey(data).text !== undefined || buffer.text.length < text.length;
+      if (isTyping) this.menu.update();
+      else this.menu.close();
+    }
+  }
+
+  render(width: number): string[] {
+    const margin = " ".repeat(width > 20 ? this.paddingX : 0);
+    const inner = width - 2 * margin.length;
+    const height = Math.max(1, Math.min(screenRows() - 6, Math.max(5, Math.floor(screenRows() * 0.3))));
+    const { rows, above, below } = this.area.view(inner, height, this.focused);
+    if (this.getText() === "") rows[0] += theme.fg("dim", truncate(this.placeholder, inner));
+    return [
+      rule(width, this.borderColor, this.label, above ? theme.fg("muted", "↑ more") : ""),
+      ...rows.map((row) => margin + row),
+      rule(width, this.borderColor, "", below ? theme.fg("muted", "↓ more") : ""),
+      ...this.menu.render(width, Math.max(1, screenRows() - rows.length - 5)),
+    ];
+  }
+
+  /** A backslash before Enter makes a new line, for terminals that cannot report Shift+Enter. */
+  #enter(): void {
+    const { buffer } = this.area;
+    if (buffer.text[buffer.cursor - 1] === "\\") buffer.replace(buffer.cursor - 1, buffer.cursor, "\n");
+    else this.#submit();
+  }
+
+  #submit(): void {
+    const text = this.getExpandedText();
+    this.area.buffer.reset();
+    this.menu.close();
+    this.onSubmit?.(text);
+  }
+
+  #tab(): void {
+    const { buffer } = this.area;
+    const fold = buffer.pastes.around(buffer.text, buffer.cursor);
+    if (fold) buffer.replace(fold.start, fold.end, buffer.pastes.unfold(buffer.text.slice(fold.start, fold.end)));
+    else void this.menu.force();
+  }
+
+  /** The cursor lands at the edge that lets the next press go on in the same direction. */
+  #recall(towards: "older" | "newer"): boolean {
+    const text = this.#history.step(towards, this.getText());
+    if (text === undefined) return false;
+    const { buffer } = this.area;
+    buffer.set(text);
+    if (towards === "older" && this.area.moveRows(-1)) buffer.moveTo(0);
+    return true;
+  }
+}
