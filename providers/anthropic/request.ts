@@ -1,0 +1,137 @@
+import type { AssistantMessage, Content, ProviderMessage } from "../../events/messages.ts";
+import type { ModelRequest, ModelSpec } from "../../events/model.ts";
+import type { Access } from "../contract.ts";
+import { cacheKey } from "../wire/affinity.ts";
+import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
+import { bodyEncoder, type Group } from "../wire/history.ts";
+import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
+import { legalName, objectSchema } from "../wire/tools.ts";
+import type { Target } from "../wire/translator.ts";
+import { type ClaudeThinking, claudeThinking, claudeVersion } from "./thinking.ts";
+
+interface Compat {
+  supportsEagerToolInputStreaming?: boolean;
+  supportsLongCacheRetention?: boolean;
+  supportsCacheControlOnTools?: boolean;
+  sendSessionAffinityHeaders?: boolean;
+  sessionAffinityFormat?: string;
+  forceAdaptiveThinking?: boolean;
+  allowEmptySignature?: boolean;
+  supportsMidConvoEffort?: boolean;
+}
+
+type Part = Record<string, unknown>;
+
+function compatOf(model: ModelSpec): Compat {
+  const isOpenRouter = model.provider === "openrouter" || model.baseUrl.includes("openrouter.ai");
+  return {
+    supportsEagerToolInputStreaming: true,
+    supportsLongCacheRetention: true,
+    supportsCacheControlOnTools: true,
+    // From 4.7 on, a thinking budget is refused.
+    forceAdaptiveThinking: claudeVersion(model.id) >= 4.7,
+    ...(isOpenRouter && { sendSessionAffinityHeaders: true, sessionAffinityFormat: "openrouter" }),
+    ...model.compat,
+  };
+}
+
+function contentParts(content: Content): Part[] {
+  return content.map((block) =>
+    block.type === "text"
+      ? { type: "text", text: block.text }
+      : { type: "image", source: { type: "base64", media_type: block.mimeType, data: block.data } },
+  );
+}
+
+function replyParts({ content }: AssistantMessage, model: ModelSpec): Part[] {
+  return content.flatMap((block): Part[] => {
+    if (block.type === "text") return block.text.trim() ? [{ type: "text", text: block.text }] : [];
+    if (block.type === "toolCall")
+      return [{ type: "tool_use", id: block.id, name: legalName(block.name), input: block.arguments }];
+    const { thinking, thinkingSignature: signature = "", redacted } = block;
+    if (redacted) return [{ type: "redacted_thinking", data: signature }];
+    return signature || compatOf(model).allowEmptySignature ? [{ type: "thinking", thinking, signature }] : [];
+  });
+}
+
+/** An error result may hold only text, so its images follow the results. */
+function resultParts(messages: readonly ProviderMessage[]): Part[] {
+  const results = messages.filter((message) => message.role === "toolResult");
+  return [
+    ...results.map(({ toolCallId, content, isError }) => {
+      const parts = contentParts(isError ? content.filter((block) => !isImage(block)) : content);
+      const shown = parts.length > 0 ? parts : [{ type: "text", text: "See the image below." }];
+      return { type: "tool_result", tool_use_id: toolCallId, content: shown, is_error: isError };
+    }),
+    ...results.flatMap(({ content, isError }) => (isError ? contentParts(content.filter(isImage)) : [])),
+  ];
+}
+
+function withMarker(parts: Part[], marker: Part | undefined): Part[] {
+  const last = parts.findLastIndex((part) => !String(part.type).endsWith("thinking"));
+  return marker && last >= 0 ? parts.with(last, { ...parts[last], cache_control: marker }) : parts;
+}
+
+function items({ messages, model }: Group, marker?: Part): unknown[] {
+  const [first] = messages;
+  const role = first.role === "assistant" ? "assistant" : "user";
+  let parts: Part[];
+  if (first.role === "assistant") parts = replyParts(first, model);
+  else parts = first.role === "user" ? contentParts(first.content) : resultParts(messages);
+  return parts.length > 0 ? [{ role, content: withMarker(parts, marker) }] : [];
+}
+
+const encode = bodyEncoder({
+  field: "messages",
+  images: { types: COMMON_IMAGE_TYPES, maxImageSize: 5 * MEGABYTE, maxTotalSize: 24 * MEGABYTE, maxCount: 100 },
+  items,
+});
+
+function thinkingOf(request: ModelRequest, compat: Compat): ClaudeThinking {
+  return claudeThinking(request, {
+    adapt: compat.forceAdaptiveThinking === true,
+    dropBlocks: compat.supportsMidConvoEffort === true,
+  });
+}
+
+export function body(request: ModelRequest): Uint8Array[] {
+  const { model, systemPrompt, cacheRetention } = request;
+  const compat = compatOf(model);
+  const ttl = cacheRetention === "long" && compat.supportsLongCacheRetention ? "1h" : undefined;
+  const marker = cacheRetention === "none" ? undefined : { type: "ephemeral", ttl };
+  const tools = request.tools.map((tool) => ({
+    name: tool.name,
+    description: tool.description,
+    input_schema: objectSchema(tool),
+    eager_input_streaming: compat.supportsEagerToolInputStreaming || undefined,
+  }));
+  const fields = {
+    model: model.id,
+    max_tokens: request.maxTokens,
+    stream: true,
+    ...thinkingOf(request, compat).fields,
+    tools: tools.length > 0 ? withMarker(tools, compat.supportsCacheControlOnTools ? marker : undefined) : undefined,
+    system: systemPrompt.trim() ? withMarker([{ type: "text", text: systemPrompt }], marker) : undefined,
+  };
+  return encode(request, { fields, marked: marker && ((group) => items(group, marker)) });
+}
+
+export function target(request: ModelRequest, access: Access): Target {
+  const compat = compatOf(request.model);
+  const { betas } = thinkingOf(request, compat);
+  if (!compat.supportsEagerToolInputStreaming && request.tools.length > 0)
+    betas.push("fine-grained-tool-streaming-2025-05-14");
+  const url = endpoint(baseUrlOf(request.model, access), "/v1/messages");
+  // People often give this API's address as they would OpenAI's, with the version.
+  url.pathname = url.pathname.replace(/\/v1(\/v1\/messages)$/, "$1");
+  const affinity = compat.sessionAffinityFormat === "openrouter" ? "x-session-id" : "x-session-affinity";
+  return {
+    url,
+    headers: {
+      ...keyHeader(access, "x-api-key"),
+      "anthropic-version": "2023-06-01",
+      "anthropic-beta": betas.join(","),
+      [affinity]: compat.sendSessionAffinityHeaders && cacheKey(request),
+    },
+  };
+}

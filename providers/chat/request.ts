@@ -1,0 +1,76 @@
+import type { ModelRequest } from "../../events/model.ts";
+import type { Access } from "../contract.ts";
+import { affinityHeaders, cacheKey } from "../wire/affinity.ts";
+import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
+import { bodyEncoder } from "../wire/history.ts";
+import { COMMON_IMAGE_TYPES, MEGABYTE } from "../wire/images.ts";
+import { samplingOf } from "../wire/thinking.ts";
+import { hasToolHistory, objectSchema } from "../wire/tools.ts";
+import type { Target } from "../wire/translator.ts";
+import { compatOf } from "./compat.ts";
+import { chatMessages, withMarker } from "./messages.ts";
+import { thinkingFields } from "./thinking.ts";
+
+const AFFINITY_HEADERS: Record<string, string[]> = {
+  openai: ["session_id", "x-client-request-id", "x-session-affinity"],
+  "openai-nosession": ["x-client-request-id", "x-session-affinity"],
+  openrouter: ["x-session-id"],
+  mistral: ["x-affinity"],
+};
+
+const images = { types: COMMON_IMAGE_TYPES, maxImageSize: 20 * MEGABYTE, maxTotalSize: 24 * MEGABYTE, maxCount: 100 };
+const encode = bodyEncoder({ field: "messages", images, items: chatMessages });
+const encodeForMistral = bodyEncoder({ field: "messages", images: { ...images, maxCount: 8 }, items: chatMessages });
+
+export function body(request: ModelRequest): Uint8Array[] {
+  const { model, systemPrompt, cacheRetention } = request;
+  const compat = compatOf(model);
+  const isLong = cacheRetention === "long" && compat.supportsLongCacheRetention === true;
+  const isMarked = cacheRetention !== "none" && compat.cacheControlFormat === "anthropic";
+  const marker = isMarked ? { type: "ephemeral", ttl: isLong ? "1h" : undefined } : undefined;
+  const sendsKey = compat.promptCacheKeyMode === "enabled" || (compat.promptCacheKeyMode !== "disabled" && isLong);
+  const tools = request.tools.map((tool, at) => ({
+    type: "function",
+    function: { name: tool.name, description: tool.description, parameters: objectSchema(tool) },
+    cache_control: at === request.tools.length - 1 ? marker : undefined,
+  }));
+  const sendsTools = tools.length > 0 || (compat.requiresToolsWithToolHistory && hasToolHistory(request));
+  const fields = {
+    model: compat.deploymentName ?? model.id,
+    stream: true,
+    stream_options: compat.supportsUsageInStreaming ? { include_usage: true } : undefined,
+    store: compat.supportsStore ? false : undefined,
+    [compat.maxTokensField]: request.maxTokens,
+    ...thinkingFields(request, compat),
+    prompt_cache_key: sendsKey ? cacheKey(request) : undefined,
+    prompt_cache_retention: isLong && !isMarked ? "24h" : undefined,
+    provider: compat.openRouterRouting,
+    providerOptions: compat.vercelGatewayRouting && { gateway: compat.vercelGatewayRouting },
+    priority: compat.vllmPriority,
+    tool_stream: compat.zaiToolStream && tools.length > 0 ? true : undefined,
+    tools: sendsTools ? tools : undefined,
+    ...samplingOf(request),
+  };
+  const role = model.reasoning && compat.supportsDeveloperRole ? "developer" : "system";
+  return (compat.thinkingFormat === "mistral" ? encodeForMistral : encode)(request, {
+    fields,
+    leading: systemPrompt.trim() ? withMarker([{ role, content: systemPrompt }], marker) : [],
+    marked: marker && ((group) => withMarker(chatMessages(group), marker)),
+  });
+}
+
+export function target(request: ModelRequest, access: Access): Target {
+  const { model } = request;
+  const { sendSessionAffinityHeaders, sessionAffinityFormat = "openai" } = compatOf(model);
+  const url = endpoint(baseUrlOf(model, access), "/chat/completions");
+  if (model.api === "mistral-conversations")
+    url.pathname = url.pathname.replace(/(\/v1)?(\/chat\/completions)$/, "/v1$2");
+  return {
+    url,
+    headers: {
+      ...keyHeader(access, model.provider === "azure" ? "api-key" : undefined),
+      ...(sendSessionAffinityHeaders && affinityHeaders(request, AFFINITY_HEADERS[sessionAffinityFormat])),
+      "x-openrouter-title": url.hostname === "openrouter.ai" && "reprise",
+    },
+  };
+}

@@ -1,0 +1,146 @@
+import type { Dispatcher } from "undici";
+import { UserError } from "../../events/errors.ts";
+import { dispatcherFor, type Environment } from "./dispatchers.ts";
+
+export interface HttpRequest {
+  url: string | URL;
+  /** POST if there is a body, else GET. */
+  method?: string;
+  headers?: Record<string, string>;
+  /** The parts of a list are sent one after another. */
+  body?: string | Uint8Array | readonly Uint8Array[];
+  /** Where proxies are read from. */
+  env: Environment;
+  /** The only deadline there is, once connected. */
+  signal?: AbortSignal;
+}
+
+export interface HttpResponse {
+  status: number;
+  headers: Record<string, string>;
+  /** Each item is all that has arrived since the last. Leaving the loop early ends the request. */
+  body: AsyncIterable<Buffer>;
+}
+
+/** Up to this size, one write of a copy is cheaper than a write for each part. */
+const COPY_LIMIT_BYTES = 64 * 1024;
+
+/** One request in flight, which turns undici's callbacks into a response. */
+class Exchange implements Dispatcher.DispatchHandler {
+  readonly response: Promise<HttpResponse>;
+  #resolve!: (response: HttpResponse) => void;
+  #reject!: (error: unknown) => void;
+  #controller?: Dispatcher.DispatchController;
+  #chunks: Buffer[] = [];
+  #ending?: { error?: Error };
+  #wake?: () => void;
+  readonly #signal?: AbortSignal;
+
+  constructor(signal?: AbortSignal) {
+    this.response = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    this.#signal = signal;
+    signal?.addEventListener("abort", this.#abort);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+    if (this.#ending?.error) controller.abort(this.#ending.error);
+  }
+
+  onResponseStart(_: unknown, status: number, received: Record<string, string | string[] | undefined>): void {
+    if (status < 200) return;
+    const headers = Object.entries(received).map(([name, value]) => [name, [value].flat().join(", ")]);
+    this.#resolve({ status, headers: Object.fromEntries(headers), body: this.#body() });
+  }
+
+  onResponseData(_: unknown, chunk: Buffer): void {
+    this.#chunks.push(chunk);
+    this.#wake?.();
+  }
+
+  onResponseEnd(): void {
+    this.#end();
+  }
+
+  onResponseError(_: unknown, error: Error): void {
+    this.#end(error);
+  }
+
+  readonly #abort = (): void => {
+    if (this.#ending) return;
+    const reason = this.#signal?.reason ?? new Error("The response was abandoned.");
+    this.#end(reason);
+    this.#controller?.abort(reason);
+  };
+
+  #end(error?: Error): void {
+    this.#ending ??= { error };
+    this.#signal?.removeEventListener("abort", this.#abort);
+    if (error) this.#reject(error);
+    this.#wake?.();
+  }
+
+  async *#body(): AsyncGenerator<Buffer> {
+    try {
+      while (this.#chunks.length > 0 || !this.#ending) {
+        const chunks = this.#chunks.splice(0);
+        if (chunks.length > 0) yield chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+        else
+          await new Promise<void>((wake) => {
+            this.#wake = wake;
+          });
+      }
+      if (this.#ending.error) throw this.#ending.error;
+    } finally {
+      this.#abort();
+    }
+  }
+}
+
+export function httpUrl(address: string | URL): URL {
+  const url = URL.parse(String(address));
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw new UserError(`"${String(address).replace(/\?.*|[^/]*@/g, "")}" is not an http:// or https:// address.`);
+}
+
+/** Resolves at the response's headers, whatever its status. Redirects are not followed, so keys stay with their host. */
+export async function send(request: HttpRequest): Promise<HttpResponse> {
+  const url = httpUrl(request.url);
+  const dispatcher = await dispatcherFor(url, request.env);
+  request.signal?.throwIfAborted();
+  const headers: Record<string, string> = { "user-agent": "reprise", ...request.headers };
+  let body = request.body;
+  if (Array.isArray(body)) {
+    const length = body.reduce((sum, part) => sum + part.length, 0);
+    if (length <= COPY_LIMIT_BYTES) body = Buffer.concat(body);
+    else headers["content-length"] = String(length);
+  }
+  const exchange = new Exchange(request.signal);
+  dispatcher.dispatch(
+    {
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: request.method ?? (body === undefined ? "GET" : "POST"),
+      headers,
+      // undici takes any iterable of bytes, which its types leave out.
+      body: body as Uint8Array | undefined,
+    },
+    exchange,
+  );
+  return exchange.response;
+}
+
+/** The body as text. Whatever follows the first `maxBytes` is never read. */
+export async function readText(response: HttpResponse, maxBytes: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of response.body) {
+    chunks.push(chunk);
+    length += chunk.length;
+    if (length >= maxBytes) break;
+  }
+  return Buffer.concat(chunks).toString("utf8", 0, maxBytes);
+}

@@ -1,0 +1,16 @@
+import { UserError } from "../events/errors.ts";
+import type { WireApi } from "./contract.ts";
+
+const LOADERS: Record<string, () => Promise<WireApi>> = {
+  "anthropic-messages": async () => (await import("./anthropic/api.ts")).anthropicMessages,
+  "openai-completions": async () => (await import("./chat/api.ts")).chatCompletions,
+  "mistral-conversations": async () => (await import("./chat/api.ts")).chatCompletions,
+};
+
+export const WIRE_APIS: readonly string[] = Object.keys(LOADERS);
+
+export async function loadWireApi(name: string): Promise<WireApi> {
+  const load = Object.hasOwn(LOADERS, name) ? LOADERS[name] : undefined;
+  if (!load) throw new UserError(`Unknown API "${name}". The known ones are ${WIRE_APIS.join(", ")}.`);
+  return load();
+}

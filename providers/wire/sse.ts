@@ -1,0 +1,34 @@
+import { createParser } from "eventsource-parser";
+import type { Framer, FrameSink } from "./translator.ts";
+
+const MAX_EVENT_LENGTH = 64 * 1024 * 1024;
+const MAX_STRAY_LENGTH = 16 * 1024;
+
+/** Server-sent events whose data is JSON. */
+export function sseFramer(sink: FrameSink): Framer {
+  const decoder = new TextDecoder();
+  // Gemini sends errors as bare JSON between frames, and gateways answer 200 with a page.
+  let stray = "";
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_LENGTH,
+    onEvent({ event, data }): void {
+      if (event === "ping") return;
+      if (data.startsWith("{") || /^\s*[{]/.test(data)) sink.event(JSON.parse(data), event);
+      else if (event === "error") sink.stray(data);
+      else if (data.trim() === "[DONE]") sink.done();
+    },
+    onError(error): void {
+      if (error.type === "max-buffer-size-exceeded") throw new Error("one event is larger than 64 MB");
+      if (error.type !== "unknown-field") return;
+      stray += `${error.line}\n`;
+      if (stray.length > MAX_STRAY_LENGTH) sink.stray(stray.slice(0, MAX_STRAY_LENGTH));
+    },
+  });
+  return {
+    push: (chunk) => parser.feed(decoder.decode(chunk, { stream: true })),
+    end(): void {
+      parser.feed("\n\n");
+      if (stray.trim()) sink.stray(stray.slice(0, MAX_STRAY_LENGTH));
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import type { ToolCall } from "../../events/messages.ts";
+import type { ModelRequest, ToolSpec } from "../../events/model.ts";
+
+type Schema = ToolSpec["parameters"];
+
+/** A tool's schema with a plain object at its root, as every API demands. Calls are still checked against the original. */
+export function objectSchema({ parameters }: ToolSpec): Schema {
+  const { anyOf, oneOf, allOf, $schema: _dialect, ...root } = parameters;
+  const branches = [anyOf, oneOf, allOf, root].flat() as (Schema | undefined)[];
+  const choices = new Map<string, Map<string, unknown>>();
+  for (const [name, schema] of branches.flatMap((branch) => Object.entries(branch?.properties ?? {})))
+    choices.set(name, (choices.get(name) ?? new Map()).set(JSON.stringify(schema), schema));
+  const properties = [...choices].map(([name, distinct]) => {
+    const schemas = [...distinct.values()];
+    return [name, schemas.length === 1 ? schemas[0] : { anyOf: schemas }];
+  });
+  return { ...root, type: "object", properties: Object.fromEntries(properties) };
+}
+
+/** A model may call a tool by any name, but services refuse an odd one when it comes back in the history. */
+export function legalName(name: ToolCall["name"]): string {
+  return name
+    .replace(/[^\w-]/g, "_")
+    .replace(/^(?![a-z_])/i, "_")
+    .slice(0, 64);
+}
+
+export function hasToolHistory({ messages }: ModelRequest): boolean {
+  return messages.some((message) => message.role === "toolResult");
+}
