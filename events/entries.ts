@@ -13,11 +13,17 @@ export const FileLists = Type.Object({
 });
 export type FileLists = Static<typeof FileLists>;
 
+/** A file's content, by its hash. Null stands for no file. */
+const FileState = Type.Union([Type.String(), Type.Null()]);
+export const FileChange = Type.Object({ path: Type.String(), before: FileState, after: FileState });
+export type FileChange = Static<typeof FileChange>;
+
 const summary = { summary: Type.String(), files: FileLists, usage: Optional(Usage), details: Optional(Json) };
 
 /** A node of the session tree, before it has its place. */
 export const EntryDraft = Type.Union([
-  tagged("message", { message: Message }),
+  /** `changes` are the files that the call behind a tool result wrote. */
+  tagged("message", { message: Message, changes: Optional(Type.Array(FileChange)) }),
   /** Stands for everything before `firstKeptEntryId`, or for everything if that is null. */
   tagged("compaction", { ...summary, firstKeptEntryId: MaybeEntryId, tokensBefore: Type.Number() }),
   tagged("branchSummary", { ...summary, fromId: MaybeEntryId }),

@@ -1,0 +1,49 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { EntryDraft, MaybeEntryId } from "./entries.ts";
+import { ToolResult } from "./messages.ts";
+import { oneOf, tagged } from "./schema.ts";
+
+const { Optional } = Type;
+const Text = Type.String();
+const Count = Type.Integer({ minimum: 0 });
+
+/** Why a summary is written: one of the three reasons for a compaction, or a branch that is left. */
+export const SummaryCause = oneOf("manual", "threshold", "overflow", "branch");
+export type SummaryCause = Static<typeof SummaryCause>;
+
+/** What a chart decided on an event. Facts are written with that event, so projections need no chart. */
+export const FactBody = Type.Union([
+  tagged("trace.started", {}),
+  /** The loop is over. A compaction or a last continuation may follow. */
+  tagged("trace.settling", {}),
+  tagged("trace.settled", {
+    outcome: oneOf("completed", "aborted", "failed", "stopped", "interrupted"),
+    reason: Optional(Text),
+  }),
+  tagged("messages.delivered", { ids: Type.Array(Count) }),
+  tagged("turn.started", {}),
+  tagged("reply.kept", {}),
+  /** The call was given up. Its reply is whatever was journalled of it. */
+  tagged("reply.abandoned", { stopReason: oneOf("error", "aborted"), errorMessage: Text }),
+  tagged("turn.ended", {}),
+  tagged("tool.admitted", {}),
+  tagged("tool.asked", {}),
+  tagged("tool.launched", {}),
+  /** The result is final. `refusal` stands in for it, or follows what a tool that was cut short had printed. */
+  tagged("tool.ended", { refusal: Optional(ToolResult) }),
+  tagged("tool.answered", {}),
+  tagged("retry.scheduled", { attempt: Count, maxAttempts: Count, delayMs: Count, errorMessage: Text }),
+  tagged("summary.started", { cause: SummaryCause, instructions: Optional(Text), toId: Optional(MaybeEntryId) }),
+  /** The last reply is now the summary so far. */
+  tagged("summary.advanced", {}),
+  tagged("summary.ended", { outcome: oneOf("written", "aborted", "failed"), errorMessage: Optional(Text) }),
+  tagged("entry.added", { entry: EntryDraft }),
+  tagged("tree.moved", { toId: MaybeEntryId, cause: Optional(oneOf("undo", "redo")) }),
+  tagged("notice.raised", { level: oneOf("info", "warning", "error"), message: Text }),
+]);
+export type FactBody = Static<typeof FactBody>;
+
+/** A fact and the chart that stated it. */
+export const Fact = Type.Intersect([Type.Object({ actor: Text }), FactBody]);
+export type Fact = FactBody & { actor: string };
+export type FactOf<Tag extends Fact["type"]> = Extract<Fact, { type: Tag }>;

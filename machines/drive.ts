@@ -1,0 +1,65 @@
+import type {
+  AnyActorScope,
+  AnyMachineSnapshot,
+  AnyTransitionDefinition,
+  InspectedMicrostepEvent,
+  StateValue,
+} from "xstate";
+import type { ChartName } from "../events/actor-names.ts";
+import { CHARTS } from "./charts.ts";
+import type { ChartEvent, Output } from "./kit.ts";
+
+/** One edge that a chart took. */
+export interface Hop {
+  from: string;
+  to: string;
+  edge: AnyTransitionDefinition;
+}
+
+export interface Driven {
+  snapshot: AnyMachineSnapshot;
+  outputs: Output[];
+  hops: Hop[];
+}
+
+/** The active state as a path, such as `calling.streaming`. No chart has parallel regions. */
+export function stateOf(snapshot: AnyMachineSnapshot): string {
+  const pathOf = (value: StateValue): string => {
+    if (typeof value === "string") return value;
+    const [name, inner] = Object.entries(value)[0] as [string, StateValue];
+    return `${name}.${pathOf(inner)}`;
+  };
+  return pathOf(snapshot.value);
+}
+
+/**
+ * A scope that runs nothing and notes what it is shown. XState's own `transition()` does the same around
+ * `machine.transition`, but builds a whole actor for each call and does not tell which edges were taken.
+ */
+function inertScope(outputs: Output[], onMicrostep: (microstep: InspectedMicrostepEvent) => void): AnyActorScope {
+  const actionExecutor = ({ exec, info }: { exec: (info: unknown) => Output | Output[]; info: unknown }): void => {
+    for (const output of [exec(info)].flat()) outputs.push(output);
+  };
+  return { self: {}, system: { _sendInspectionEvent: onMicrostep }, actionExecutor } as unknown as AnyActorScope;
+}
+
+export function initialSnapshot(chart: ChartName, input: unknown): AnyMachineSnapshot {
+  return CHARTS[chart].getInitialSnapshot(
+    inertScope([], () => {}),
+    input,
+  );
+}
+
+/** One pure transition of one chart, through all its transient states. */
+export function drive(before: AnyMachineSnapshot, event: ChartEvent): Driven {
+  const outputs: Output[] = [];
+  const hops: Hop[] = [];
+  let from = stateOf(before);
+  const scope = inertScope(outputs, ({ snapshot, _transitions: [edge] }) => {
+    if (!edge) return;
+    const to = stateOf(snapshot as AnyMachineSnapshot);
+    hops.push({ from, to, edge });
+    from = to;
+  });
+  return { snapshot: before.machine.transition(before, event, scope), outputs, hops };
+}

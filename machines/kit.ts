@@ -1,0 +1,97 @@
+import type { ChartName } from "../events/actor-names.ts";
+import type { EffectBody } from "../events/effects.ts";
+import type { Event, Queued } from "../events/events.ts";
+import type { FactBody } from "../events/facts.ts";
+import type { HookName, Policy } from "../events/policy.ts";
+import type { Signal } from "./signals.ts";
+
+/** What every guard and action may read besides its own chart's context. */
+export interface World {
+  /** The actor that receives the event. */
+  self: string;
+  seq: number;
+  at: number;
+  policy: Policy;
+  queue: readonly Queued[];
+}
+
+export type ChartEvent = (Event | Signal) & { world: World };
+
+/** What an action returns. Actions run nothing: `step` collects these. */
+export type Output =
+  | { kind: "perform"; effect: EffectBody; deadlineMs: number }
+  | { kind: "release" }
+  | { kind: "hurry"; graceMs: number }
+  | { kind: "announce"; fact: FactBody }
+  | { kind: "spawn"; chart: ChartName; input: unknown; actor?: string }
+  | { kind: "tell"; signal: Signal; actor?: string };
+
+/** Effects that only compute are quick. Their deadline catches a fault, such as a disk that hangs. */
+const ROUTINE_DEADLINE_MS = 120_000;
+
+/** Starts an effect and awaits its outcome, in place of the one that this chart awaited before. */
+export function perform(effect: EffectBody, deadlineMs: number = ROUTINE_DEADLINE_MS): Output {
+  return { kind: "perform", effect, deadlineMs };
+}
+
+/** Cancels the effect that this chart awaits, if it is still running. */
+export function release(): Output {
+  return { kind: "release" };
+}
+
+/** Tells the awaited effect to stop, and gives it a short grace to say how far it came. */
+export function hurry({ event }: { event: ChartEvent }): Output {
+  return { kind: "hurry", graceMs: event.world.policy.deadlines.graceMs };
+}
+
+export function announce(fact: FactBody): Output {
+  return { kind: "announce", fact };
+}
+
+/** Starts a chart, which then receives `begin`. It is numbered unless `actor` names it. */
+export function spawn(chart: ChartName, input: unknown, actor?: string): Output {
+  return { kind: "spawn", chart, input, actor };
+}
+
+export function tell(actor: string, signal: Signal): Output {
+  return { kind: "tell", actor, signal };
+}
+
+export function tellParent(signal: Signal): Output {
+  return { kind: "tell", signal };
+}
+
+export function askHook(hook: HookName): (args: { event: ChartEvent }) => Output {
+  return ({ event }) => perform({ type: "askHook", hook }, event.world.policy.deadlines.hookMs);
+}
+
+export function isHooked(hook: HookName): (args: { event: ChartEvent }) => boolean {
+  return ({ event }) => event.world.policy.hooks.includes(hook);
+}
+
+/** Narrows the event of a guard or action that stands on one kind of edge only. */
+export function expect<Tag extends ChartEvent["type"]>(
+  event: ChartEvent,
+  type: Tag,
+): Extract<ChartEvent, { type: Tag }> {
+  if (event.type !== type) throw new Error(`expected ${type}, got ${event.type}`);
+  return event as Extract<ChartEvent, { type: Tag }>;
+}
+
+/** Why an effect gave no outcome. */
+export function troubleOf(event: ChartEvent, doing: string): string {
+  return event.type === "effect.failed" ? event.message : `${doing} did not finish in time.`;
+}
+
+/** The two ways in which an effect gives no outcome, on one edge each. */
+export function onTrouble<const Edge>(edge: Edge): { "deadline.passed": Edge; "effect.failed": Edge } {
+  return { "deadline.passed": edge, "effect.failed": edge };
+}
+
+/**
+ * Tags say what a state waits for.
+ * - `effect`: an outcome, so it has a deadline edge.
+ * - `person`: an answer, for as long as that takes.
+ * - `child` and `parent`: another chart, which has the deadline.
+ */
+export type WaitTag = "effect" | "person" | "child" | "parent";

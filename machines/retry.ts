@@ -1,0 +1,45 @@
+import { hash32 } from "../events/hash.ts";
+import type { Failure } from "../events/messages.ts";
+import { announce, type Output, perform, type World } from "./kit.ts";
+
+/** A timer that is this late has been lost. */
+const TIMER_SLACK_MS = 60_000;
+
+function asksTooLongAWait({ retryAfterMs = 0 }: Failure, { policy }: World): boolean {
+  return policy.retry.maxRetryAfterMs > 0 && retryAfterMs > policy.retry.maxRetryAfterMs;
+}
+
+/** `retries` counts those already made. */
+export function mayRetry(failure: Failure | undefined, retries: number, world: World): boolean {
+  const { enabled, maxRetries } = world.policy.retry;
+  return failure?.kind === "retry" && enabled && retries < maxRetries && !asksTooLongAWait(failure, world);
+}
+
+/** Waits before retry number `attempt`. The jitter comes from the record's time, so a replay finds the same delay. */
+export function backOff(failure: Failure | undefined, attempt: number, world: World): Output[] {
+  const { baseDelayMs, maxDelayMs, maxRetries } = world.policy.retry;
+  const jitter = 0.75 + (hash32(String(world.at)) % 1000) / 4000;
+  const backoffMs = Math.min(baseDelayMs * 2 ** (attempt - 1), maxDelayMs) * jitter;
+  const delayMs = Math.ceil(Math.max(backoffMs, failure?.retryAfterMs ?? 0));
+  const errorMessage = failure?.message ?? "";
+  return [
+    announce({ type: "retry.scheduled", attempt, maxAttempts: maxRetries, delayMs, errorMessage }),
+    perform({ type: "wait", delayMs }, delayMs + TIMER_SLACK_MS),
+  ];
+}
+
+/** The words for a failure that is not retried. */
+export function explain(failure: Failure, world: World): string {
+  if (!asksTooLongAWait(failure, world)) return failure.message;
+  const waitMs = failure.retryAfterMs ?? 0;
+  const back = new Date(Math.min(world.at + waitMs, 8e15)).toISOString().replace(/\.\d+Z$/, "Z");
+  return `${failure.message} The provider asks for a wait of ${Math.ceil(waitMs / 1000)} seconds: try again after ${back}.`;
+}
+
+export function silence({ policy }: World): Failure {
+  const seconds = policy.deadlines.modelIdleMs / 1000;
+  return {
+    kind: "retry",
+    message: `The model sent nothing for ${seconds} s. For a slow one, raise httpIdleTimeoutMs.`,
+  };
+}

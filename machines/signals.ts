@@ -1,0 +1,46 @@
+import type { EntryDraft } from "../events/entries.ts";
+import type { ToolAccess } from "../events/events.ts";
+import type { Failure } from "../events/messages.ts";
+
+/** What a call tells its turn when it has its answer. */
+export interface CallReport {
+  /** Equal for the same call with the same result. */
+  fingerprint: number;
+  cost: number;
+  terminate: boolean;
+  /** Set when a hook ends the trace. */
+  stopReason?: string;
+}
+
+export interface TurnReport {
+  failure?: Failure;
+  reply: "whole" | "cut" | "empty";
+  cost: number;
+  calls: CallReport[];
+}
+
+export interface SummaryReport {
+  outcome: "written" | "aborted" | "failed";
+  cost: number;
+  errorMessage?: string;
+  /** A branch's summary, which the session attaches once it has moved. */
+  entry?: EntryDraft;
+}
+
+/** What charts tell each other within one step. Signals follow from the event, so they are not logged. */
+export type Signal =
+  | { type: "begin" }
+  | { type: "queue.taken"; ids: number[] }
+  | { type: "trace.done" }
+  | { type: "turn.done"; report: TurnReport }
+  | { type: "summary.done"; report: SummaryReport }
+  // From a turn to one of its calls.
+  | { type: "call.prepare" }
+  | { type: "call.run" }
+  | { type: "call.answer" }
+  // From a call to its turn, or to the call that made it.
+  | { type: "call.cleared"; index: number; access: ToolAccess; sequential: boolean }
+  | { type: "call.finished"; index: number }
+  | { type: "call.done"; index: number; report: CallReport }
+  // From a call to the calls that it made, when it ends before them.
+  | { type: "call.orphaned" };

@@ -1,0 +1,335 @@
+import { assign, setup } from "xstate";
+import { callActor } from "../events/actor-names.ts";
+import { errorResult } from "../events/content.ts";
+import type { CrashedCall, ToolAccess } from "../events/events.ts";
+import { hash32 } from "../events/hash.ts";
+import type { Content, ToolCall } from "../events/messages.ts";
+import {
+  announce,
+  askHook,
+  type ChartEvent,
+  expect,
+  hurry,
+  isHooked,
+  onTrouble,
+  perform,
+  release,
+  spawn,
+  tell,
+  tellParent,
+  troubleOf,
+  type WaitTag,
+} from "./kit.ts";
+import { declined, denial, hookFailure, nobodyToAsk, REFUSALS } from "./refusals.ts";
+import type { CallReport } from "./signals.ts";
+
+export interface ToolInput {
+  index: number;
+  fingerprint: number;
+  replyWasCut?: boolean;
+  crashed?: CrashedCall;
+  /** Another call made this one, so it waits for no turn. */
+  nested?: boolean;
+}
+
+interface ToolContext extends ToolInput {
+  access: ToolAccess;
+  sequential: boolean;
+  deadlineMs: number;
+  argsWereChanged: boolean;
+  aborted: boolean;
+  /** Stands in for a result. */
+  refusal?: string;
+  callsMade: number;
+  callsOpen: number;
+  report: CallReport;
+}
+
+export function callFingerprint({ name, arguments: args }: Pick<ToolCall, "name" | "arguments">): number {
+  return hash32(name + JSON.stringify(args));
+}
+
+function withContent(fingerprint: number, content: Content): number {
+  return content.reduce((hash, block) => hash32(block.type === "text" ? block.text : block.data, hash), fingerprint);
+}
+
+function refusing(reasonOf: (event: ChartEvent) => string): (args: { event: ChartEvent }) => Partial<ToolContext> {
+  return ({ event }) => ({ refusal: reasonOf(event) });
+}
+
+function blockage(event: ChartEvent): string {
+  if (event.type === "deadline.passed")
+    return hookFailure(event.waitingFor?.by ?? "a hook", "it did not answer in time.");
+  if (event.type === "effect.failed") return hookFailure("a hook", event.message);
+  const { errors, verdict } = expect(event, "hook.answered");
+  return errors[0] ? hookFailure(errors[0].by, errors[0].message) : verdict.reason || REFUSALS.blocked;
+}
+
+/** The user's abort, and the end of the call that made this one, have the same effect. */
+function onAbort<const Edge>(edge: Edge): { "abort.requested": Edge; "call.orphaned": Edge } {
+  return { "abort.requested": edge, "call.orphaned": edge };
+}
+
+/** One tool call, from the model's proposal to its one answer. */
+export const toolChart = setup({
+  types: { context: {} as ToolContext, input: {} as ToolInput, events: {} as ChartEvent, tags: {} as WaitTag },
+  guards: {
+    isNested: ({ context }) => context.nested === true,
+    wasAborted: ({ context }) => context.aborted,
+    replyWasCut: ({ context }) => context.replyWasCut === true,
+    endedBeforeCrash: ({ context: { crashed } }) => crashed?.stage === "ended" || crashed?.stage === "answered",
+    finishedBeforeCrash: ({ context }) => context.crashed?.stage === "finished",
+    mustNotRunAgain: ({ context: { crashed } }) => crashed?.readOnly === false,
+    isNoLongerReadOnly: ({ context, event }) =>
+      context.crashed !== undefined && expect(event, "tool.prepared").access !== "read",
+    callIsHooked: isHooked("beforeToolCall"),
+    hookBlocks: ({ event }) => {
+      const { verdict, errors } = expect(event, "hook.answered");
+      return verdict.block === true || errors.length > 0;
+    },
+    needsJudging: ({ context, event }) => context.argsWereChanged || event.world.policy.judgesCalls,
+    isAllowed: ({ event }) => expect(event, "tool.judged").verdict === "allow",
+    mayAsk: ({ event }) => expect(event, "tool.judged").verdict === "ask" && event.world.policy.canAsk,
+    isApproved: ({ event }) => expect(event, "approval.decided").allow,
+    hasOpenCalls: ({ context }) => context.callsOpen > 0,
+    hasNoOpenCalls: ({ context }) => context.callsOpen === 0,
+    resultIsHooked: ({ context, event }) => context.refusal === undefined && isHooked("afterToolCall")({ event }),
+  },
+  actions: {
+    release,
+    hurry,
+    admit: ({ context: { crashed } }) =>
+      crashed?.stage === "ended" || crashed?.stage === "answered" ? [] : announce({ type: "tool.admitted" }),
+    prepareCall: () => perform({ type: "prepareCall" }),
+    noteTraits: assign(({ event }) => {
+      const { access, sequential, deadlineMs } = expect(event, "tool.prepared");
+      return { access, sequential, deadlineMs };
+    }),
+    askBeforeToolCall: askHook("beforeToolCall"),
+    askAfterToolCall: ({ context, event }) => {
+      const { hookMs, graceMs } = event.world.policy.deadlines;
+      return perform({ type: "askHook", hook: "afterToolCall" }, context.aborted ? graceMs : hookMs);
+    },
+    noteVerdict: assign(({ context: { report }, event }) => {
+      const { args, terminate = report.terminate, stop, reason } = expect(event, "hook.answered").verdict;
+      const stopReason = stop ? (reason ?? "A hook ended the run.") : report.stopReason;
+      return { argsWereChanged: args !== undefined, report: { ...report, terminate, stopReason } };
+    }),
+    judgeCall: () => perform({ type: "judgeCall" }),
+    ask: () => announce({ type: "tool.asked" }),
+    reportCleared: ({ context: { index, access, sequential } }) =>
+      tellParent({ type: "call.cleared", index, access, sequential }),
+    launch: ({ context: { access, deadlineMs } }) => [
+      announce({ type: "tool.launched" }),
+      perform({ type: "runTool", access }, deadlineMs),
+    ],
+    makeCall: ({ context: { callsMade }, event }) =>
+      spawn(
+        "tool",
+        { index: callsMade, fingerprint: 0, nested: true } satisfies ToolInput,
+        callActor(event.world.self, callsMade),
+      ),
+    countCall: assign(({ context }) => ({ callsMade: context.callsMade + 1, callsOpen: context.callsOpen + 1 })),
+    noteCallDone: assign(({ context: { callsOpen, report }, event }) => {
+      const { cost, stopReason = report.stopReason } = expect(event, "call.done").report;
+      return { callsOpen: callsOpen - 1, report: { ...report, cost: report.cost + cost, stopReason } };
+    }),
+    orphanCalls: ({ context, event }) =>
+      Array.from({ length: context.callsMade }, (_, index) =>
+        tell(callActor(event.world.self, index), { type: "call.orphaned" }),
+      ),
+    noteResult: assign(({ context: { report }, event }) => {
+      const { content, usage, terminate = false } = expect(event, "tool.finished").result;
+      const cost = report.cost + (usage?.cost.total ?? 0);
+      return {
+        refusal: undefined,
+        report: { ...report, fingerprint: withContent(report.fingerprint, content), cost, terminate },
+      };
+    }),
+    noteAbort: assign({ aborted: true }),
+    refuseAsCut: assign({ refusal: REFUSALS.cut }),
+    refuseAsAborted: assign({ refusal: REFUSALS.aborted }),
+    refuseAsInterrupted: assign({
+      refusal: ({ context }) => (context.crashed?.stage === "launched" ? REFUSALS.interrupted : REFUSALS.neverStarted),
+    }),
+    refuseAsInvalid: assign(refusing((event) => expect(event, "tool.rejected").error)),
+    refuseAsBlocked: assign(refusing(blockage)),
+    refuseOnTrouble: assign(refusing((event) => troubleOf(event, "Checking the call"))),
+    refuseAsDenied: assign(
+      refusing((event) => {
+        const { verdict, reason } = expect(event, "tool.judged");
+        return verdict === "ask" ? nobodyToAsk(reason) : denial(reason);
+      }),
+    ),
+    refuseAsDeclined: assign(refusing((event) => declined(expect(event, "approval.decided").reason))),
+    expectNoResult: assign(
+      refusing((event) => (event.type === "deadline.passed" ? REFUSALS.overdue : REFUSALS.abortedWhileRunning)),
+    ),
+    end: ({ context: { refusal } }) =>
+      announce({ type: "tool.ended", refusal: refusal === undefined ? undefined : errorResult(refusal) }),
+    reportFinished: ({ context: { index, nested } }) => (nested ? [] : tellParent({ type: "call.finished", index })),
+    answer: ({ context: { index, report, crashed } }) => [
+      ...(crashed?.stage === "answered" ? [] : [announce({ type: "tool.answered" })]),
+      tellParent({ type: "call.done", index, report }),
+    ],
+  },
+}).createMachine({
+  id: "tool",
+  context: ({ input }) => ({
+    ...input,
+    access: "any",
+    sequential: false,
+    deadlineMs: 0,
+    argsWereChanged: false,
+    aborted: false,
+    callsMade: 0,
+    callsOpen: 0,
+    report: { fingerprint: input.fingerprint, cost: 0, terminate: false },
+  }),
+  initial: "proposed",
+  states: {
+    proposed: {
+      tags: "parent",
+      on: {
+        begin: { guard: "isNested", target: "admitted" },
+        "call.prepare": "admitted",
+        "abort.requested": { actions: "noteAbort" },
+      },
+    },
+    admitted: {
+      entry: "admit",
+      always: [
+        { guard: "endedBeforeCrash", target: "ended", actions: "reportFinished" },
+        { guard: "finishedBeforeCrash", target: "finished" },
+        { guard: "mustNotRunAgain", target: "interrupted" },
+        { guard: "replyWasCut", target: "finished", actions: "refuseAsCut" },
+        { guard: "wasAborted", target: "finished", actions: "refuseAsAborted" },
+        { target: "checking" },
+      ],
+    },
+    interrupted: { entry: "refuseAsInterrupted", always: "finished" },
+    checking: {
+      initial: "preparing",
+      on: {
+        ...onAbort({ target: "finished", actions: ["release", "refuseAsAborted"] }),
+        ...onTrouble({ target: "finished", actions: "refuseOnTrouble" }),
+        "tool.rejected": { target: "finished", actions: "refuseAsInvalid" },
+      },
+      states: {
+        preparing: {
+          tags: "effect",
+          entry: "prepareCall",
+          on: {
+            "tool.prepared": [
+              { guard: "isNoLongerReadOnly", target: "#tool.interrupted" },
+              { target: "validated", actions: "noteTraits" },
+            ],
+          },
+        },
+        validated: { always: [{ guard: "callIsHooked", target: "gating" }, { target: "gated" }] },
+        gating: {
+          tags: "effect",
+          entry: "askBeforeToolCall",
+          on: {
+            "hook.answered": [
+              { guard: "hookBlocks", target: "#tool.finished", actions: ["noteVerdict", "refuseAsBlocked"] },
+              { target: "gated", actions: "noteVerdict" },
+            ],
+            ...onTrouble({ target: "#tool.finished", actions: "refuseAsBlocked" }),
+          },
+        },
+        gated: { always: [{ guard: "needsJudging", target: "judging" }, { target: "allowed" }] },
+        judging: {
+          tags: "effect",
+          entry: "judgeCall",
+          on: {
+            "tool.judged": [
+              { guard: "isAllowed", target: "allowed" },
+              { guard: "mayAsk", target: "asking" },
+              { target: "#tool.finished", actions: "refuseAsDenied" },
+            ],
+          },
+        },
+        asking: {
+          tags: "person",
+          entry: "ask",
+          on: {
+            "approval.decided": [
+              { guard: "isApproved", target: "allowed" },
+              { target: "#tool.finished", actions: "refuseAsDeclined" },
+            ],
+          },
+        },
+        allowed: { always: [{ guard: "isNested", target: "#tool.running" }, { target: "#tool.queued" }] },
+      },
+    },
+    queued: {
+      tags: "parent",
+      entry: "reportCleared",
+      on: {
+        "call.run": [{ guard: "wasAborted", target: "finished", actions: "refuseAsAborted" }, { target: "running" }],
+        "abort.requested": { actions: "noteAbort" },
+      },
+    },
+    running: {
+      tags: "effect",
+      entry: "launch",
+      initial: "working",
+      on: { "tool.finished": { target: "returned", actions: "noteResult" }, "call.done": { actions: "noteCallDone" } },
+      states: {
+        working: {
+          on: {
+            "tool.requested": { actions: ["makeCall", "countCall"] },
+            "deadline.passed": "stopping",
+            ...onAbort({ target: "stopping", actions: "noteAbort" }),
+          },
+        },
+        // A tool that is told to stop may still return what it has. One that does not is left behind.
+        stopping: {
+          entry: ["hurry", "expectNoResult"],
+          on: {
+            "deadline.passed": { target: "#tool.returned", actions: "release" },
+            ...onAbort({ actions: "noteAbort" }),
+          },
+        },
+      },
+    },
+    returned: {
+      always: [{ guard: "hasOpenCalls", target: "draining", actions: "orphanCalls" }, { target: "finished" }],
+    },
+    draining: {
+      tags: "child",
+      always: { guard: "hasNoOpenCalls", target: "finished" },
+      on: { "call.done": { actions: "noteCallDone" }, "abort.requested": { actions: "noteAbort" } },
+    },
+    finished: {
+      entry: "reportFinished",
+      always: [
+        { guard: "resultIsHooked", target: "unreviewed" },
+        { target: "ended", actions: "end" },
+      ],
+    },
+    // A hook may be there to take secrets out of results, so an abort shortens the review and does not skip it.
+    unreviewed: {
+      tags: "parent",
+      always: { guard: "isNested", target: "reviewing" },
+      on: { "call.answer": "reviewing", "abort.requested": { actions: "noteAbort" } },
+    },
+    reviewing: {
+      tags: "effect",
+      entry: "askAfterToolCall",
+      exit: "end",
+      on: {
+        "hook.answered": { target: "answered", actions: "noteVerdict" },
+        ...onTrouble("answered"),
+        ...onAbort({ actions: "hurry" }),
+      },
+    },
+    ended: {
+      tags: "parent",
+      always: { guard: "isNested", target: "answered" },
+      on: { "call.answer": "answered", "abort.requested": {} },
+    },
+    answered: { type: "final", entry: "answer" },
+  },
+});

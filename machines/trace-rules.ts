@@ -1,0 +1,66 @@
+import { compactionBudget } from "../events/default-policy.ts";
+import type { Failure } from "../events/messages.ts";
+import { type ChartEvent, expect, type World } from "./kit.ts";
+import { NO_REPETITION, type Repetition, trackRepetition } from "./loop-guard.ts";
+import type { TurnReport } from "./signals.ts";
+
+export interface TraceContext {
+  /** The conversation ends in something that the model has not answered. */
+  owesReply: boolean;
+  startedAt: number;
+  turns: number;
+  cost: number;
+  lastReply: TurnReport["reply"];
+  repetition: Repetition;
+  /** The failure of the last turn, and what has been tried against failures since the last good one. */
+  failure?: Failure;
+  retries: number;
+  compactedForOverflow: boolean;
+  droppedReasoning: boolean;
+  /** Where the list of fallback models goes on. */
+  nextFallback: number;
+  /** A summary failed, so no other is tried until the provider itself refuses the size. */
+  compactionFailed: boolean;
+  /** Set once the trace has decided not to complete. */
+  ending?: { outcome: "aborted" | "failed" | "stopped"; reason?: string };
+}
+
+export const NOTHING_TRIED = { failure: undefined, retries: 0, compactedForOverflow: false, droppedReasoning: false };
+
+export function afterTurn(context: TraceContext, report: TurnReport): Partial<TraceContext> {
+  const { failure, calls, reply } = report;
+  const spent = { turns: context.turns + 1, cost: context.cost + report.cost };
+  if (failure) return { ...spent, failure, owesReply: true };
+  const stopReason = calls.find((call) => call.stopReason !== undefined)?.stopReason;
+  return {
+    ...spent,
+    ...NOTHING_TRIED,
+    lastReply: calls.length ? "whole" : reply,
+    owesReply: calls.some((call) => !call.terminate),
+    repetition: calls.length
+      ? trackRepetition(
+          context.repetition,
+          calls.map((call) => call.fingerprint),
+        )
+      : NO_REPETITION,
+    ending: stopReason === undefined ? undefined : { outcome: "stopped", reason: stopReason },
+  };
+}
+
+/** Says which limit the trace has reached, if any. */
+export function limitReached({ turns, cost, startedAt }: TraceContext, { policy, at }: World): string | undefined {
+  const { maxTurns, maxCost, maxTimeMs } = policy.limits;
+  if (maxTurns && turns >= maxTurns) return `Stopped at the limit of ${maxTurns} turns (--max-turns).`;
+  if (maxCost && cost >= maxCost)
+    return `Stopped at the cost limit of $${maxCost} (--max-cost), with $${cost.toFixed(4)} spent.`;
+  if (maxTimeMs && at - startedAt >= maxTimeMs)
+    return `Stopped at the time limit of ${maxTimeMs / 1000} s (--max-time).`;
+  return undefined;
+}
+
+export function nearsWindow({ context, event }: { context: TraceContext; event: ChartEvent }): boolean {
+  const { tokens, contextWindow, compactable, world } = expect(event, "context.measured");
+  const { compaction } = world.policy;
+  if (!compaction.enabled || !compactable || context.compactionFailed) return false;
+  return tokens > compactionBudget(compaction, contextWindow).thresholdTokens;
+}

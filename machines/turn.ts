@@ -1,0 +1,239 @@
+import { assign, setup } from "xstate";
+import { callActor } from "../events/actor-names.ts";
+import { toolCallsOf } from "../events/content.ts";
+import type { Unfinished } from "../events/events.ts";
+import type { AssistantMessage, Failure, ToolCall } from "../events/messages.ts";
+import { type BatchCall, PROPOSED, startable, updated } from "./batch.ts";
+import {
+  announce,
+  askHook,
+  type ChartEvent,
+  expect,
+  isHooked,
+  type Output,
+  onTrouble,
+  perform,
+  release,
+  spawn,
+  tell,
+  tellParent,
+  troubleOf,
+  type WaitTag,
+} from "./kit.ts";
+import { deliver } from "./queue.ts";
+import { silence } from "./retry.ts";
+import type { TurnReport } from "./signals.ts";
+import { callFingerprint, type ToolInput } from "./tool.ts";
+
+export interface TurnInput {
+  /** The queued messages that enter before this turn's request. */
+  incoming?: number[];
+  /** The turn that a dead process left open. It makes no model call, and only sees its calls answered. */
+  crashed?: Unfinished["turn"];
+}
+
+interface TurnContext extends TurnInput {
+  failure?: Failure;
+  reply: TurnReport["reply"];
+  cost: number;
+  proposed: Pick<ToolCall, "name" | "arguments">[];
+  calls: BatchCall[];
+}
+
+type Args = { context: TurnContext; event: ChartEvent };
+
+function readReply(message: AssistantMessage): Pick<TurnContext, "reply" | "proposed" | "calls"> {
+  const proposed = toolCallsOf(message);
+  const isEmpty = !message.content.some((block) => block.type === "text" && block.text.trim());
+  const reply = message.stopReason === "length" ? "cut" : isEmpty ? "empty" : "whole";
+  return { reply, proposed, calls: proposed.map(() => PROPOSED) };
+}
+
+function readyToStart({ context, event }: Args): number[] {
+  return startable(context.calls, event.world.policy.toolExecution === "sequential");
+}
+
+function tellFirst(
+  signal: "call.prepare" | "call.answer",
+  isDue: (call: BatchCall) => boolean,
+): (args: Args) => Output {
+  return ({ context, event }) => tell(callActor(event.world.self, context.calls.findIndex(isDue)), { type: signal });
+}
+
+function abandon(stopReason: "error" | "aborted", errorMessage: string): Output[] {
+  return [release(), announce({ type: "reply.abandoned", stopReason, errorMessage })];
+}
+
+const isUnprepared = (call: BatchCall): boolean => call.stage === "proposed";
+const isUnanswered = (call: BatchCall): boolean => call.report === undefined;
+
+/** Exactly one model call, and the tool calls of its reply. */
+export const turnChart = setup({
+  types: { context: {} as TurnContext, input: {} as TurnInput, events: {} as ChartEvent, tags: {} as WaitTag },
+  guards: {
+    crashedBeforeReply: ({ context }) => context.crashed?.replied === false,
+    crashedAfterReply: ({ context }) => context.crashed?.replied === true,
+    contextIsHooked: isHooked("transformContext"),
+    replyIsHooked: isHooked("afterReply"),
+    callFailed: ({ event }) => expect(event, "model.replied").failure !== undefined,
+    replyWasRevised: ({ event }) => expect(event, "hook.answered").verdict.reply !== undefined,
+    callsTools: ({ context }) => context.calls.length > 0,
+    hasUnprepared: ({ context }) => context.calls.some(isUnprepared),
+    mayStartCalls: (args) => readyToStart(args).length > 0,
+    allFinished: ({ context }) => context.calls.every((call) => call.stage === "finished"),
+    hasUnanswered: ({ context }) => context.calls.some(isUnanswered),
+  },
+  actions: {
+    open: ({ context }) => [announce({ type: "turn.started" }), ...deliver(context.incoming ?? [])],
+    askTransformContext: askHook("transformContext"),
+    askAfterReply: askHook("afterReply"),
+    buildRequest: ({ event }) => perform({ type: "buildRequest" }, event.world.policy.deadlines.hookMs),
+    callModel: ({ event }) => perform({ type: "callModel" }, event.world.policy.deadlines.modelIdleMs),
+    noteReply: assign(({ event }) => {
+      const { message, failure } = expect(event, "model.replied");
+      return { failure, cost: message.usage.cost.total, ...(!failure && readReply(message)) };
+    }),
+    noteRevision: assign(({ event }) => readReply(expect(event, "hook.answered").verdict.reply as AssistantMessage)),
+    keepReply: () => announce({ type: "reply.kept" }),
+    noteSilence: assign({ failure: ({ event }) => silence(event.world) }),
+    noteTrouble: assign({
+      failure: ({ event }) => ({ kind: "fatal", message: troubleOf(event, "Building the request") }),
+    }),
+    abandonAsFailed: ({ context }) => abandon("error", context.failure?.message ?? ""),
+    abandonAsAborted: () => abandon("aborted", "Aborted."),
+    abandonAsInterrupted: () => abandon("aborted", "Interrupted: reprise stopped during this reply."),
+    forgetCalls: assign({ calls: [] }),
+    proposeCalls: ({ context: { calls, proposed, reply, crashed }, event }) =>
+      calls.map((_, index) => {
+        const call = proposed[index];
+        const fingerprint = call ? callFingerprint(call) : 0;
+        const input: ToolInput = { index, fingerprint, replyWasCut: reply === "cut", crashed: crashed?.calls[index] };
+        return spawn("tool", input, callActor(event.world.self, index));
+      }),
+    forgetProposals: assign({ proposed: [] }),
+    prepareNext: tellFirst("call.prepare", isUnprepared),
+    noteCleared: assign({
+      calls: ({ context, event }) => {
+        const { index, access, sequential } = expect(event, "call.cleared");
+        return updated(context.calls, index, { stage: "cleared", access, sequential });
+      },
+    }),
+    startCalls: (args) =>
+      readyToStart(args).map((index) => tell(callActor(args.event.world.self, index), { type: "call.run" })),
+    noteStarted: assign({
+      calls: (args) => {
+        const started = new Set(readyToStart(args));
+        return args.context.calls.map((call, index) => (started.has(index) ? { ...call, stage: "running" } : call));
+      },
+    }),
+    noteFinished: assign({
+      calls: ({ context, event }) =>
+        updated(context.calls, expect(event, "call.finished").index, { stage: "finished" }),
+    }),
+    answerNext: tellFirst("call.answer", isUnanswered),
+    noteAnswered: assign({
+      calls: ({ context, event }) => {
+        const { index, report } = expect(event, "call.done");
+        return updated(context.calls, index, { report });
+      },
+    }),
+    report: ({ context: { failure, reply, cost, calls } }) => {
+      const reports = calls.flatMap((call) => call.report ?? []);
+      const total = reports.reduce((sum, report) => sum + report.cost, cost);
+      return [
+        announce({ type: "turn.ended" }),
+        tellParent({ type: "turn.done", report: { failure, reply, cost: total, calls: reports } }),
+      ];
+    },
+  },
+}).createMachine({
+  id: "turn",
+  context: ({ input }) => ({
+    ...input,
+    reply: "whole",
+    cost: 0,
+    proposed: [],
+    calls: input.crashed?.calls.map(() => PROPOSED) ?? [],
+  }),
+  initial: "starting",
+  on: { "abort.requested": { target: ".ended", actions: ["abandonAsAborted", "forgetCalls"] } },
+  states: {
+    starting: {
+      on: {
+        begin: [
+          { guard: "crashedBeforeReply", target: "ended", actions: "abandonAsInterrupted" },
+          { guard: "crashedAfterReply", target: "runningTools" },
+          { guard: "contextIsHooked", target: "shaping", actions: "open" },
+          { target: "building", actions: "open" },
+        ],
+      },
+    },
+    shaping: {
+      tags: "effect",
+      entry: "askTransformContext",
+      on: { "hook.answered": "building", ...onTrouble("building") },
+    },
+    building: {
+      tags: "effect",
+      entry: "buildRequest",
+      on: {
+        "request.built": "calling",
+        ...onTrouble({ target: "ended", actions: ["noteTrouble", "abandonAsFailed"] }),
+      },
+    },
+    calling: {
+      tags: "effect",
+      entry: "callModel",
+      initial: "requesting",
+      states: { requesting: { on: { "model.started": "streaming" } }, streaming: {} },
+      on: {
+        "model.replied": [
+          { guard: "callFailed", target: "replied", actions: "noteReply" },
+          { guard: "replyIsHooked", target: "revising", actions: "noteReply" },
+          { target: "replied", actions: "noteReply" },
+        ],
+        "deadline.passed": { target: "ended", actions: ["noteSilence", "abandonAsFailed"] },
+        "effect.failed": { target: "ended", actions: ["noteTrouble", "abandonAsFailed"] },
+      },
+    },
+    revising: {
+      tags: "effect",
+      entry: "askAfterReply",
+      on: {
+        "hook.answered": [
+          { guard: "replyWasRevised", target: "replied", actions: "noteRevision" },
+          { target: "replied" },
+        ],
+        ...onTrouble("replied"),
+      },
+    },
+    replied: { entry: "keepReply", always: [{ guard: "callsTools", target: "runningTools" }, { target: "ended" }] },
+    runningTools: {
+      tags: "child",
+      entry: ["proposeCalls", "forgetProposals"],
+      initial: "choosing",
+      // The calls hear an abort themselves, and each still gets its answer.
+      on: { "abort.requested": {} },
+      states: {
+        choosing: { always: [{ guard: "hasUnprepared", target: "preparing" }, { target: "executing" }] },
+        preparing: {
+          entry: "prepareNext",
+          on: {
+            "call.cleared": { target: "choosing", actions: "noteCleared" },
+            "call.finished": { target: "choosing", actions: "noteFinished" },
+          },
+        },
+        executing: {
+          always: [
+            { guard: "mayStartCalls", actions: ["startCalls", "noteStarted"] },
+            { guard: "allFinished", target: "collecting" },
+          ],
+          on: { "call.finished": { actions: "noteFinished" } },
+        },
+        collecting: { always: [{ guard: "hasUnanswered", target: "answering" }, { target: "#turn.ended" }] },
+        answering: { entry: "answerNext", on: { "call.done": { target: "collecting", actions: "noteAnswered" } } },
+      },
+    },
+    ended: { type: "final", entry: "report" },
+  },
+});

@@ -1,0 +1,78 @@
+import type { Entry } from "../events/entries.ts";
+import type { Message } from "../events/messages.ts";
+import type { ModelSpec, ThinkingLevel, ToolSpec } from "../events/model.ts";
+import type { EntryRef } from "./tree.ts";
+
+/** A list that grows at its end without copying, so that a fold costs the same at any length. */
+interface Link {
+  readonly entry: Entry;
+  readonly previous?: Link;
+}
+
+/** The path to the leaf, as far as the model needs it: the last compaction, what that kept, and what came after. */
+export interface Branch {
+  readonly leafId: EntryRef;
+  readonly model?: ModelSpec;
+  readonly thinkingLevel?: ThinkingLevel;
+  readonly tools?: readonly ToolSpec[];
+  readonly systemPrompt?: string;
+  readonly last?: Link;
+  readonly length: number;
+  /** Entries before this index were answered under another prefix: their reasoning and token counts no longer hold. */
+  readonly prefixFrom: number;
+}
+
+export const EMPTY_BRANCH: Branch = { leafId: null, length: 0, prefixFrom: 0 };
+
+export function entriesOf(branch: Branch): Entry[] {
+  const entries = new Array<Entry>(branch.length);
+  let index = branch.length;
+  for (let link = branch.last; link; link = link.previous) entries[--index] = link.entry;
+  return entries;
+}
+
+export function withEntries(branch: Omit<Branch, "last" | "length">, entries: readonly Entry[]): Branch {
+  const last = entries.reduce<Link | undefined>((previous, entry) => ({ entry, previous }), undefined);
+  return { ...branch, last, length: entries.length };
+}
+
+/** A reply that failed or was aborted stays in the tree, and is never sent back. */
+export function isFailedReply(message: Message): boolean {
+  return message.role === "assistant" && (message.stopReason === "error" || message.stopReason === "aborted");
+}
+
+function changesPrefix(branch: Branch, entry: Entry): boolean {
+  if (entry.type !== "contextEdit")
+    return entry.type === "tools" || entry.type === "systemPrompt" || entry.type === "reasoningDrop";
+  let link = branch.last;
+  while (link && link.entry.id !== entry.targetId) link = link.previous;
+  return link?.entry.type === "message" && !isFailedReply(link.entry.message);
+}
+
+export function extend(branch: Branch, entry: Entry): Branch {
+  if (entry.type === "compaction") {
+    const entries = entriesOf(branch);
+    const first = entries.findIndex(({ id }) => id === entry.firstKeptEntryId);
+    const kept = first < 0 ? [] : entries.slice(first).filter(({ type }) => type !== "compaction");
+    return withEntries({ ...branch, leafId: entry.id, prefixFrom: kept.length + 1 }, [entry, ...kept]);
+  }
+  const length = branch.length + 1;
+  const prefixFrom = changesPrefix(branch, entry) ? length : branch.prefixFrom;
+  const longer = { ...branch, leafId: entry.id, last: { entry, previous: branch.last }, length, prefixFrom };
+  switch (entry.type) {
+    case "model":
+      return { ...longer, model: entry.model };
+    case "thinking":
+      return { ...longer, thinkingLevel: entry.level };
+    case "tools":
+      return { ...longer, tools: entry.tools };
+    case "systemPrompt":
+      return { ...longer, systemPrompt: entry.text };
+    default:
+      return longer;
+  }
+}
+
+export function branchAlong(path: readonly Entry[]): Branch {
+  return path.reduce(extend, EMPTY_BRANCH);
+}

@@ -1,0 +1,212 @@
+import { asContent, toolCallsOf } from "../events/content.ts";
+import { shortId } from "../events/hash.ts";
+import type {
+  AssistantMessage,
+  BashExecutionMessage,
+  Content,
+  Message,
+  ProviderMessage,
+  ToolCall,
+  ToolResultMessage,
+  UserMessage,
+} from "../events/messages.ts";
+import type { ModelSpec } from "../events/model.ts";
+import { LOST_RESULT } from "./drafts.ts";
+import { memo } from "./memo.ts";
+import { reachesModel } from "./messages.ts";
+
+const NO_OUTPUT = "(no output)";
+const NO_IMAGES = "(An image was left out here, because this model is not shown images.)";
+const GO_ON: UserMessage = { role: "user", content: asContent("Continue."), timestamp: 0 };
+
+function shellText({ command, output, exitCode, cancelled, fullOutputPath }: BashExecutionMessage): string {
+  const notes = [
+    cancelled ? "It was cancelled." : exitCode ? `It exited with code ${exitCode}.` : "",
+    fullOutputPath ? `Only the end is shown. Full output: ${fullOutputPath}` : "",
+  ];
+  return [`Ran \`${command}\`\n${output ? `\`\`\`\n${output}\n\`\`\`` : NO_OUTPUT}`, ...notes.filter(Boolean)].join(
+    "\n\n",
+  );
+}
+
+/** What the model reads for a message that is neither its own nor a tool's. */
+export function userContent(message: Exclude<Message, AssistantMessage | ToolResultMessage>): Content {
+  switch (message.role) {
+    case "user":
+    case "custom":
+      return asContent(message.content);
+    case "bashExecution":
+      return asContent(shellText(message));
+    case "compactionSummary":
+      return asContent(
+        `This summary stands for the earlier part of the conversation.\n\n<summary>\n${message.summary}\n</summary>`,
+      );
+    case "branchSummary":
+      return asContent(
+        `The user tried another way from here, and came back. This is what happened there.\n\n<summary>\n${message.summary}\n</summary>`,
+      );
+  }
+}
+
+function wellFormed<Value>(value: Value): Value {
+  if (typeof value === "string") return value.toWellFormed() as Value;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(wellFormed) as Value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, inner]) => [key.toWellFormed(), wellFormed(inner)]),
+  ) as Value;
+}
+
+function fitContent(content: Content, seesImages: boolean): Content {
+  return content.flatMap((block): Content => {
+    if (block.type === "image") return seesImages ? [block] : asContent(NO_IMAGES);
+    return block.text.trim() ? asContent(block.text.toWellFormed()) : [];
+  });
+}
+
+/** Reasoning, signatures and ids go back only to the model that made them. */
+function fitReply(message: AssistantMessage, model: ModelSpec): AssistantMessage {
+  const isOwn = message.model === model.id && message.provider === model.provider && message.api === model.api;
+  const content = message.content.flatMap((block): AssistantMessage["content"] => {
+    switch (block.type) {
+      case "thinking":
+        return isOwn && (block.thinkingSignature || block.thinking.trim()) ? [wellFormed(block)] : [];
+      case "text":
+        if (isOwn && block.textSignature) return [wellFormed(block)];
+        return block.text.trim() ? asContent(block.text.toWellFormed()).filter((text) => text.type === "text") : [];
+      case "toolCall": {
+        if (!block.id || !block.name) return [];
+        const name = block.name.replace(/[^\w-]/g, "_").slice(0, 64);
+        return [
+          wellFormed(
+            isOwn ? { ...block, name } : { type: "toolCall", id: shortId(block.id), name, arguments: block.arguments },
+          ),
+        ];
+      }
+      default:
+        return [];
+    }
+  });
+  const saysSomething = content.some(
+    (block) => block.type === "toolCall" || (block.type === "text" && block.text.trim()),
+  );
+  return { ...message, content: saysSomething ? content : [] };
+}
+
+function fit(message: Message, model: ModelSpec, seesImages: boolean): ProviderMessage {
+  if (message.role === "assistant") return fitReply(message, model);
+  if (message.role !== "toolResult") {
+    return { role: "user", content: fitContent(userContent(message), seesImages), timestamp: message.timestamp };
+  }
+  const { toolCallId, toolName, isError, timestamp } = message;
+  const content = fitContent(message.content, seesImages);
+  return {
+    role: "toolResult",
+    toolCallId,
+    toolName,
+    content: content.length ? content : asContent(NO_OUTPUT),
+    isError,
+    timestamp,
+  };
+}
+
+const fitters = memo((model: ModelSpec) => ({
+  withImages: memo((message: Message) => fit(message, model, true)),
+  withoutImages: memo((message: Message) => fit(message, model, false)),
+}));
+
+/** The calls of a reply as they were recorded, in step with those that `fitReply` keeps. */
+const recordedCalls = memo((message: AssistantMessage) => toolCallsOf(message).filter(({ id, name }) => id && name));
+const sentCalls = memo(toolCallsOf);
+
+/** A copy under other ids, which keeps its identity for as long as the ids stay the same. */
+const copies = memo((_message: ProviderMessage) => new Map<string, ProviderMessage>());
+
+function copyOf<Kind extends ProviderMessage>(message: Kind, key: string, make: () => Kind): Kind {
+  const known = copies(message);
+  if (!known.has(key)) known.set(key, make());
+  return known.get(key) as Kind;
+}
+
+function withUniqueIds(reply: AssistantMessage, used: Set<string>): AssistantMessage {
+  let changed = false;
+  const ids = sentCalls(reply).map(({ id }) => {
+    let unique = id;
+    while (used.has(unique)) unique = shortId(`${unique} ${used.size}`);
+    used.add(unique);
+    changed ||= unique !== id;
+    return unique;
+  });
+  if (!changed) return reply;
+  return copyOf(reply, ids.join(), () => ({
+    ...reply,
+    content: reply.content.map((block) =>
+      block.type === "toolCall" ? { ...block, id: ids.shift() as string } : block,
+    ),
+  }));
+}
+
+const lostResult = memo(
+  ({ id, name }: ToolCall): ToolResultMessage => ({
+    role: "toolResult",
+    toolCallId: id,
+    toolName: name,
+    content: asContent(LOST_RESULT),
+    isError: true,
+    timestamp: 0,
+  }),
+);
+
+function resultFor(call: ToolCall, result: ToolResultMessage | undefined): ToolResultMessage {
+  if (!result) return lostResult(call);
+  if (result.toolCallId === call.id && result.toolName === call.name) return result;
+  return copyOf(result, call.id, () => ({ ...result, toolCallId: call.id, toolName: call.name }));
+}
+
+/**
+ * The one function that turns a conversation into a request's messages, valid whatever came before:
+ * - only the three roles, starting with the user and never ending with the model;
+ * - each call has a unique id and exactly one result, directly after it, and no result lacks its call;
+ * - no failed reply, empty message, blank block or lone surrogate, and nothing that this model cannot read.
+ */
+export function toProviderMessages(
+  messages: readonly Message[],
+  model: ModelSpec,
+  blockImages: boolean = false,
+): ProviderMessage[] {
+  const fitted = fitters(model)[!blockImages && model.input.includes("image") ? "withImages" : "withoutImages"];
+  const sent: ProviderMessage[] = [];
+  const usedIds = new Set<string>();
+  let open: { recorded: ToolCall[]; calls: ToolCall[]; results: (ToolResultMessage | undefined)[] } | undefined;
+  const held: ProviderMessage[] = [];
+
+  const closeBatch = (): void => {
+    for (const [index, call] of open?.calls.entries() ?? []) sent.push(resultFor(call, open?.results[index]));
+    for (const message of held) sent.push(message);
+    held.length = 0;
+    open = undefined;
+  };
+  const giveModelTheFloor = (): void => {
+    if ((sent.at(-1)?.role ?? "assistant") === "assistant") sent.push(GO_ON);
+  };
+
+  for (const message of messages) {
+    if (!reachesModel(message)) continue;
+    const next = fitted(message);
+    if (!next.content.length) continue;
+    if (next.role === "toolResult") {
+      const index = open?.recorded.findIndex(({ id }, at) => id === next.toolCallId && !open?.results[at]) ?? -1;
+      if (open && index >= 0) open.results[index] = next;
+    } else if (next.role === "user") held.push(next);
+    else {
+      closeBatch();
+      giveModelTheFloor();
+      const reply = withUniqueIds(next, usedIds);
+      sent.push(reply);
+      open = { recorded: recordedCalls(message as AssistantMessage), calls: sentCalls(reply), results: [] };
+    }
+  }
+  closeBatch();
+  giveModelTheFloor();
+  return sent;
+}

@@ -1,0 +1,100 @@
+import { emptyReply, errorResult, NO_USAGE } from "../events/content.ts";
+import type { EntryDraft } from "../events/entries.ts";
+import type { FactOf } from "../events/facts.ts";
+import type { AssistantMessage, Message } from "../events/messages.ts";
+import type { Activity, Happening, OpenCall, OpenTurn } from "./activity.ts";
+import { type Branch, isFailedReply } from "./branch.ts";
+
+export const LOST_RESULT = "This call's result is missing from the session. Its outcome is unknown.";
+const UNKNOWN_MODEL = { api: "", provider: "", id: "" };
+
+function asDraft(message: Message): EntryDraft {
+  return { type: "message", message };
+}
+
+function streamedContent({ streamed }: OpenTurn): AssistantMessage["content"] {
+  const blocks = new Map<number, { type: "text" | "thinking"; text: string }>();
+  for (const { index, type, text } of streamed)
+    blocks.set(index, { type, text: (blocks.get(index)?.text ?? "") + text });
+  return [...blocks.values()].map(({ type, text }) => (type === "text" ? { type, text } : { type, thinking: text }));
+}
+
+function abandonedReply(turn: OpenTurn, branch: Branch, fact: FactOf<"reply.abandoned">, at: number): AssistantMessage {
+  const { stopReason, errorMessage } = fact;
+  const streamed = { content: streamedContent(turn), usage: turn.usage ?? NO_USAGE };
+  return {
+    ...(turn.reply ?? { ...emptyReply(branch.model ?? UNKNOWN_MODEL, at), ...streamed }),
+    stopReason,
+    errorMessage,
+  };
+}
+
+function answer(
+  { call, result = errorResult(LOST_RESULT), durationMs, changes }: OpenCall,
+  timestamp: number,
+): EntryDraft {
+  const { content, details, usage, isError = false } = result;
+  const about = { toolCallId: call.id, toolName: call.name };
+  return {
+    type: "message",
+    message: { role: "toolResult", ...about, content, details, usage, isError, durationMs, timestamp },
+    changes,
+  };
+}
+
+/** Commands and jobs die with their process. The next one to open the session says so. */
+function leftRunning({ shells, jobs }: Activity, timestamp: number): Message[] {
+  return [
+    ...Object.values(shells).map(
+      (shell): Message => ({
+        role: "bashExecution",
+        ...shell,
+        output: "",
+        cancelled: true,
+        truncated: false,
+        timestamp,
+      }),
+    ),
+    ...Object.entries(jobs).map(([job, command]): Message => {
+      const content = `Background job ${job} (${command}) ended when reprise stopped.`;
+      return { role: "custom", customType: "job", content, display: true, timestamp };
+    }),
+  ];
+}
+
+function dropFailedReply({ last }: Branch): EntryDraft[] {
+  const entry = last?.entry;
+  return entry?.type === "message" && isFailedReply(entry.message)
+    ? [{ type: "contextEdit", targetId: entry.id, content: null }]
+    : [];
+}
+
+/** The entries that a happening adds at the leaf, given the state before it. */
+export function draftsOf(activity: Activity, branch: Branch, happening: Happening, at: number): EntryDraft[] {
+  const { turn } = activity;
+  switch (happening.type) {
+    case "session.opened":
+      return leftRunning(activity, at).map(asDraft);
+    case "entry.appended":
+    case "entry.added":
+      return [happening.entry];
+    case "hook.answered":
+      return happening.verdict.entries ?? [];
+    case "fallback.chosen":
+      return happening.model ? [{ type: "model", model: happening.model }] : [];
+    case "messages.delivered":
+      return happening.ids.flatMap((id) => activity.queue.find((item) => item.id === id)?.messages ?? []).map(asDraft);
+    case "reply.kept":
+      return turn?.reply ? [asDraft(turn.reply)] : [];
+    case "reply.abandoned":
+      return turn ? [asDraft(abandonedReply(turn, branch, happening, at))] : [];
+    case "tool.answered": {
+      const call = activity.calls[happening.actor];
+      return call && !call.parent ? [answer(call, at)] : [];
+    }
+    case "retry.scheduled":
+      return activity.summary ? [] : dropFailedReply(branch);
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,124 @@
+import { asContent, textOf } from "../events/content.ts";
+import type { ContextPieces, SummaryPlan } from "../events/events.ts";
+import type { AssistantMessage, Message } from "../events/messages.ts";
+import type { ModelRequest, ModelSpec } from "../events/model.ts";
+import { clampThinking } from "../events/thinking.ts";
+import type { Branch } from "./branch.ts";
+import { sourceOf } from "./compaction.ts";
+import { toProviderMessages } from "./context.ts";
+import { memo } from "./memo.ts";
+import { placedMessages } from "./messages.ts";
+import type { SessionState } from "./state.ts";
+import { SUMMARY_SYSTEM_PROMPT, summaryPrompt, summaryRoom, transcriptOf } from "./summary-request.ts";
+import { contextTokens } from "./tokens.ts";
+import type { Tree } from "./tree.ts";
+
+const LEAST_OUTPUT_TOKENS = 1024;
+const NO_TOOLS = [] as const;
+
+const withoutReasoning = memo((message: AssistantMessage): AssistantMessage => {
+  if (!message.content.some(({ type }) => type === "thinking")) return message;
+  // An item id ties a call to the reasoning before it.
+  const content = message.content.flatMap((block) =>
+    block.type === "thinking" ? [] : [block.type === "toolCall" ? { ...block, itemId: undefined } : block],
+  );
+  return { ...message, content };
+});
+
+/** The conversation that `transformContext` is given. Newer models refuse reasoning whose prefix has changed. */
+export function contextOf(branch: Branch): Message[] {
+  return placedMessages(branch).map(({ message, isStale }) =>
+    isStale && message.role === "assistant" ? withoutReasoning(message) : message,
+  );
+}
+
+function assembled(original: Message[], pieces: ContextPieces | undefined): Message[] {
+  return pieces?.flatMap((piece) => (Array.isArray(piece) ? original.slice(...piece) : [piece])) ?? original;
+}
+
+/** A changed context in terms of the original, so that the log does not repeat the history at every turn. */
+export function piecesOf(original: readonly Message[], changed: readonly Message[]): ContextPieces | undefined {
+  const texts = memo((message: Message) => JSON.stringify(message));
+  let places: Map<string, number> | undefined;
+  const pieces: ContextPieces = [];
+  let expected = 0;
+  for (const message of changed) {
+    const next = original[expected];
+    const isNext = next !== undefined && (next === message || texts(next) === texts(message));
+    if (!isNext) places ??= new Map(original.map((other, index) => [texts(other), index]));
+    const index = isNext ? expected : places?.get(texts(message));
+    const last = pieces.at(-1);
+    if (index === undefined) pieces.push(message);
+    else if (Array.isArray(last) && last[1] === index) last[1]++;
+    else pieces.push([index, index + 1]);
+    if (index !== undefined) expected = index + 1;
+  }
+  const [only] = pieces;
+  const isSame = pieces.length === 1 && Array.isArray(only) && only[0] === 0 && only[1] === original.length;
+  return isSame ? undefined : pieces;
+}
+
+export function modelOf({ branch }: SessionState): ModelSpec {
+  if (!branch.model) throw new Error("No model is selected.");
+  return branch.model;
+}
+
+/** Some services count the output limit against the window, so it is lowered to the room that is left. */
+function outputRoom(branch: Branch, model: ModelSpec): number {
+  const { tokens, counted } = contextTokens(branch);
+  const room = Math.floor(model.contextWindow - tokens - (tokens - counted) * 0.15);
+  return Math.min(model.maxTokens, Math.max(room, LEAST_OUTPUT_TOKENS));
+}
+
+export function systemPromptOf({ activity, branch }: SessionState): string {
+  return activity.turn?.systemPrompt ?? activity.trace?.systemPrompt ?? branch.systemPrompt ?? "";
+}
+
+function turnRequest(state: SessionState): ModelRequest {
+  const { branch, activity } = state;
+  const { cacheRetention, thinkingBudgets, blockImages } = activity.policy;
+  const model = modelOf(state);
+  return {
+    model,
+    systemPrompt: systemPromptOf(state).toWellFormed(),
+    tools: branch.tools ?? NO_TOOLS,
+    messages: toProviderMessages(assembled(contextOf(branch), activity.turn?.context), model, blockImages),
+    thinkingLevel: clampThinking(model, branch.thinkingLevel ?? "off"),
+    thinkingBudgets,
+    maxTokens: outputRoom(branch, model),
+    cacheRetention,
+    sessionId: state.header.id,
+  };
+}
+
+const transcripts = new WeakMap<SummaryPlan, { text: string; previous?: string }>();
+
+function summaryRequest(state: SessionState, piece: [number, number], tree: () => Tree): ModelRequest {
+  const { summary } = state.activity;
+  if (!summary?.plan) throw new Error("No summary is under way.");
+  const { plan, cause, instructions, soFar } = summary;
+  let transcript = transcripts.get(plan);
+  if (!transcript) {
+    const { messages, previous } = sourceOf(state, plan, tree);
+    transcript = { text: transcriptOf(messages), previous };
+    transcripts.set(plan, transcript);
+  }
+  const previous = soFar ? textOf(soFar.content) : transcript.previous;
+  const prompt = summaryPrompt({ cause, piece: transcript.text.slice(...piece), previous, instructions });
+  const model = modelOf(state);
+  return {
+    model,
+    systemPrompt: SUMMARY_SYSTEM_PROMPT,
+    tools: NO_TOOLS,
+    messages: toProviderMessages([{ role: "user", content: asContent(prompt), timestamp: 0 }], model),
+    thinkingLevel: clampThinking(model, "off"),
+    maxTokens: summaryRoom(model).outputTokens,
+    cacheRetention: "none",
+    sessionId: state.header.id,
+  };
+}
+
+/** The request that this state calls for: a turn's, or with `piece`, that of the summary under way. */
+export function requestOf(state: SessionState, piece: [number, number] | undefined, tree: () => Tree): ModelRequest {
+  return piece ? summaryRequest(state, piece, tree) : turnRequest(state);
+}
