@@ -1,0 +1,44 @@
+import { execFileSync } from "node:child_process";
+import { constants, mkdtempSync, openSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+export interface Pipe {
+  readFd: number;
+  writeFd: number;
+}
+
+/** Each batch costs a process. */
+const BATCH = 16;
+const spare: Pipe[] = [];
+
+function makePipes(parent: string): void {
+  const directory = mkdtempSync(join(parent, "reprise-pipes-"));
+  try {
+    const paths = Array.from({ length: BATCH }, (_, index) => join(directory, String(index)));
+    execFileSync("mkfifo", paths, { stdio: "ignore" });
+    for (const path of paths) {
+      const readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+      spare.push({ readFd, writeFd: openSync(path, constants.O_WRONLY) });
+    }
+  } finally {
+    rmSync(directory, { recursive: true });
+  }
+}
+
+/**
+ * A real pipe, or nothing if none can be made. Node offers a child only sockets, on which `>/dev/stderr` fails, so
+ * these are named pipes whose names are removed at once.
+ */
+export function takePipe(): Pipe | undefined {
+  if (spare.length > 0 || process.platform === "win32") return spare.pop();
+  for (const parent of [tmpdir(), "/tmp", "/dev/shm"]) {
+    try {
+      makePipes(parent);
+      break;
+    } catch {
+      // The next directory may be writable.
+    }
+  }
+  return spare.pop();
+}

@@ -1,0 +1,75 @@
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** A shell that leads its own session, and the environment variable that all its offspring inherit. */
+export interface ProcessTree {
+  leader: number;
+  marker: string;
+}
+
+interface Process {
+  pid: number;
+  parent: number;
+  /** The session where the system tells it, else the process group. */
+  leader: number;
+}
+
+const GRACE_MS = 300;
+const POLL_MS = 10;
+
+function procFile(pid: number | string, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+function livingProcesses(): Process[] {
+  if (process.platform !== "linux") {
+    const table = spawnSync("ps", ["-A", "-o", "pid=,ppid=,pgid=,stat="], { encoding: "utf8" }).stdout ?? "";
+    return [...table.matchAll(/(\d+) +(\d+) +(\d+) +[^Z\s]/g)].map(([, pid, parent, group]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      leader: Number(group),
+    }));
+  }
+  return readdirSync("/proc").flatMap((pid) => {
+    const stat = /^\d/.test(pid) ? procFile(pid, "stat") : "";
+    const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return state && state !== "Z" ? { pid: Number(pid), parent: Number(parent), leader: Number(session) } : [];
+  });
+}
+
+/** A process group is not enough: `timeout`, job control and daemons all leave theirs. */
+function membersOf({ leader, marker }: ProcessTree, known: readonly number[]): number[] {
+  const all = livingProcesses();
+  const belongs = (one: Process): boolean =>
+    one.leader === leader || known.includes(one.pid) || procFile(one.pid, "environ").includes(`${marker}=`);
+  const members = new Set(all.filter(belongs).map((one) => one.pid));
+  for (const member of members) for (const one of all) if (one.parent === member) members.add(one.pid);
+  return [...members];
+}
+
+/** Whether anything was there to get the signal. A negative id names a process group. */
+export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(id, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** Asks every process of a tree to end, so that locks get removed, and soon kills those that remain. */
+export async function endTree(tree: ProcessTree): Promise<void> {
+  if (process.platform === "win32") return void spawnSync("taskkill", ["/F", "/T", "/PID", String(tree.leader)]);
+  let members = membersOf(tree, []);
+  for (const pid of members) signalProcess(pid, "SIGTERM");
+  for (const deadline = performance.now() + GRACE_MS; members.length > 0 && performance.now() < deadline; ) {
+    await sleep(POLL_MS);
+    members = membersOf(tree, members);
+  }
+  signalProcess(-tree.leader, "SIGKILL");
+  for (const pid of membersOf(tree, members)) signalProcess(pid, "SIGKILL");
+}

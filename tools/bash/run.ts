@@ -1,0 +1,77 @@
+import { Capture } from "./capture.ts";
+import { createLocalBashOperations } from "./local.ts";
+import { OutputDecoder } from "./output-text.ts";
+import type { ExecOptions, ShellOptions } from "./tool.ts";
+
+export interface ShellCommand extends ShellOptions {
+  command: string;
+  cwd: string;
+  signal?: AbortSignal;
+  /** None unless given. */
+  timeoutSeconds?: number;
+}
+
+export interface Ending {
+  /** Missing for a command that was stopped. */
+  exitCode?: number;
+  stoppedBy?: "abort" | "timeout";
+}
+
+export interface ShellResult {
+  output: string;
+  exitCode: number | undefined;
+  cancelled: boolean;
+  truncated: boolean;
+  fullOutputPath?: string;
+  fullOutputError?: string;
+}
+
+/** Runs a command to its end, its abort or its timeout. It rejects only if the command cannot be run. */
+export async function execute(
+  { command, cwd, signal, timeoutSeconds, commandPrefix, shellPath, env, operations }: ShellCommand,
+  options: Pick<ExecOptions, "onData" | "waitForChildren">,
+): Promise<Ending> {
+  if (signal?.aborted) return { stoppedBy: "abort" };
+  const stop = new AbortController();
+  let stoppedBy: Ending["stoppedBy"];
+  const stopper = (cause: Ending["stoppedBy"]) => (): void => {
+    stoppedBy ??= cause;
+    stop.abort();
+  };
+  const onAbort = stopper("abort");
+  signal?.addEventListener("abort", onAbort);
+  const timer = timeoutSeconds ? setTimeout(stopper("timeout"), timeoutSeconds * 1000) : undefined;
+  try {
+    const { exitCode } = await (operations ?? createLocalBashOperations({ shellPath })).exec(
+      commandPrefix ? `${commandPrefix}\n${command}` : command,
+      cwd,
+      {
+        ...options,
+        signal: stop.signal,
+        timeout: timeoutSeconds || undefined,
+        env: { ...process.env, ...(typeof env === "function" ? env() : env) },
+      },
+    );
+    return stoppedBy ? { stoppedBy } : { exitCode: exitCode ?? 1 };
+  } catch (error) {
+    if (stoppedBy) return { stoppedBy };
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", onAbort);
+  }
+}
+
+/** Runs one command as the `bash` tool does. `onOutput` gets each new piece, as plain text. */
+export async function runShell(command: ShellCommand & { onOutput?(text: string): void }): Promise<ShellResult> {
+  const capture = new Capture();
+  const decoder = new OutputDecoder();
+  const onData = (data: Buffer): void => {
+    capture.push(data);
+    const text = command.onOutput && decoder.write(data);
+    if (text) command.onOutput?.(text);
+  };
+  const { exitCode, stoppedBy } = await execute(command, { onData });
+  const { tail, longTail: _, isLongTailCut: __, ...saved } = capture.finish();
+  return { output: tail.content, exitCode, cancelled: stoppedBy !== undefined, truncated: tail.truncated, ...saved };
+}

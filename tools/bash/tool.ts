@@ -1,0 +1,82 @@
+import { type Static, Type } from "@sinclair/typebox";
+import type { Tool } from "../tool.ts";
+import type { Truncation } from "../truncate.ts";
+import type { Jobs } from "./jobs.ts";
+
+export interface ExecOptions {
+  /** Gets stdout and stderr together. The bytes are good only until it returns. */
+  onData(data: Buffer): void;
+  /** Ends the command and all that it started. It also fires when the time is up. */
+  signal?: AbortSignal;
+  /** In seconds. */
+  timeout?: number;
+  env?: NodeJS.ProcessEnv;
+  /** Waits beyond the shell's exit, for as long as anything that it started holds the output. */
+  waitForChildren?: boolean;
+}
+
+export interface BashOperations {
+  /** A command that a signal ended has the code 128 plus the signal's number. */
+  exec(command: string, cwd: string, options: ExecOptions): Promise<{ exitCode: number | null }>;
+}
+
+export interface ShellOptions {
+  operations?: BashOperations;
+  shellPath?: string;
+  /** Runs before each command, in the same shell. */
+  commandPrefix?: string;
+  /** Laid over the process's environment. A function is asked anew for each command. */
+  env?: NodeJS.ProcessEnv | (() => NodeJS.ProcessEnv);
+}
+
+export interface BashToolOptions extends ShellOptions {
+  /** For calls that name no timeout. 0 means none. */
+  timeoutSeconds?: number;
+  jobs?: Jobs;
+}
+
+export interface BashToolDetails {
+  truncation?: Truncation;
+  fullOutputPath?: string;
+  fullOutputError?: string;
+  /** The id of the background job that the call started, read or stopped. */
+  job?: string;
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 30 * 60;
+/** Timers overflow soon after 24 days. */
+const MAX_TIMEOUT_SECONDS = 24 * 24 * 60 * 60;
+const SECONDS_TO_END = 10;
+
+const foreground = {
+  command: Type.String({ minLength: 1 }),
+  timeout: Type.Optional(
+    Type.Number({ exclusiveMinimum: 0, maximum: MAX_TIMEOUT_SECONDS, description: "Seconds until it is killed" }),
+  ),
+};
+const withJobs = Type.Object({
+  ...foreground,
+  background: Type.Optional(Type.Boolean({ description: "Start a server or watcher as a job, and return at once" })),
+  job: Type.Optional(
+    Type.String({
+      description:
+        'The id of a job. command is then "output", for what it has newly printed (waiting up to timeout for some), or "stop"',
+    }),
+  ),
+});
+export type BashInput = Static<typeof withJobs>;
+
+export function createBashTool(cwd: string, options: BashToolOptions = {}): Tool<typeof withJobs> {
+  const usualSeconds = Math.min(options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS);
+  return {
+    name: "bash",
+    description:
+      "Run a command in a fresh bash in the working directory, with no stdin. Returns stdout and stderr together: " +
+      "the last 2000 lines or 50 KB, and the path of a file with all of it if there was more.",
+    parameters: options.jobs ? withJobs : (Type.Object(foreground) as typeof withJobs),
+    promptSnippet: "Run a shell command",
+    deadlineMs: ({ timeout = usualSeconds }) => timeout && (timeout + SECONDS_TO_END) * 1000,
+    execute: async (args, context) =>
+      (await import("./bash.ts")).bash(cwd, args, context, { ...options, timeoutSeconds: usualSeconds }),
+  };
+}

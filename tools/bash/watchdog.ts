@@ -1,0 +1,52 @@
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { distFile } from "../dist-file.ts";
+import { type ProcessTree, signalProcess } from "./process-tree.ts";
+
+/**
+ * Keeps the last line that it was sent: the running trees, then the groups that finished commands left behind. Its
+ * input closes when reprise dies, however that happens. What was left behind is hung up on, as by a closing terminal.
+ */
+const SCRIPT = `
+while IFS='|' read -r trees groups; do running=$trees; left=$groups; done
+for group in $left; do kill -s HUP -- "-$group"; done
+[ -z "$running" ] || "$0" "$1" $running || for tree in $running; do kill -s KILL -- "-\${tree%:*}"; done`;
+const PRUNE_MS = 1000;
+
+const running = new Set<ProcessTree>();
+const leftBehind = new Set<number>();
+let input: Socket | undefined;
+let pruning: NodeJS.Timeout | undefined;
+
+/** Call it before a command starts, so that no command runs unwatched. */
+export function startWatchdog(): void {
+  if (input || process.platform === "win32") return;
+  const args = ["-c", SCRIPT, process.execPath, distFile("reaper.entry.cjs")];
+  const env = { PATH: process.env.PATH, ELECTRON_RUN_AS_NODE: "1" };
+  const watchdog = spawn("/bin/sh", args, { cwd: "/", env, detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  const forget = (): void => {
+    input = undefined;
+  };
+  watchdog.on("error", forget).on("exit", forget).unref();
+  input = (watchdog.stdin as Socket | undefined)?.on("error", () => {}).unref();
+}
+
+function report(): void {
+  // An empty group's number may go to a stranger.
+  for (const group of leftBehind) if (!signalProcess(-group, 0)) leftBehind.delete(group);
+  const trees = [...running].map(({ leader, marker }) => `${leader}:${marker}`);
+  input?.write(`${trees.join(" ")}|${[...leftBehind].join(" ")}\n`);
+  clearTimeout(pruning);
+  if (leftBehind.size > 0) pruning = setTimeout(report, PRUNE_MS).unref();
+}
+
+/** Has a tree ended if reprise dies. Call the result when the command is over. */
+export function watch(tree: ProcessTree): () => void {
+  running.add(tree);
+  report();
+  return () => {
+    running.delete(tree);
+    leftBehind.add(tree.leader);
+    report();
+  };
+}

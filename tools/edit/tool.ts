@@ -1,0 +1,65 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { renamed, withPath } from "../arguments/aliases.ts";
+import { isRecord } from "../arguments/schema.ts";
+import type { SeenFile, SeenFiles } from "../files/seen.ts";
+import type { Tool } from "../tool.ts";
+
+export interface EditOperations {
+  readFile(absolutePath: string): Promise<Buffer>;
+  writeFile(absolutePath: string, content: Buffer): Promise<void>;
+  /** Throws if the file cannot be changed, with the code `ENOENT` if it does not exist. */
+  access(absolutePath: string): Promise<void>;
+}
+
+export interface EditToolOptions {
+  operations?: EditOperations;
+  seen?: SeenFiles;
+}
+
+export interface EditToolDetails {
+  /** For screens: each line is `+`, `-` or a space, then its number and its text. A line of `...` marks a gap. */
+  diff: string;
+  /** A unified diff. */
+  patch: string;
+  firstChangedLine?: number;
+  seen?: SeenFile;
+}
+
+const parameters = Type.Object({
+  path: Type.String({ minLength: 1, description: "The file, absolute or relative to the working directory" }),
+  edits: Type.Array(
+    Type.Object({
+      oldText: Type.String({ minLength: 1, description: "Text that occurs exactly once in the file" }),
+      newText: Type.String({ description: "What to put in its place" }),
+    }),
+    { minItems: 1 },
+  ),
+});
+export type EditInput = Static<typeof parameters>;
+
+const ALIASES = { old_string: "oldText", new_string: "newText", oldString: "oldText", newString: "newText" };
+
+/** Takes one replacement that was given beside `path` into the list. */
+function gatherEdits(raw: Record<string, unknown>): Record<string, unknown> {
+  const { oldText, newText, ...args } = renamed(withPath(raw), ALIASES);
+  if (Array.isArray(args.edits)) args.edits = args.edits.map((one) => (isRecord(one) ? renamed(one, ALIASES) : one));
+  if (!oldText && !newText) return args;
+  return { ...args, edits: [...[args.edits ?? []].flat(), { oldText, newText }] };
+}
+
+export function createEditTool(cwd: string, options: EditToolOptions = {}): Tool<typeof parameters> {
+  return {
+    name: "edit",
+    description:
+      "Replace pieces of text in one file. Every oldText is looked up in the file as it was before the call, " +
+      "must occur there once, and must not overlap another. Either all the edits are made, or none.",
+    parameters,
+    access: "write",
+    promptSnippet: "Replace exact pieces of text in a file",
+    promptGuidelines: [
+      "Put all changes to one file in one edit call, each oldText copied exactly and just long enough to be unique.",
+    ],
+    prepareArguments: gatherEdits,
+    execute: async (args, context) => (await import("./edit.ts")).edit(cwd, args, context, options),
+  };
+}

@@ -1,0 +1,79 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { codeOf, messageOf } from "../../events/errors.ts";
+
+/** Gives a test for the absolute paths that a search must leave out, or nothing when there are none. */
+export type PathFilter = () => Promise<((path: string) => boolean) | undefined> | undefined;
+
+export function absolutePath(cwd: string, path: string): string {
+  if (path.startsWith("file://")) return fileURLToPath(path);
+  return resolve(
+    cwd,
+    path.replace(/^~(?=$|[/\\])/, () => homedir()),
+  );
+}
+
+/** The path as written, then what a mention, a chat window or a macOS screenshot name may have made of it. */
+export function spellingsOf(cwd: string, path: string): string[] {
+  const respellings: ((name: string) => string)[] = [
+    (name): string => name.replace(/^@/, ""),
+    (name): string => name.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " "),
+    (name): string => name.replace(/ (?=[AP]M\b)/gi, "\u202f"),
+    (name): string => name.replaceAll("'", "’"),
+    (name): string => name.normalize("NFC"),
+    (name): string => name.normalize("NFD"),
+  ];
+  const names = new Set([path]);
+  for (const respell of respellings) for (const name of [...names]) names.add(respell(name));
+  return [...names].map((name) => absolutePath(cwd, name));
+}
+
+/** The first spelling of a path that exists. `probe` throws `ENOENT` for one that does not. */
+export async function locate(cwd: string, path: string, probe: (absolute: string) => unknown): Promise<string> {
+  const exists = async (absolute: string): Promise<boolean> => {
+    try {
+      await probe(absolute);
+      return true;
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") return false;
+      throw error;
+    }
+  };
+  const written = absolutePath(cwd, path);
+  if (await exists(written)) return written;
+  for (const other of spellingsOf(cwd, path).slice(1)) if (await exists(other)) return other;
+  throw new Error("it does not exist");
+}
+
+/** Where a path leads after every link, even if nothing is there yet. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT" || dirname(path) === path) return path;
+  }
+  const directory = realPath(dirname(path));
+  try {
+    return realPath(resolve(directory, readlinkSync(path)));
+  } catch {
+    return join(directory, basename(path));
+  }
+}
+
+/** A path as the model should see it: relative inside the workspace, absolute outside. */
+export function displayPath(cwd: string, path: string): string {
+  const inside = relative(cwd, path);
+  return (inside.split(sep)[0] === ".." || isAbsolute(inside) ? path : inside).replaceAll(sep, "/");
+}
+
+/** Runs a tool's work on a path, and turns a failure into a sentence that names the path and the cause. */
+export async function attempt<T>(verb: string, path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const cause = messageOf(error).replace(/^(E[A-Z]+): ([^,]+),.*/s, "$2 ($1)");
+    throw new Error(`Cannot ${verb} ${path}: ${cause.replace(/\.?$/, ".")}`, { cause: error });
+  }
+}

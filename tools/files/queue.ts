@@ -1,0 +1,15 @@
+import { realPath } from "./paths.ts";
+
+const lastInLine = new Map<string, Promise<unknown>>();
+
+/** Runs changes to one file one after another, however its path is spelled. */
+export function withFileQueue<T>(path: string, change: (real: string) => Promise<T>): Promise<T> {
+  const real = realPath(path);
+  const result = (lastInLine.get(real) ?? Promise.resolve()).then(() => change(real));
+  const leave = (): void => {
+    if (lastInLine.get(real) === settled) lastInLine.delete(real);
+  };
+  const settled = result.then(leave, leave);
+  lastInLine.set(real, settled);
+  return result;
+}

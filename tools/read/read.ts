@@ -1,0 +1,88 @@
+import { asContent, textResult } from "../../events/content.ts";
+import type { ToolResult } from "../../events/messages.ts";
+import { decodeText, looksBinary, utf16Of } from "../files/encoding.ts";
+import { attempt, locate, realPath } from "../files/paths.ts";
+import { MAX_HASHED_BYTES, remember } from "../files/seen.ts";
+import { imageTypeOf } from "../images/type.ts";
+import { fitImages } from "../images.ts";
+import type { ToolContext } from "../tool.ts";
+import { formatSize, MAX_BYTES, MAX_LINES, plural, type Truncation, truncateHead, withNotes } from "../truncate.ts";
+import { LineWindow } from "./line-window.ts";
+import { localRead } from "./local.ts";
+import type { ReadInput, ReadToolDetails, ReadToolOptions } from "./tool.ts";
+
+const MAX_IMAGE_BYTES = 64 * 1024 * 1024;
+
+interface Scan {
+  imageType?: string;
+  /** The whole file, unless it is too large to keep. */
+  whole?: Buffer;
+  bytes: number;
+  reachedEnd: boolean;
+}
+
+/** Feeds a file's text to the window, as far as is worth reading. */
+async function scan(
+  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
+  window: LineWindow,
+  signal: AbortSignal,
+): Promise<Scan> {
+  const kept: Uint8Array[] = [];
+  let imageType: string | undefined;
+  let utf16: TextDecoder | undefined;
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    signal.throwIfAborted();
+    if (bytes === 0) {
+      imageType = imageTypeOf(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+      if (!imageType && looksBinary(chunk)) throw new Error("it is a binary file. Inspect it with bash");
+      const wide = utf16Of(chunk);
+      if (wide) utf16 = new TextDecoder(wide.name);
+    }
+    bytes += chunk.length;
+    if (bytes > MAX_IMAGE_BYTES && imageType) throw new Error(`the image is over ${formatSize(MAX_IMAGE_BYTES)}`);
+    if (!imageType) window.push(utf16 ? Buffer.from(utf16.decode(chunk, { stream: true })) : chunk);
+    if (imageType || bytes <= MAX_HASHED_BYTES) kept.push(chunk);
+    else if (window.isFull) return { bytes, reachedEnd: false };
+  }
+  const whole = imageType || bytes <= MAX_HASHED_BYTES ? Buffer.concat(kept) : undefined;
+  return { imageType, whole, bytes, reachedEnd: true };
+}
+
+function notesOn(head: Truncation, first: number, total: number | undefined): string[] {
+  if (!head.truncated) return head.content === "" ? ["The file is empty."] : [];
+  const last = first + head.outputLines - 1;
+  const shown = head.firstLineExceedsLimit
+    ? `Only the first ${formatSize(MAX_BYTES)} of line ${first} are shown; bash can print the rest.`
+    : `Lines ${first}-${last}${total === undefined ? "" : ` of ${total}`}.`;
+  return last === total ? [shown] : [shown, `Go on with offset=${last + 1}.`];
+}
+
+export function read(
+  cwd: string,
+  { path, offset, limit = Infinity }: ReadInput,
+  { signal }: ToolContext,
+  { operations = localRead, autoResizeImages, seen = new Map() }: ReadToolOptions,
+): Promise<ToolResult> {
+  return attempt("read", path, async () => {
+    const absolute = await locate(cwd, path, (spelling) => operations.access(spelling));
+    const first = offset || 1;
+    const window = new LineWindow(first);
+    const chunks = operations.createReadStream?.(absolute, { signal }) ?? [await operations.readFile(absolute)];
+    const { imageType, whole, bytes, reachedEnd } = await scan(chunks, window, signal);
+    if (first > 1 && first > window.lines && !imageType)
+      throw new Error(`offset ${first} is past its end, as it has ${plural(window.lines, "line")}`);
+    const details: ReadToolDetails = { seen: remember(seen, realPath(absolute), whole) };
+
+    if (imageType && whole) {
+      const image = { type: "image", data: whole.toString("base64"), mimeType: imageType } as const;
+      const fitted = await fitImages([image], { resize: autoResizeImages });
+      const isError = fitted[0]?.type !== "image";
+      return { content: [...asContent(`${path} (${imageType}, ${formatSize(bytes)})`), ...fitted], details, isError };
+    }
+    const head = truncateHead(decodeText(window.bytes()), { maxLines: Math.min(limit, MAX_LINES) });
+    if (head.truncated && (head.outputLines < limit || head.firstLineExceedsLimit))
+      details.truncation = { ...head, content: "", totalLines: window.lines, totalBytes: bytes };
+    return textResult(withNotes(head.content, notesOn(head, first, reachedEnd ? window.lines : undefined)), details);
+  });
+}

@@ -1,0 +1,46 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { withPath } from "../arguments/aliases.ts";
+import type { SeenFile, SeenFiles } from "../files/seen.ts";
+import type { Tool } from "../tool.ts";
+import type { Truncation } from "../truncate.ts";
+
+export interface ReadOperations {
+  readFile(absolutePath: string): Promise<Buffer>;
+  /** Throws if the file cannot be read, with the code `ENOENT` if it does not exist. */
+  access(absolutePath: string): Promise<void>;
+  /** Used in place of `readFile`, so that a large file is never held whole. */
+  createReadStream?(absolutePath: string, options: { signal?: AbortSignal }): AsyncIterable<Uint8Array>;
+}
+
+export interface ReadToolOptions {
+  operations?: ReadOperations;
+  autoResizeImages?: boolean;
+  seen?: SeenFiles;
+}
+
+export interface ReadToolDetails {
+  seen: SeenFile;
+  truncation?: Truncation;
+}
+
+const parameters = Type.Object({
+  path: Type.String({ minLength: 1, description: "The file, absolute or relative to the working directory" }),
+  offset: Type.Optional(Type.Integer({ minimum: 0, description: "The first line to return, counting from 1" })),
+  limit: Type.Optional(Type.Integer({ minimum: 1, description: "The most lines to return" })),
+});
+export type ReadInput = Static<typeof parameters>;
+
+export function createReadTool(cwd: string, options: ReadToolOptions = {}): Tool<typeof parameters> {
+  return {
+    name: "read",
+    description:
+      "Read a text file, or look at an image (PNG, JPEG, GIF, WebP, BMP). " +
+      "Text stops at 2000 lines or 50 KB, and the result then gives the offset to go on from.",
+    parameters,
+    access: "read",
+    promptSnippet: "Read a text file or an image",
+    promptGuidelines: ["Look at files with read rather than cat, head or sed."],
+    prepareArguments: withPath,
+    execute: async (args, context) => (await import("./read.ts")).read(cwd, args, context, options),
+  };
+}

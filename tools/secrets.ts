@@ -1,0 +1,67 @@
+import { ELLIPSIS } from "./truncate.ts";
+
+export const SECRET_MASK = "[masked credential]";
+const MIN_SECRET_LENGTH = 12;
+const MIN_FRAGMENT_LENGTH = 8;
+/** What the tools put after text that they cut short. */
+const AFTER_CUT = [ELLIPSIS, "\n\n["];
+
+/** Masks the start of a secret whose rest was cut off. */
+function maskHeads(text: string, secret: string): string {
+  const opening = secret.slice(0, MIN_FRAGMENT_LENGTH);
+  let masked = "";
+  let done = 0;
+  for (let start = text.indexOf(opening); start >= 0; start = text.indexOf(opening, Math.max(done, start + 1))) {
+    let end = start;
+    while (end < text.length && text[end] === secret[end - start]) end++;
+    if (end < text.length && !AFTER_CUT.some((mark) => text.startsWith(mark, end))) continue;
+    masked += text.slice(done, start) + SECRET_MASK;
+    done = end;
+  }
+  return masked + text.slice(done);
+}
+
+/** Masks the end of a secret that a kept tail opens with. */
+function maskTail(text: string, secret: string): string {
+  if (text.length < MIN_FRAGMENT_LENGTH) return text;
+  const opening = text.slice(0, MIN_FRAGMENT_LENGTH);
+  for (let at = secret.indexOf(opening); at >= 0; at = secret.indexOf(opening, at + 1))
+    if (text.startsWith(secret.slice(at))) return SECRET_MASK + text.slice(secret.length - at);
+  return text;
+}
+
+function maskText(text: string, secrets: readonly string[]): string {
+  const whole = secrets.reduce((rest, secret) => rest.replaceAll(secret, SECRET_MASK), text);
+  return secrets.reduce((rest, secret) => maskTail(maskHeads(rest, secret), secret), whole);
+}
+
+function maskValue(value: unknown, secrets: readonly string[]): unknown {
+  if (typeof value === "string") return maskText(value, secrets);
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
+  const isImage = "type" in value && value.type === "image";
+  let changed = false;
+  const entries = Object.entries(value).map(([key, item]): [string, unknown] => {
+    const maskedKey = key.length < MIN_SECRET_LENGTH ? key : maskText(key, secrets);
+    const masked = isImage && key === "data" ? item : maskValue(item, secrets);
+    changed ||= maskedKey !== key || !Object.is(masked, item);
+    return [maskedKey, masked];
+  });
+  if (!changed) return value;
+  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}
+
+/** Masks the secrets in every string of a JSON value. Whatever holds none is returned as the same object. */
+export function maskSecrets<T>(value: T, secrets: readonly string[]): T {
+  // Longest first, so that a secret inside another leaves nothing of the other behind.
+  const long = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length);
+  return long.length === 0 ? value : (maskValue(value, long) as T);
+}
+
+/** Keeps a model from writing the mask over the credential that it stands for. */
+export function refuseMask(text: string, field: string): void {
+  if (!text.includes(SECRET_MASK)) return;
+  throw new Error(
+    `${field} contains ${SECRET_MASK}, which stands for a credential that is hidden from you. Nothing was written. ` +
+      "Use edit on the text around it, so that the real value stays.",
+  );
+}

@@ -1,0 +1,70 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { textResult } from "../../events/content.ts";
+import { codeOf } from "../../events/errors.ts";
+import type { ToolResult } from "../../events/messages.ts";
+import { encodingOf, looksBinary, UTF8 } from "../files/encoding.ts";
+import { absolutePath, attempt } from "../files/paths.ts";
+import { withFileQueue } from "../files/queue.ts";
+import { readWhole } from "../files/regular.ts";
+import { replaceFile } from "../files/replace.ts";
+import { isStale, remember } from "../files/seen.ts";
+import { refuseMask } from "../secrets.ts";
+import type { ToolContext } from "../tool.ts";
+import { plural } from "../truncate.ts";
+import type { WriteInput, WriteOperations, WriteToolOptions } from "./tool.ts";
+
+const localWrite: WriteOperations = {
+  writeFile: replaceFile,
+  mkdir: async (directory) => void mkdirSync(directory, { recursive: true }),
+  readFile: readWhole,
+};
+
+/** The new text in the old file's encoding and line endings, which a model cannot be relied on to repeat. */
+function inFormOf(before: Buffer | undefined, content: string): { after: Buffer; remarks: string[] } {
+  if (!before || looksBinary(before)) return { after: Buffer.from(content), remarks: [] };
+  const encoding = encodingOf(before);
+  const old = encoding.toUnits(before);
+  const remarks: string[] = [];
+  let text = content;
+  // A script with a #! line does not run with CRLF.
+  if (old.includes("\r\n") && !/(?<!\r)\n/.test(old) && !/^#!|\r/.test(text)) {
+    text = text.replaceAll("\n", "\r\n");
+    remarks.push("Its CRLF line endings were kept.");
+  }
+  if (encoding.mark && old.startsWith(encoding.mark)) text = text.replace(/^\ufeff?/, "\ufeff");
+  const units = encoding.encode(text);
+  if (units === undefined) remarks.push(`It is now UTF-8, as ${encoding.name} lacks some of the characters.`);
+  else if (encoding !== UTF8) remarks.push(`Its ${encoding.name} encoding was kept.`);
+  return { after: units === undefined ? Buffer.from(text) : encoding.toBytes(units), remarks };
+}
+
+export function write(
+  cwd: string,
+  { path, content }: WriteInput,
+  context: ToolContext,
+  { operations = localWrite, seen = new Map() }: WriteToolOptions,
+): Promise<ToolResult> {
+  return attempt("write", path, () => {
+    refuseMask(content, "content");
+    if (path.endsWith("/")) throw new Error("the path names a directory");
+    const absolute = absolutePath(cwd, path);
+    return withFileQueue(absolute, async (real) => {
+      const before = await operations.readFile?.(absolute).catch((error) => {
+        if (codeOf(error) === "ENOENT") return undefined;
+        throw error;
+      });
+      if (before && !before.equals(Buffer.from(content)) && isStale(seen, real, before, context))
+        throw new Error("it has changed since you last read it. Read it again, and keep those changes");
+      const { after, remarks } = inFormOf(before, content);
+      context.signal.throwIfAborted();
+      if (!before?.equals(after)) {
+        if (operations.readFile) await context.beforeChange({ path: real, before, after });
+        if (!before) await operations.mkdir(dirname(absolute));
+        await operations.writeFile(absolute, after);
+      }
+      const summary = `Wrote ${plural(after.length, "byte")} to ${path}.`;
+      return textResult([summary, ...remarks].join(" "), { seen: remember(seen, real, after) });
+    });
+  });
+}
