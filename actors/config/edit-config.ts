@@ -1,18 +1,14 @@
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Static, TSchema } from "@sinclair/typebox";
-import { applyEdits, type FormattingOptions, modify } from "jsonc-parser";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
+import { applyConfigEdit, type ConfigEdit } from "../../events/config-edit.ts";
 import { decodeText, parseConfig } from "../../events/config-text.ts";
 import { messageOf, UserError } from "../../events/errors.ts";
 import { readIfPresent, realPath } from "./files.ts";
 
-/** A `value` of `undefined` removes the field. A last step of -1 appends to an array. */
-export interface ConfigEdit {
-  path: (string | number)[];
-  value: unknown;
-}
+export type { ConfigEdit };
 
 /** Waits for longer than a dead owner's lock takes to go stale. */
 const LOCKING = { realpath: false, stale: 5000, retries: { retries: 80, minTimeout: 10, maxTimeout: 150 } };
@@ -31,7 +27,9 @@ export async function editConfig<Schema extends TSchema>(
     const release = await lock(realPath(file), { ...LOCKING, onCompromised: () => {} });
     try {
       const before = readIfPresent(file) ?? new Uint8Array();
-      const after = Buffer.from(edited(decodeText(before), plan(parseConfig(before, schema, file)), file));
+      const text = decodeText(before);
+      if (text.includes("\ufffd")) throw new Error("save it as UTF-8 first");
+      const after = Buffer.from(plan(parseConfig(before, schema, file)).reduce(applyConfigEdit, text));
       const value = parseConfig(after, schema, file);
       if (!after.equals(before)) await writeFileAtomic(file, after);
       return value;
@@ -41,14 +39,4 @@ export async function editConfig<Schema extends TSchema>(
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(`${file} cannot be changed: ${messageOf(error)}`);
   }
-}
-
-function edited(text: string, edits: ConfigEdit[], file: string): string {
-  if (text.includes("\ufffd")) throw new UserError(`${file} cannot be changed: save it as UTF-8 first`);
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions: FormattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
-  return edits.reduce(
-    (current, { path, value }) => applyEdits(current, modify(current, path, value, { formattingOptions })),
-    text.trim() ? text : "{}\n",
-  );
 }

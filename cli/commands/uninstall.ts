@@ -1,0 +1,3 @@
+export { help, run } from "./remove.ts";
+
+export const summary = "The same as remove";

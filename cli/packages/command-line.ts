@@ -1,0 +1,66 @@
+import { type ParseArgsConfig, parseArgs } from "node:util";
+import { type SettingsScope, SettingsStore } from "../../actors/config/settings.ts";
+import { resolveTrust, skippedNotice } from "../../actors/config/trust.ts";
+import type { Managed } from "../../actors/packages/manage.ts";
+import { messageOf, UsageError, UserError } from "../../events/errors.ts";
+import { plainText } from "../../events/plain-text.ts";
+import type { CommandContext } from "../subcommand.ts";
+
+export const TRUST_HELP = `  -a, --approve       Trust this project's files, for this command
+  -na, --no-approve   Ignore this project's files`;
+
+export const LOCAL_OPTION = { local: { type: "boolean", short: "l" } } as const;
+
+export interface PackageCommand {
+  managed: Managed;
+  scope: SettingsScope;
+  /** Whether the project's settings may be read and changed. */
+  mayUseProject: boolean;
+  positionals: string[];
+  values: Record<string, string | boolean | (string | boolean)[] | undefined>;
+}
+
+export function say(line: string): void {
+  process.stdout.write(`${plainText(line)}\n`);
+}
+
+export function warn(line: string): void {
+  process.stderr.write(`reprise: ${plainText(line)}\n`);
+}
+
+/** Parses the arguments of a command on packages, settles the project's trust and loads the settings. */
+export async function openCommand(
+  args: string[],
+  { cwd, agentDir }: CommandContext,
+  options: ParseArgsConfig["options"] = {},
+): Promise<PackageCommand> {
+  const { values, positionals } = parsed(args, options);
+  const approve = values["no-approve"] ? false : values.approve ? true : undefined;
+  const trust = await resolveTrust({ cwd, agentDir, approve });
+  const notice = skippedNotice(trust);
+  if (notice && values.local)
+    throw new UserError(`This project is not trusted. Read ${trust.skipped.join(", ")}, then add --approve.`);
+  if (notice && approve === undefined) warn(notice);
+  // With nothing to distrust, the only project settings are those that this command writes.
+  const trusted = !notice;
+  const settings = SettingsStore.load({ cwd, agentDir, trusted });
+  return {
+    managed: { cwd, agentDir, settings, trusted, warn, interactive: process.stdin.isTTY },
+    scope: values.local ? "project" : "user",
+    mayUseProject: trusted && settings.fileOf("project") !== undefined,
+    positionals,
+    values,
+  };
+}
+
+function parsed(args: string[], options: ParseArgsConfig["options"]): Pick<PackageCommand, "values" | "positionals"> {
+  try {
+    return parseArgs({
+      args: args.map((arg) => (arg === "-na" ? "--no-approve" : arg)),
+      options: { ...options, approve: { type: "boolean", short: "a" }, "no-approve": { type: "boolean" } },
+      allowPositionals: true,
+    });
+  } catch (error) {
+    throw new UsageError(messageOf(error).replace(/\. To specify.*/s, "."));
+  }
+}
