@@ -1,0 +1,96 @@
+import { UserError } from "../../events/errors.ts";
+import { type KnownModel, plainModel, typeOf } from "./model.ts";
+import type { ModelEntry, ModelOverride, ProviderEntry } from "./models-file.ts";
+
+const CLASSIFIER_APIS = [
+  "typesafe-system-one",
+  "cloudflare-workers-ai-system-one",
+  "openai-decisions",
+  "llama-cpp-classify",
+];
+
+/** Points known models at the entry's address, and gives them its `compat`. */
+export function redirect(models: readonly KnownModel[], { baseUrl, compat }: ProviderEntry): KnownModel[] {
+  const addresses = new Set(models.map((model) => model.baseUrl));
+  return models.map((model) => {
+    // A provider that serves Messages at X and other APIs at X/v1 keeps that layout at its new address.
+    const address = addresses.has(`${model.baseUrl}/v1`) ? baseUrl?.replace(/\/v1\/?$/, "") : baseUrl;
+    return override({ ...model, baseUrl: address ?? model.baseUrl }, compat ? { compat } : {});
+  });
+}
+
+/** The models that an entry declares. What they leave unsaid about where they are served comes from `known`. */
+export function declared(provider: string, entry: ProviderEntry, known: readonly KnownModel[]): KnownModel[] {
+  return (entry.models ?? []).flatMap(({ type = "chat", ...model }) => {
+    if (type === "image") return [];
+    const kin = known.filter((other) => typeOf(other) === type);
+    const namesake = kin.find((other) => other.id === model.id);
+    const api = model.api ?? (type === "chat" ? (entry.api ?? (namesake ?? commonest(kin))?.api) : namesake?.api);
+    const sibling = [namesake, ...known].find((other) => other?.api === api) ?? kin[0];
+    const baseUrl = model.baseUrl ?? entry.baseUrl ?? sibling?.baseUrl;
+    if (api === undefined || baseUrl === undefined)
+      throw new UserError(`The model ${provider}/${model.id} needs "${api ? "baseUrl" : "api"}".`);
+    const base = { ...plainModel(provider, model.id, api, baseUrl), type, compat: entry.compat };
+    return override(base, model);
+  });
+}
+
+/** The model whose API most of its provider's models use. */
+export function commonest(models: readonly KnownModel[]): KnownModel | undefined {
+  const counts = new Map<string, number>();
+  for (const { api } of models) counts.set(api, (counts.get(api) ?? 0) + 1);
+  const most = Math.max(...counts.values());
+  return models.find(({ api }) => counts.get(api) === most);
+}
+
+/** `added` replaces the models of the same type and id, and comes first. */
+export function replacing(models: readonly KnownModel[], added: readonly KnownModel[]): KnownModel[] {
+  const keyOf = (model: KnownModel): string => `${typeOf(model)} ${model.id}`;
+  const byKey = new Map(added.map((model) => [keyOf(model), model]));
+  return [...byKey.values(), ...models.filter((model) => !byKey.has(keyOf(model)))];
+}
+
+export function withOverrides(model: KnownModel, entry: ProviderEntry | undefined): KnownModel {
+  const overrides = model.type === "classifier" ? entry?.classifierModelOverrides : entry?.modelOverrides;
+  return override(model, overrides?.[model.id] ?? {});
+}
+
+/** Objects merge field by field; anything else is replaced. */
+function override<Base extends object>(base: Base, changes: ModelOverride | ModelEntry | object): Base {
+  const merged = { ...base } as Record<string, unknown>;
+  for (const [field, value] of Object.entries(changes)) {
+    const old = merged[field];
+    if (value !== undefined) merged[field] = isRecord(old) && isRecord(value) ? override(old, value) : value;
+  }
+  return merged as Base;
+}
+
+function isRecord(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** What is wrong with an entry beyond its shape, as a field and a complaint. `inherits` if its provider has models already. */
+export function entryFault(
+  entry: ProviderEntry,
+  inherits: boolean,
+): { field: string[]; complaint: string } | undefined {
+  const badUrl = 'must be an address that starts with "http://" or "https://"';
+  if (entry.baseUrl && !isWebUrl(entry.baseUrl)) return { field: ["baseUrl"], complaint: badUrl };
+  for (const [index, model] of (entry.models ?? []).entries()) {
+    const at = (name: string): string[] => ["models", String(index), name];
+    const isChat = typeOf(model) === "chat";
+    const api = model.api ?? (isChat ? entry.api : undefined);
+    if (model.baseUrl && !isWebUrl(model.baseUrl)) return { field: at("baseUrl"), complaint: badUrl };
+    if (isChat && api && CLASSIFIER_APIS.includes(api))
+      return { field: at("type"), complaint: `must be "classifier" for the API ${api}` };
+    if (inherits) continue;
+    const missing = `is missing; set it on the model${isChat ? " or on its provider" : ""}`;
+    if (!api) return { field: at("api"), complaint: `${missing}, for example to "openai-completions"` };
+    if (!model.baseUrl && !entry.baseUrl) return { field: at("baseUrl"), complaint: missing };
+  }
+  return undefined;
+}
+
+function isWebUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text) && URL.canParse(text);
+}
