@@ -1,0 +1,128 @@
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { messageOf, UsageError } from "../../events/errors.ts";
+import { plainText } from "../../events/plain-text.ts";
+import { CREDENTIALS_HELP, ModelRegistry } from "../../providers/registry.ts";
+import { type CredentialFlags, check, printCredential } from "../auth/credentials.ts";
+import { terminalLogin } from "../auth/terminal-login.ts";
+import { table } from "../list-models.ts";
+import type { CommandContext } from "../subcommand.ts";
+
+export const summary = "Log in to a provider, log out, or check credentials";
+
+export const help = `Usage: reprise auth <command>
+
+  list [--all]            the providers that have credentials, or all of them
+  login [provider]        sign in, or save an API key (typed unseen, or piped in)
+    --api-key             save a key even if the provider has a sign-in
+    --no-browser          only print the address of the sign-in page
+  logout <provider>       remove what login saved
+
+These take --provider <id> or --model <pattern>:
+
+  check                   print ready, not_ready or invalid, and exit with 0, 1 or 2
+    --json                print the result as JSON
+    --credentials         print the credential
+    --no-refresh          do not renew an expired sign-in
+  print-api-key           print the key
+  print-bearer-token      print the token of a sign-in
+    --min-expiry <time>   renew it unless it lasts so long, such as 30m`;
+
+type Flags = CredentialFlags & { all?: boolean; "api-key"?: boolean; "no-browser"?: boolean };
+
+interface Action {
+  flags: (keyof Flags)[];
+  run(agentDir: string, flags: Flags): Promise<number>;
+}
+
+const TAKES_A_VALUE = ["provider", "model", "min-expiry"];
+
+const ACTIONS: Record<string, Action> = {
+  list: { flags: ["all"], run: list },
+  login: { flags: ["provider", "api-key", "no-browser"], run: login },
+  logout: { flags: ["provider"], run: logout },
+  check: { flags: ["provider", "model", "json", "credentials", "no-refresh"], run: check },
+  "print-api-key": {
+    flags: ["provider", "model"],
+    run: (agentDir, flags) => printCredential(agentDir, flags, "api_key"),
+  },
+  "print-bearer-token": {
+    flags: ["provider", "model", "min-expiry"],
+    run: (agentDir, flags) => printCredential(agentDir, flags, "oauth"),
+  },
+};
+
+export async function run(args: string[], { agentDir }: CommandContext): Promise<number> {
+  const [name = "list", ...rest] = args[0] === "--all" ? ["list", ...args] : args;
+  const action = Object.hasOwn(ACTIONS, name) ? ACTIONS[name] : undefined;
+  if (!action)
+    throw new UsageError(`reprise auth has no command "${name}". It has: ${Object.keys(ACTIONS).join(", ")}.`);
+  return action.run(agentDir, parse(rest, action));
+}
+
+function parse(args: string[], { flags }: Action): Flags {
+  const options = Object.fromEntries(
+    flags.map((flag) => [flag, { type: TAKES_A_VALUE.includes(flag) ? "string" : "boolean" } as const]),
+  );
+  try {
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: flags.includes("provider") });
+    // The extra one is not quoted, as it is likely to be a key.
+    if (positionals.length > (values.provider ? 0 : 1))
+      throw new Error("Too many arguments; a key is asked for, or read from a pipe");
+    return { provider: positionals[0], ...values };
+  } catch (error) {
+    throw new UsageError(`${messageOf(error).split(". ")[0]}. See: reprise auth --help`);
+  }
+}
+
+function open(agentDir: string): Promise<ModelRegistry> {
+  return ModelRegistry.open({ agentDir, env: process.env });
+}
+
+function print(text: string): number {
+  process.stdout.write(`${plainText(text).trimEnd()}\n`);
+  return 0;
+}
+
+async function list(agentDir: string, { all }: Flags): Promise<number> {
+  const providers = (await open(agentDir)).providers().filter(({ source, isStored }) => all || source || isStored);
+  if (providers.length === 0) return print(CREDENTIALS_HELP);
+  const rows = providers.map(({ id, name, source, keyVariable, isStored }) => [
+    id,
+    name,
+    source ?? (isStored ? "saved, but not usable" : "-"),
+    ...(all ? [keyVariable ?? "-"] : []),
+  ]);
+  return print(table([["provider", "name", "credentials", ...(all ? ["variable"] : [])], ...rows]));
+}
+
+async function login(agentDir: string, flags: Flags): Promise<number> {
+  if (flags["api-key"] && flags["no-browser"])
+    throw new UsageError("--no-browser is for a sign-in, not for --api-key.");
+  const isPiped = !process.stdin.isTTY;
+  if (isPiped && !flags.provider) throw new UsageError("Name the provider: reprise auth login <provider>");
+  const registry = await open(agentDir);
+  const ui = terminalLogin({ opensBrowser: !flags["no-browser"] });
+  try {
+    const choices = registry
+      .providers()
+      .map(({ id, name, signIn }) => ({ id, label: signIn ? `${name} (${signIn}, or a key)` : name }));
+    const id = flags.provider ?? (await ui.choose("Log in to which provider?", choices));
+    if (!id) return 130;
+    const method = flags["no-browser"] ? "oauth" : flags["api-key"] || isPiped ? "api_key" : undefined;
+    await registry.login(id, ui, method);
+    return print(`Logged in to ${registry.provider(id).name}. The credential is in ${join(agentDir, "auth.json")}.`);
+  } finally {
+    ui.close();
+  }
+}
+
+async function logout(agentDir: string, { provider }: Flags): Promise<number> {
+  if (!provider) throw new UsageError("Name the provider: reprise auth logout <provider>");
+  const registry = await open(agentDir);
+  const outcome = (await registry.logout(provider))
+    ? `Logged out of ${provider}.`
+    : `No login is saved for ${provider}.`;
+  const other = registry.providers().find(({ id }) => id === provider)?.source;
+  return print(other ? `${outcome} It can still be used (${other}).` : outcome);
+}
