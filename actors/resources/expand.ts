@@ -6,7 +6,7 @@ import { escapeXml } from "./system-prompt.ts";
 const PLACEHOLDER = /\$(?:(\d+|@|ARGUMENTS)|\{(\d+|@|ARGUMENTS)(?::-([^}]*))?\}|\{@:(\d+)(?::(\d+))?\})/g;
 
 /** A quote opens only at the start of a word, and only if it closes. */
-const WORD = /(["'])((?:\\\1|(?!\1).)*)\1(\S*)|\S+/gs;
+const WORD = /(["'])(.*?)(?<!\\)\1(\S*)|\S+/gs;
 
 /** The prompt that `/template args` or `/skill:name args` stands for. Any other text is returned as it is. */
 export function expandInput(text: string, resources: Pick<Resources, "skills" | "templates">): string {

@@ -6,7 +6,7 @@ import { plainText } from "../../events/plain-text.ts";
 export function nameOf({ kind, sourceInfo: { path, source } }: Located): string {
   if (source === "builtin") return path;
   const stem = basename(path, extname(path));
-  const folder = basename(dirname(path).replace(/[\\/](src|dist|extensions)$/, ""));
+  const folder = basename(dirname(path).replace(/[\\/](src|lib|dist|bundle|extensions)$/, ""));
   return `${kind}/${stem === "SKILL" || stem === "index" ? folder : stem}`;
 }
 

@@ -17,8 +17,8 @@ test.each([
   expect(expandInput(`/t ${args}`, { skills: [], templates: [{ name: "t", content }] })).toBe(expected);
 });
 
-test("a pasted megabyte of arguments arrives whole", () => {
-  const text = `"${"word ".repeat(400_000)}"`;
+test("a huge pasted argument arrives whole", () => {
+  const text = `"${"word ".repeat(4_000_000)}"`;
   expect(expandInput(`/t ${text}`, { skills: [], templates: [{ name: "t", content: "$1" }] })).toHaveLength(
     text.length - 2,
   );
