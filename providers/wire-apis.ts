@@ -5,6 +5,11 @@ const LOADERS: Record<string, () => Promise<WireApi>> = {
   "anthropic-messages": async () => (await import("./anthropic/api.ts")).anthropicMessages,
   "openai-completions": async () => (await import("./chat/api.ts")).chatCompletions,
   "mistral-conversations": async () => (await import("./chat/api.ts")).chatCompletions,
+  "openai-responses": async () => (await import("./responses/api.ts")).responses,
+  "azure-openai-responses": async () => (await import("./responses/api.ts")).responses,
+  "google-generative-ai": async () => (await import("./gemini/api.ts")).gemini,
+  "google-vertex": async () => (await import("./gemini/api.ts")).vertex,
+  "bedrock-converse-stream": async () => (await import("./bedrock/api.ts")).bedrock,
 };
 
 export const WIRE_APIS: readonly string[] = Object.keys(LOADERS);

@@ -1,0 +1,46 @@
+import { UserError } from "../../events/errors.ts";
+import type { ModelRequest } from "../../events/model.ts";
+import type { Access, WireApi } from "../contract.ts";
+import { wireApi } from "../wire/attempt.ts";
+import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
+import type { Target } from "../wire/translator.ts";
+import { awsFramer } from "./frames.ts";
+import { reader } from "./reader.ts";
+import { body } from "./request.ts";
+
+const DEFAULT_REGION = "us-east-1";
+const STANDARD_URL = /^https:\/\/bedrock-runtime\.[a-z0-9-]+\.amazonaws\.com\/?$/;
+
+/** An ARN's region wins. The catalogue's two addresses are only defaults, but any other names the region. */
+async function regionOf(id: string, baseUrl: string, { env, apiKey }: Access): Promise<string> {
+  const inArn = /^arn:[\w-]+:bedrock:([a-z0-9-]+):/.exec(id)?.[1];
+  if (inArn) return inArn;
+  const inUrl = /bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\./.exec(baseUrl)?.[1];
+  let configured = env.AWS_REGION || env.AWS_DEFAULT_REGION;
+  if (!configured && (!apiKey || env.AWS_PROFILE))
+    configured = await (await import("./aws-login.ts")).profileRegion(env);
+  if (configured && !/^[a-z0-9-]+$/.test(configured))
+    throw new UserError(`"${configured}" is not an AWS region. Set AWS_REGION to one such as ${DEFAULT_REGION}.`);
+  const isDefault = inUrl === DEFAULT_REGION || (inUrl === "eu-central-1" && configured?.startsWith("eu-"));
+  return (isDefault && STANDARD_URL.test(baseUrl) ? configured : undefined) ?? inUrl ?? configured ?? DEFAULT_REGION;
+}
+
+export async function target({ model }: ModelRequest, access: Access): Promise<Target> {
+  const { env } = access;
+  const given = baseUrlOf(model, access);
+  const region = await regionOf(model.id, given, access);
+  const regional = env.AWS_ENDPOINT_URL_BEDROCK_RUNTIME || `https://bedrock-runtime.${region}.amazonaws.com`;
+  const url = endpoint(
+    STANDARD_URL.test(given) ? regional : given,
+    `/model/${encodeURIComponent(model.id)}/converse-stream`,
+  );
+  if (access.apiKey || env.AWS_BEDROCK_SKIP_AUTH === "1") return { url, headers: keyHeader(access) };
+  const { signed } = await import("./aws-login.ts");
+  return {
+    url,
+    headers: {},
+    sign: (headers, parts) => signed({ url, headers, body: Buffer.concat(parts) }, region, env),
+  };
+}
+
+export const bedrock: WireApi = wireApi({ body, target, reader, framer: awsFramer });

@@ -1,0 +1,131 @@
+import { textOf } from "../../events/content.ts";
+import type { AssistantMessage, ImageBlock, ToolResultMessage } from "../../events/messages.ts";
+import type { ModelRequest, ModelSpec } from "../../events/model.ts";
+import { bodyEncoder, type Group } from "../wire/history.ts";
+import { isImage, MEGABYTE } from "../wire/images.ts";
+import { budgetOf, effortOf, isThinking } from "../wire/thinking.ts";
+import { legalName, objectSchema } from "../wire/tools.ts";
+
+interface Compat {
+  thinkingConfig: string;
+  requiresToolCallId: boolean;
+}
+
+type Part = Record<string, unknown>;
+
+/** Gemini 3 refuses a step whose first call is unsigned. This is Google's word for a call from another model. */
+const UNSIGNED = "skip_thought_signature_validator";
+
+function compatOf({ id, compat }: ModelSpec): Compat {
+  const isThird = /gemini-([3-9]|\d\d)|gemini-(pro|flash(-lite)?)-latest/i.test(id);
+  return {
+    thinkingConfig: isThird || /gemma-?4/i.test(id) ? "level" : "budget",
+    requiresToolCallId: isThird || /^(claude|gpt-oss)-/.test(id),
+    ...compat,
+  };
+}
+
+/** Gemini 3 and later check signatures, and take images inside a result. */
+function isThirdOrLater(model: ModelSpec): boolean {
+  return compatOf(model).thinkingConfig === "level" && !/gemma/i.test(model.id);
+}
+
+const imagePart = ({ mimeType, data }: ImageBlock): Part => ({ inlineData: { mimeType, data } });
+
+function replyParts({ content }: AssistantMessage, model: ModelSpec): Part[] {
+  const firstCall = content.find((block) => block.type === "toolCall");
+  if (!firstCall && !textOf(content).trim()) return [];
+  return content.flatMap((block): Part[] => {
+    if (block.type === "text") return [{ text: block.text, thoughtSignature: block.textSignature }];
+    // Thinking without a signature is only a summary, which the model does not read.
+    if (block.type === "thinking")
+      return block.thinkingSignature
+        ? [{ text: block.thinking, thought: true, thoughtSignature: block.thinkingSignature }]
+        : [];
+    const id = compatOf(model).requiresToolCallId ? block.id : undefined;
+    const unsigned = block === firstCall && isThirdOrLater(model) ? UNSIGNED : undefined;
+    const functionCall = { id, name: legalName(block.name), args: block.arguments };
+    return [{ functionCall, thoughtSignature: block.thoughtSignature ?? unsigned }];
+  });
+}
+
+function resultTurns(results: ToolResultMessage[], model: ModelSpec): Part[][] {
+  const holdsImages = isThirdOrLater(model);
+  const responses = results.map(({ toolCallId, toolName, content, isError }) => ({
+    functionResponse: {
+      id: compatOf(model).requiresToolCallId ? toolCallId : undefined,
+      name: legalName(toolName),
+      response: { [isError ? "error" : "output"]: textOf(content) || "See the image." },
+      parts: holdsImages && content.some(isImage) ? content.filter(isImage).map(imagePart) : undefined,
+    },
+  }));
+  const images = holdsImages ? [] : results.flatMap(({ content }) => content.filter(isImage).map(imagePart));
+  return images.length > 0 ? [responses, [{ text: "The images from those results:" }, ...images]] : [responses];
+}
+
+function contents({ messages, model }: Group): unknown[] {
+  const [first] = messages;
+  if (first.role === "assistant") {
+    const parts = replyParts(first, model);
+    return parts.length > 0 ? [{ role: "model", parts }] : [];
+  }
+  if (first.role === "user")
+    return [
+      { role: "user", parts: first.content.map((block) => (isImage(block) ? imagePart(block) : { text: block.text })) },
+    ];
+  const results = messages.filter((message) => message.role === "toolResult");
+  return resultTurns(results, model).map((parts) => ({ role: "user", parts }));
+}
+
+function thinkingConfig(request: ModelRequest): Part | undefined {
+  const { model } = request;
+  if (!model.reasoning) return undefined;
+  const includeThoughts = isThinking(request);
+  const isPro = /-pro\b/.test(model.id);
+  if (compatOf(model).thinkingConfig === "level") {
+    // These models cannot stop thinking, and Pro has no minimal level.
+    const level = effortOf(request) ?? "minimal";
+    return { includeThoughts, thinkingLevel: (level === "minimal" && isPro ? "low" : level).toUpperCase() };
+  }
+  if (!includeThoughts) return { thinkingBudget: isPro ? 128 : 0 };
+  const [least, most] = isPro ? [128, 32768] : [512, 24576];
+  return { includeThoughts, thinkingBudget: Math.min(Math.max(budgetOf(request), least), most) };
+}
+
+/** Gemini ignores `const`, but obeys an `enum` of one. */
+function withoutConst(schema: unknown, isListOfNames: boolean = false): unknown {
+  if (typeof schema !== "object" || schema === null) return schema;
+  if (Array.isArray(schema)) return schema.map((inner) => withoutConst(inner));
+  const entries = Object.entries(schema).map(([key, value]) => {
+    if (isListOfNames) return [key, withoutConst(value)];
+    if (key === "const") return ["enum", [value]];
+    if (["enum", "default", "examples"].includes(key)) return [key, value];
+    return [key, withoutConst(value, ["properties", "$defs", "definitions"].includes(key))];
+  });
+  return Object.fromEntries(entries);
+}
+
+const encode = bodyEncoder({
+  field: "contents",
+  images: {
+    types: ["image/png", "image/jpeg", "image/webp"],
+    maxImageSize: 9 * MEGABYTE,
+    maxTotalSize: 15 * MEGABYTE,
+    maxCount: 900,
+  },
+  items: contents,
+});
+
+export function body(request: ModelRequest): Uint8Array[] {
+  const functionDeclarations = request.tools.map((tool) => ({
+    name: tool.name,
+    description: tool.description,
+    parametersJsonSchema: withoutConst(objectSchema(tool)),
+  }));
+  const fields = {
+    generationConfig: { maxOutputTokens: request.maxTokens, thinkingConfig: thinkingConfig(request) },
+    systemInstruction: request.systemPrompt.trim() ? { parts: [{ text: request.systemPrompt }] } : undefined,
+    tools: functionDeclarations.length > 0 ? [{ functionDeclarations }] : undefined,
+  };
+  return encode(request, { fields });
+}
