@@ -93,7 +93,7 @@ function fitReply(message: AssistantMessage, model: ModelSpec): AssistantMessage
   return { ...message, content: saysSomething ? content : [] };
 }
 
-function fit(message: Message, model: ModelSpec, seesImages: boolean): ProviderMessage {
+function fitMessage(message: Message, model: ModelSpec, seesImages: boolean): ProviderMessage {
   if (message.role === "assistant") return fitReply(message, model);
   if (message.role !== "toolResult") {
     return { role: "user", content: fitContent(userContent(message), seesImages), timestamp: message.timestamp };
@@ -111,8 +111,8 @@ function fit(message: Message, model: ModelSpec, seesImages: boolean): ProviderM
 }
 
 const fitters = memo((model: ModelSpec) => ({
-  withImages: memo((message: Message) => fit(message, model, true)),
-  withoutImages: memo((message: Message) => fit(message, model, false)),
+  withImages: memo((message: Message) => fitMessage(message, model, true)),
+  withoutImages: memo((message: Message) => fitMessage(message, model, false)),
 }));
 
 /** The calls of a reply as they were recorded, in step with those that `fitReply` keeps. */
