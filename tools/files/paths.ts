@@ -4,8 +4,11 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { fileURLToPath } from "node:url";
 import { codeOf, messageOf } from "../../events/errors.ts";
 
-/** Gives a test for the absolute paths that a search must leave out, or nothing when there are none. */
-export type PathFilter = () => Promise<((path: string) => boolean) | undefined> | undefined;
+/** For a search of `root`, a test of the absolute paths that it must leave out. */
+export type HiddenTest = (root: string) => (path: string) => boolean;
+
+/** Asked at the start of each search. It gives nothing when no path is hidden. */
+export type PathFilter = () => Promise<HiddenTest | undefined> | HiddenTest | undefined;
 
 export function absolutePath(cwd: string, path: string): string {
   if (path.startsWith("file://")) return fileURLToPath(path);

@@ -57,7 +57,7 @@ export function find(
     const directory = await locate(cwd, path, async (spelling) => {
       if (!(await operations.exists(spelling))) throw Object.assign(new Error(spelling), { code: "ENOENT" });
     });
-    const isHidden = await hiddenPaths?.();
+    const isHidden = (await hiddenPaths?.())?.(directory);
     const options = { ignore: ["**/.git/**"], limit: limit + 1, signal, isHidden };
     const paths = (await operations.glob(pattern, directory, options))
       .filter((found) => !isHidden?.(resolve(directory, found)))

@@ -44,7 +44,7 @@ export function grep(
     const root = await locate(cwd, path, (spelling) => operations.isDirectory(spelling));
     const [directory, target] = (await operations.isDirectory(root)) ? [root, "."] : [dirname(root), basename(root)];
     const isWanted = glob && target === "." ? globTest(glob) : undefined;
-    const isHidden = await hiddenPaths?.();
+    const isHidden = (await hiddenPaths?.())?.(root);
     const lines: GrepLine[] = [];
     let matches = 0;
     const collect = (line: GrepLine): boolean => {

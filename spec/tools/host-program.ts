@@ -1,0 +1,14 @@
+import { textOf } from "../../events/content.ts";
+import { Jobs } from "../../tools/bash/jobs.ts";
+import { createBuiltinTools } from "../../tools/builtin.ts";
+
+async function main() {
+  const tools = createBuiltinTools({ cwd: process.cwd(), jobs: new Jobs() });
+  const context: any = { signal: new AbortController().signal, progress() {}, history: () => [], beforeChange() {} };
+  for (const [name, args] of JSON.parse(process.argv[2]!)) {
+    const call = tools.find((tool) => tool.name === name)!.execute(args, context);
+    console.log(await call.then(({ content }) => textOf(content), String));
+  }
+}
+
+void main();

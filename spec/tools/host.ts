@@ -1,0 +1,18 @@
+import { join } from "node:path";
+import { build } from "rolldown";
+import { temporaryDirectory } from "./workspace.ts";
+
+/** Builds a program that makes the tool calls in its argument and prints the results, to be killed or limited. */
+export async function buildHost() {
+  const directory = join(temporaryDirectory(), "dist");
+  await build({
+    input: {
+      host: join(import.meta.dirname, "host-program.ts"),
+      "reaper.entry": join(import.meta.dirname, "../../tools/bash/reaper.entry.ts"),
+    },
+    platform: "node",
+    external: /photon/,
+    output: { dir: directory, format: "cjs", entryFileNames: "[name].cjs", chunkFileNames: "[name]-[hash].cjs" },
+  });
+  return join(directory, "host.cjs");
+}

@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
+import { workspace } from "./workspace.ts";
+
+const KEY = "sk-made-up-0123456789abcdefghij";
+
+test("every string is masked, in a copy", () => {
+  const result = { content: [{ text: `A=${KEY} B=${KEY}-longer short` }], details: { [KEY]: [KEY, 1, null] } };
+  expect(maskSecrets(result, [KEY, `${KEY}-longer`, "short"])).toEqual({
+    content: [{ text: `A=${SECRET_MASK} B=${SECRET_MASK} short` }],
+    details: { [SECRET_MASK]: [SECRET_MASK, 1, null] },
+  });
+  expect(result.details[KEY]![0]).toBe(KEY);
+});
+
+test("text that only shares a key's prefix is left as it is", () => {
+  const result = { text: 'key.startsWith("sk-made-up-")' };
+  expect(maskSecrets(result, [KEY])).toBe(result);
+});
+
+test("a secret that a tool cut in two is masked", async () => {
+  const { call } = workspace({ head: "x".repeat(51_180) + KEY, line: "y".repeat(480) + KEY });
+  const results = [
+    await call("read", { path: "head" }),
+    await call("grep", { pattern: "y" }),
+    { text: `${KEY.slice(10)} and the rest of a tail` },
+  ];
+  for (const result of results) {
+    expect(result.text).toContain("012345678");
+    expect(JSON.stringify(maskSecrets(result, [KEY]))).not.toContain("012345678");
+  }
+});

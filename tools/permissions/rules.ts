@@ -1,0 +1,41 @@
+/** One layer of settings. */
+export interface Rules {
+  allow?: readonly string[];
+  ask?: readonly string[];
+  deny?: readonly string[];
+}
+
+export interface Rule {
+  text: string;
+  /** In lower case. It may hold `*`. */
+  tool: string;
+  pattern?: string;
+}
+
+const SYNTAX = /^([\w*.-]+)(?:\((.*)\))?$/s;
+const TAKE_PATTERNS = ["bash", "read", "edit", "write"];
+
+/** Why some text is not a rule, if it is not. */
+export function ruleProblem(text: string): string | undefined {
+  const [, tool, pattern] = SYNTAX.exec(text.trim()) ?? [];
+  const rule = JSON.stringify(text);
+  if (!tool) return `${rule} is not a rule. Write a tool's name, or name(pattern) as in "bash(git push *)"`;
+  if (pattern === undefined) return undefined;
+  if (pattern.trim() === "") return `${rule} has an empty pattern. Write "${tool}" to mean every call`;
+  if (TAKE_PATTERNS.includes(tool.toLowerCase())) return undefined;
+  return `${rule} has a pattern, which only ${TAKE_PATTERNS.join(", ")} can have. read(…) covers grep, find and ls`;
+}
+
+/** Throws for a bad rule, since skipping it could let through what it was meant to stop. */
+export function parseRule(text: string): Rule {
+  const problem = ruleProblem(text);
+  if (problem) throw new Error(problem);
+  const [, name = "", given] = SYNTAX.exec(text.trim()) ?? [];
+  const [tool, pattern] = [name.toLowerCase(), given?.trim()];
+  return {
+    text,
+    // Either tool can do the other's work.
+    tool: tool === "write" ? "edit" : tool,
+    pattern: tool === "bash" && pattern === "*" ? undefined : pattern,
+  };
+}
