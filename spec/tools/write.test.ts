@@ -100,6 +100,21 @@ test.each([
   expect(bytes("f")).toEqual(after);
 });
 
+test("a replacement character is never written over a byte that it stands for", async () => {
+  const f = Buffer.from("caf\xe9", "latin1");
+  const { call, bytes } = workspace({ f });
+  expect([(await call("write", { path: "f", content: f.toString() })).isError, bytes("f")]).toEqual([true, f]);
+});
+
+test.skipIf(process.getuid?.() === 0)("the file's own mode decides, not its directory's", async () => {
+  const { edit, path, text } = workspace({ locked: "a", "closed/open": "a" });
+  fs.chmodSync(path("locked"), 0o444);
+  fs.chmodSync(path("closed"), 0o555);
+  const [refused] = [await edit("locked", "a", "b"), await edit("closed/open", "a", "b")];
+  fs.chmodSync(path("closed"), 0o755);
+  expect([refused.text, text("locked"), text("closed/open")]).toEqual([expect.stringMatching(/EACCES/), "a", "b"]);
+});
+
 test("the mask is never written over a credential", async () => {
   const { call, edit, text } = workspace({ env: "KEY=real" });
   expect((await call("write", { path: "env", content: `KEY=${SECRET_MASK}` })).isError).toBe(true);

@@ -87,7 +87,7 @@ export class Policy {
     if (subject.kind === "bash")
       return [subject.text, ...subject.readings].some((text) => matchesCommand(pattern, text));
     const test = this.#pathTest(pattern, true);
-    return subject.paths?.some((path) => test(path) || test(realOf(path))) ?? false;
+    return subject.paths?.some((path) => test(path) || (realOf(path) !== path && test(realOf(path)))) ?? false;
   }
 
   #mayRestrict({ tool, pattern }: Rule, subject: Subject): boolean {

@@ -1,9 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { textResult } from "../../events/content.ts";
 import { codeOf } from "../../events/errors.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { encodingOf, looksBinary, UTF8 } from "../files/encoding.ts";
+import { encodingOf, looksBinary, UTF8, utf16Of } from "../files/encoding.ts";
 import { absolutePath, attempt } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";
 import { readWhole } from "../files/regular.ts";
@@ -25,6 +26,8 @@ function inFormOf(before: Buffer | undefined, content: string): { after: Buffer;
   if (!before || looksBinary(before)) return { after: Buffer.from(content), remarks: [] };
   const encoding = encodingOf(before);
   const old = encoding.toUnits(before);
+  if (content.includes("\ufffd") && !isUtf8(before) && !utf16Of(before))
+    throw new Error("content has U+FFFD, which would replace bytes of the file that are not UTF-8. Use edit");
   const remarks: string[] = [];
   let text = content;
   // A script with a #! line does not run with CRLF.
