@@ -1,3 +1,4 @@
+import { CONTINUES, CONTINUES_AFTER_SPACE } from "./marks.ts";
 import { Pen } from "./pen.ts";
 import { graphemes, graphemeWidth, runsOf, visibleWidth } from "./width.ts";
 
@@ -42,11 +43,6 @@ export function breakLine(line: string, width: number): string[] {
   return pieces;
 }
 
-/** Marks a row that goes on from the one above, so that copied text has its own line breaks and no others. */
-export const CONTINUES = "\x1b_+\x07";
-/** The same, where the break took the place of a space. */
-export const CONTINUES_AFTER_SPACE = "\x1b_ \x07";
-
 /** Styled text as rows no wider than `width`. Styles carry over breaks, and each row closes its own. */
 export function wrap(text: string, width: number, options?: { markBreaks: boolean }): string[] {
   const pen = text.includes("\x1b") ? new Pen() : undefined;
@@ -65,4 +61,9 @@ export function wrap(text: string, width: number, options?: { markBreaks: boolea
     }
   }
   return rows;
+}
+
+/** The same, for text that can be selected: its own line breaks can be told from those made here. */
+export function wrapMarked(text: string, width: number): string[] {
+  return wrap(text, width, { markBreaks: true });
 }

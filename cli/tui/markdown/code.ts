@@ -1,0 +1,38 @@
+import { type Rows, stack } from "../text/rows.ts";
+import { breakLine, wrapMarked } from "../text/wrap.ts";
+import { painter } from "../theme/look.ts";
+import { theme } from "../theme/theme.ts";
+
+const highlighter = painter(() => import("./highlight.ts"));
+
+/** Longer lines are minified code or data, on which colour is wasted. */
+const MAX_HIGHLIGHTED_LINE = 2000;
+const PAGE_LINES = 200;
+
+/** Inert lines in the colours of a language, as far as it is known and its grammar has loaded. */
+export function colourCode(lines: readonly string[], language: string): readonly string[] {
+  const isWorthIt = language !== "" && lines.every((line) => line.length <= MAX_HIGHLIGHTED_LINE);
+  const coloured = isWorthIt ? highlighter()?.highlight(lines, language) : undefined;
+  return coloured ?? lines.map((line) => theme.fg("mdCodeBlock", line));
+}
+
+/** Wrapped code. Each page of it is highlighted when it first comes into sight. */
+export function codeRows(lines: readonly string[], language: string, width: number): Rows {
+  const pages: Rows[] = [];
+  for (let start = 0; start < lines.length; start += PAGE_LINES) {
+    const page = lines.slice(start, start + PAGE_LINES);
+    let rows: string[] | undefined;
+    pages.push({
+      length: page.reduce((sum, line) => sum + breakLine(line, Math.max(1, width)).length, 0),
+      at(index: number): string | undefined {
+        rows ??= colourCode(page, language).flatMap((line) => wrapMarked(line, width));
+        return rows[index];
+      },
+    });
+  }
+  return stack(pages);
+}
+
+export function languageOfPath(path: string): string {
+  return /[^./\\]*$/.exec(path)?.[0] ?? "";
+}
