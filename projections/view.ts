@@ -27,7 +27,15 @@ export function createView(): ViewStore {
       opened: (view, { entries }): View => entries.reduce(withEntry, { ...EMPTY_VIEW, epoch: view.epoch + 1 }),
       happened: (view, { event, at }): View => foldView(view, event, at),
       shellStarted: (view, { command, excludeFromContext, at }): View => ({
-        ...add(view, { kind: "shell", command, excludeFromContext, output: "", cancelled: false, truncated: false, startedAt: at }),
+        ...add(view, {
+          kind: "shell",
+          command,
+          excludeFromContext,
+          output: "",
+          cancelled: false,
+          truncated: false,
+          startedAt: at,
+        }),
         shell: view.items.length,
       }),
       attached: (view, { attachment }): View => add(view, { kind: "attachment", attachment }),

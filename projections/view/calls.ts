@@ -49,6 +49,8 @@ export function closeCall(view: View, id: string, outcome: Partial<CallItem>): V
 export function closeAllCalls(view: View): View {
   let next = view;
   for (const id of view.openCalls.keys())
-    next = changeCall(next, id, ({ status }) => (status === "done" || status === "failed" ? {} : { status: "unanswered" }));
+    next = changeCall(next, id, ({ status }) =>
+      status === "done" || status === "failed" ? {} : { status: "unanswered" },
+    );
   return { ...next, openCalls: new Map(), asking: {} };
 }

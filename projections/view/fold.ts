@@ -35,7 +35,9 @@ export function foldView(view: View, event: PublicEvent, at: number): View {
     }
     case "approval_end": {
       const { [event.call]: id = "", ...asking } = view.asking;
-      return changeCall({ ...view, asking }, id, ({ status }) => (status === "asking" ? { status: "running", startedAt: at } : {}));
+      return changeCall({ ...view, asking }, id, ({ status }) =>
+        status === "asking" ? { status: "running", startedAt: at } : {},
+      );
     }
     case "bash_execution_update":
       return withShellOutput(view, event.delta);
@@ -74,7 +76,10 @@ export function foldView(view: View, event: PublicEvent, at: number): View {
   }
 }
 
-function toolEnded(view: View, { toolCallId, result, isError, durationMs, parentToolCallId }: EventOf<"tool_execution_end">): View {
+function toolEnded(
+  view: View,
+  { toolCallId, result, isError, durationMs, parentToolCallId }: EventOf<"tool_execution_end">,
+): View {
   const outcome = { status: isError ? "failed" : "done", result, durationMs } as const;
   // A call of the model's own stays open for its result message; one made by a tool gets none.
   return parentToolCallId ? closeCall(view, toolCallId, outcome) : changeCall(view, toolCallId, () => outcome);
@@ -84,7 +89,10 @@ function withShellOutput(view: View, delta: string): View {
   const shell = itemAt(view.items, view.shell ?? -1);
   if (view.shell === undefined || shell?.kind !== "shell") return view;
   const output = shell.output + delta;
-  return put(view, view.shell, { ...shell, output: output.length > 2 * LIVE_OUTPUT_CHARS ? output.slice(-LIVE_OUTPUT_CHARS) : output });
+  return put(view, view.shell, {
+    ...shell,
+    output: output.length > 2 * LIVE_OUTPUT_CHARS ? output.slice(-LIVE_OUTPUT_CHARS) : output,
+  });
 }
 
 /** A retry takes the place of the error that caused it. */
@@ -108,7 +116,13 @@ function compacted(view: View, { result, aborted, errorMessage }: EventOf<"compa
 }
 
 function settled(view: View, { outcome, reason }: EventOf<"agent_settled">): View {
-  const idle = { ...closeAllCalls(waitEnded(view)), busy: false, busySince: undefined, compacting: undefined, blocks: {} };
+  const idle = {
+    ...closeAllCalls(waitEnded(view)),
+    busy: false,
+    busySince: undefined,
+    compacting: undefined,
+    blocks: {},
+  };
   if (outcome === "aborted") return notify(idle, "warning", ABORTED);
   if (outcome === "completed" || !reason) return idle;
   return notify(idle, outcome === "failed" ? "error" : "warning", reason);

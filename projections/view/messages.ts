@@ -58,7 +58,8 @@ function withFinalBlocks(view: View, content: AssistantMessage["content"]): View
 
 function withReply(view: View, { content, stopReason, errorMessage }: AssistantMessage): View {
   const next = withFinalBlocks(closeAllCalls(view), content);
-  if (stopReason === "aborted") return notify(next, "warning", errorMessage?.match(/interrupt/i) ? errorMessage : ABORTED);
+  if (stopReason === "aborted")
+    return notify(next, "warning", errorMessage?.match(/interrupt/i) ? errorMessage : ABORTED);
   if (stopReason === "error") return notify(next, "error", errorMessage ?? "The model call failed.");
   return stopReason === "length" ? notify(next, "warning", "The reply was cut off at the model's output limit.") : next;
 }
@@ -81,7 +82,12 @@ export function withMessage(view: View, message: Message): View {
     case "branchSummary":
       return add(view, { kind: "summary", of: "branch", text: message.summary });
     case "compactionSummary":
-      return add(view, { kind: "summary", of: "compaction", text: message.summary, tokensBefore: message.tokensBefore });
+      return add(view, {
+        kind: "summary",
+        of: "compaction",
+        text: message.summary,
+        tokensBefore: message.tokensBefore,
+      });
   }
 }
 

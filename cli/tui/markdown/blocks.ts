@@ -42,7 +42,10 @@ function list(token: Tokens.List, width: number, depth: number): Rows {
     const styled = theme.fg("mdListBullet", bullet);
     const gap = /\n\s*\n$/.test(token.items[nth - 1]?.raw ?? "") ? [""] : [];
     if (indent === 0) return [gap, [truncate(styled, width)], body];
-    return [gap, body.length === 0 ? [styled] : mapRows(body, (row, index) => (index === 0 ? styled : " ".repeat(indent)) + row)];
+    return [
+      gap,
+      body.length === 0 ? [styled] : mapRows(body, (row, index) => (index === 0 ? styled : " ".repeat(indent)) + row),
+    ];
   });
   return stack(parts);
 }

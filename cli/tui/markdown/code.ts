@@ -1,4 +1,4 @@
-import { type Rows, stack } from "../text/rows.ts";
+import { lazyRows, type Rows, stack } from "../text/rows.ts";
 import { breakLine, wrapMarked } from "../text/wrap.ts";
 import { painter } from "../theme/look.ts";
 import { theme } from "../theme/theme.ts";
@@ -10,25 +10,20 @@ const MAX_HIGHLIGHTED_LINE = 2000;
 const PAGE_LINES = 200;
 
 /** Inert lines in the colours of a language, as far as it is known and its grammar has loaded. */
-export function colourCode(lines: readonly string[], language: string): readonly string[] {
+function colourCode(lines: readonly string[], language: string): readonly string[] {
   const isWorthIt = language !== "" && lines.every((line) => line.length <= MAX_HIGHLIGHTED_LINE);
   const coloured = isWorthIt ? highlighter()?.highlight(lines, language) : undefined;
   return coloured ?? lines.map((line) => theme.fg("mdCodeBlock", line));
 }
 
-/** Wrapped code. Each page of it is highlighted when it first comes into sight. */
-export function codeRows(lines: readonly string[], language: string, width: number): Rows {
+/** Wrapped lines: code, if there is a `language`. Each page is highlighted when it first comes into sight. */
+export function codeRows(lines: readonly string[], language: string | undefined, width: number): Rows {
   const pages: Rows[] = [];
   for (let start = 0; start < lines.length; start += PAGE_LINES) {
     const page = lines.slice(start, start + PAGE_LINES);
-    let rows: string[] | undefined;
-    pages.push({
-      length: page.reduce((sum, line) => sum + breakLine(line, Math.max(1, width)).length, 0),
-      at(index: number): string | undefined {
-        rows ??= colourCode(page, language).flatMap((line) => wrapMarked(line, width));
-        return rows[index];
-      },
-    });
+    const length = page.reduce((sum, line) => sum + breakLine(line, Math.max(1, width)).length, 0);
+    const coloured = (): readonly string[] => (language === undefined ? page : colourCode(page, language));
+    pages.push(lazyRows(length, () => coloured().flatMap((line) => wrapMarked(line, width))));
   }
   return stack(pages);
 }

@@ -96,7 +96,13 @@ export class Flow {
   #freezePiece(): void {
     const source = this.#open;
     // A cut before a line that starts at the margin is least likely to fall inside a comment or a string.
-    const cuts = [/^[\s\S]*\S\n(?=\n\S)/, /^[\s\S]*\S\n/, /^[\s\S]*\n/, /^[\s\S]* (?=\w)/, /^[\s\S]*(?=[^\udc00-\udfff])/];
+    const cuts = [
+      /^[\s\S]*\S\n(?=\n\S)/,
+      /^[\s\S]*\S\n/,
+      /^[\s\S]*\n/,
+      /^[\s\S]* (?=\w)/,
+      /^[\s\S]*(?=[^\udc00-\udfff])/,
+    ];
     const lengths = cuts.map((pattern) => pattern.exec(source)?.[0].length ?? 0);
     const cut = lengths.find((length) => length > source.length / 2) ?? source.length;
     const piece = source.slice(0, cut);

@@ -17,7 +17,9 @@ function link(label: string, href: string): string {
 function span(token: MarkedToken): string {
   switch (token.type) {
     case "text":
-      return token.tokens ? inline(token.tokens) : token.raw.replace(/&(#?\w+);/g, (raw, name) => (Object.hasOwn(ENTITIES, name) && ENTITIES[name]) || raw);
+      return token.tokens
+        ? inline(token.tokens)
+        : token.raw.replace(/&(#?\w+);/g, (raw, name) => (Object.hasOwn(ENTITIES, name) && ENTITIES[name]) || raw);
     case "strong":
       // Replies mean Python's __init__ far more often than they mean bold.
       return /^__\w+__$/.test(token.raw) ? token.raw : theme.bold(inline(token.tokens));

@@ -40,7 +40,8 @@ export function tableRows(table: Tokens.Table, width: number): string[] {
     Math.max(1, ...[header, ...body].flatMap((cells) => (cells[column] ?? "").split("\n").map(visibleWidth))),
   );
   const widths = share(wanted, width - 3 * header.length - 1);
-  if (widths.some((given, column) => given < Math.min(MIN_COLUMN, wanted[column] ?? 0))) return records(header, body, width);
+  if (widths.some((given, column) => given < Math.min(MIN_COLUMN, wanted[column] ?? 0)))
+    return records(header, body, width);
 
   const bar = theme.fg("mdHr", "│");
   const rule = ([left, middle, right]: string): string =>

@@ -8,6 +8,18 @@ export function mapRows(rows: Rows, change: (row: string, index: number) => stri
   return { length: rows.length, at: (index): string => change(rows.at(index) ?? "", index) };
 }
 
+/** Rows whose number is known, and which are all made when the first of them is looked at. */
+export function lazyRows(length: number, make: () => readonly string[]): Rows {
+  let rows: readonly string[] | undefined;
+  return {
+    length,
+    at(index: number): string | undefined {
+      rows ??= make();
+      return rows[index];
+    },
+  };
+}
+
 export function sliceRows(rows: Rows, start: number, end: number = rows.length): Rows {
   const length = Math.max(0, Math.min(end, rows.length) - start);
   return { length, at: (index): string | undefined => rows.at(start + index) };

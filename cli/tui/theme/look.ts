@@ -22,14 +22,15 @@ export function onPainterLoaded(listener: () => void): () => void {
  */
 export function painter<Module>(load: () => Promise<Module>): () => Module | undefined {
   let module: Module | undefined;
-  let timer: NodeJS.Timeout | undefined;
+  let isAsked = false;
   const loaded = (result: Module): void => {
     module = result;
     version++;
     for (const listener of listeners) listener();
   };
   return (): Module | undefined => {
-    timer ??= setTimeout(() => load().then(loaded, () => {}), 20);
+    if (!isAsked) setTimeout(() => load().then(loaded, () => {}), 20);
+    isAsked = true;
     return module;
   };
 }

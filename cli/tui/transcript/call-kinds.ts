@@ -1,0 +1,123 @@
+import { textOf } from "../../../events/content.ts";
+import type { CallItem } from "../../../projections/view/state.ts";
+import { languageOfPath } from "../markdown/code.ts";
+import { inert, inertLine } from "../text/inert.ts";
+import type { Rows } from "../text/rows.ts";
+import { theme } from "../theme/theme.ts";
+import { diffLineRows, numberedDiff } from "./diff.ts";
+import { counted, shortPath } from "./format.ts";
+import { folded, outputRows } from "./output.ts";
+import type { Scene } from "./scene.ts";
+
+/** How the calls of one tool read. Arguments may be unfinished or of any type. */
+export interface CallKind {
+  title(call: CallItem, scene: Scene): string;
+  /** A few words on a result, after the title. */
+  gist?(call: CallItem): string;
+  body(call: CallItem, scene: Scene): Rows;
+  /** Folded, it is one row, and needs no blank row after it. */
+  isBrief?: boolean;
+}
+
+const MAX_VALUE_CHARS = 200;
+
+export function textIn(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+export function resultText({ result }: CallItem): string {
+  const images = result?.content.flatMap((block) => (block.type === "image" ? `[image: ${block.mimeType}]` : [])) ?? [];
+  return [textOf(result?.content ?? ""), ...images].filter(Boolean).join("\n");
+}
+
+export function diffOf({ result }: CallItem): string {
+  return textIn((result?.details as { diff?: unknown } | undefined)?.diff);
+}
+
+function named(name: string): string {
+  return theme.fg("toolTitle", theme.bold(inertLine(name)));
+}
+
+function pathOf({ args }: CallItem): string {
+  return textIn(args.path ?? args.file_path);
+}
+
+function onPath(call: CallItem, { cwd }: Scene): string {
+  return `${named(call.name)} ${theme.fg("accent", inertLine(shortPath(pathOf(call), cwd)))}`;
+}
+
+/** A tool's own remarks, such as how to read on, close its result in brackets and are not counted. */
+function lineCount(text: string): number {
+  const body = text.replace(/\n\n\[[^\n]*\]\s*$/, "").trimEnd();
+  return body === "" ? 0 : body.split("\n").length;
+}
+
+function listing(noun: string): CallKind {
+  return {
+    isBrief: true,
+    title(call: CallItem, { cwd }: Scene): string {
+      const place = shortPath(pathOf(call), cwd);
+      const pattern = textIn(call.args.pattern);
+      const where = pattern ? [place, textIn(call.args.glob)].filter(Boolean).join(" ") : "";
+      const subject = theme.fg("accent", inertLine(pattern || place || "."));
+      return `${named(call.name)} ${subject}${where && theme.fg("muted", ` in ${inertLine(where)}`)}`;
+    },
+    gist: (call): string => (/^(No |\(empty)/.test(resultText(call)) ? "nothing" : counted(lineCount(resultText(call)), noun)),
+    body: (call, scene): Rows => (scene.open ? outputRows(resultText(call), { rows: 0, from: "start" }, scene) : []),
+  };
+}
+
+const read: CallKind = {
+  isBrief: true,
+  title(call: CallItem, scene: Scene): string {
+    const { offset } = call.args;
+    return onPath(call, scene) + (typeof offset === "number" && offset > 1 ? theme.fg("muted", `:${offset}`) : "");
+  },
+  gist: (call): string =>
+    call.result?.content.some(({ type }) => type === "image") ? "image" : counted(lineCount(resultText(call)), "line"),
+  body: (call, scene): Rows =>
+    scene.open ? outputRows(resultText(call), { rows: 0, from: "start", language: languageOfPath(pathOf(call)) }, scene) : [],
+};
+
+const write: CallKind = {
+  title: onPath,
+  gist: (call): string => counted(lineCount(textIn(call.args.content)), "line"),
+  body: (call, scene): Rows =>
+    outputRows(textIn(call.args.content), { rows: 10, from: "start", language: languageOfPath(pathOf(call)) }, scene),
+};
+
+const edit: CallKind = {
+  title: onPath,
+  gist(call: CallItem): string {
+    const count = (pattern: RegExp): number => diffOf(call).match(pattern)?.length ?? 0;
+    return diffOf(call) && `${theme.fg("toolDiffAdded", `+${count(/^\+/gm)}`)} ${theme.fg("toolDiffRemoved", `-${count(/^-/gm)}`)}`;
+  },
+  body: (call, scene): Rows =>
+    diffOf(call) ? folded(diffLineRows(numberedDiff(diffOf(call)), scene.width), 40, scene) : other.body(call, scene),
+};
+
+const bash: CallKind = {
+  title(call: CallItem, scene: Scene): string {
+    const command = textIn(call.args.command).trim();
+    return command ? `${theme.fg("bashMode", "$")} ${theme.fg("toolTitle", theme.bold(inert(command)))}` : other.title(call, scene);
+  },
+  body: (call, scene): Rows => outputRows(resultText(call), { rows: 5, from: "end" }, scene),
+};
+
+const other: CallKind = {
+  title({ name, args }: CallItem, { open }: Scene): string {
+    const fields = Object.entries(args).map(([field, value]) => {
+      const text = typeof value === "string" ? value : String(JSON.stringify(value));
+      const shown = open ? inert(text) : inertLine(text.length > MAX_VALUE_CHARS ? `${text.slice(0, MAX_VALUE_CHARS)}…` : text);
+      return theme.fg("dim", `${inertLine(field)}=`) + theme.fg("muted", shown);
+    });
+    return [named(name), ...fields].join(" ");
+  },
+  body: (call, scene): Rows => outputRows(resultText(call), { rows: 6, from: "start" }, scene),
+};
+
+const KINDS = new Map(Object.entries({ read, write, edit, bash, grep: listing("line"), find: listing("path"), ls: listing("item") }));
+
+export function kindOf({ name }: CallItem): CallKind {
+  return KINDS.get(name) ?? other;
+}

@@ -1,0 +1,117 @@
+import { textOf } from "../../../events/content.ts";
+import type { Content, CustomMessage } from "../../../events/messages.ts";
+import type { Item, NoticeItem, ProseItem, RetryItem, SummaryItem } from "../../../projections/view/state.ts";
+import type { Component } from "../text/component.ts";
+import { inert, inertLine } from "../text/inert.ts";
+import { HANDLE, ORNAMENT, TEXT_ENDS } from "../text/marks.ts";
+import { pad, truncate } from "../text/row.ts";
+import { mapRows, type Rows, stack } from "../text/rows.ts";
+import { wrapMarked } from "../text/wrap.ts";
+import { theme } from "../theme/theme.ts";
+import type { ThemeBg } from "../theme/tokens.ts";
+import { callRows, shellRows } from "./call.ts";
+import { shortCount } from "./format.ts";
+import { folded } from "./output.ts";
+import { hanging, type Scene } from "./scene.ts";
+import { countdown } from "./status.ts";
+
+const FOLDED_ROWS = 14;
+const NOTICE_LOOKS = { info: ["·", "muted"], warning: ["!", "warning"], error: ["✗", "error"] } as const;
+
+function panel(background: ThemeBg, rows: Rows, width: number): Rows {
+  return mapRows(rows, (row) => theme.bg(background, pad(row + TEXT_ENDS, width)));
+}
+
+function markdownRows(text: string, width: number, { memory }: Scene, isGrowing: boolean = false): Rows {
+  if (isGrowing) memory.markdown.growTo(text);
+  else memory.markdown.setText(text);
+  return memory.markdown.rows(Math.max(1, width));
+}
+
+/** A prompt is shown as it was typed, but for the text of a skill, which is named until it is unfolded. */
+function promptRows(content: Content, scene: Scene): Rows {
+  const typed = textOf(content);
+  const text = scene.open ? typed : typed.replace(/^<skill name="([^"]*)"[\s\S]*?<\/skill>\s*/, "/skill:$1 ");
+  const images = content.flatMap((block) => (block.type === "image" ? theme.fg("muted", `[image: ${inertLine(block.mimeType)}]`) : []));
+  const within = { ...scene, width: scene.width - 3 };
+  const lines = [theme.fg("userMessageText", inert(text).trim()), ...images].filter(Boolean).join("\n");
+  const rows = hanging(`${HANDLE}${theme.fg("accent", theme.bold("❯"))} `, "  ", folded(wrapMarked(lines, within.width), FOLDED_ROWS, within));
+  return panel("userMessageBg", rows, scene.width);
+}
+
+function foldTitle(title: string, { open, width }: Scene): string {
+  return HANDLE + ORNAMENT + truncate(`${theme.fg("dim", open ? "▾" : "▸")} ${title}`, width);
+}
+
+function thinkingRows({ text, live }: ProseItem, scene: Scene): Rows {
+  if (!live && text.trim() === "") return [];
+  const musing = (row: string): string => theme.fg("thinkingText", theme.italic(row));
+  const title = [foldTitle(musing(live ? "Thinking…" : "Thinking"), scene)];
+  if (!scene.open) return title;
+  return stack([title, hanging("  ", "  ", mapRows(markdownRows(text, scene.width - 2, scene, live), musing))]);
+}
+
+function summaryRows({ of, text, tokensBefore, tokensAfter }: SummaryItem, scene: Scene): Rows {
+  const name = theme.fg("customMessageLabel", theme.bold(of === "branch" ? "Summary of the branch left behind" : "Compacted"));
+  const sizes = tokensBefore ? ` from ${shortCount(tokensBefore)}${tokensAfter ? ` to about ${shortCount(tokensAfter)}` : ""} tokens` : "";
+  const body = scene.open ? hanging("  ", "  ", markdownRows(text, scene.width - 3, scene)) : [];
+  return panel("customMessageBg", stack([[foldTitle(name + theme.fg("muted", sizes), scene)], body]), scene.width);
+}
+
+function customRows(message: CustomMessage, scene: Scene): Rows {
+  const renderer = scene.renderers.messages?.get(message.customType);
+  const options = { expanded: scene.open, outputPad: 0 };
+  const own = renderer && scene.memory.foreign("message", [renderer, message, scene.open], scene.width, () => renderer(message, options, theme));
+  if (own) return own;
+  const within = { ...scene, width: scene.width - 3 };
+  const label = truncate(theme.fg("customMessageLabel", `◆ ${theme.bold(inertLine(message.customType))}`), scene.width);
+  const body = mapRows(markdownRows(textOf(message.content), within.width, scene), (row) => theme.fg("customMessageText", row));
+  return panel("customMessageBg", stack([[HANDLE + label], hanging("  ", "  ", folded(body, FOLDED_ROWS, within))]), scene.width);
+}
+
+function noticeRows({ level, text }: NoticeItem, scene: Scene): Rows {
+  const [mark, colour] = NOTICE_LOOKS[level];
+  const within = { ...scene, width: scene.width - 2 };
+  const rows = wrapMarked(theme.fg(colour, inert(text).trim()), within.width);
+  return hanging(`${theme.fg(colour, mark)} `, "  ", level === "info" ? rows : folded(rows, FOLDED_ROWS, within));
+}
+
+function retryRows({ attempt, maxAttempts, error, until }: RetryItem, scene: Scene): Rows {
+  const within = { ...scene, width: scene.width - 2 };
+  const title = mapRows([""], () => {
+    const wait = until === undefined ? "" : ` in ${countdown(until, scene.now())}`;
+    return truncate(theme.fg(wait ? "warning" : "muted", `↻ Retry ${attempt} of ${maxAttempts}${wait}`), scene.width);
+  });
+  return stack([title, hanging("  ", "  ", folded(wrapMarked(theme.fg("dim", inert(error).trim()), within.width), 3, within))]);
+}
+
+export function itemRows(item: Item, scene: Scene): Rows {
+  const { memory, width, open } = scene;
+  switch (item.kind) {
+    case "user":
+      return promptRows(item.content, scene);
+    case "text":
+      return markdownRows(item.text, width, scene, item.live);
+    case "thinking":
+      return thinkingRows(item, scene);
+    case "call":
+      return callRows(item, scene);
+    case "shell":
+      return shellRows(item, scene);
+    case "summary":
+      return summaryRows(item, scene);
+    case "custom":
+      return customRows(item.message, scene);
+    case "notice":
+      return noticeRows(item, scene);
+    case "retry":
+      return retryRows(item, scene);
+    case "entry": {
+      const renderer = scene.renderers.entries?.get(item.entry.customType);
+      const make = (): Component | undefined => renderer?.(item.entry, { expanded: open, outputPad: 0 }, theme);
+      return memory.foreign("entry", [renderer, item, open], width, make) ?? [];
+    }
+    case "attachment":
+      return memory.foreign("attachment", [item.attachment], width, () => item.attachment as Component | undefined) ?? [];
+  }
+}
