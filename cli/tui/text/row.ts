@@ -48,7 +48,7 @@ export function pad(row: string, width: number): string {
 }
 
 /** Exactly `width` columns. */
-export function fit(row: string, width: number): string {
+export function toWidth(row: string, width: number): string {
   return pad(truncate(row, width), width);
 }
 

@@ -19,7 +19,7 @@ const FALLBACKS: Partial<Record<ThemeToken, ThemeToken>> = {
 const TOKENS = [...FOREGROUNDS, ...BACKGROUNDS];
 
 const Value = Type.Union([Type.String(), Type.Integer({ minimum: 0, maximum: 255 })]);
-const ThemeFile = Type.Object({
+export const ThemeFile = Type.Object({
   name: Type.String({ minLength: 1 }),
   appearance: Type.Optional(oneOf("dark", "light")),
   vars: Type.Optional(Type.Record(Type.String(), Value)),
@@ -30,7 +30,7 @@ const ThemeFile = Type.Object({
     },
   ),
 });
-type ThemeFile = Static<typeof ThemeFile>;
+export type ThemeFile = Static<typeof ThemeFile>;
 
 /** Hex, `oklch()` or `okhsl()` as `#rrggbb`. */
 function hexOf(text: string): string | undefined {

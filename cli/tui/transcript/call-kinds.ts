@@ -62,7 +62,8 @@ function listing(noun: string): CallKind {
       const subject = theme.fg("accent", inertLine(pattern || place || "."));
       return `${named(call.name)} ${subject}${where && theme.fg("muted", ` in ${inertLine(where)}`)}`;
     },
-    gist: (call): string => (/^(No |\(empty)/.test(resultText(call)) ? "nothing" : counted(lineCount(resultText(call)), noun)),
+    gist: (call): string =>
+      /^(No |\(empty)/.test(resultText(call)) ? "nothing" : counted(lineCount(resultText(call)), noun),
     body: (call, scene): Rows => (scene.open ? outputRows(resultText(call), { rows: 0, from: "start" }, scene) : []),
   };
 }
@@ -76,7 +77,9 @@ const read: CallKind = {
   gist: (call): string =>
     call.result?.content.some(({ type }) => type === "image") ? "image" : counted(lineCount(resultText(call)), "line"),
   body: (call, scene): Rows =>
-    scene.open ? outputRows(resultText(call), { rows: 0, from: "start", language: languageOfPath(pathOf(call)) }, scene) : [],
+    scene.open
+      ? outputRows(resultText(call), { rows: 0, from: "start", language: languageOfPath(pathOf(call)) }, scene)
+      : [],
 };
 
 const write: CallKind = {
@@ -90,7 +93,10 @@ const edit: CallKind = {
   title: onPath,
   gist(call: CallItem): string {
     const count = (pattern: RegExp): number => diffOf(call).match(pattern)?.length ?? 0;
-    return diffOf(call) && `${theme.fg("toolDiffAdded", `+${count(/^\+/gm)}`)} ${theme.fg("toolDiffRemoved", `-${count(/^-/gm)}`)}`;
+    return (
+      diffOf(call) &&
+      `${theme.fg("toolDiffAdded", `+${count(/^\+/gm)}`)} ${theme.fg("toolDiffRemoved", `-${count(/^-/gm)}`)}`
+    );
   },
   body: (call, scene): Rows =>
     diffOf(call) ? folded(diffLineRows(numberedDiff(diffOf(call)), scene.width), 40, scene) : other.body(call, scene),
@@ -99,7 +105,9 @@ const edit: CallKind = {
 const bash: CallKind = {
   title(call: CallItem, scene: Scene): string {
     const command = textIn(call.args.command).trim();
-    return command ? `${theme.fg("bashMode", "$")} ${theme.fg("toolTitle", theme.bold(inert(command)))}` : other.title(call, scene);
+    return command
+      ? `${theme.fg("bashMode", "$")} ${theme.fg("toolTitle", theme.bold(inert(command)))}`
+      : other.title(call, scene);
   },
   body: (call, scene): Rows => outputRows(resultText(call), { rows: 5, from: "end" }, scene),
 };
@@ -108,7 +116,9 @@ const other: CallKind = {
   title({ name, args }: CallItem, { open }: Scene): string {
     const fields = Object.entries(args).map(([field, value]) => {
       const text = typeof value === "string" ? value : String(JSON.stringify(value));
-      const shown = open ? inert(text) : inertLine(text.length > MAX_VALUE_CHARS ? `${text.slice(0, MAX_VALUE_CHARS)}…` : text);
+      const shown = open
+        ? inert(text)
+        : inertLine(text.length > MAX_VALUE_CHARS ? `${text.slice(0, MAX_VALUE_CHARS)}…` : text);
       return theme.fg("dim", `${inertLine(field)}=`) + theme.fg("muted", shown);
     });
     return [named(name), ...fields].join(" ");
@@ -116,7 +126,9 @@ const other: CallKind = {
   body: (call, scene): Rows => outputRows(resultText(call), { rows: 6, from: "start" }, scene),
 };
 
-const KINDS = new Map(Object.entries({ read, write, edit, bash, grep: listing("line"), find: listing("path"), ls: listing("item") }));
+const KINDS = new Map(
+  Object.entries({ read, write, edit, bash, grep: listing("line"), find: listing("path"), ls: listing("item") }),
+);
 
 export function kindOf({ name }: CallItem): CallKind {
   return KINDS.get(name) ?? other;

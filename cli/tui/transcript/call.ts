@@ -75,7 +75,11 @@ function inGutter(rows: Rows): Rows {
 function streamingRows(call: CallItem, tail: string | undefined, width: number): Rows {
   const latest = Array.isArray(call.args.edits) ? call.args.edits.at(-1)?.newText : call.args.content;
   const text = inert(tail ?? textIn(latest)).trimEnd();
-  const rows = codeRows(text ? text.split("\n").slice(-STREAMING_ROWS) : [], languageOfPath(textIn(call.args.path)), width);
+  const rows = codeRows(
+    text ? text.split("\n").slice(-STREAMING_ROWS) : [],
+    languageOfPath(textIn(call.args.path)),
+    width,
+  );
   return sliceRows(rows, Math.max(0, rows.length - STREAMING_ROWS));
 }
 
@@ -116,8 +120,12 @@ function extensionRows(call: CallItem, renderer: ToolRenderer, scene: Scene): { 
     title: memory.foreign(`call ${call.id}`, key, isSelf ? scene.width : titleWidth(scene), (lastComponent) =>
       renderer.renderCall?.(args, theme, { ...context, lastComponent }),
     ),
-    body: memory.foreign(`result ${call.id}`, key, isSelf ? scene.width : inside(scene).width, (lastComponent) =>
-      result && renderer.renderResult?.(result, { expanded, isPartial }, theme, { ...context, lastComponent }),
+    body: memory.foreign(
+      `result ${call.id}`,
+      key,
+      isSelf ? scene.width : inside(scene).width,
+      (lastComponent) =>
+        result && renderer.renderResult?.(result, { expanded, isPartial }, theme, { ...context, lastComponent }),
     ),
   };
 }
@@ -137,7 +145,9 @@ export function callRows(item: CallItem, scene: Scene, isTitleOnly: boolean = fa
 
   const kind = kindOf(call);
   const gist = gistOf(call);
-  const title = own.title?.length ? own.title : titleRows(kind.title(call, scene) + (gist && theme.fg("dim", `  ${gist}`)), scene);
+  const title = own.title?.length
+    ? own.title
+    : titleRows(kind.title(call, scene) + (gist && theme.fg("dim", `  ${gist}`)), scene);
   const head = headed(call, title, scene);
   if (isTitleOnly) return head;
 
@@ -154,14 +164,21 @@ export function callRows(item: CallItem, scene: Scene, isTitleOnly: boolean = fa
 export function shellRows(shell: ShellItem, scene: Scene): Rows {
   const { startedAt, exitCode, cancelled, excludeFromContext, fullOutputPath } = shell;
   const status = startedAt !== undefined ? "running" : cancelled || exitCode !== 0 ? "failed" : "done";
-  const remarks = [cancelled && "cancelled", !cancelled && exitCode && `exit code ${exitCode}`, excludeFromContext && "hidden from the model"]
+  const remarks = [
+    cancelled && "cancelled",
+    !cancelled && exitCode && `exit code ${exitCode}`,
+    excludeFromContext && "hidden from the model",
+  ]
     .filter(Boolean)
     .join(" · ");
   const command = theme.fg("bashMode", theme.bold(`${excludeFromContext ? "!!" : "!"} ${inert(shell.command)}`));
   const within = inside(scene);
-  const rest = shell.truncated && fullOutputPath ? theme.fg("dim", `The whole output is in ${inertLine(fullOutputPath)}`) : "";
+  const rest =
+    shell.truncated && fullOutputPath ? theme.fg("dim", `The whole output is in ${inertLine(fullOutputPath)}`) : "";
   return stack([
     headed({ status, startedAt }, titleRows(command + (remarks && theme.fg("dim", `  ${remarks}`)), scene), scene),
-    inGutter(stack([outputRows(shell.output, { rows: 20, from: "end" }, within), rest ? wrapMarked(rest, within.width) : []])),
+    inGutter(
+      stack([outputRows(shell.output, { rows: 20, from: "end" }, within), rest ? wrapMarked(rest, within.width) : []]),
+    ),
   ]);
 }

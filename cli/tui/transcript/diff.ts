@@ -17,11 +17,17 @@ export interface DiffLine {
 
 /** Reads the `diff` in an edit's details: a sign, a line number and the text. */
 export function numberedDiff(diff: string): DiffLine[] {
-  const lines = inert(diff).split("\n").map((line): DiffLine => {
-    const [start, sign, number] = /^([-+ ]) *(\d+) ?/.exec(line) ?? [];
-    return start ? { sign, number: Number(number), text: line.slice(start.length) } : { text: line.trim().replace(/^\.\.\.$/, "⋮") };
-  });
-  return lines.filter(({ sign, text }, nth) => sign || (text !== "" && (text !== "⋮" || (nth > 0 && nth < lines.length - 1))));
+  const lines = inert(diff)
+    .split("\n")
+    .map((line): DiffLine => {
+      const [start, sign, number] = /^([-+ ]) *(\d+) ?/.exec(line) ?? [];
+      return start
+        ? { sign, number: Number(number), text: line.slice(start.length) }
+        : { text: line.trim().replace(/^\.\.\.$/, "⋮") };
+    });
+  return lines.filter(
+    ({ sign, text }, nth) => sign || (text !== "" && (text !== "⋮" || (nth > 0 && nth < lines.length - 1))),
+  );
 }
 
 function unifiedDiff(patch: string): DiffLine[] {
@@ -75,7 +81,8 @@ export function diffLineRows(lines: readonly DiffLine[], width: number): Rows {
   };
   return stack(
     lines.map((line): Rows => {
-      if (!line.sign) return wrapMarked(theme.fg("dim", line.text.padStart(digits - 1)), width).map((row) => ORNAMENT + row);
+      if (!line.sign)
+        return wrapMarked(theme.fg("dim", line.text.padStart(digits - 1)), width).map((row) => ORNAMENT + row);
       return lazyRows(breakLine(line.text, room).length, () => draw(line));
     }),
   );

@@ -29,8 +29,15 @@ interface Part {
 
 function fitted(parts: Part[], width: number): string {
   const kept = parts.filter(({ text }) => text);
-  const join = (side: Part["side"]): string => kept.map((part) => (part.side === side ? part.text : "")).join("").trimStart();
-  while (kept.length > 1 && visibleWidth(join("left")) + visibleWidth(join("right")) + (join("left") && join("right") ? 2 : 0) > width)
+  const join = (side: Part["side"]): string =>
+    kept
+      .map((part) => (part.side === side ? part.text : ""))
+      .join("")
+      .trimStart();
+  while (
+    kept.length > 1 &&
+    visibleWidth(join("left")) + visibleWidth(join("right")) + (join("left") && join("right") ? 2 : 0) > width
+  )
     kept.splice(kept.indexOf(kept.reduce((least, part) => (part.rank < least.rank ? part : least))), 1);
   return spread(join("left"), join("right"), width);
 }
@@ -60,15 +67,27 @@ function contextWords({ percent, contextWindow }: NonNullable<FooterFacts["conte
 function usageRow({ usage, contextUsage, model, thinkingLevel }: FooterFacts, width: number): string {
   const sent = usage.input + usage.cacheRead + usage.cacheWrite;
   const { total } = usage.cost;
-  const figure = (text: string, rank: number): Part => ({ text: text && `  ${theme.fg("dim", text)}`, rank, side: "left" });
-  const level = theme.fg("dim", " · ") + (thinkingLevel === "off" ? theme.fg("dim", "thinking off") : theme.getThinkingBorderColor(thinkingLevel)(thinkingLevel));
+  const figure = (text: string, rank: number): Part => ({
+    text: text && `  ${theme.fg("dim", text)}`,
+    rank,
+    side: "left",
+  });
+  const level =
+    theme.fg("dim", " · ") +
+    (thinkingLevel === "off"
+      ? theme.fg("dim", "thinking off")
+      : theme.getThinkingBorderColor(thinkingLevel)(thinkingLevel));
   return fitted(
     [
       figure(sent + usage.output > 0 ? `↑${shortCount(sent)} ↓${shortCount(usage.output)}` : "", 2),
       figure(usage.cacheRead + usage.cacheWrite > 0 ? `cache ${Math.floor((100 * usage.cacheRead) / sent)}%` : "", 1),
       figure(total > 0 ? `$${total.toFixed(total < 1 ? 3 : 2)}` : "", 3),
       { text: contextUsage && `  ${contextWords(contextUsage)}`, rank: 5, side: "left" },
-      { text: model ? theme.fg("muted", truncateStart(inertLine(model.id), width)) : theme.fg("warning", "no model"), rank: 6, side: "right" },
+      {
+        text: model ? theme.fg("muted", truncateStart(inertLine(model.id), width)) : theme.fg("warning", "no model"),
+        rank: 6,
+        side: "right",
+      },
       { text: model?.reasoning && level, rank: 4, side: "right" },
     ],
     width,

@@ -3,7 +3,14 @@ import { dirname, join, resolve } from "node:path";
 
 function branchAt(dotGit: string, isFile: boolean): string | undefined {
   // In a worktree or a submodule, .git is a file that names the real folder.
-  const folder = isFile ? resolve(dirname(dotGit), readFileSync(dotGit, "utf8").replace(/^gitdir:/, "").trim()) : dotGit;
+  const folder = isFile
+    ? resolve(
+        dirname(dotGit),
+        readFileSync(dotGit, "utf8")
+          .replace(/^gitdir:/, "")
+          .trim(),
+      )
+    : dotGit;
   const head = readFileSync(join(folder, "HEAD"), "utf8").trim();
   const name = /^ref: refs\/heads\/(.+)/.exec(head)?.[1] ?? head.slice(0, 7);
   // A repository that keeps its refs in a reftable has only this stand-in.

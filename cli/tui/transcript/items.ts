@@ -32,10 +32,16 @@ function markdownRows(text: string, width: number, { memory }: Scene, isGrowing:
 function promptRows(content: Content, scene: Scene): Rows {
   const typed = textOf(content);
   const text = scene.open ? typed : typed.replace(/^<skill name="([^"]*)"[\s\S]*?<\/skill>\s*/, "/skill:$1 ");
-  const images = content.flatMap((block) => (block.type === "image" ? theme.fg("muted", `[image: ${inertLine(block.mimeType)}]`) : []));
+  const images = content.flatMap((block) =>
+    block.type === "image" ? theme.fg("muted", `[image: ${inertLine(block.mimeType)}]`) : [],
+  );
   const within = { ...scene, width: scene.width - 3 };
   const lines = [theme.fg("userMessageText", inert(text).trim()), ...images].filter(Boolean).join("\n");
-  const rows = hanging(`${HANDLE}${theme.fg("accent", theme.bold("❯"))} `, "  ", folded(wrapMarked(lines, within.width), FOLDED_ROWS, within));
+  const rows = hanging(
+    `${HANDLE}${theme.fg("accent", theme.bold("❯"))} `,
+    "  ",
+    folded(wrapMarked(lines, within.width), FOLDED_ROWS, within),
+  );
   return panel("userMessageBg", rows, scene.width);
 }
 
@@ -52,8 +58,13 @@ function thinkingRows({ text, live }: ProseItem, scene: Scene): Rows {
 }
 
 function summaryRows({ of, text, tokensBefore, tokensAfter }: SummaryItem, scene: Scene): Rows {
-  const name = theme.fg("customMessageLabel", theme.bold(of === "branch" ? "Summary of the branch left behind" : "Compacted"));
-  const sizes = tokensBefore ? ` from ${shortCount(tokensBefore)}${tokensAfter ? ` to about ${shortCount(tokensAfter)}` : ""} tokens` : "";
+  const name = theme.fg(
+    "customMessageLabel",
+    theme.bold(of === "branch" ? "Summary of the branch left behind" : "Compacted"),
+  );
+  const sizes = tokensBefore
+    ? ` from ${shortCount(tokensBefore)}${tokensAfter ? ` to about ${shortCount(tokensAfter)}` : ""} tokens`
+    : "";
   const body = scene.open ? hanging("  ", "  ", markdownRows(text, scene.width - 3, scene)) : [];
   return panel("customMessageBg", stack([[foldTitle(name + theme.fg("muted", sizes), scene)], body]), scene.width);
 }
@@ -61,12 +72,22 @@ function summaryRows({ of, text, tokensBefore, tokensAfter }: SummaryItem, scene
 function customRows(message: CustomMessage, scene: Scene): Rows {
   const renderer = scene.renderers.messages?.get(message.customType);
   const options = { expanded: scene.open, outputPad: 0 };
-  const own = renderer && scene.memory.foreign("message", [renderer, message, scene.open], scene.width, () => renderer(message, options, theme));
+  const own =
+    renderer &&
+    scene.memory.foreign("message", [renderer, message, scene.open], scene.width, () =>
+      renderer(message, options, theme),
+    );
   if (own) return own;
   const within = { ...scene, width: scene.width - 3 };
   const label = truncate(theme.fg("customMessageLabel", `◆ ${theme.bold(inertLine(message.customType))}`), scene.width);
-  const body = mapRows(markdownRows(textOf(message.content), within.width, scene), (row) => theme.fg("customMessageText", row));
-  return panel("customMessageBg", stack([[HANDLE + label], hanging("  ", "  ", folded(body, FOLDED_ROWS, within))]), scene.width);
+  const body = mapRows(markdownRows(textOf(message.content), within.width, scene), (row) =>
+    theme.fg("customMessageText", row),
+  );
+  return panel(
+    "customMessageBg",
+    stack([[HANDLE + label], hanging("  ", "  ", folded(body, FOLDED_ROWS, within))]),
+    scene.width,
+  );
 }
 
 function noticeRows({ level, text }: NoticeItem, scene: Scene): Rows {
@@ -82,7 +103,10 @@ function retryRows({ attempt, maxAttempts, error, until }: RetryItem, scene: Sce
     const wait = until === undefined ? "" : ` in ${countdown(until, scene.now())}`;
     return truncate(theme.fg(wait ? "warning" : "muted", `↻ Retry ${attempt} of ${maxAttempts}${wait}`), scene.width);
   });
-  return stack([title, hanging("  ", "  ", folded(wrapMarked(theme.fg("dim", inert(error).trim()), within.width), 3, within))]);
+  return stack([
+    title,
+    hanging("  ", "  ", folded(wrapMarked(theme.fg("dim", inert(error).trim()), within.width), 3, within)),
+  ]);
 }
 
 export function itemRows(item: Item, scene: Scene): Rows {
@@ -112,6 +136,8 @@ export function itemRows(item: Item, scene: Scene): Rows {
       return memory.foreign("entry", [renderer, item, open], width, make) ?? [];
     }
     case "attachment":
-      return memory.foreign("attachment", [item.attachment], width, () => item.attachment as Component | undefined) ?? [];
+      return (
+        memory.foreign("attachment", [item.attachment], width, () => item.attachment as Component | undefined) ?? []
+      );
   }
 }

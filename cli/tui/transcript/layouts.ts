@@ -52,7 +52,8 @@ export class Layouts {
   /** Components are asked for their rows once after each call. */
   nextFrame(header: Component | undefined): void {
     this.#frame++;
-    if (this.#header.kind !== "attachment" || this.#header.attachment !== header) this.#header = { kind: "attachment", attachment: header };
+    if (this.#header.kind !== "attachment" || this.#header.attachment !== header)
+      this.#header = { kind: "attachment", attachment: header };
   }
 
   forgetRows(): void {
@@ -85,7 +86,8 @@ export class Layouts {
     const hasGap = this.#hasGap(index, item);
     const key = `${this.width} ${lookVersion()} ${open} ${hasGap}`;
     const kept = this.#kept.get(index);
-    if (kept?.item === item && kept.key === key && (!kept.memory.isVolatile || kept.frame === this.#frame)) return kept.rows;
+    if (kept?.item === item && kept.key === key && (!kept.memory.isVolatile || kept.frame === this.#frame))
+      return kept.rows;
 
     const memory = kept?.memory ?? new Memory(this.#requestRender);
     const own = itemRows(item, { ...this.#stage, width: this.width, open, memory });

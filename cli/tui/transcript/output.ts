@@ -25,22 +25,31 @@ export function outputRows(text: string, preview: Preview, scene: Scene): Rows {
   const trimmed = text.trimEnd();
   const lines = trimmed === "" ? [] : trimmed.split("\n");
   const draw = (some: string[]): Rows => {
-    const rows = codeRows(some.map((line) => inert(lastState(line))), preview.language, scene.width);
-    return preview.language === undefined ? mapRows(rows, (row) => theme.fg(preview.colour ?? "toolOutput", row)) : rows;
+    const rows = codeRows(
+      some.map((line) => inert(lastState(line))),
+      preview.language,
+      scene.width,
+    );
+    return preview.language === undefined
+      ? mapRows(rows, (row) => theme.fg(preview.colour ?? "toolOutput", row))
+      : rows;
   };
   if (scene.open) return draw(lines);
 
   // One row more than fits is shown rather than a hint that would take its place.
   const room = preview.rows + 1;
   const isStart = preview.from === "start";
-  const clip = (line: string): string => (isStart ? line.slice(0, 4 * room * scene.width) : line.slice(-4 * room * scene.width));
+  const clip = (line: string): string =>
+    isStart ? line.slice(0, 4 * room * scene.width) : line.slice(-4 * room * scene.width);
   const rows = draw((isStart ? lines.slice(0, room) : lines.slice(-room)).map(clip));
   if (lines.length <= room && rows.length <= room) return rows;
   const hidden = lines.length - preview.rows;
   const word = isStart ? "more" : "earlier";
   const isExact = rows.length === room;
   const hint = [foldHint(isExact ? counted(hidden, `${word} line`) : `${counted(lines.length, "line")} in all`, scene)];
-  return stack(isStart ? [sliceRows(rows, 0, preview.rows), hint] : [hint, sliceRows(rows, rows.length - preview.rows)]);
+  return stack(
+    isStart ? [sliceRows(rows, 0, preview.rows), hint] : [hint, sliceRows(rows, rows.length - preview.rows)],
+  );
 }
 
 /** Any rows, folded to their first few. */

@@ -85,7 +85,8 @@ export class Pointer {
     if (y >= height) this.#scroll(y - height + 1);
     else if (y <= 0 && this.#lastPress.y > 0) this.#scroll(-1);
     const end = this.#pointAt(x, y);
-    if (end && (this.selection || comparePlaces(start, end) !== 0 || start.column !== end.column)) this.selection = { start, end };
+    if (end && (this.selection || comparePlaces(start, end) !== 0 || start.column !== end.column))
+      this.selection = { start, end };
   }
 
   #release(): MouseOutcome | undefined {
@@ -96,7 +97,8 @@ export class Pointer {
     if (this.selection || point.column === Number.POSITIVE_INFINITY) return copy ? { copy } : undefined;
 
     const row = this.#rowAt(point);
-    const [opening = ""] = /^(?:\x1b\[[\d;:]*m|\x1b[\]_][^\x07]*\x07)*/.exec(sliceColumns(row, point.column, point.column + 1)) ?? [];
+    const [opening = ""] =
+      /^(?:\x1b\[[\d;:]*m|\x1b[\]_][^\x07]*\x07)*/.exec(sliceColumns(row, point.column, point.column + 1)) ?? [];
     const { link } = new Pen().read(opening);
     if (link) return { link };
     if (!row.includes(HANDLE)) return undefined;

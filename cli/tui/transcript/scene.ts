@@ -47,7 +47,12 @@ export class Memory {
   }
 
   /** The safe rows of a component from outside. It is made again only when something in `key` changes. */
-  foreign(slot: string, key: unknown[], width: number, make: (last?: Component) => Component | undefined): Rows | undefined {
+  foreign(
+    slot: string,
+    key: unknown[],
+    width: number,
+    make: (last?: Component) => Component | undefined,
+  ): Rows | undefined {
     this.isVolatile = true;
     try {
       let kept = this.#components.get(slot);
@@ -72,5 +77,7 @@ export function hanging(first: string, rest: string, rows: Rows): Rows {
 /** The row that stands for what a fold hides. */
 export function foldHint(hidden: string, { keys, width }: Scene): string {
   const full = `… ${hidden} · ${keys.expand} to expand`;
-  return HANDLE + ORNAMENT + theme.fg("dim", keys.expand && full.length <= width ? full : truncate(`… ${hidden}`, width));
+  return (
+    HANDLE + ORNAMENT + theme.fg("dim", keys.expand && full.length <= width ? full : truncate(`… ${hidden}`, width))
+  );
 }

@@ -28,7 +28,12 @@ function wordsOf(item: Item): string {
     case "call": {
       const args = Object.values(item.args).filter((value) => typeof value === "string");
       const result = item.name === "write" && item.status === "done" ? "" : diffOf(item) || resultText(item);
-      return [item.name === "bash" ? "$" : item.name, args.join(" "), ...itemsOf(item.children).map(wordsOf), result].join(" ");
+      return [
+        item.name === "bash" ? "$" : item.name,
+        args.join(" "),
+        ...itemsOf(item.children).map(wordsOf),
+        result,
+      ].join(" ");
     }
     case "shell":
       return `${item.command}\n${item.output}`;
@@ -53,7 +58,10 @@ export class Search {
 
   /** Case matters only if the query has a capital. */
   constructor(query: string, layouts: Layouts) {
-    this.#pattern = new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), query === query.toLowerCase() ? "gi" : "g");
+    this.#pattern = new RegExp(
+      query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"),
+      query === query.toLowerCase() ? "gi" : "g",
+    );
     this.#layouts = layouts;
   }
 
@@ -86,7 +94,12 @@ export class Search {
   /** Goes to the last match in or above an item, or else to the first. */
   startAt(item: number): void {
     this.#count();
-    this.#go(Math.max(0, this.#hits.findLastIndex((hit) => hit.item <= item)));
+    this.#go(
+      Math.max(
+        0,
+        this.#hits.findLastIndex((hit) => hit.item <= item),
+      ),
+    );
   }
 
   step(direction: -1 | 1): void {

@@ -54,7 +54,8 @@ export function selectedText(selection: Selection, layouts: Layouts, viewport: V
 export function selectionAround(point: Point, row: string, isLine: boolean): Selection | undefined {
   const reading = read(row);
   const cells = reading ? cellsOf(reading) : [];
-  const belongs = (nth: number): boolean => !!cells[nth] && (isLine || !/[\s"'`()[\]{}<>,;|│]/.test(cells[nth].grapheme));
+  const belongs = (nth: number): boolean =>
+    !!cells[nth] && (isLine || !/[\s"'`()[\]{}<>,;|│]/.test(cells[nth].grapheme));
   let first = isLine ? 0 : cells.findIndex(({ from, to }) => from <= point.column && point.column < to);
   let last = first;
   if (!belongs(first)) return undefined;

@@ -28,12 +28,21 @@ export function statusText(view: View, now: number): string {
 
 /** The messages that wait, and the key that takes them back. */
 export function queueRows({ queue }: View, width: number, takeBackKey: string): string[] {
-  const waiting = [...queue.steering.map((text) => ["Steering", text]), ...queue.followUp.map((text) => ["Follow-up", text])];
+  const waiting = [
+    ...queue.steering.map((text) => ["Steering", text]),
+    ...queue.followUp.map((text) => ["Follow-up", text]),
+  ];
   if (waiting.length === 0) return [];
   const rows = waiting
     .slice(0, QUEUE_ROWS)
-    .map(([kind, text = ""]) => `${theme.fg("accent", `${kind}:`)} ${theme.fg("muted", inertLine(text.slice(0, 4 * width)))}`);
-  const hints = [waiting.length > QUEUE_ROWS && `${waiting.length - QUEUE_ROWS} more`, takeBackKey && `${takeBackKey} to edit`];
+    .map(
+      ([kind, text = ""]) =>
+        `${theme.fg("accent", `${kind}:`)} ${theme.fg("muted", inertLine(text.slice(0, 4 * width)))}`,
+    );
+  const hints = [
+    waiting.length > QUEUE_ROWS && `${waiting.length - QUEUE_ROWS} more`,
+    takeBackKey && `${takeBackKey} to edit`,
+  ];
   const hint = hints.filter(Boolean).join(" · ");
   return [...rows, ...(hint ? [theme.fg("dim", `↳ ${hint}`)] : [])].map((row) => truncate(` ${row}`, width));
 }

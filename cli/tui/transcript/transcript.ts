@@ -2,7 +2,7 @@ import type { ViewStore } from "../../../projections/view.ts";
 import { markdownParser } from "../markdown/markdown.ts";
 import type { Component } from "../text/component.ts";
 import { withoutMarks } from "../text/marks.ts";
-import { fit, overlay, sliceColumns } from "../text/row.ts";
+import { overlay, sliceColumns, toWidth } from "../text/row.ts";
 import { visibleWidth } from "../text/width.ts";
 import { onPainterLoaded } from "../theme/look.ts";
 import { theme } from "../theme/theme.ts";
@@ -249,7 +249,7 @@ export class Transcript {
     return rows.map((row, nth) => {
       const isThumb = nth >= start && nth < start + size;
       const hinted = nth === height - 1 ? overlay(row, from, theme.bg("selectedBg", words)) : row;
-      return fit(hinted, width - 1) + (isThumb ? theme.fg("scrollbarThumb", "┃") : theme.fg("scrollbarTrack", "│"));
+      return toWidth(hinted, width - 1) + (isThumb ? theme.fg("scrollbarThumb", "┃") : theme.fg("scrollbarTrack", "│"));
     });
   }
 }

@@ -78,7 +78,8 @@ export class Viewport {
     const known = new Map(this.#layouts.knownHeights());
     let row = Math.round(fraction * Math.max(0, this.extent(this.top).total - this.height));
     let item = HEADER;
-    for (; item < this.#layouts.last && row >= (known.get(item) ?? TYPICAL_HEIGHT); item++) row -= known.get(item) ?? TYPICAL_HEIGHT;
+    for (; item < this.#layouts.last && row >= (known.get(item) ?? TYPICAL_HEIGHT); item++)
+      row -= known.get(item) ?? TYPICAL_HEIGHT;
     if (fraction >= 1) this.anchor = undefined;
     else this.goTo(this.moved({ item, row }, 0));
   }
