@@ -44,20 +44,33 @@ export function parseConfig<Schema extends TSchema>(bytes: Uint8Array, schema: S
   const parsed: unknown = parse(text, [], DIALECT);
   const value = parsed === undefined ? {} : parsed;
   const fault = schemaFault(schema, value);
-  if (fault) throw new UserError(`${path}, line ${lineOf(text, fault.field)}: ${fault.message}`);
+  if (fault) throw configError(bytes, path, fault.field, fault.complaint);
   return value as Static<Schema>;
 }
 
-/** The first way in which a value breaks its schema, in words that name the field. */
-export function schemaFault(schema: TSchema, value: unknown): { field: string[]; message: string } | undefined {
+/** The error for a field of a file, as `path, line 3: "a.b[0]" complaint`. */
+export function configError(bytes: Uint8Array, path: string, field: string[], complaint: string): UserError {
+  return new UserError(`${path}, line ${lineOf(decodeText(bytes), field)}: ${fieldName(field)} ${complaint}`);
+}
+
+/** The first way in which a value breaks its schema. The message is the field's name and the complaint. */
+export function schemaFault(
+  schema: TSchema,
+  value: unknown,
+): { field: string[]; complaint: string; message: string } | undefined {
   if (Check(schema, value)) return undefined;
   const error = innermost(Errors(schema, value).First() as ValueError);
   const field = error.path
     .split("/")
     .slice(1)
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const complaint = complaintOf(error);
+  return { field, complaint, message: `${fieldName(field)} ${complaint}` };
+}
+
+function fieldName(field: string[]): string {
   const name = field.map((step, at) => (/^\d+$/.test(step) ? `[${step}]` : at ? `.${step}` : step)).join("");
-  return { field, message: `${name ? `"${name}"` : "the top level"} ${complaint(error)}` };
+  return name ? `"${name}"` : "the top level";
 }
 
 function checkSyntax(text: string, path: string): void {
@@ -85,16 +98,25 @@ function checkSyntax(text: string, path: string): void {
   );
 }
 
-/** Of a union's members, the one that the value got furthest into is the one that was meant. */
+/** Of a union's members, the one meant is the one whose `type` matches, or else that the value got furthest into. */
 function innermost(error: ValueError): ValueError {
-  const deepest = error.errors
-    .flatMap((member) => member.First() ?? [])
+  const members = error.errors.map((member) => [...member]);
+  const isWrongTag = ({ path }: ValueError): boolean => path === `${error.path}/type`;
+  const meant = members.filter((faults) => !faults.some(isWrongTag));
+  const tags = members.flatMap((faults) => faults.find(isWrongTag) ?? []);
+  if (meant.length === 0 && tags[0]?.value !== undefined)
+    return {
+      ...(tags[0] as ValueError),
+      type: ValueErrorType.Union,
+      schema: { ...error.schema, anyOf: tags.map(({ schema }) => schema) },
+    };
+  const deepest = (meant.length > 0 ? meant.flatMap((faults) => faults[0] ?? []) : tags)
     .map(innermost)
     .sort((a, b) => b.path.split("/").length - a.path.split("/").length)[0];
   return deepest && (deepest.path !== error.path || error.type === ValueErrorType.Intersect) ? deepest : error;
 }
 
-function complaint({ type, schema, value, message }: ValueError): string {
+function complaintOf({ type, schema, value, message }: ValueError): string {
   if (type === ValueErrorType.ObjectRequiredProperty) return "is missing";
   if (type === ValueErrorType.ObjectAdditionalProperties) return "is not a known field";
   const wanted = type === ValueErrorType.Union ? `expected ${choices(schema)}` : message.replace(/^E/, "e");

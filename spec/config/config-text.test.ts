@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { Settings } from "../../actors/config/settings.ts";
 import { MAX_CONFIG_BYTES, parseConfig } from "../../events/config-text.ts";
 import { UserError } from "../../events/errors.ts";
+import { tagged } from "../../events/schema.ts";
 
 const parse = (text) => parseConfig(Buffer.from(text), Settings, "s.json");
 const clean = '{\n  "theme": "thé"\n}';
@@ -36,6 +37,15 @@ test.each([
   ["[".repeat(100_000), /nested more than 64/],
 ])("a mistake is named with its place (%#)", (text, message) => {
   expect(() => parse(text)).toThrow(message);
+});
+
+test.each([
+  [{ type: "b", size: "x" }, '"size" is wrong: expected number'],
+  [{ type: "c" }, '"type" is wrong: expected "a" or "b", found "c"'],
+  [{}, '"type" is missing'],
+])("in a tagged union, %j is judged as the member that it names", (value, message) => {
+  const schema = Type.Union([tagged("a", { name: Type.String() }), tagged("b", { size: Type.Number() })]);
+  expect(() => parseConfig(Buffer.from(JSON.stringify(value)), schema, "f")).toThrow(message);
 });
 
 test("a long string, which may be a key, is not echoed", () => {
