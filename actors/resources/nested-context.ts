@@ -1,35 +1,78 @@
-import { statOf } from "../config/files.ts";
+import type { CustomMessage, Message, ToolCall } from "../../events/messages.ts";
+import { realPath, statOf } from "../config/files.ts";
 import { ancestorsOf, isInside, resolvePath } from "../config/paths.ts";
 import { type ContextFile, contextPathIn, readContextFiles } from "./context-files.ts";
 import type { Warn } from "./source-info.ts";
+import { instructionBlocks } from "./system-prompt.ts";
 
-export interface Touch {
+type Touch = Pick<ToolCall, "name" | "arguments">;
+
+export interface NestedContextSource {
   cwd: string;
-  toolName: string;
-  args: Record<string, unknown>;
-  /** The real paths of the files that the model has. Those found are added. */
-  alreadyLoaded: Set<string>;
   trusted: boolean;
+  /** The files that are in the system prompt. */
+  contextFiles: readonly ContextFile[];
   warn: Warn;
 }
+
+export const NESTED_CONTEXT = "folder-instructions";
 
 /** How much of a command is searched for paths. Past this it is a script or a here-document. */
 const MAX_COMMAND_CHARS = 2000;
 
-/** The instructions of the folders between `cwd` and what a call touches, outermost first. */
-export function nestedContextFiles({ cwd, toolName, args, alreadyLoaded, trusted, warn }: Touch): ContextFile[] {
-  const folders = pathsIn(toolName, args)
-    .map((path) => resolvePath(cwd, path))
-    .filter((path) => isInside(cwd, path) && (toolName !== "bash" || statOf(path)))
-    .flatMap((path) => ancestorsOf(path).slice(0, -ancestorsOf(cwd).length).reverse())
-    // What a dependency tells its own contributors is no instruction for this project.
-    .filter((folder) => !/[\\/](node_modules|site-packages|\.git)([\\/]|$)/.test(folder.slice(cwd.length)));
-  const paths = [...new Set(folders)].flatMap((folder) => contextPathIn(folder) ?? []);
-  return readContextFiles(paths, { trusted, seen: alreadyLoaded, warn });
+/** What a dependency tells its own contributors is no instruction for this project. */
+const FOREIGN = /[\\/](node_modules|site-packages|\.git)([\\/]|$)/;
+
+/**
+ * The instructions of the subfolders that the latest turn touched, unless the model has them already.
+ * The context is the only memory of that, so it is right after a resume, a compaction or a move in the tree.
+ */
+export function nestedContextMessage(
+  source: NestedContextSource,
+  context: readonly Message[],
+): CustomMessage | undefined {
+  const paths = nestedContextPaths(source.cwd, latestCalls(context));
+  if (paths.length === 0) return undefined;
+  const had = [...source.contextFiles.map(({ path }) => path), ...context.flatMap(deliveredBy)];
+  const files = readContextFiles(paths, { ...source, seen: new Set(had.map(realPath)) });
+  if (files.length === 0) return undefined;
+  return {
+    role: "custom",
+    customType: NESTED_CONTEXT,
+    content: `These standing instructions hold for the files in their own folders and below.\n\n${instructionBlocks(files)}`,
+    display: false,
+    details: { paths: files.map(({ path }) => path) },
+    timestamp: Date.now(),
+  };
 }
 
-function pathsIn(toolName: string, { path, command }: Record<string, unknown>): string[] {
-  if (toolName !== "bash") return typeof path === "string" && path.length < 4096 ? [path] : [];
+/** The instruction files of the folders between `cwd` and what these calls touch, outermost first. */
+export function nestedContextPaths(cwd: string, calls: readonly Touch[]): string[] {
+  const folders = calls
+    .flatMap((call) => pathsIn(call).map((path) => resolvePath(cwd, path)))
+    .filter((path) => isInside(cwd, path) && statOf(path))
+    .flatMap((path) => ancestorsOf(path).slice(0, -ancestorsOf(cwd).length).reverse())
+    .filter((folder) => !FOREIGN.test(folder.slice(cwd.length)));
+  return [...new Set(folders)].flatMap((folder) => contextPathIn(folder) ?? []);
+}
+
+/** Calls that failed are left out: one that a rule refused must not bring in a file from that folder. */
+function latestCalls(context: readonly Message[]): ToolCall[] {
+  const turn = context.slice(context.findLastIndex(({ role }) => role === "assistant"));
+  const succeeded = new Set(
+    turn.flatMap((each) => (each.role === "toolResult" && !each.isError ? each.toolCallId : [])),
+  );
+  const blocks = turn[0]?.role === "assistant" ? turn[0].content : [];
+  return blocks.flatMap((block) => (block.type === "toolCall" && succeeded.has(block.id) ? block : []));
+}
+
+function deliveredBy(message: Message): string[] {
+  const isOurs = message.role === "custom" && message.customType === NESTED_CONTEXT;
+  return (isOurs && (message.details as { paths?: string[] } | undefined)?.paths) || [];
+}
+
+function pathsIn({ name, arguments: { path, command } }: Touch): string[] {
+  if (name !== "bash") return typeof path === "string" ? [path] : [];
   if (typeof command !== "string") return [];
   const words = command
     .slice(0, MAX_COMMAND_CHARS)
