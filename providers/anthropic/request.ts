@@ -5,7 +5,7 @@ import { cacheKey } from "../wire/affinity.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
 import { bodyEncoder, type Group } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
-import { legalName, objectSchema } from "../wire/tools.ts";
+import { objectSchema } from "../wire/tools.ts";
 import type { Target } from "../wire/translator.ts";
 import { type ClaudeThinking, claudeThinking, claudeVersion } from "./thinking.ts";
 
@@ -45,9 +45,9 @@ function contentParts(content: Content): Part[] {
 
 function replyParts({ content }: AssistantMessage, model: ModelSpec): Part[] {
   return content.flatMap((block): Part[] => {
-    if (block.type === "text") return block.text.trim() ? [{ type: "text", text: block.text }] : [];
+    if (block.type === "text") return [{ type: "text", text: block.text }];
     if (block.type === "toolCall")
-      return [{ type: "tool_use", id: block.id, name: legalName(block.name), input: block.arguments }];
+      return [{ type: "tool_use", id: block.id, name: block.name, input: block.arguments }];
     const { thinking, thinkingSignature: signature = "", redacted } = block;
     if (redacted) return [{ type: "redacted_thinking", data: signature }];
     return signature || compatOf(model).allowEmptySignature ? [{ type: "thinking", thinking, signature }] : [];
@@ -68,8 +68,7 @@ function resultParts(messages: readonly ProviderMessage[]): Part[] {
 }
 
 function withMarker(parts: Part[], marker: Part | undefined): Part[] {
-  const last = parts.findLastIndex((part) => !String(part.type).endsWith("thinking"));
-  return marker && last >= 0 ? parts.with(last, { ...parts[last], cache_control: marker }) : parts;
+  return marker && parts.length > 0 ? parts.with(-1, { ...parts.at(-1), cache_control: marker }) : parts;
 }
 
 function items({ messages, model }: Group, marker?: Part): unknown[] {
@@ -78,7 +77,7 @@ function items({ messages, model }: Group, marker?: Part): unknown[] {
   let parts: Part[];
   if (first.role === "assistant") parts = replyParts(first, model);
   else parts = first.role === "user" ? contentParts(first.content) : resultParts(messages);
-  return parts.length > 0 ? [{ role, content: withMarker(parts, marker) }] : [];
+  return [{ role, content: withMarker(parts, marker) }];
 }
 
 const encode = bodyEncoder({

@@ -45,6 +45,7 @@ export function reader(reply: Reply, { cacheRetention }: ModelRequest): Reader<C
     if (redactedContent)
       Object.assign(block, { thinkingSignature: joinedBase64(before, redactedContent), redacted: true });
     reply.append(draft, text);
+    reply.place(draft);
   }
 
   return {

@@ -3,7 +3,7 @@ import type { AssistantMessage, Content, ProviderMessage, ThinkingBlock } from "
 import type { ModelRequest, ModelSpec, ToolSpec } from "../../events/model.ts";
 import { bodyEncoder, type Group } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
-import { hasToolHistory, legalName, objectSchema } from "../wire/tools.ts";
+import { hasToolHistory, objectSchema } from "../wire/tools.ts";
 import { isClaude, takesCachePoints, takesResultStatus, thinkingFields } from "./model.ts";
 
 type Part = Record<string, unknown>;
@@ -41,9 +41,9 @@ function withoutEmptyKeys(value: unknown): unknown {
 function replyParts({ content }: AssistantMessage, model: ModelSpec): Part[] {
   return content.flatMap((block): Part[] => {
     if (block.type === "thinking") return thinkingParts(block, model);
-    if (block.type === "text") return block.text.trim() ? [{ text: block.text }] : [];
+    if (block.type === "text") return [{ text: block.text }];
     const input = withoutEmptyKeys(block.arguments);
-    return [{ toolUse: { toolUseId: block.id, name: legalName(block.name), input } }];
+    return [{ toolUse: { toolUseId: block.id, name: block.name, input } }];
   });
 }
 
@@ -66,19 +66,16 @@ function userParts(messages: readonly ProviderMessage[], model: ModelSpec): Part
 }
 
 function turns({ messages, model }: Group, cachePoints: Part[] = []): unknown[] {
-  if (messages[0].role !== "assistant")
-    return [{ role: "user", content: [...userParts(messages, model), ...cachePoints] }];
-  const content = messages.flatMap((message) => (message.role === "assistant" ? replyParts(message, model) : []));
-  // Leaving out a reply that says nothing would put two of the user's turns side by side.
-  const saysNothing = content.every((part) => part.reasoningContent);
-  return [{ role: "assistant", content: saysNothing ? [{ text: "(no reply)" }] : content }];
+  const [first] = messages;
+  if (first.role === "assistant") return [{ role: "assistant", content: replyParts(first, model) }];
+  return [{ role: "user", content: [...userParts(messages, model), ...cachePoints] }];
 }
 
 const encode = bodyEncoder({
   field: "messages",
   images: { types: COMMON_IMAGE_TYPES, maxImageSize: 5_000_000, maxTotalSize: 15 * MEGABYTE, maxCount: 20 },
   // Turns must alternate.
-  joins: (before, after) => (before.role === "assistant") === (after.role === "assistant"),
+  joins: (before, after) => before.role !== "assistant" && after.role !== "assistant",
   items: turns,
 });
 

@@ -4,7 +4,6 @@ import type { AssistantMessage, Content, ThinkingBlock, ToolResultMessage } from
 import type { ModelSpec } from "../../events/model.ts";
 import type { Group } from "../wire/history.ts";
 import { dataUrl, isImage } from "../wire/images.ts";
-import { legalName } from "../wire/tools.ts";
 import { type ChatCompat, compatOf } from "./compat.ts";
 
 type Part = Record<string, unknown>;
@@ -36,15 +35,14 @@ function reasoningFields({ thinking, thinkingSignature = "" }: ThinkingBlock): P
   }
 }
 
-function replyMessages(message: AssistantMessage, model: ModelSpec, compat: ChatCompat): ChatMessage[] {
+function replyMessage(message: AssistantMessage, model: ModelSpec, compat: ChatCompat): ChatMessage {
   const text = textOf(message.content);
   const calls = toolCallsOf(message).map(({ id, name, arguments: input, thoughtSignature }) => ({
     id: callId(id, compat),
     type: "function",
-    function: { name: legalName(name), arguments: JSON.stringify(input) },
+    function: { name, arguments: JSON.stringify(input) },
     extra_content: thoughtSignature && { google: { thought_signature: thoughtSignature } },
   }));
-  if (!text.trim() && calls.length === 0) return [];
   const blocks = message.content.filter((block) => block.type === "thinking");
   const thinking = blocks.map((block) => block.thinking).join("");
   const reply: ChatMessage = {
@@ -59,7 +57,7 @@ function replyMessages(message: AssistantMessage, model: ModelSpec, compat: Chat
     ];
   else Object.assign(reply, ...blocks.map(reasoningFields));
   if (compat.requiresReasoningContentOnAssistantMessages && model.reasoning) reply.reasoning_content ??= "";
-  return [calls.length > 0 ? { ...reply, tool_calls: calls } : reply];
+  return calls.length > 0 ? { ...reply, tool_calls: calls } : reply;
 }
 
 /** A result holds only text, but at Mistral. Elsewhere its images follow in a message of the user's. */
@@ -68,7 +66,7 @@ function resultMessages(results: ToolResultMessage[], compat: ChatCompat): ChatM
   const messages: ChatMessage[] = results.map(({ toolCallId, toolName, content }) => ({
     role: "tool",
     tool_call_id: callId(toolCallId, compat),
-    name: compat.requiresToolResultName ? legalName(toolName) : undefined,
+    name: compat.requiresToolResultName ? toolName : undefined,
     content: holdsImages ? contentOf(content) : textOf(content) || "See the image below.",
   }));
   const images = holdsImages ? [] : results.flatMap(({ content }) => content.filter(isImage));
@@ -85,8 +83,7 @@ export function chatMessages({ messages, previous, model }: Group): ChatMessage[
   if (first.role === "toolResult") return resultMessages(results, compat);
   if (first.role === "user")
     return [...(needsBridge ? [BRIDGE] : []), { role: "user", content: contentOf(first.content) }];
-  const reply = replyMessages(first, model, compat);
-  return reply.length === 0 && needsBridge ? [BRIDGE] : reply;
+  return [replyMessage(first, model, compat)];
 }
 
 /** Puts an Anthropic cache marker on the last message's last part, for hosts that pass it on. */

@@ -18,7 +18,7 @@ export async function googleLogin(env: Environment): Promise<{ headers: Record<s
   try {
     const client = await auth.getClient();
     const headers = Object.fromEntries(await client.getRequestHeaders());
-    return { headers, project: client.projectId ?? client.quotaProjectId };
+    return { headers, project: projectId ?? (await auth.getProjectId().catch(() => client.quotaProjectId)) };
   } catch (error) {
     // The next attempt reads the files again, as the user may have signed in by then.
     logins.delete(key);

@@ -4,7 +4,7 @@ import type { ModelRequest, ModelSpec } from "../../events/model.ts";
 import { bodyEncoder, type Group } from "../wire/history.ts";
 import { isImage, MEGABYTE } from "../wire/images.ts";
 import { budgetOf, effortOf, isThinking } from "../wire/thinking.ts";
-import { legalName, objectSchema } from "../wire/tools.ts";
+import { objectSchema } from "../wire/tools.ts";
 
 interface Compat {
   thinkingConfig: string;
@@ -34,7 +34,6 @@ const imagePart = ({ mimeType, data }: ImageBlock): Part => ({ inlineData: { mim
 
 function replyParts({ content }: AssistantMessage, model: ModelSpec): Part[] {
   const firstCall = content.find((block) => block.type === "toolCall");
-  if (!firstCall && !textOf(content).trim()) return [];
   return content.flatMap((block): Part[] => {
     if (block.type === "text") return [{ text: block.text, thoughtSignature: block.textSignature }];
     // Thinking without a signature is only a summary, which the model does not read.
@@ -44,7 +43,7 @@ function replyParts({ content }: AssistantMessage, model: ModelSpec): Part[] {
         : [];
     const id = compatOf(model).requiresToolCallId ? block.id : undefined;
     const unsigned = block === firstCall && isThirdOrLater(model) ? UNSIGNED : undefined;
-    const functionCall = { id, name: legalName(block.name), args: block.arguments };
+    const functionCall = { id, name: block.name, args: block.arguments };
     return [{ functionCall, thoughtSignature: block.thoughtSignature ?? unsigned }];
   });
 }
@@ -54,7 +53,7 @@ function resultTurns(results: ToolResultMessage[], model: ModelSpec): Part[][] {
   const responses = results.map(({ toolCallId, toolName, content, isError }) => ({
     functionResponse: {
       id: compatOf(model).requiresToolCallId ? toolCallId : undefined,
-      name: legalName(toolName),
+      name: toolName,
       response: { [isError ? "error" : "output"]: textOf(content) || "See the image." },
       parts: holdsImages && content.some(isImage) ? content.filter(isImage).map(imagePart) : undefined,
     },
@@ -65,10 +64,7 @@ function resultTurns(results: ToolResultMessage[], model: ModelSpec): Part[][] {
 
 function contents({ messages, model }: Group): unknown[] {
   const [first] = messages;
-  if (first.role === "assistant") {
-    const parts = replyParts(first, model);
-    return parts.length > 0 ? [{ role: "model", parts }] : [];
-  }
+  if (first.role === "assistant") return [{ role: "model", parts: replyParts(first, model) }];
   if (first.role === "user")
     return [
       { role: "user", parts: first.content.map((block) => (isImage(block) ? imagePart(block) : { text: block.text })) },

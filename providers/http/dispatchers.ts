@@ -43,9 +43,7 @@ function proxyFor(url: URL, env: Environment): URL | undefined {
 export async function dispatcherFor(url: URL, env: Environment): Promise<Dispatcher> {
   const proxy = proxyFor(url, env)?.href;
   if (!proxy) return kept(url.origin, () => new Pool(url.origin, OPTIONS));
-  const { default: ProxyAgent } = await import("undici/lib/dispatcher/env-http-proxy-agent.js");
+  const { proxyDispatcher } = await import("./proxy.ts");
   const noProxy = env.no_proxy || env.NO_PROXY || "";
-  // Proxies commonly refuse CONNECT to any port but 443, so plain HTTP is forwarded instead.
-  const routes = { httpProxy: proxy, httpsProxy: proxy, noProxy, proxyTunnel: false };
-  return kept(`${proxy} ${noProxy}`, () => new ProxyAgent({ ...OPTIONS, ...routes }));
+  return kept(`${proxy} ${noProxy}`, () => proxyDispatcher(proxy, noProxy, OPTIONS));
 }

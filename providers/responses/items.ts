@@ -2,7 +2,6 @@ import { textOf } from "../../events/content.ts";
 import type { AssistantMessage, Content, TextBlock, ThinkingBlock } from "../../events/messages.ts";
 import type { Group } from "../wire/history.ts";
 import { dataUrl, isImage } from "../wire/images.ts";
-import { legalName } from "../wire/tools.ts";
 
 type Item = Record<string, unknown>;
 
@@ -57,7 +56,7 @@ function replyItems({ content }: AssistantMessage): Item[] {
         type: "function_call",
         id: keepsIds ? legalId(block.itemId, "fc_") : undefined,
         call_id: block.id,
-        name: legalName(block.name),
+        name: block.name,
         arguments: JSON.stringify(block.arguments),
         status: "completed",
       });

@@ -1,4 +1,3 @@
-import type { ToolCall } from "../../events/messages.ts";
 import type { ModelRequest, ToolSpec } from "../../events/model.ts";
 
 type Schema = ToolSpec["parameters"];
@@ -15,14 +14,6 @@ export function objectSchema({ parameters }: ToolSpec): Schema {
     return [name, schemas.length === 1 ? schemas[0] : { anyOf: schemas }];
   });
   return { ...root, type: "object", properties: Object.fromEntries(properties) };
-}
-
-/** A model may call a tool by any name, but services refuse an odd one when it comes back in the history. */
-export function legalName(name: ToolCall["name"]): string {
-  return name
-    .replace(/[^\w-]/g, "_")
-    .replace(/^(?![a-z_])/i, "_")
-    .slice(0, 64);
 }
 
 export function hasToolHistory({ messages }: ModelRequest): boolean {
