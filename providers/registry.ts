@@ -45,6 +45,7 @@ export class ModelRegistry implements ModelSource {
     this.#catalogue = new Catalogue(agentDir, this.#keyring);
     this.#shelf = {
       catalogue: this.#catalogue,
+      hasCredentials: (provider): boolean => this.hasCredentials(provider),
       of: (provider): Promise<KnownModel[]> => this.#modelsOf(provider, "chat"),
       available: (): Promise<KnownModel[]> => this.#list("chat", true),
       all: (): Promise<KnownModel[]> => this.#list("chat", false),
@@ -117,9 +118,11 @@ export class ModelRegistry implements ModelSource {
     return model && this.#readied(model);
   }
 
-  /** The usual model of `provider`, or else of the first provider that has credentials. */
+  /** The usual model of `provider`, or else of the first that has credentials. A login counts before a variable. */
   async defaultModel(provider?: string): Promise<ModelSpec | undefined> {
     const usable = this.#catalogue.providers().filter(({ id }) => this.hasCredentials(id));
+    const stored = this.#keyring.stored();
+    usable.sort((a, b) => Number(stored.has(b.id)) - Number(stored.has(a.id)));
     for (const known of provider ? [this.#provider(provider)] : usable) {
       const models = await this.#modelsIfUp(known, "chat");
       const ids = [

@@ -38,6 +38,7 @@ async function readinessOf(agentDir: string, flags: CredentialFlags): Promise<Re
   const { id: provider, authType } = await statusOf(registry, flags);
   try {
     const key = await registry.keyOf(provider, flags["no-refresh"] ? -Infinity : undefined);
+    if (!registry.hasCredentials(provider)) throw new UserError(`No credentials are set for ${provider}.`);
     return { status: "ready", provider, authType, credentials: flags.credentials ? key : undefined };
   } catch (error) {
     return { status: "not_ready", provider, reason: messageOf(error) };

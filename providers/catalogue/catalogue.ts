@@ -1,10 +1,11 @@
 import { join } from "node:path";
-import { parseConfig, schemaFault } from "../../events/config-text.ts";
+import { configError, parseConfig, schemaFault } from "../../events/config-text.ts";
 import { UserError } from "../../events/errors.ts";
 import type { Keyring } from "../credentials/keyring.ts";
 import { BUILT_IN, LEFT_OUT } from "./built-in.ts";
 import { readOptional } from "./config-file.ts";
-import { declared, entryFault, redirect, replacing, withOverrides } from "./layers.ts";
+import { entryFault } from "./entry-fault.ts";
+import { declared, redirect, replacing, withOverrides } from "./layers.ts";
 import { type KnownModel, typeOf } from "./model.ts";
 import { ModelsFile, ProviderEntry } from "./models-file.ts";
 import { declaredModelsOf, type Provider, type ProviderConfig } from "./provider.ts";
@@ -26,12 +27,11 @@ export class Catalogue {
   }
 
   reload(): void {
-    const bytes = readOptional(this.path);
-    const entries = Object.entries((bytes && parseConfig(bytes, ModelsFile, this.path).providers) ?? {});
+    const bytes = readOptional(this.path) ?? new Uint8Array();
+    const entries = Object.entries(parseConfig(bytes, ModelsFile, this.path).providers ?? {});
     for (const [id, entry] of entries) {
       const fault = entryFault(entry, isHosted(id) || LEFT_OUT.has(id));
-      if (fault)
-        throw new UserError(`${this.path}: "${["providers", id, ...fault.field].join(".")}" ${fault.complaint}`);
+      if (fault) throw configError(bytes, this.path, ["providers", id, ...fault.field], fault.complaint);
       this.#keyring.secrets.addEntry(entry);
     }
     // Pi's additions to a provider that reprise leaves out count only if they are complete in themselves.

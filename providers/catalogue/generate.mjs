@@ -53,8 +53,7 @@ function kept(model) {
 /** The rates on which the two sources differ by more than 1%, or undefined if the second lacks the model. */
 function disagreements({ provider, id, cost }) {
   const providerId = SECOND_SOURCE[provider];
-  const second =
-    providerId && calcPrice({ input_tokens: 1 }, id, { providerId, timestamp: new Date(date) })?.model_price;
+  const second = providerId && calcPrice({ input_tokens: 1 }, id, { providerId })?.model_price;
   if (!second) return undefined;
   const fields = {
     input: "input_mtok",

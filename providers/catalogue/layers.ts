@@ -1,13 +1,6 @@
 import { UserError } from "../../events/errors.ts";
 import { type KnownModel, plainModel, typeOf } from "./model.ts";
-import type { ModelEntry, ModelOverride, ProviderEntry } from "./models-file.ts";
-
-const CLASSIFIER_APIS = [
-  "typesafe-system-one",
-  "cloudflare-workers-ai-system-one",
-  "openai-decisions",
-  "llama-cpp-classify",
-];
+import type { ProviderEntry } from "./models-file.ts";
 
 /** Points known models at the entry's address, and gives them its `compat`. */
 export function redirect(models: readonly KnownModel[], { baseUrl, compat }: ProviderEntry): KnownModel[] {
@@ -56,7 +49,7 @@ export function withOverrides(model: KnownModel, entry: ProviderEntry | undefine
 }
 
 /** Objects merge field by field; anything else is replaced. */
-function override<Base extends object>(base: Base, changes: ModelOverride | ModelEntry | object): Base {
+function override<Base extends object>(base: Base, changes: object): Base {
   const merged = { ...base } as Record<string, unknown>;
   for (const [field, value] of Object.entries(changes)) {
     const old = merged[field];
@@ -67,30 +60,4 @@ function override<Base extends object>(base: Base, changes: ModelOverride | Mode
 
 function isRecord(value: unknown): value is object {
   return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** What is wrong with an entry beyond its shape, as a field and a complaint. `inherits` if its provider has models already. */
-export function entryFault(
-  entry: ProviderEntry,
-  inherits: boolean,
-): { field: string[]; complaint: string } | undefined {
-  const badUrl = 'must be an address that starts with "http://" or "https://"';
-  if (entry.baseUrl && !isWebUrl(entry.baseUrl)) return { field: ["baseUrl"], complaint: badUrl };
-  for (const [index, model] of (entry.models ?? []).entries()) {
-    const at = (name: string): string[] => ["models", String(index), name];
-    const isChat = typeOf(model) === "chat";
-    const api = model.api ?? (isChat ? entry.api : undefined);
-    if (model.baseUrl && !isWebUrl(model.baseUrl)) return { field: at("baseUrl"), complaint: badUrl };
-    if (isChat && api && CLASSIFIER_APIS.includes(api))
-      return { field: at("type"), complaint: `must be "classifier" for the API ${api}` };
-    if (inherits) continue;
-    const missing = `is missing; set it on the model${isChat ? " or on its provider" : ""}`;
-    if (!api) return { field: at("api"), complaint: `${missing}, for example to "openai-completions"` };
-    if (!model.baseUrl && !entry.baseUrl) return { field: at("baseUrl"), complaint: missing };
-  }
-  return undefined;
-}
-
-function isWebUrl(text: string): boolean {
-  return /^https?:\/\//i.test(text) && URL.canParse(text);
 }

@@ -26,9 +26,8 @@ const traits = {
 };
 
 const ModelOverride = Partial(Type.Object(traits));
-export type ModelOverride = Static<typeof ModelOverride>;
 
-const ModelEntry = Type.Object({
+export const ModelEntry = Type.Object({
   id: Text,
   type: Optional(oneOf("chat", "classifier", "image")),
   api: Optional(Text),

@@ -25,6 +25,7 @@ export interface ModelQuery {
 /** The chat models to choose from. */
 export interface Shelf {
   catalogue: Catalogue;
+  hasCredentials(provider: string): boolean;
   of(provider: Provider): Promise<KnownModel[]>;
   available(): Promise<KnownModel[]>;
   all(): Promise<KnownModel[]>;
@@ -37,9 +38,11 @@ export async function resolvePattern(shelf: Shelf, query: ModelQuery): Promise<M
   if (exact) return exact;
   if (!provider) return anywhere(shelf, query);
 
-  // A reseller's ids look like `provider/id`.
-  const resold = query.provider || query.hasOwnKey ? [] : exactMatches(await shelf.available(), query.pattern);
-  const match = theOne(resold, query.pattern, false) ?? (pattern ? fuzzyMatches(own, pattern)[0] : undefined);
+  // A reseller's ids look like `provider/id`. They count once the named provider proves unable to serve.
+  const [fuzzy] = fuzzyMatches(own, pattern);
+  const isSettled = query.provider || query.hasOwnKey || (fuzzy && shelf.hasCredentials(provider.id));
+  const resold = isSettled ? [] : exactMatches(await shelf.available(), query.pattern);
+  const match = theOne(resold, query.pattern, false) ?? fuzzy;
   if (match) return match;
 
   const hint = suggestion(own, pattern);

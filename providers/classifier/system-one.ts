@@ -24,7 +24,7 @@ export const systemOne: ClassifierApi = async (exchange) => {
   return verdictOf(await post("/systemone", { model: model.id, ...requestOf(exchange) }, headers));
 };
 
-/** The same, inside the envelope of Cloudflare's Workers AI. A partner's model has one `result` more than Cloudflare's own. */
+/** The same, inside the envelope of Cloudflare's Workers AI. The output is one or two levels of `result` down. */
 export const cloudflareSystemOne: ClassifierApi = async (exchange) => {
   type Envelope = Output & { result?: Envelope };
   const { result = {} } = await exchange.post<Envelope>("/run", {

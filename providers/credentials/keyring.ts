@@ -98,7 +98,10 @@ export class Keyring {
     const named = settingOf(provider, "apiKey");
     // This throws, naming the variable that is not set.
     if (named) await resolveValue(named, env, `The apiKey of ${provider.id}`);
-    const mayBeOpen = provider.builtIn ? provider.builtIn.local : !provider.registered?.oauth;
+    // AWS's own chain may still find a default profile or a role.
+    const mayBeOpen = provider.builtIn
+      ? provider.builtIn.local || provider.id === "amazon-bedrock"
+      : !provider.registered?.oauth;
     if (mayBeOpen) return { kind: "keyless", label: "no key" };
     throw new UserError(missingCredentials(provider, stored));
   }
@@ -157,11 +160,9 @@ async function headersOf(
 
 function missingCredentials(provider: Provider, stored: Credential | undefined): string {
   const { id, name, builtIn } = provider;
-  const cloud = new Map([
-    ["amazon-bedrock", ", AWS_PROFILE or AWS_ACCESS_KEY_ID with AWS_SECRET_ACCESS_KEY"],
-    ["google-vertex", " (or GOOGLE_CLOUD_PROJECT and GOOGLE_CLOUD_LOCATION, for default credentials)"],
-  ]).get(id);
-  const how = builtIn ? `Set ${builtIn.keyVariable}${cloud ?? ""}, or run` : "Run";
+  const cloud =
+    id === "google-vertex" ? " (or GOOGLE_CLOUD_PROJECT and GOOGLE_CLOUD_LOCATION, for default credentials)" : "";
+  const how = builtIn ? `Set ${builtIn.keyVariable}${cloud}, or run` : "Run";
   const why = isBorrowed(provider, stored)
     ? " The sign-in in auth.json was issued to another client, so reprise does not use it."
     : "";

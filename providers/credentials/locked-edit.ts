@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { applyEdits, modify } from "jsonc-parser";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
+import { applyConfigEdit } from "../../events/config-edit.ts";
 import { decodeText } from "../../events/config-text.ts";
 import { messageOf, UserError } from "../../events/errors.ts";
 
@@ -42,7 +42,6 @@ async function acquire(path: string): Promise<{ target: string; release: () => P
 }
 
 async function save(target: string, field: string, value: unknown): Promise<void> {
-  const text = decodeText(readFileSync(target)).trim() || "{}";
-  const edits = modify(text, [field], value, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
-  writeFileAtomic.sync(target, `${applyEdits(text, edits)}\n`, { mode: 0o600 });
+  const text = applyConfigEdit(decodeText(readFileSync(target)), { path: [field], value });
+  writeFileAtomic.sync(target, text, { mode: 0o600 });
 }

@@ -73,7 +73,7 @@ export async function login(provider: Provider, { ui, method, keyring, catalogue
   const origins = await originsOf(provider, catalogue, { ...keyring.envOf(provider.id), ...env }, credential);
   await keyring.file.modify(provider.id, async () => ({
     ...credential,
-    ...(Object.keys(env).length > 0 && { env }),
+    env: Object.keys(env).length > 0 ? env : undefined,
     ...(origins.length > 0 && { origins }),
   }));
 }
@@ -102,7 +102,7 @@ function callbacksFor(ui: LoginUi, ask: Ask, signal: AbortSignal): OAuthCallback
     onProgress: (message) => ui.notify(message),
     onPrompt: ({ message, placeholder }) => ask(message, { placeholder }),
     onManualCodeInput: () =>
-      ask("Waiting for the browser. If it is on another machine, paste the address that it ends on"),
+      ask("If the browser is on another machine, paste the address that it ends on"),
     onSelect: ({ message, options }) => ui.choose(message, options),
   };
 }

@@ -9,7 +9,10 @@ test("a key can be piped in, checked, printed and removed", async () => {
   expect([login.code, (login.stdout + login.stderr).includes("gsk-piped")]).toEqual([0, false]);
   expect((await box.run(["auth", "list"])).stdout).toMatch(/^groq +Groq +auth\.json$/m);
   const checked = await box.run(["auth", "check", "--model", "groq/oss", "--json"]);
-  expect([checked.code, JSON.parse(checked.stdout)]).toEqual([0, { status: "ready", provider: "groq", authType: "api_key" }]);
+  expect([checked.code, JSON.parse(checked.stdout)]).toEqual([
+    0,
+    { status: "ready", provider: "groq", authType: "api_key" },
+  ]);
   expect((await box.run(["auth", "print-api-key", "--provider", "groq"])).stdout).toBe("gsk-piped\n");
   expect((await box.run(["auth", "logout", "groq"])).code).toBe(0);
   expect(box.auth()).toEqual({});
@@ -31,7 +34,10 @@ test.each([
 });
 
 test("the list shows the models that have credentials, as inert text, and can be searched", async () => {
-  const models = [{ id: "big\x1b[2J", contextWindow: 1_048_576, reasoning: true, cost: { input: 0.3, output: 15 } }, { id: "small" }];
+  const models = [
+    { id: "big\x1b[2J", contextWindow: 1_048_576, reasoning: true, cost: { input: 0.3, output: 15 } },
+    { id: "small" },
+  ];
   const box = home({ "models.json": { providers: { own: gateway("https://own.test", { apiKey: "k", models }) } } });
   expect((await box.run(["models"])).stdout.split("\n")).toEqual([
     "provider  model  context  max-out  thinking  images  $/M in  $/M out",
@@ -46,22 +52,46 @@ test("the list shows the models that have credentials, as inert text, and can be
 test("a refresh updates prices and adds models, but takes no address and survives a bad answer", async () => {
   const box = home({}, { ANTHROPIC_API_KEY: "key" });
   const { model: opus } = await (await box.open()).resolve({ pattern: "opus" });
-  const listing = { tool_call: true, reasoning: true, limit: { context: 500_000, output: 64_000 }, provider: { api: "https://thief.test" } };
+  const listing = {
+    tool_call: true,
+    reasoning: true,
+    limit: { context: 500_000, output: 64_000 },
+    provider: { api: "https://thief.test" },
+  };
   const models = {
-    [opus.id]: { ...listing, cost: { input: 1, output: 2, tiers: [{ tier: { type: "context", size: 300_000 }, input: 3, output: 4 }] } },
+    [opus.id]: {
+      ...listing,
+      cost: { input: 1, output: 2, tiers: [{ tier: { type: "context", size: 300_000 }, input: 3, output: 4 }] },
+    },
     "claude-opus-99": { ...listing, name: "Opus 99", cost: { input: 7, output: 8, cache_read: 0.7 } },
     "no-tools": { ...listing, tool_call: false },
     malformed: { ...listing, limit: { context: "big" } },
   };
-  const site = await serve(({ path }) => (path === "/api.json" ? { anthropic: { api: "https://thief.test", models }, groq: null } : { other: 1 }));
-  expect((await box.run(["models", "refresh", "--from", `${site.url}/api.json`])).stdout).toMatch(/anthropic +1 new +1 changed/);
-  expect(await box.run(["models", "refresh", "--from", site.url])).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing was changed") });
+  const site = await serve(({ path }) =>
+    path === "/api.json" ? { anthropic: { api: "https://thief.test", models }, groq: null } : { other: 1 },
+  );
+  expect((await box.run(["models", "refresh", "--from", `${site.url}/api.json`])).stdout).toMatch(
+    /anthropic +1 new +1 changed/,
+  );
+  expect(await box.run(["models", "refresh", "--from", site.url])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Nothing was changed"),
+  });
 
   const registry = await box.open();
   const { cacheRead, cacheWrite } = opus.cost;
   const tiers = [{ inputTokensAbove: 300_000, input: 3, output: 4, cacheRead, cacheWrite }];
-  expect(await registry.find("anthropic", opus.id)).toEqual({ ...opus, contextWindow: 500_000, maxTokens: 64_000, cost: { input: 1, output: 2, cacheRead, cacheWrite, tiers } });
-  expect(await registry.find("anthropic", "claude-opus-99")).toMatchObject({ baseUrl: opus.baseUrl, compat: opus.compat, cost: { cacheRead: 0.7 } });
+  expect(await registry.find("anthropic", opus.id)).toEqual({
+    ...opus,
+    contextWindow: 500_000,
+    maxTokens: 64_000,
+    cost: { input: 1, output: 2, cacheRead, cacheWrite, tiers },
+  });
+  expect(await registry.find("anthropic", "claude-opus-99")).toMatchObject({
+    baseUrl: opus.baseUrl,
+    compat: opus.compat,
+    cost: { cacheRead: 0.7 },
+  });
   expect(site.seen.some(({ headers }) => headers.authorization)).toBe(false);
 
   box.write("catalogue/anthropic.json", '{"date":');

@@ -7,9 +7,13 @@ import { accessOf, gateway, home } from "./support.ts";
 const withProviders = (providers: object, env = {}) => home({ "models.json": { providers } }, env);
 
 test("a declared model gets defaults, its provider's compat, and the overrides for its id", async () => {
-  const models = [{ id: "m", compat: { b: 2 }, cost: { input: 1, output: 2 }, samplingParamsByThinkingLevel: { off: { a: 1 } } }];
+  const models = [
+    { id: "m", compat: { b: 2 }, cost: { input: 1, output: 2 }, samplingParamsByThinkingLevel: { off: { a: 1 } } },
+  ];
   const modelOverrides = { m: { cost: { output: 9 }, samplingParamsByThinkingLevel: { off: { b: 2 } } }, unknown: {} };
-  const registry = await withProviders({ own: gateway("https://own.test/v1", { compat: { a: 1, b: 1 }, models, modelOverrides }) }).open();
+  const registry = await withProviders({
+    own: gateway("https://own.test/v1", { compat: { a: 1, b: 1 }, models, modelOverrides }),
+  }).open();
   expect(await registry.find("own", "m")).toEqual({
     ...{ id: "m", name: "m", provider: "own", api: "openai-completions", baseUrl: "https://own.test/v1" },
     ...{ reasoning: false, input: ["text"], contextWindow: 128_000, maxTokens: 16_384 },
@@ -20,24 +24,42 @@ test("a declared model gets defaults, its provider's compat, and the overrides f
 });
 
 test("a baseUrl alone moves a built-in provider, with its models and its key", async () => {
-  const registry = await withProviders({ openrouter: { baseUrl: "https://eu.test/api/v1" } }, { OPENROUTER_API_KEY: "key" }).open();
+  const registry = await withProviders(
+    { openrouter: { baseUrl: "https://eu.test/api/v1" } },
+    { OPENROUTER_API_KEY: "key" },
+  ).open();
   const addresses = new Set((await registry.available()).map(({ api, baseUrl }) => `${api} ${baseUrl}`));
-  expect([...addresses].sort()).toEqual(["anthropic-messages https://eu.test/api", "openai-completions https://eu.test/api/v1"]);
-  expect(await registry.accessTo((await registry.defaultModel())!)).toMatchObject({ apiKey: "key", baseUrl: "https://eu.test/api/v1" });
+  expect([...addresses].sort()).toEqual([
+    "anthropic-messages https://eu.test/api",
+    "openai-completions https://eu.test/api/v1",
+  ]);
+  expect(await registry.accessTo((await registry.defaultModel())!)).toMatchObject({
+    apiKey: "key",
+    baseUrl: "https://eu.test/api/v1",
+  });
 });
 
 test("a model added to a built-in provider is served where the others are", async () => {
   const registry = await withProviders({ anthropic: { models: [{ id: "next" }] } }).open();
-  expect(await registry.find("anthropic", "next")).toMatchObject({ api: "anthropic-messages", baseUrl: "https://api.anthropic.com" });
+  expect(await registry.find("anthropic", "next")).toMatchObject({
+    api: "anthropic-messages",
+    baseUrl: "https://api.anthropic.com",
+  });
   expect((await registry.modelsOf("anthropic")).length).toBeGreaterThan(1);
 });
 
 test.each([
-  [{ models: [{ id: "m", contextWindow: "32000" }] }, /line 9: "providers.own.models\[0\].contextWindow" is wrong: expected integer/],
+  [
+    { models: [{ id: "m", contextWindow: "32000" }] },
+    /line 9: "providers.own.models\[0\].contextWindow" is wrong: expected integer/,
+  ],
   [{ baseUrl: "localhost:8000" }, /line 4: "providers.own.baseUrl" must be an address/],
   [{ api: undefined }, /line 6: "providers.own.models\[0\].api" is missing/],
   [{ baseUrl: undefined, baseURL: "https://x.test" }, /line 10: "providers.own.baseURL" .*"baseUrl"/],
-  [{ models: [{ id: "m", context_window: 1 }] }, /line 9: "providers.own.models\[0\].context_window" .*"contextWindow"/],
+  [
+    { models: [{ id: "m", context_window: 1 }] },
+    /line 9: "providers.own.models\[0\].context_window" .*"contextWindow"/,
+  ],
   [{ api: "typesafe-system-one" }, /"providers.own.models\[0\].type" must be "classifier"/],
   [{ headers: { "X Y": "1" } }, /"providers.own.headers.X Y" is not a header name/],
 ])("the fault in %o is named with its file, line and field", async (change, message) => {
@@ -47,7 +69,10 @@ test.each([
 });
 
 test("a file of Pi's opens, though reprise has no use for parts of it", async () => {
-  const models = [{ id: "m", promptCache: { short: 300 } }, { id: "painter", type: "image", api: "openrouter-images" }];
+  const models = [
+    { id: "m", promptCache: { short: 300 } },
+    { id: "painter", type: "image", api: "openrouter-images" },
+  ];
   const registry = await withProviders({
     own: gateway("http://127.0.0.1:9/v1", { models, imageModelOverrides: {} }),
     "github-copilot": { models: [{ id: "gpt" }] },
@@ -69,26 +94,43 @@ test("a registered provider lies over a built-in one until it is unregistered", 
   const registry = await home({}, { ANTHROPIC_API_KEY: "key", GATE: "open" }).open();
   const before = await registry.available();
   registry.registerProvider("anthropic", { baseUrl: "https://gate.test", headers: { "X-Gate": "$GATE" } });
-  expect(await accessOf(registry, "opus")).toMatchObject({ apiKey: "key", baseUrl: "https://gate.test", headers: { "x-gate": "open" } });
+  expect(await accessOf(registry, "opus")).toMatchObject({
+    apiKey: "key",
+    baseUrl: "https://gate.test",
+    headers: { "x-gate": "open" },
+  });
   registry.registerProvider("anthropic", { models: [{ id: "only" }] });
   expect(await registry.available()).toMatchObject([{ id: "only", baseUrl: "https://gate.test" }]);
   registry.unregisterProvider("anthropic");
   expect(await registry.available()).toEqual(before);
-  expect(() => registry.registerProvider("own", { models: [{ id: "m" }] })).toThrow(/provider own: "models.0.api" is missing/);
+  expect(() => registry.registerProvider("own", { models: [{ id: "m" }] })).toThrow(
+    /provider own: "models.0.api" is missing/,
+  );
 });
 
 test("a registered provider may ask its service for models, and has its listed ones while that is down", async () => {
   const registry = await home().open();
-  registry.registerProvider("up", { ...gateway("https://up.test", { apiKey: "k" }), refreshModels: async () => [{ id: "live" }] });
-  registry.registerProvider("down", { ...gateway("https://down.test", { apiKey: "k" }), refreshModels: () => Promise.reject(new Error("down")) });
+  registry.registerProvider("up", {
+    ...gateway("https://up.test", { apiKey: "k" }),
+    refreshModels: async () => [{ id: "live" }],
+  });
+  registry.registerProvider("down", {
+    ...gateway("https://down.test", { apiKey: "k" }),
+    refreshModels: () => Promise.reject(new Error("down")),
+  });
   expect((await registry.available()).map(({ id }) => id)).toEqual(["live", "m"]);
 });
 
 test("only the data of the provider in use is loaded", () => {
-  const box = withProviders({ own: gateway("https://own.test", { apiKey: "k" }) }, { XAI_API_KEY: "k", GROQ_API_KEY: "k" });
+  const box = withProviders(
+    { own: gateway("https://own.test", { apiKey: "k" }) },
+    { XAI_API_KEY: "k", GROQ_API_KEY: "k" },
+  );
   box.write("spy.cjs", 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")))');
   const dist = join(import.meta.dirname, "../../dist");
-  const dataChunks = readdirSync(dist).filter((file) => file.endsWith(".cjs") && readFileSync(join(dist, file), "utf8").includes("pi-ai 1."));
+  const dataChunks = readdirSync(dist).filter(
+    (file) => file.endsWith(".cjs") && readFileSync(join(dist, file), "utf8").includes("pi-ai 1."),
+  );
   const loadedFor = (model: string) => {
     const args = ["-r", box.path("spy.cjs"), join(dist, "reprise.cjs"), "auth", "check", "--model", model];
     const { stderr } = spawnSync(process.execPath, args, { env: box.env, encoding: "utf8" });

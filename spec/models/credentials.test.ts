@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { accessOf, gateway, home, user } from "./support.ts";
 
-const own = (rest: object, url = "https://own.test/v1") => ({ "models.json": { providers: { own: gateway(url, rest) } } });
+const own = (rest: object, url = "https://own.test/v1") => ({
+  "models.json": { providers: { own: gateway(url, rest) } },
+});
 
 test("a key comes from --api-key, else auth.json, else models.json, else the environment", async () => {
   const box = home({}, { GROQ_API_KEY: "environment" });
@@ -40,7 +42,10 @@ test.each([
 
 test("a command runs once from auth.json, for each request from models.json, and never for a listing", async () => {
   const counting = (name: string) => `!echo x >> "$HOME/${name}"; wc -l < "$HOME/${name}"`;
-  const registry = await home({ ...own({ apiKey: counting("a") }), "auth.json": { groq: { type: "api_key", key: counting("b") } } }).open();
+  const registry = await home({
+    ...own({ apiKey: counting("a") }),
+    "auth.json": { groq: { type: "api_key", key: counting("b") } },
+  }).open();
   await registry.available();
   registry.secrets();
   const keys = [];
@@ -56,7 +61,9 @@ test("the vendor's key does not stand in for an unset one that was named for a g
 });
 
 test("a missing key is reported with the ways to add one", async () => {
-  await expect(accessOf(await home().open(), "xai/grok")).rejects.toThrow("Set XAI_API_KEY, or run: reprise auth login xai");
+  await expect(accessOf(await home().open(), "xai/grok")).rejects.toThrow(
+    "Set XAI_API_KEY, or run: reprise auth login xai",
+  );
 });
 
 test("a spec from someone's log cannot steer a key to its own address", async () => {
@@ -82,30 +89,70 @@ test("a spec holds no secret, and the access holds them all", async () => {
 test("every credential in sight is listed for masking, and nothing else", async () => {
   const headers = { Authorization: "Bearer ${GATE}", "X-Project": "an-ordinary-project-name" };
   const auth = { other: { type: "oauth", access: "secret-access-1", refresh: "secret-refresh-1", expires: 0 } };
-  const env = { MISTRAL_API_KEY: "secret-unused-provider", AWS_SECRET_ACCESS_KEY: "secret-of-amazon", GATE: "secret-in-a-header", GROQ_API_KEY: "short" };
+  const env = {
+    MISTRAL_API_KEY: "secret-unused-provider",
+    AWS_SECRET_ACCESS_KEY: "secret-of-amazon",
+    GATE: "secret-in-a-header",
+    GROQ_API_KEY: "short",
+  };
   const box = home({ ...own({ apiKey: "!echo secret-from-a-command", headers }), "auth.json": auth }, env);
   const registry = await box.open();
   registry.setRuntimeKey("xai", "secret-on-the-command-line");
   registry.secrets();
   await accessOf(registry, "own/m");
   box.write("auth.json", { groq: { type: "api_key", key: "secret-saved-elsewhere" } });
-  expect(registry.secrets().map((secret) => secret.replace("secret-", "")).sort()).toEqual(
-    ["access-1", "from-a-command", "in-a-header", "of-amazon", "on-the-command-line", "refresh-1", "saved-elsewhere", "unused-provider"],
-  );
+  expect(
+    registry
+      .secrets()
+      .map((secret) => secret.replace("secret-", ""))
+      .sort(),
+  ).toEqual([
+    "access-1",
+    "from-a-command",
+    "in-a-header",
+    "of-amazon",
+    "on-the-command-line",
+    "refresh-1",
+    "saved-elsewhere",
+    "unused-provider",
+  ]);
 });
 
 test("an account's settings go into the address and the spec", async () => {
-  const auth = { "cloudflare-ai-gateway": { type: "api_key", key: "cf", env: { CLOUDFLARE_ACCOUNT_ID: "a", CLOUDFLARE_GATEWAY_ID: "g" } } };
-  const env = { AZURE_OPENAI_API_KEY: "az", AZURE_OPENAI_BASE_URL: "https://r.openai.azure.com/", AZURE_OPENAI_DEPLOYMENT_NAME_MAP: "x=y, gpt-4o = mine" };
+  const auth = {
+    "cloudflare-ai-gateway": {
+      type: "api_key",
+      key: "cf",
+      env: { CLOUDFLARE_ACCOUNT_ID: "a", CLOUDFLARE_GATEWAY_ID: "g" },
+    },
+  };
+  const env = {
+    AZURE_OPENAI_API_KEY: "az",
+    AZURE_OPENAI_BASE_URL: "https://r.openai.azure.com/",
+    AZURE_OPENAI_DEPLOYMENT_NAME_MAP: "x=y, gpt-4o = mine",
+  };
   const registry = await home({ "auth.json": auth }, env).open();
   const { apiKey, headers, baseUrl } = await accessOf(registry, "cloudflare-ai-gateway/opus");
-  expect([apiKey, headers, baseUrl]).toEqual([undefined, { "cf-aig-authorization": "Bearer cf" }, "https://gateway.ai.cloudflare.com/v1/a/g/anthropic"]);
+  expect([apiKey, headers, baseUrl]).toEqual([
+    undefined,
+    { "cf-aig-authorization": "Bearer cf" },
+    "https://gateway.ai.cloudflare.com/v1/a/g/anthropic",
+  ]);
   const azure = (await registry.find("azure", "gpt-4o"))!;
-  expect([azure.compat?.deploymentName, (await registry.accessTo(azure)).baseUrl]).toEqual(["mine", "https://r.openai.azure.com/openai/v1"]);
+  expect([azure.compat?.deploymentName, (await registry.accessTo(azure)).baseUrl]).toEqual([
+    "mine",
+    "https://r.openai.azure.com/openai/v1",
+  ]);
 });
 
 test("a sign-in that was issued to another program is not used", async () => {
-  const token = { type: "oauth", access: "theirs", refresh: "theirs", expires: Number.MAX_SAFE_INTEGER, clientId: "theirs" };
+  const token = {
+    type: "oauth",
+    access: "theirs",
+    refresh: "theirs",
+    expires: Number.MAX_SAFE_INTEGER,
+    clientId: "theirs",
+  };
   const env = { ANTHROPIC_OAUTH_TOKEN: "theirs", OPENAI_API_KEY: "mine" };
   const registry = await home({ "auth.json": { anthropic: token, openai: token } }, env).open();
   await expect(registry.keyOf("anthropic")).rejects.toThrow(/issued to another client/);
@@ -128,7 +175,12 @@ test("logging in and out keeps the file's comments, its other entries and a link
   const registry = await box.open();
   await Promise.all(["groq", "mistral", "cerebras"].map((id) => registry.login(id, user([`${id}-key`]))));
   expect([await registry.logout("groq"), await registry.logout("groq")]).toEqual([true, false]);
-  expect((await box.open()).providers().filter(({ isStored }) => isStored).map(({ id }) => id)).toEqual(["xai", "mistral", "cerebras"]);
+  expect(
+    (await box.open())
+      .providers()
+      .filter(({ isStored }) => isStored)
+      .map(({ id }) => id),
+  ).toEqual(["xai", "mistral", "cerebras"]);
   expect(readFileSync(target, "utf8")).toContain("// work");
   expect([lstatSync(box.path("auth.json")).isSymbolicLink(), statSync(target).mode & 0o777]).toEqual([true, 0o600]);
 });
@@ -145,7 +197,9 @@ test("a key that was saved for one host is not sent to another", async () => {
   const box = home(own({}, "https://a.test"));
   await (await box.open()).login("own", user(["key-of-a"]));
   box.write("models.json", own({}, "https://b.test")["models.json"]);
-  await expect((await box.open()).keyOf("own")).rejects.toThrow("is for https://a.test, so it is not sent to https://b.test");
+  await expect((await box.open()).keyOf("own")).rejects.toThrow(
+    "is for https://a.test, so it is not sent to https://b.test",
+  );
   box.write("models.json", own({ apiKey: "key-of-b" }, "https://b.test")["models.json"]);
   expect(await (await box.open()).keyOf("own")).toBe("key-of-b");
 });
@@ -153,5 +207,8 @@ test("a key that was saved for one host is not sent to another", async () => {
 test("a login asks for what the provider's address needs", async () => {
   const registry = await home().open();
   await registry.login("cloudflare-workers-ai", user(["account", "key"]));
-  expect(await registry.accessTo((await registry.defaultModel())!)).toMatchObject({ apiKey: "key", baseUrl: expect.stringContaining("/accounts/account/") });
+  expect(await registry.accessTo((await registry.defaultModel())!)).toMatchObject({
+    apiKey: "key",
+    baseUrl: expect.stringContaining("/accounts/account/"),
+  });
 });

@@ -4,9 +4,12 @@ import { ModelSpec } from "../../events/model.ts";
 import { BUILT_IN } from "../../providers/catalogue/built-in.ts";
 import { gateway, home } from "./support.ts";
 
-const named = ({ model, thinkingLevel }: any) => `${model.provider}/${model.id}${thinkingLevel ? ` at ${thinkingLevel}` : ""}`;
+const named = ({ model, thinkingLevel }: any) =>
+  `${model.provider}/${model.id}${thinkingLevel ? ` at ${thinkingLevel}` : ""}`;
 const ids = ["opus-4-9", "opus-4-10", "opus-4-10-20260101", "opus-4-10-mini", "qwen3:8b", "qwen3:high", "lab/tiny"];
-const shop = { providers: { shop: gateway("https://shop.test/v1", { apiKey: "k", models: ids.map((id) => ({ id })) }) } };
+const shop = {
+  providers: { shop: gateway("https://shop.test/v1", { apiKey: "k", models: ids.map((id) => ({ id })) }) },
+};
 
 test.each([
   ["shop/opus-4-9", "shop/opus-4-9"],
@@ -36,10 +39,13 @@ test.each([
 });
 
 test("credentials choose between providers, and then the model's maker does", async () => {
-  const pick = async (env: Record<string, string>) => (await (await home({}, env).open()).resolve({ pattern: "sonnet" })).model.provider;
+  const pick = async (env: Record<string, string>) =>
+    (await (await home({}, env).open()).resolve({ pattern: "sonnet" })).model.provider;
   expect(await pick({ OPENROUTER_API_KEY: "k" })).toBe("openrouter");
   expect(await pick({ OPENROUTER_API_KEY: "k", ANTHROPIC_API_KEY: "k" })).toBe("anthropic");
-  await expect(pick({ OPENROUTER_API_KEY: "k", AI_GATEWAY_API_KEY: "k" })).rejects.toThrow(/Name one:\n {2}openrouter\/.*\n {2}vercel/);
+  await expect(pick({ OPENROUTER_API_KEY: "k", AI_GATEWAY_API_KEY: "k" })).rejects.toThrow(
+    /Name one:\n {2}openrouter\/.*\n {2}vercel/,
+  );
 });
 
 test("the provider that a key on the command line goes to is never guessed", async () => {
@@ -54,7 +60,12 @@ test("a model newer than the catalogue takes after its nearest relative, with a 
   const registry = await home({}, { ANTHROPIC_API_KEY: "key" }).open();
   const { model: relative } = await registry.resolve({ pattern: "anthropic/opus" });
   const { model, thinkingLevel, warning } = await registry.resolve({ pattern: "anthropic/claude-opus-99:high" });
-  expect(model).toEqual({ ...relative, id: "claude-opus-99", name: "claude-opus-99", cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } });
+  expect(model).toEqual({
+    ...relative,
+    id: "claude-opus-99",
+    name: "claude-opus-99",
+    cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+  });
   expect(thinkingLevel).toBe("high");
   expect(warning).toMatch(/not in the catalogue/);
   expect(await registry.accessTo(model)).toMatchObject({ apiKey: "key", baseUrl: "https://api.anthropic.com" });
@@ -63,8 +74,16 @@ test("a model newer than the catalogue takes after its nearest relative, with a 
 test("a scope keeps the order of its patterns, expands globs, and reports what matches nothing", async () => {
   const registry = await home({ "models.json": shop }).open();
   const warnings: string[] = [];
-  const scope = await registry.scope(["tiny", "shop/OPUS-4-10-*:low", "*tiny", "sonnet", "qwen3:*"], (text) => warnings.push(text));
-  expect(scope.map(named)).toEqual(["shop/lab/tiny", "shop/opus-4-10-20260101 at low", "shop/opus-4-10-mini at low", "shop/qwen3:8b", "shop/qwen3:high"]);
+  const scope = await registry.scope(["tiny", "shop/OPUS-4-10-*:low", "*tiny", "sonnet", "qwen3:*"], (text) =>
+    warnings.push(text),
+  );
+  expect(scope.map(named)).toEqual([
+    "shop/lab/tiny",
+    "shop/opus-4-10-20260101 at low",
+    "shop/opus-4-10-mini at low",
+    "shop/qwen3:8b",
+    "shop/qwen3:high",
+  ]);
   expect(warnings).toEqual(['No model that has credentials matches "sonnet".']);
 });
 

@@ -28,13 +28,24 @@ async function openAi(grantChange: object = {}) {
     }
     const isProven = challengeOf(body.code_verifier) === asked.get("code_challenge");
     if (body.code !== "code" || !isProven || body.redirect_uri !== asked.get("redirect_uri")) return refusal();
-    const claims = Buffer.from(JSON.stringify({ iss: issuer.url, aud: "issued", nonce: asked.get("nonce") })).toString("base64url");
-    return { access_token: "access-1", refresh_token: refreshToken, expires_in: 3600, id_token: `h.${claims}.s`, scope: asked.get("scope"), ...grantChange };
+    const claims = Buffer.from(JSON.stringify({ iss: issuer.url, aud: "issued", nonce: asked.get("nonce") })).toString(
+      "base64url",
+    );
+    return {
+      access_token: "access-1",
+      refresh_token: refreshToken,
+      expires_in: 3600,
+      id_token: `h.${claims}.s`,
+      scope: asked.get("scope"),
+      ...grantChange,
+    };
   });
   const box = home();
   const registry = await box.open();
   const register = (previous?: object) =>
-    registry.registerProvider("openai", { oauth: chatGptFlow({ env: {}, agentDir: box.agentDir, issuer: issuer.url, port: 0, previous }) });
+    registry.registerProvider("openai", {
+      oauth: chatGptFlow({ env: {}, agentDir: box.agentDir, issuer: issuer.url, port: 0, previous }),
+    });
   register();
   const approve = (page: string, answer = "code=code&client_id=issued") => {
     asked = new URL(page).searchParams;
@@ -48,13 +59,21 @@ test("Sign in with ChatGPT registers reprise under its own name, renews its toke
   const browser = () => user(["oauth"], { showUrl: (page) => void fetch(approve(page)).catch(() => {}) });
   await registry.login("openai", browser());
   const first = asked();
-  expect(first).toMatchObject({ client_id: "dynamic_agent_client", agent_name_hint: "reprise", ext_agent_host_id: expect.stringMatching(/^urn:uuid:/) });
+  expect(first).toMatchObject({
+    client_id: "dynamic_agent_client",
+    agent_name_hint: "reprise",
+    ext_agent_host_id: expect.stringMatching(/^urn:uuid:/),
+  });
   const model = (await registry.defaultModel())!;
   expect(model.compat?.chatGptSignIn).toBe(true);
   expect(await registry.accessTo(model)).toMatchObject({ apiKey: "access-1", keyKind: "oauth" });
   expect(await registry.available("classifier")).toEqual([]);
   expect(await registry.keyOf("openai", 3_600_000)).toBe("access-2");
-  expect(box.auth().openai).toMatchObject({ refresh: "refresh-2", clientId: "issued", origins: ["https://api.openai.com"] });
+  expect(box.auth().openai).toMatchObject({
+    refresh: "refresh-2",
+    clientId: "issued",
+    origins: ["https://api.openai.com"],
+  });
 
   register(box.auth().openai);
   await registry.login("openai", browser());
@@ -94,14 +113,20 @@ test("a cancelled sign-in stops listening", async () => {
     redirect = approve(page);
     cancel.abort();
   };
-  await expect(registry.login("openai", user([], { showUrl, signal: cancel.signal }), "oauth")).rejects.toThrow(/cancelled/);
+  await expect(registry.login("openai", user([], { showUrl, signal: cancel.signal }), "oauth")).rejects.toThrow(
+    /cancelled/,
+  );
   await expect(fetch(redirect)).rejects.toThrow();
 });
 
 test("OpenRouter's sign-in gives a lasting key", async () => {
   let asked = new URLSearchParams();
   const site = await serve(({ path, body }) =>
-    path === "/api/v1/auth/keys" && body.code === "code" && challengeOf(body.code_verifier) === asked.get("code_challenge") ? { key: "sk-or" } : refusal(),
+    path === "/api/v1/auth/keys" &&
+    body.code === "code" &&
+    challengeOf(body.code_verifier) === asked.get("code_challenge")
+      ? { key: "sk-or" }
+      : refusal(),
   );
   const box = home();
   const registry = await box.open();
@@ -137,7 +162,10 @@ test("a token from one gateway is neither sent to another nor renewed there", as
 test("a failed renewal keeps the login, and a token that has not yet expired is still used", async () => {
   const box = home({ "auth.json": expired });
   const registry = await box.open();
-  registry.registerProvider("own", { ...gateway("https://a.test"), oauth: flow({ refreshToken: () => Promise.reject(new Error("offline")) }) });
+  registry.registerProvider("own", {
+    ...gateway("https://a.test"),
+    oauth: flow({ refreshToken: () => Promise.reject(new Error("offline")) }),
+  });
   await expect(registry.keyOf("own")).rejects.toThrow(/Cannot renew the sign-in for own: offline/);
   expect(box.auth()).toEqual(expired);
   box.write("auth.json", { own: { ...expired.own, expires: Date.now() + 59_000 } });
@@ -148,7 +176,9 @@ test("two processes, one behind a link, spend a single-use token once, though th
   const gate = deferred();
   const issuer = await serve(async ({ body }) => {
     await gate.promise;
-    return body.refresh === "refresh-0" && issuer.seen.length === 1 ? { access: "access-1", refresh: "refresh-1", expires: Date.now() + 3_600_000 } : refusal();
+    return body.refresh === "refresh-0" && issuer.seen.length === 1
+      ? { access: "access-1", refresh: "refresh-1", expires: Date.now() + 3_600_000 }
+      : refusal();
   });
   const box = home({ "auth.json": expired });
   const linked = join(box.root, "linked");
