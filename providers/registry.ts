@@ -60,7 +60,7 @@ export class ModelRegistry implements ModelSource {
 
   /** Reads `models.json` and `auth.json` again. If one is broken, it rejects and what was read before stays. */
   async reload(): Promise<void> {
-    this.#keyring.reload();
+    this.#keyring.file.read();
     this.#catalogue.reload();
   }
 

@@ -24,7 +24,7 @@ export function declared(provider: string, entry: ProviderEntry, known: readonly
     if (api === undefined || baseUrl === undefined)
       throw new UserError(`The model ${provider}/${model.id} needs "${api ? "baseUrl" : "api"}".`);
     const base = { ...plainModel(provider, model.id, api, baseUrl), type, compat: entry.compat };
-    return override(base, model);
+    return { ...override(base, model), provider };
   });
 }
 

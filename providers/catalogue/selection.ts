@@ -39,7 +39,13 @@ export function fuzzyMatches(models: readonly KnownModel[], pattern: string): Ma
     const lowestRank = Math.min(...found.map(({ rank = 0 }) => rank));
     const preferred = found.filter(({ rank = 0 }) => rank === lowestRank);
     const providers = new Set(preferred.map(({ provider }) => provider));
-    return [...providers].flatMap((id) => newestPlain(preferred.filter(({ provider }) => provider === id)) ?? []);
+    return [...providers].flatMap(
+      (id) =>
+        best(
+          preferred.filter(({ provider }) => provider === id),
+          wanted,
+        ) ?? [],
+    );
   });
 }
 
@@ -56,13 +62,23 @@ function loosely(text: string): string {
   return text.toLowerCase().replace(/[\s._-]+/g, "-");
 }
 
-/** The highest version, leaving out dated snapshots and variants (`-mini`, `:free`) of another match. */
-function newestPlain(models: readonly KnownModel[]): KnownModel | undefined {
+/**
+ * A family's name, such as `gpt`, means the provider's usual model. Otherwise the highest version wins, leaving out
+ * dated snapshots and variants (`-mini`, `:free`) of another match.
+ */
+function best(models: readonly KnownModel[], wanted: string): KnownModel | undefined {
+  const usual = models.find(({ provider, id }) => id === BUILT_IN.get(provider)?.defaultModel);
+  if (usual && loosely(usual.id).startsWith(`${wanted}-`)) return usual;
   const isVariantOf = (model: KnownModel, other: KnownModel): boolean =>
     model.id.startsWith(other.id) && /^[-:](\d{4}|\d*[a-z])/i.test(model.id.slice(other.id.length));
   const { compare } = new Intl.Collator("en", { numeric: true });
   const plain = models.filter((model) => !models.some((other) => isVariantOf(model, other)));
-  return plain.sort((a, b) => compare(b.id, a.id))[0];
+  return plain.sort((a, b) => compare(versionOf(b), versionOf(a)) || a.id.length - b.id.length)[0];
+}
+
+/** The first number in the name that is neither a size, such as `8b`, nor a date. */
+function versionOf({ id }: KnownModel): string {
+  return /(?<!\d)\d\d?(-\d\d?)*(?![\db])/.exec(loosely(id.slice(id.lastIndexOf("/") + 1)))?.[0] ?? "";
 }
 
 /** One of several providers' matches. With `preferMaker`, a model's maker wins against built-in resellers. */

@@ -25,11 +25,6 @@ export class Keyring {
     this.#env = env;
   }
 
-  reload(): void {
-    this.file.read();
-    this.#commandOutputs.clear();
-  }
-
   stored(): ReadonlyMap<string, Credential> {
     const credentials = this.file.current();
     if (credentials !== this.#lastSeen)

@@ -101,8 +101,7 @@ function callbacksFor(ui: LoginUi, ask: Ask, signal: AbortSignal): OAuthCallback
     onDeviceCode: ({ verificationUri, userCode }) => ui.showUrl(verificationUri, `Enter the code ${userCode}`),
     onProgress: (message) => ui.notify(message),
     onPrompt: ({ message, placeholder }) => ask(message, { placeholder }),
-    onManualCodeInput: () =>
-      ask("If the browser is on another machine, paste the address that it ends on"),
+    onManualCodeInput: () => ask("If the browser is on another machine, paste the address that it ends on"),
     onSelect: ({ message, options }) => ui.choose(message, options),
   };
 }

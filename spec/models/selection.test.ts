@@ -6,7 +6,17 @@ import { gateway, home } from "./support.ts";
 
 const named = ({ model, thinkingLevel }: any) =>
   `${model.provider}/${model.id}${thinkingLevel ? ` at ${thinkingLevel}` : ""}`;
-const ids = ["opus-4-9", "opus-4-10", "opus-4-10-20260101", "opus-4-10-mini", "qwen3:8b", "qwen3:high", "lab/tiny"];
+const ids = [
+  "opus-4-9",
+  "opus-robotics",
+  "opus-70b",
+  "opus-4-10",
+  "opus-4-10-20260101",
+  "opus-4-10-mini",
+  "qwen3:8b",
+  "qwen3:high",
+  "lab/tiny",
+];
 const shop = {
   providers: { shop: gateway("https://shop.test/v1", { apiKey: "k", models: ids.map((id) => ({ id })) }) },
 };
@@ -46,6 +56,11 @@ test("credentials choose between providers, and then the model's maker does", as
   await expect(pick({ OPENROUTER_API_KEY: "k", AI_GATEWAY_API_KEY: "k" })).rejects.toThrow(
     /Name one:\n {2}openrouter\/.*\n {2}vercel/,
   );
+});
+
+test("a family's name means the provider's usual model", async () => {
+  const registry = await home({}, { GEMINI_API_KEY: "k" }).open();
+  expect((await registry.resolve({ pattern: "gemini" })).model).toEqual(await registry.defaultModel());
 });
 
 test("the provider that a key on the command line goes to is never guessed", async () => {

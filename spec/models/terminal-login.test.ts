@@ -13,11 +13,11 @@ function login(...args: string[]) {
 test("a provider and a method are chosen by number, and the key is never shown", async () => {
   const { box, terminal } = login();
   await terminal.shows("Number:");
-  terminal.submit("2");
+  terminal.type("2\r");
   await terminal.shows(/Continue with ChatGPT\n +2 {2}Use an API key\nNumber:/);
-  terminal.submit("2");
+  terminal.type("2\r");
   await terminal.shows("API key for OpenAI:");
-  terminal.submit("sk-typed");
+  terminal.type("sk-typed\r");
   expect(await terminal.exited()).toBe(0);
   expect(box.auth().openai.key).toBe("sk-typed");
   expect(terminal.output()).not.toContain("sk-typed");
