@@ -98,9 +98,7 @@ export function reader(reply: Reply): Reader<AnthropicEvent> {
           reply.isWhole = true;
           break;
         default:
-          if (!event.error && (event.type ?? name) !== "error") break;
-          reply.reject(event);
-          reply.isWhole = true;
+          if (event.error || (event.type ?? name) === "error") reply.reject(event);
       }
     },
   };

@@ -31,8 +31,13 @@ export function thinkingFields(request: ModelRequest): object | undefined {
   if (isClaude(model)) return claudeFields(request);
   const word = effortOf(request);
   const effort = word === "minimal" ? "low" : word;
-  if (/openai\.gpt-\d/.test(model.id)) return { reasoning: { effort: effort ?? "none" } };
+  if (/openai\.gpt-\d/.test(model.id)) return effort ? { reasoning: { effort } } : undefined;
   if (model.id.includes("amazon.nova"))
     return isThinking(request) ? { reasoningConfig: { type: "enabled", maxReasoningEffort: effort } } : undefined;
   return effort && (model.id.includes("gpt-oss") || model.thinkingLevelMap) ? { reasoning_effort: effort } : undefined;
+}
+
+/** Nova refuses an output cap at its highest effort. */
+export function takesOutputCap(request: ModelRequest): boolean {
+  return !(request.model.id.includes("amazon.nova") && effortOf(request) === "high");
 }

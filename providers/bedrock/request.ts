@@ -4,7 +4,7 @@ import type { ModelRequest, ModelSpec, ToolSpec } from "../../events/model.ts";
 import { bodyEncoder, type Group } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
 import { hasToolHistory, objectSchema } from "../wire/tools.ts";
-import { isClaude, takesCachePoints, takesResultStatus, thinkingFields } from "./model.ts";
+import { isClaude, takesCachePoints, takesOutputCap, takesResultStatus, thinkingFields } from "./model.ts";
 
 type Part = Record<string, unknown>;
 
@@ -93,7 +93,7 @@ export function body(request: ModelRequest): Uint8Array[] {
     },
   }));
   const fields = {
-    inferenceConfig: { maxTokens: request.maxTokens },
+    inferenceConfig: takesOutputCap(request) ? { maxTokens: request.maxTokens } : undefined,
     additionalModelRequestFields: thinkingFields(request),
     toolConfig: tools.length > 0 ? { tools } : undefined,
     system: systemPrompt.trim() ? [{ text: systemPrompt }, ...cachePoints] : undefined,

@@ -32,6 +32,7 @@ interface ContentPart {
   type?: string;
   text?: string;
   thinking?: string | ContentPart[];
+  summary?: ContentPart[];
 }
 
 type Delta = Partial<Record<(typeof REASONING_FIELDS)[number], unknown>> & {
@@ -110,8 +111,8 @@ export function reader(reply: Reply, { model, cacheRetention }: ModelRequest): R
     if (!Array.isArray(parts)) reply.append(draft, parts);
     else
       for (const part of parts) {
-        if (part.type === "thinking") readParts(part.thinking, thinking);
-        else if (part.type === "text") reply.append(draft, part.text);
+        if (part.type === "thinking" || part.type === "reasoning") readParts(part.thinking ?? part.summary, thinking);
+        else reply.append(draft, part.text);
       }
   }
 

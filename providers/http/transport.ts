@@ -111,7 +111,11 @@ export async function send(request: HttpRequest): Promise<HttpResponse> {
   const url = httpUrl(request.url);
   const dispatcher = await dispatcherFor(url, request.env);
   request.signal?.throwIfAborted();
-  const headers: Record<string, string> = { "user-agent": "reprise", ...request.headers };
+  const headers: Record<string, string> = {
+    "user-agent": "reprise",
+    "accept-encoding": "identity",
+    ...request.headers,
+  };
   let body = request.body;
   if (Array.isArray(body)) {
     const length = body.reduce((sum, part) => sum + part.length, 0);

@@ -170,7 +170,10 @@ export function reader(reply: Reply): Reader<ResponsesEvent> {
           end(response ?? {}, type.slice("response.".length));
           break;
         default:
-          if (type === "error" || event.error) reply.reject(event);
+          if (type !== "error" && !event.error) break;
+          reply.reject(event);
+          // The usage follows, in response.failed.
+          reply.isWhole = false;
       }
     },
   };

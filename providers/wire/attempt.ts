@@ -107,7 +107,6 @@ class Attempt<Event> {
       },
       stray: (body): void => {
         if (!reply.isWhole && !isDone) reply.reject(typeof body === "string" ? this.#masked(body) : body);
-        isDone = true;
       },
     });
     const advance = (chunk?: Buffer): void => {

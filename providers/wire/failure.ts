@@ -166,8 +166,12 @@ export function classifyThrown(error: unknown, provider: string, host: string | 
   const lost = `The connection to ${host} failed: ${words}.`;
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
     return { kind: "fatal", message: `${lost} To trust a private authority, set NODE_EXTRA_CA_CERTS.` };
-  if (code === "ERR_SSL_WRONG_VERSION_NUMBER" || /Proxy.*\b40[37]\b/i.test(words))
-    return { kind: "fatal", message: `${lost} Check the provider's baseUrl and the proxy settings.` };
+  if (/^ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)/.test(code))
+    return {
+      kind: "fatal",
+      message: `${host} does not speak HTTPS. Check the provider's baseUrl and the proxy settings.`,
+    };
+  if (/Proxy.*\b40[37]\b/i.test(words)) return { kind: "fatal", message: `${lost} Check the proxy settings.` };
   const isUnreachable = code === "ECONNREFUSED" || code === "ENOTFOUND";
   return {
     kind: "retry",

@@ -103,8 +103,9 @@ export class Reply {
     this.#stop = { ending, detail };
   }
 
-  /** An error that the service sent inside its stream. */
+  /** An error that the service sent inside its stream. It ends the reply, whether or not the body goes on. */
   reject(body: unknown): void {
+    this.isWhole = true;
     this.#rejection ??= classify({ provider: this.#model.provider, body, otherwise: "retry" });
   }
 

@@ -80,6 +80,7 @@ test("a server that is down, a bad address and a bad key each give their cause",
   expect((await failureWith({ env: { HTTP_PROXY: "http://u:hunter2@" } }))?.message).toMatch(
     /^(?!.*hunter2).*HTTP_PROXY/,
   );
+  expect((await failureWith({ baseUrl: server.url.replace("http", "https") }))?.message).toMatch(/not speak HTTPS/);
   const down = await serve([]);
   await down.close();
   expect((await failureWith({ baseUrl: down.url }))?.message).toMatch(/ECONNREFUSED.*server is running/);
@@ -95,6 +96,11 @@ test("a reply ends at its last event, even if the server keeps the body open", a
   const server = await serve([{ text: "Hi", hangAfter: 5 }]);
   expect((await ask(requestFor(server.model()))).message.stopReason).toBe("stop");
   await server.requests[0]?.closed;
+});
+
+test("a reply ends at an error, even if the server keeps the body open", async () => {
+  const server = await serve([{ raw: data({ error: { message: "Overloaded" } }), hangAfter: 1 }]);
+  expect((await ask(requestFor(server.model()))).failure).toEqual({ kind: "retry", message: "Overloaded" });
 });
 
 test("pings and comments are not activity", async () => {
