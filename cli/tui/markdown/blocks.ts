@@ -1,5 +1,5 @@
 import type { MarkedToken, Token, Tokens } from "marked";
-import { ORNAMENT, TEXT_STARTS } from "../text/marks.ts";
+import { isContinuation, ORNAMENT, TEXT_STARTS } from "../text/marks.ts";
 import { truncate } from "../text/row.ts";
 import { mapRows, type Rows, stack } from "../text/rows.ts";
 import { wrapMarked } from "../text/wrap.ts";
@@ -23,13 +23,13 @@ export function openFenceOf(code: Tokens.Code): string | undefined {
 function codeBlock(code: Tokens.Code, width: number): Rows {
   const language = /^[\w+#.-]*/.exec(code.lang ?? "")?.[0] ?? "";
   const border = (text: string): string => theme.fg("mdCodeBlockBorder", text);
-  const gutter = `${border("│")} ${TEXT_STARTS}`;
+  const gutter = (row: string): string => `${border(isContinuation(row) ? "┆" : "│")} ${TEXT_STARTS}${row}`;
   const isOpen = openFenceOf(code) !== undefined;
   // While the closing fence arrives, its first marks are not code.
   const text = isOpen ? code.text.replace(/\n(`{1,2})$/, "") : code.text;
   return stack([
     [ORNAMENT + truncate(`${border("╭─")} ${theme.fg("dim", code.lang ?? "")}`, width)],
-    mapRows(codeRows(text ? text.split("\n") : [], language, width - 2), (row) => gutter + row),
+    mapRows(codeRows(text ? text.split("\n") : [], language, width - 2), gutter),
     isOpen ? [] : [ORNAMENT + border("╰─")],
   ]);
 }

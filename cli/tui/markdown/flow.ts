@@ -23,6 +23,7 @@ function lastBlock(tokens: readonly Token[]): MarkedToken | undefined {
 /** One line that opens again the lists, quotes and fence that are open at the end of a block. It draws as one row. */
 function reopening(token: MarkedToken | undefined): string {
   if (token?.type === "blockquote") return `> ${reopening(lastBlock(token.tokens))}`;
+  if (token?.type === "paragraph" || token?.type === "text") return "x\n";
   if (token?.type !== "list") return `${(token?.type === "code" && openFenceOf(token)) || "# -"}\n`;
   const item = token.items.at(-1);
   const marker = /^ *\S+ {0,4}/.exec(item?.raw ?? "")?.[0] ?? "- ";

@@ -16,3 +16,7 @@ export const HANDLE = "\x1b_*\x07";
 export function withoutMarks(row: string): string {
   return row.replace(/\x1b_[^\x07]\x07/g, "");
 }
+
+export function isContinuation(row: string): boolean {
+  return row.startsWith(CONTINUES) || row.startsWith(CONTINUES_AFTER_SPACE);
+}

@@ -2,6 +2,9 @@ import { CONTINUES, CONTINUES_AFTER_SPACE } from "./marks.ts";
 import { Pen } from "./pen.ts";
 import { graphemes, graphemeWidth, runsOf, visibleWidth } from "./width.ts";
 
+/** These never start a row. */
+const CLOSING_MARKS = "、。，．：；！？）」』";
+
 /**
  * Cuts a line into pieces that join to give it back. A piece ends after a space or beside a wide character where it
  * can. It fits in `width`, but for one space at its end.
@@ -15,6 +18,7 @@ export function breakLine(line: string, width: number): string[] {
   let breakAt = 0;
   let usedAtBreak = 0;
   let pastIndent = false;
+  let mayBreak = false;
   const cut = (at: number, columns: number): void => {
     pieces.push(line.slice(start, at));
     start = at;
@@ -26,17 +30,18 @@ export function breakLine(line: string, width: number): string[] {
       for (const grapheme of graphemes(run)) {
         const columns = grapheme.length === 1 && grapheme < "\x7f" ? 1 : graphemeWidth(grapheme);
         const isSpace = grapheme === " ";
-        if (columns > 1 && !"、。，．：；！？）」』".includes(grapheme)) [breakAt, usedAtBreak] = [offset, used];
+        if (!isSpace && (mayBreak || columns > 1) && !CLOSING_MARKS.includes(grapheme)) {
+          breakAt = offset;
+          usedAtBreak = used;
+        }
         const limit = isSpace ? width + 1 : width;
+        if (isSpace && used > width) cut(offset, used);
         if (used + columns > limit && breakAt > start && usedAtBreak > 0) cut(breakAt, usedAtBreak);
         if (used + columns > limit && used > 0) cut(offset, used);
         offset += grapheme.length;
         used += columns;
         pastIndent ||= !isSpace;
-        if ((isSpace && pastIndent) || columns > 1) {
-          breakAt = offset;
-          usedAtBreak = used;
-        }
+        mayBreak = (isSpace && pastIndent) || columns > 1;
       }
   }
   pieces.push(line.slice(start));
@@ -52,7 +57,7 @@ export function wrap(text: string, width: number, options?: { markBreaks: boolea
     let mark = "";
     for (const [index, piece] of pieces.entries()) {
       let row = piece;
-      if (index < pieces.length - 1 || (piece.length > width && visibleWidth(piece) > width))
+      if (index < pieces.length - 1 || (piece.length > width / 2 && visibleWidth(piece) > width))
         row = piece.replace(/ ((?:\x1b\[[\d;:]*m|\x1b\]8;[^\x07]*\x07)*)$/, "$1");
       const next = row === piece ? CONTINUES : CONTINUES_AFTER_SPACE;
       if (width < 2 && visibleWidth(row) > 1) row = "…";

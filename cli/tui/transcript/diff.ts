@@ -15,15 +15,16 @@ export interface DiffLine {
   text: string;
 }
 
-/** Reads the `diff` in an edit's details: a sign, a line number and the text. */
+/** Reads the `diff` in an edit's details: a sign, a line number and the text. Context gets its new number. */
 export function numberedDiff(diff: string): DiffLine[] {
+  let growth = 0;
   const lines = inert(diff)
     .split("\n")
     .map((line): DiffLine => {
       const [start, sign, number] = /^([-+ ]) *(\d+) ?/.exec(line) ?? [];
-      return start
-        ? { sign, number: Number(number), text: line.slice(start.length) }
-        : { text: line.trim().replace(/^\.\.\.$/, "⋮") };
+      if (!start) return { text: line.trim().replace(/^\.\.\.$/, "⋮") };
+      if (sign !== " ") growth += sign === "+" ? 1 : -1;
+      return { sign, number: Number(number) + (sign === " " ? growth : 0), text: line.slice(start.length) };
     });
   return lines.filter(
     ({ sign, text }, nth) => sign || (text !== "" && (text !== "⋮" || (nth > 0 && nth < lines.length - 1))),

@@ -46,7 +46,7 @@ function placeRow({ cwd, branch, sessionName, charts }: FooterFacts, width: numb
   const state = inertLine(chartWords(charts));
   const isIdle = state === "idle";
   const onBranch = branch && ` (${inertLine(branch)})`;
-  const room = Math.max(Math.min(width, 16), width - visibleWidth(state + (onBranch ?? "")) - 2);
+  const room = Math.max(Math.min(width, 12), width - visibleWidth(state + (onBranch ?? "")) - 2);
   return fitted(
     [
       { text: theme.fg("muted", truncateStart(inertLine(shortPath(cwd)), room)), rank: 3, side: "left" },

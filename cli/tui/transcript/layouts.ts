@@ -5,7 +5,7 @@ import { type Rows, stack } from "../text/rows.ts";
 import { lookVersion } from "../theme/look.ts";
 import { kindOf } from "./call-kinds.ts";
 import { itemRows } from "./items.ts";
-import { Memory, type Stage } from "./scene.ts";
+import { failureRows, Memory, type Stage } from "./scene.ts";
 
 /** The header has this index, before the first item. */
 export const HEADER = -1;
@@ -90,7 +90,13 @@ export class Layouts {
       return kept.rows;
 
     const memory = kept?.memory ?? new Memory(this.#requestRender);
-    const own = itemRows(item, { ...this.#stage, width: this.width, open, memory });
+    let own: Rows;
+    try {
+      own = itemRows(item, { ...this.#stage, width: this.width, open, memory });
+    } catch (error) {
+      // One malformed result or imported message must not take the session's screen with it.
+      own = failureRows(error, this.width);
+    }
     const rows = hasGap && own.length > 0 ? stack([[""], own]) : own;
     this.#kept.delete(index);
     this.#kept.set(index, { item, key, rows, memory, frame: this.#frame });

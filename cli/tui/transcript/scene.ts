@@ -64,7 +64,7 @@ export class Memory {
       }
       return kept.component && mapRows([...kept.component.render(width)], (row) => safeRow(String(row), width));
     } catch (error) {
-      return [truncate(theme.fg("error", `This could not be drawn: ${inertLine(messageOf(error))}`), width)];
+      return failureRows(error, width);
     }
   }
 }
@@ -80,4 +80,9 @@ export function foldHint(hidden: string, { keys, width }: Scene): string {
   return (
     HANDLE + ORNAMENT + theme.fg("dim", keys.expand && full.length <= width ? full : truncate(`… ${hidden}`, width))
   );
+}
+
+/** What stands in the place of something that threw while it was drawn. */
+export function failureRows(error: unknown, width: number): Rows {
+  return [truncate(theme.fg("error", `This could not be drawn: ${inertLine(messageOf(error))}`), width)];
 }

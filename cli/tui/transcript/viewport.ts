@@ -58,7 +58,7 @@ export class Viewport {
   }
 
   goTo(top: Place): void {
-    this.anchor = top;
+    this.anchor = this.moved(top, 0);
     this.places();
   }
 
@@ -81,6 +81,6 @@ export class Viewport {
     for (; item < this.#layouts.last && row >= (known.get(item) ?? TYPICAL_HEIGHT); item++)
       row -= known.get(item) ?? TYPICAL_HEIGHT;
     if (fraction >= 1) this.anchor = undefined;
-    else this.goTo(this.moved({ item, row }, 0));
+    else this.goTo({ item, row });
   }
 }

@@ -1,0 +1,224 @@
+import { beforeAll, expect, test } from "vitest";
+import { visibleWidth } from "../../cli/tui/text/width.ts";
+import { theme } from "../../cli/tui/theme/theme.ts";
+import { diffRows } from "../../cli/tui/transcript/diff.ts";
+import { queueRows, statusText } from "../../cli/tui/transcript/status.ts";
+import { textResult } from "../../events/content.ts";
+import { bare, call, emulated, numbered, ready, reply, result, staged, user } from "./support.ts";
+
+beforeAll(ready);
+
+test("a command shows its last lines and its time while it runs, and the rest when unfolded", () => {
+  const stage = staged();
+  const about = { toolCallId: "a", toolName: "bash", args: { command: "make" } };
+  stage.say(reply([call("a", "bash", about.args)]));
+  stage.send({ type: "tool_execution_start", ...about });
+  stage.send({
+    type: "tool_execution_update",
+    ...about,
+    partialResult: textResult(`${numbered(11).join("\n")}\n10%\r90%`),
+  });
+  expect(stage.text()).toMatch(/\$ make +0s\n │ … 7 earlier lines · Ctrl\+O to expand\n │ line 8\n[\s\S]*│ 90%$/);
+  stage.clock.now += 61_000;
+  expect(stage.text()).toMatch(/\$ make +1m 1s\n/);
+
+  stage.say(result("a", numbered(12).join("\n"), { isError: true, durationMs: 1500 }));
+  stage.transcript.toolsExpanded = true;
+  expect(stage.text()).toMatch(/^✗ \$ make +1\.5s\n │ line 1\n/);
+});
+
+test("one enormous line of output stays folded to a few rows", () => {
+  const stage = staged();
+  stage.ran("fetch", { url: "u" }, "x".repeat(50_000));
+  expect(stage.text().split("\n")).toHaveLength(8);
+});
+
+test("a read is one row until it is unfolded, and a failure says why", () => {
+  const stage = staged();
+  stage.ran("read", { path: "/work/a.ts" }, "let a\nlet b");
+  stage.ran("read", { path: "b.ts" }, "There is no such file", { isError: true });
+  expect(stage.text()).toBe("✓ read a.ts  2 lines\n ✗ read b.ts\n │ There is no such file");
+  stage.transcript.toolsExpanded = true;
+  expect(stage.rows()[2]).toContain(`${theme.getFgAnsi("syntaxKeyword")}let`);
+});
+
+test("the arguments of a call show while they stream", () => {
+  const stage = staged();
+  const json = JSON.stringify({ path: "big.txt", content: numbered(5000).join("\n") });
+  stage.update({ type: "toolcall_start", contentIndex: 0, id: "a", toolName: "write" });
+  stage.update({ type: "toolcall_delta", contentIndex: 0, delta: json.slice(0, 40) });
+  expect(stage.text()).toMatch(/write big\.txt\n │ line 1\n │ lin$/);
+  stage.update({ type: "toolcall_delta", contentIndex: 0, delta: json.slice(40, -2) });
+  expect(stage.text()).toMatch(/write big\.txt +54kB\n │ line 4991\n[\s\S]*line 5000$/);
+});
+
+test("an edit is a numbered diff in colour, with the changed words marked", async () => {
+  const stage = staged({ height: 6 });
+  stage.ran("edit", { path: "a.ts" }, "ok", {
+    details: { diff: "-1 const size = 10;\n+1 const size = 20;\n+2 more\n 2 end" },
+  });
+  const screen = await emulated(stage.rows(), 60);
+  expect(screen.lines.slice(1)).toEqual([
+    " ✓ edit a.ts  +2 -1",
+    " │ 1 - const size = 10;",
+    " │ 1 + const size = 20;",
+    " │ 2 + more",
+    " │ 3   end",
+  ]);
+  expect([7, 20].map((x) => !!screen.cell(x, 3).isInverse())).toEqual([false, true]);
+  expect([2, 3].map((y) => screen.cell(7, y).getFgColor())).toEqual([0xf2837f, 0x8fcf8a]);
+});
+
+test("a unified diff gets its line numbers", () => {
+  const patch = "--- a\n+++ a\n@@ -9,2 +9,2 @@\n same\n--- old\n+new\n@@ -20 +20 @@\n-x\n+y\n";
+  expect(bare(diffRows(patch, 40))).toEqual([" 9   same", "10 - -- old", "10 + new", " ⋮", "20 - x", "20 + y"]);
+});
+
+test("calls made by a call stand under it", () => {
+  const stage = staged();
+  stage.say(reply([call("p", "script", { n: 1 }), call("q", "ls", {})]));
+  const child = { toolCallId: "c", toolName: "read", parentToolCallId: "p" };
+  stage.send({ type: "tool_execution_start", ...child, args: { path: "a" } });
+  stage.send({ type: "tool_execution_end", ...child, result: textResult("x"), isError: false });
+  stage.say(result("p", "sum"));
+  expect(stage.text()).toBe("✓ script n=1\n │ ✓ read a  1 line\n │ sum\n\n ○ ls .");
+});
+
+test("a retry takes the place of its error and counts down", () => {
+  const stage = staged();
+  stage.say(reply([], { stopReason: "error", errorMessage: "Overloaded" }));
+  stage.send({ type: "auto_retry_start", attempt: 1, maxAttempts: 3, delayMs: 4000, errorMessage: "Overloaded" });
+  expect(stage.text()).toBe("↻ Retry 1 of 3 in 4s\n   Overloaded");
+  stage.clock.now += 2500;
+  expect(stage.text()).toContain("in 2s");
+  expect(statusText(stage.view.getSnapshot().context, stage.clock.now)).toContain("Retrying in 2s");
+  stage.send({ type: "turn_start" });
+  expect(stage.text()).toBe("↻ Retry 1 of 3\n   Overloaded");
+});
+
+test("thinking and summaries fold", () => {
+  const stage = staged();
+  stage.say(reply([{ type: "thinking", thinking: "Hmm" }]), {
+    role: "compactionSummary",
+    summary: "Gist",
+    tokensBefore: 152_000,
+    timestamp: 0,
+  });
+  expect(stage.text()).toBe("▾ Thinking\n   Hmm\n\n ▸ Compacted from 152k tokens");
+  stage.transcript.thinkingHidden = true;
+  stage.transcript.toolsExpanded = true;
+  expect(stage.text()).toBe("▸ Thinking\n\n ▾ Compacted from 152k tokens\n   Gist");
+});
+
+test("a ! command shows its output as it comes, then how it ended", () => {
+  const stage = staged();
+  stage.view.trigger.shellStarted({ command: "make", excludeFromContext: true, at: stage.clock.now });
+  stage.send({ type: "bash_execution_update", delta: "built" });
+  expect(stage.text()).toMatch(/!! make {2}hidden from the model +0s\n │ built$/);
+  stage.say({
+    role: "bashExecution",
+    command: "make",
+    output: "broke",
+    exitCode: 2,
+    cancelled: false,
+    truncated: false,
+    timestamp: 0,
+  });
+  expect(stage.text()).toBe("✗ ! make  exit code 2\n │ broke");
+});
+
+test("queued messages are listed, each on one row", () => {
+  const stage = staged();
+  stage.send({ type: "queue_update", steering: ["go\nleft"], followUp: ["then rest"] });
+  expect(bare(queueRows(stage.view.getSnapshot().context, 40, "Alt+Up"))).toEqual([
+    " Steering: go left",
+    " Follow-up: then rest",
+    " ↳ Alt+Up to edit",
+  ]);
+});
+
+test("extensions draw their own calls, messages and entries, and cannot break the screen", async () => {
+  const says = (...rows: string[]) => ({ render: () => rows });
+  const broken = () => {
+    throw new Error("oops");
+  };
+  const stage = staged({
+    width: 40,
+    height: 10,
+    renderers: {
+      tools: new Map([
+        [
+          "todo",
+          {
+            renderCall: (args: any) => says(`Todo ${args.n}`),
+            renderResult: () => says(`\x1b]0;x\x07\x1b[41m${"w".repeat(99)}`),
+          },
+        ],
+      ]),
+      messages: new Map([["note", broken]]),
+      entries: new Map([["mark", (entry: any) => says(`Mark ${entry.data}`)]]),
+    },
+  });
+  stage.ran("todo", { n: 3 }, "ok");
+  stage.say({ role: "custom", customType: "note", content: "", display: true, timestamp: 0 });
+  for (const customType of ["mark", "unknown"])
+    stage.send({ type: "entry_appended", entry: { type: "custom", customType, data: 7 } });
+  const screen = await emulated(stage.rows(), 40);
+  expect(screen.lines.filter(Boolean)).toEqual([
+    " ✓ Todo 3",
+    ` │ ${"w".repeat(35)}…`,
+    " This could not be drawn: oops",
+    " Mark 7",
+  ]);
+  expect(screen).toMatchObject({ obeyed: [], isClean: true });
+});
+
+function everyKindOfItem(text: string, width: number) {
+  const stage = staged({ width, height: 900 });
+  const markdown = `${text}\n\n\`\`\`${text}\n${text}\n\`\`\`\n\n| ${text} |\n|-|\n| [${text}](https://a.test/${text}) |`;
+  stage.say(
+    user(text),
+    reply([{ type: "thinking", thinking: text }]),
+    reply(markdown, { stopReason: "error", errorMessage: text }),
+  );
+  const args = { path: text, command: text, content: text, pattern: text, glob: text, [text]: [text] };
+  for (const name of ["read", "write", "edit", "bash", "grep", text])
+    stage.ran(name, args, text, { details: { diff: `-1 ${text}\n+1 ${text}!\n 2 ${text}\n${text}` } });
+  for (const name of ["read", "write", "edit", "bash", "grep"])
+    stage.ran(name, { path: 1, command: null, content: {}, pattern: [] }, text, { isError: true });
+  stage.say(
+    {
+      role: "bashExecution",
+      command: text,
+      output: text,
+      cancelled: true,
+      truncated: true,
+      fullOutputPath: text,
+      timestamp: 0,
+    },
+    { role: "custom", customType: text, content: text, display: true, timestamp: 0 },
+    { role: "branchSummary", summary: text, fromId: null, timestamp: 0 },
+  );
+  stage.send({ type: "auto_retry_start", attempt: 1, maxAttempts: 2, delayMs: 1, errorMessage: text });
+  stage.update({ type: "toolcall_start", contentIndex: 0, id: "s", toolName: "write" });
+  stage.update({ type: "toolcall_delta", contentIndex: 0, delta: JSON.stringify(args).slice(0, -1) });
+  const folded = stage.rows();
+  stage.transcript.toolsExpanded = true;
+  return [...folded, ...stage.rows()];
+}
+
+test("control sequences and tags are inert wherever text is shown", async () => {
+  const rows = everyKindOfItem(
+    "a\x1b]0;title\x07\x1b]52;c;eA==\x07\x1b[2J\x1b[6n\x1b[5m\x9b2J\x07\x1b_-\x07{bold}z{/}",
+    100,
+  );
+  expect(rows.join("").replace(/\x1b\[(?!5m)[\d;]*m|\x1b\]8;;[!-~]*\x07/g, "")).not.toMatch(/[\x00-\x1f\x7f-\x9f]/);
+  const screen = await emulated(rows, 100);
+  expect(screen).toMatchObject({ obeyed: [], isClean: true });
+  expect(screen.lines[1]).toBe(" ❯ a2J{bold}z{/}");
+});
+
+test.each([1, 8, 12, 20, 33, 41, 300])("every kind of item fits in %i columns", (width) => {
+  const rows = everyKindOfItem("日本語のテキスト😀 e\u0301\tand-a-long-word-that-goes-on", width);
+  expect(rows.filter((row) => visibleWidth(row) > width)).toEqual([]);
+});
