@@ -71,14 +71,15 @@ function best(models: readonly KnownModel[], wanted: string): KnownModel | undef
   if (usual && loosely(usual.id).startsWith(`${wanted}-`)) return usual;
   const isVariantOf = (model: KnownModel, other: KnownModel): boolean =>
     model.id.startsWith(other.id) && /^[-:](\d{4}|\d*[a-z])/i.test(model.id.slice(other.id.length));
-  const { compare } = new Intl.Collator("en", { numeric: true });
   const plain = models.filter((model) => !models.some((other) => isVariantOf(model, other)));
-  return plain.sort((a, b) => compare(versionOf(b), versionOf(a)) || a.id.length - b.id.length)[0];
+  return plain.sort((a, b) => versionOf(b) - versionOf(a) || a.id.length - b.id.length)[0];
 }
 
-/** The first number in the name that is neither a size, such as `8b`, nor a date. */
-function versionOf({ id }: KnownModel): string {
-  return /(?<!\d)\d\d?(-\d\d?)*(?![\db])/.exec(loosely(id.slice(id.lastIndexOf("/") + 1)))?.[0] ?? "";
+/** The first number in the name that is neither a size, such as `8b`, nor a date. `4-10` counts as 4.10, above 4.09. */
+function versionOf({ id }: KnownModel): number {
+  const [, major = 0, minor = 0] =
+    /(?<!\d)(\d\d?)(?:-(\d\d?))?(?![\db])/.exec(loosely(id.slice(id.lastIndexOf("/") + 1))) ?? [];
+  return Number(major) + Number(minor) / 100;
 }
 
 /** One of several providers' matches. With `preferMaker`, a model's maker wins against built-in resellers. */

@@ -119,6 +119,7 @@ test("each hosted provider's key alone gives its default model, and reaches ever
     expect((await registry.defaultModel(id))?.id).toBe(defaultModel);
     for (const model of await registry.modelsOf(id)) {
       expect(Check(ModelSpec, model) && model.contextWindow > 0 && model.maxTokens > 0, `${id}/${model.id}`).toBe(true);
+      await registry.wireApi(model.api);
       const { apiKey, headers, baseUrl } = await registry.accessTo(model);
       expect(apiKey ?? headers?.["cf-aig-authorization"]).toMatch(/the-key$/);
       expect(baseUrl).toMatch(/^https:\/\/[^A-Z]+$/);

@@ -75,6 +75,10 @@ test("Sign in with ChatGPT registers reprise under its own name, renews its toke
     origins: ["https://api.openai.com"],
   });
 
+  expect(await accessOf(await box.open(), "gpt")).toMatchObject({ apiKey: "access-2", keyKind: "oauth" });
+  box.write("models.json", { providers: { openai: { baseUrl: "https://proxy.test/v1" } } });
+  await expect(accessOf(await box.open(), "gpt")).rejects.toThrow(/not sent to https:\/\/proxy\.test/);
+
   register(box.auth().openai);
   await registry.login("openai", browser());
   expect(asked()).toMatchObject({ client_id: "issued", ext_agent_host_id: first.ext_agent_host_id });
