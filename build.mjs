@@ -1,7 +1,9 @@
 // Bundles reprise into dist/. `--if-stale` skips a bundle that is newer than its sources; `--types` adds declarations.
 import { execSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
+
+import { slimBlessed } from "./cli/tui/bundle-blessed.mjs";
 
 process.chdir(import.meta.dirname);
 const ROOMS = ["events", "machines", "projections", "providers", "tools", "actors", "cli"];
@@ -19,6 +21,16 @@ const entries = (kind) =>
     sources.filter((file) => file.endsWith(`.${kind}.ts`)).map((file) => [basename(file, ".ts"), file]),
   );
 
+/** undici's client loads its HTTP/2 and form-data code at once, which takes 10 ms. reprise uses neither. */
+const slimUndici = {
+  name: "slim-undici",
+  resolveId: {
+    filter: { id: /client-h2\.js$|web\/fetch\/body\.js$/ },
+    handler: (_, importer) => (/dispatcher[\\/]client(-h1)?\.js$/.test(importer) ? "\0unused" : null),
+  },
+  load: { filter: { id: /^\0unused$/ }, handler: () => "module.exports = {};" },
+};
+
 async function bundle() {
   const { build } = await import("rolldown");
   const { viteImportGlobPlugin } = await import("rolldown/experimental");
@@ -33,8 +45,9 @@ async function bundle() {
     input: { reprise: "cli/reprise.ts", index: "actors/index.ts", ...entries("entry") },
     platform: "node",
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
-    resolve: { mainFields: ["module", "main"], conditionNames: ["es2015", "import", "require", "default"] },
-    plugins: [viteImportGlobPlugin({ root: process.cwd() })],
+    // RxJS offers Node only its CommonJS build, of which nothing can be left out.
+    resolve: { mainFields: ["module", "main"], alias: { rxjs: resolve("node_modules/rxjs/dist/esm/index.js") } },
+    plugins: [viteImportGlobPlugin({ root: process.cwd() }), slimBlessed, slimUndici],
     output: {
       format: "cjs",
       entryFileNames: "[name].cjs",

@@ -22,14 +22,15 @@ const summary = { summary: Type.String(), files: FileLists, usage: Optional(Usag
 
 /** A node of the session tree, before it has its place. */
 export const EntryDraft = Type.Union([
-  /** `changes` are the files that the call behind a tool result wrote. */
-  tagged("message", { message: Message, changes: Optional(Type.Array(FileChange)) }),
+  /** `changes` are the files that the call behind a tool result wrote. `steers` marks steering. */
+  tagged("message", { message: Message, changes: Optional(Type.Array(FileChange)), steers: Optional(Type.Boolean()) }),
   /** Stands for everything before `firstKeptEntryId`, or for everything if that is null. */
   tagged("compaction", { ...summary, firstKeptEntryId: MaybeEntryId, tokensBefore: Type.Number() }),
   tagged("branchSummary", { ...summary, fromId: MaybeEntryId }),
   tagged("model", { model: ModelSpec }),
   tagged("thinking", { level: ThinkingLevel }),
-  tagged("tools", { tools: Type.Array(ToolSpec) }),
+  /** `inactive` were there and switched off, which tells them from tools that are installed later. */
+  tagged("tools", { tools: Type.Array(ToolSpec), inactive: Optional(Type.Array(Type.String())) }),
   tagged("systemPrompt", { text: Type.String() }),
   /** From here on the model sees other content for an earlier message, or with null, does not see it. */
   tagged("contextEdit", { targetId: EntryId, content: Type.Union([Content, Type.Null()]) }),

@@ -11,7 +11,7 @@ function next(queue: readonly Queued[], lane: Lane, mode: QueueMode): number[] {
 }
 
 /** Whether a queued message asks for a reply. */
-export function hasRequests({ queue }: World): boolean {
+export function hasRequestsIn(queue: readonly Queued[]): boolean {
   return inLanes(queue, "prompt", "steer", "followUp").length > 0;
 }
 

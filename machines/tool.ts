@@ -275,7 +275,11 @@ export const toolChart = setup({
       tags: "effect",
       entry: "launch",
       initial: "working",
-      on: { "tool.finished": { target: "returned", actions: "noteResult" }, "call.done": { actions: "noteCallDone" } },
+      on: {
+        "tool.finished": { target: "returned", actions: "noteResult" },
+        "effect.failed": { target: "returned", actions: "refuseOnTrouble" },
+        "call.done": { actions: "noteCallDone" },
+      },
       states: {
         working: {
           on: {

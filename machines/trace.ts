@@ -15,7 +15,7 @@ import {
   type WaitTag,
 } from "./kit.ts";
 import { NO_REPETITION, NUDGE, NUDGE_AFTER_TURNS, STOP_AFTER_TURNS } from "./loop-guard.ts";
-import { deliverLeftovers, dueMessages, hasRequests, inLanes } from "./queue.ts";
+import { deliverLeftovers, dueMessages, hasRequestsIn, inLanes } from "./queue.ts";
 import { backOff, explain, mayRetry } from "./retry.ts";
 import type { SummaryInput } from "./summary.ts";
 import { afterTurn, limitReached, NOTHING_TRIED, nearsWindow, type TraceContext } from "./trace-rules.ts";
@@ -34,7 +34,7 @@ function verdictOf(event: ChartEvent): Verdict {
 }
 
 function wantsTurn({ context, event }: Args): boolean {
-  return !context.ending && (context.owesReply || hasRequests(event.world));
+  return !context.ending && (context.owesReply || hasRequestsIn(event.world.queue));
 }
 
 function stopping(reason: string | undefined): Partial<TraceContext> {

@@ -15,6 +15,7 @@ export interface Branch {
   readonly model?: ModelSpec;
   readonly thinkingLevel?: ThinkingLevel;
   readonly tools?: readonly ToolSpec[];
+  readonly inactiveTools?: readonly string[];
   readonly systemPrompt?: string;
   readonly last?: Link;
   readonly length: number;
@@ -65,7 +66,7 @@ export function extend(branch: Branch, entry: Entry): Branch {
     case "thinking":
       return { ...longer, thinkingLevel: entry.level };
     case "tools":
-      return { ...longer, tools: entry.tools };
+      return { ...longer, tools: entry.tools, inactiveTools: entry.inactive };
     case "systemPrompt":
       return { ...longer, systemPrompt: entry.text };
     default:

@@ -83,7 +83,12 @@ export function draftsOf(activity: Activity, branch: Branch, happening: Happenin
     case "fallback.chosen":
       return happening.model ? [{ type: "model", model: happening.model }] : [];
     case "messages.delivered":
-      return happening.ids.flatMap((id) => activity.queue.find((item) => item.id === id)?.messages ?? []).map(asDraft);
+      return happening.ids.flatMap((id) => {
+        const { lane, messages = [] } = activity.queue.find((item) => item.id === id) ?? {};
+        return messages.map(
+          (message): EntryDraft => (lane === "steer" ? { type: "message", message, steers: true } : asDraft(message)),
+        );
+      });
     case "reply.kept":
       return turn?.reply ? [asDraft(turn.reply)] : [];
     case "reply.abandoned":

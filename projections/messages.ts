@@ -1,3 +1,4 @@
+import { textOf } from "../events/content.ts";
 import type { Entry, EntryOf, FileLists } from "../events/entries.ts";
 import type { Message } from "../events/messages.ts";
 import { type Branch, entriesOf, isFailedReply } from "./branch.ts";
@@ -62,6 +63,12 @@ export function messagesOf(branch: Branch): Message[] {
 
 export function reachesModel(message: Message): boolean {
   return !isFailedReply(message) && !(message.role === "bashExecution" && message.excludeFromContext);
+}
+
+/** The last reply that has something to say. */
+export function lastReplyText(branch: Branch): string | undefined {
+  const texts = placed(branch).map(({ message }) => (message.role === "assistant" ? textOf(message.content) : ""));
+  return texts.findLast((text) => text.trim());
 }
 
 /** Whether the conversation ends in something that the model has yet to answer. */

@@ -1,0 +1,69 @@
+import { statSync } from "node:fs";
+import { UserError } from "../../events/errors.ts";
+import type { Header } from "../../events/records.ts";
+import { FileJournal } from "../journal/file-journal.ts";
+import { type Journal, MemoryJournal, newHeader } from "../journal/journal.ts";
+import { headerAt } from "../journal/reader.ts";
+import { findSession, latestSession, pathFor, type SessionStore, sessionWithId } from "../sessions/locate.ts";
+import type { SessionChoice } from "./options.ts";
+
+export interface Place {
+  cwd: string;
+  /** Missing where sessions are kept in memory. */
+  store?: SessionStore;
+}
+
+/** A log, and what its user should know about how it was found. */
+export interface Chosen {
+  journal: Journal;
+  notices: string[];
+}
+
+export function newJournal({ cwd, store }: Place, fields: Partial<Pick<Header, "id" | "parent">> = {}): Journal {
+  const header = newHeader({ cwd, ...fields });
+  return store ? FileJournal.create(pathFor(store, header), header) : new MemoryJournal(header);
+}
+
+export async function forkedJournal(place: Place, parent: string, choice: SessionChoice = {}): Promise<Chosen> {
+  const [{ forkSource }, { writeCopy }] = await Promise.all([
+    import("../sessions/fork-source.ts"),
+    import("../sessions/copy.ts"),
+  ]);
+  const source = await forkSource(parent, choice.forkAt);
+  const journal = newJournal(place, { id: choice.sessionId, parent });
+  writeCopy(journal, source);
+  return { journal, notices: source.warnings };
+}
+
+/** A log is taken over, a missing or empty file becomes one, and any other session is copied and left as it is. */
+export async function journalAt(place: Place, path: string): Promise<Chosen> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats && !stats.isFile()) throw new UserError(`${path} is not a file.`);
+  if (!stats?.size) return { journal: FileJournal.create(path, newHeader({ cwd: place.cwd })), notices: [] };
+  if (headerAt(path)) return { journal: FileJournal.open(path), notices: [] };
+  const { journal, notices } = await forkedJournal(place, path);
+  return {
+    journal,
+    notices: [...notices, `${path} stays as it is. The session goes on in ${journal.path ?? "memory"}.`],
+  };
+}
+
+export async function chooseJournal(cwd: string, store: SessionStore, choice: SessionChoice): Promise<Chosen> {
+  const { session, fork, sessionId: id, noSession } = choice;
+  const place = { cwd, store: noSession ? undefined : store };
+  const sameId = id === undefined || noSession ? undefined : sessionWithId(store, cwd, id);
+  if (fork && sameId) throw new UserError(`This folder already has a session with the id ${id}.`);
+  if (fork) return forkedJournal(place, findSession(store, cwd, fork), choice);
+  const path = session
+    ? findSession(store, cwd, session)
+    : (sameId ?? (choice.continue ? latestSession(store, cwd) : undefined));
+  if (path) return noSession ? forkedJournal(place, path) : journalAt(place, path);
+  const notices = choice.continue ? [`${cwd} has no session to continue, so this is a new one.`] : [];
+  return { journal: newJournal(place, { id }), notices };
+}
+
+/** The folder in which a session goes on: its own if that still exists. */
+export function folderOf(path: string, fallback: string): string {
+  const cwd = headerAt(path)?.cwd;
+  return cwd && statSync(cwd, { throwIfNoEntry: false })?.isDirectory() ? cwd : fallback;
+}

@@ -1,0 +1,123 @@
+import type { ModelSource } from "../../providers/contract.ts";
+import type { ShellOptions } from "../../tools/bash/tool.ts";
+import type { Rules } from "../../tools/permissions/rules.ts";
+import { policyOf } from "../config/policy.ts";
+import { SettingsStore } from "../config/settings.ts";
+import { selectTools } from "../config/tool-selection.ts";
+import { resolveTrust, type Trust, type TrustAnswer } from "../config/trust.ts";
+import { expandInput } from "../resources/expand.ts";
+import { nestedContextMessage } from "../resources/nested-context.ts";
+import { loadResources, type Resources } from "../resources/resources.ts";
+import { buildSystemPrompt } from "../resources/system-prompt.ts";
+import { bareEnvironment, type Environment } from "../session/environment.ts";
+import type { Additions, HookSet } from "../session/hooks.ts";
+import type { Session } from "../session/session.ts";
+import type { BlobStore } from "../undo/blobs.ts";
+import type { AgentOptions } from "./options.ts";
+import { builtinPlugins } from "./plugins.ts";
+
+const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
+
+/** A folder, and what its own files and the user's make of the agent there. */
+export interface Workspace {
+  readonly cwd: string;
+  readonly trust: Trust;
+  readonly settings: SettingsStore;
+  /** Plug-ins may replace it with one that has more. */
+  resources: Resources;
+}
+
+export async function loadWorkspace(cwd: string, agentDir: string, options: AgentOptions): Promise<Workspace> {
+  const decide = async (): Promise<TrustAnswer | undefined> => {
+    let answer: TrustAnswer | undefined;
+    for (const file of await builtinPlugins()) answer ??= await file.decideTrust?.({ cwd, agentDir, options });
+    return answer;
+  };
+  const trust = await resolveTrust({ agentDir, cwd, approve: options.approve, decide, ask: options.askTrust });
+  const { trusted } = trust;
+  const settings = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings });
+  return {
+    cwd,
+    trust,
+    settings,
+    resources: await loadResources({ cwd, agentDir, settings, trusted, options: options.resources }),
+  };
+}
+
+/** The user's rules, then the project's, which can only tighten them. Empty if there is no rule at all. */
+export function rulesOf({ settings }: Workspace, options: AgentOptions): Rules[] {
+  const [saved = {}, given = {}, project = {}] = [settings.user, options.settings, settings.project].map(
+    (layer) => layer?.permissions,
+  );
+  const both = (list: keyof Rules): string[] => [...(saved[list] ?? []), ...(given[list] ?? [])];
+  const layers = [{ allow: both("allow"), ask: both("ask"), deny: both("deny") }, project];
+  return layers.some(({ ask, deny }) => ask?.length || deny?.length) || options.ask ? layers : [];
+}
+
+/** Adds a subfolder's `AGENTS.md` as a message once a tool touches that folder, so the cached prefix stays. */
+export function folderInstructions(session: Session, workspace: Workspace): HookSet {
+  const { cwd, trust } = workspace;
+  const warn = (message: string): void => session.notify("warning", message);
+  return {
+    name: "folder instructions",
+    prepareNextTurn: ({ context }): Additions | undefined => {
+      const message = nestedContextMessage(
+        { cwd, trusted: trust.trusted, contextFiles: workspace.resources.contextFiles, warn },
+        context,
+      );
+      return message && { messages: [message] };
+    },
+  };
+}
+
+export function shellOf({ settings }: Workspace, options: AgentOptions): ShellOptions {
+  const { shellPath, shellCommandPrefix } = settings.current;
+  return { shellPath, commandPrefix: shellCommandPrefix, operations: options.operations?.bash };
+}
+
+export function environmentOf(
+  workspace: Workspace,
+  options: AgentOptions,
+  models: ModelSource,
+  blobs: BlobStore,
+): Environment {
+  const { cwd, settings } = workspace;
+  const {
+    tools,
+    excludeTools,
+    noTools,
+    noBuiltinTools,
+    ask: askBeforeChanges,
+    canAsk = options.ui !== undefined,
+  } = options;
+  return bareEnvironment({
+    cwd,
+    models,
+    blobs,
+    policy: (model) => ({
+      ...policyOf(settings.current, model),
+      judgesCalls: rulesOf(workspace, options).length > 0,
+      canAsk,
+    }),
+    systemPrompt: (active, sections) =>
+      buildSystemPrompt({ cwd, resources: workspace.resources, tools: active, sections }),
+    selectTools: (known, added) =>
+      selectTools({
+        ...{ tools, excludeTools, noTools, noBuiltinTools, known, added },
+        defaults: DEFAULT_TOOLS,
+        settings: settings.current.defaultTools,
+        moreMayCome: workspace.resources.extensionPaths.length > 0 || options.plugins !== undefined,
+      }),
+    expand: (text) => expandInput(text, workspace.resources),
+    judge: async (tool, args) => {
+      const { judgeCall } = await import("../../tools/permissions/judge.ts");
+      return judgeCall({ tool, args, cwd, rules: rulesOf(workspace, options), askBeforeChanges });
+    },
+    allowAlways: (rules) =>
+      settings.edit("user", ({ permissions }) => [
+        { path: ["permissions", "allow"], value: [...new Set([...(permissions?.allow ?? []), ...rules])] },
+      ]),
+    shell: () => shellOf(workspace, options),
+    resizesImages: () => settings.current.images?.autoResize ?? true,
+  });
+}

@@ -1,0 +1,131 @@
+import type { EntryDraft } from "../../events/entries.ts";
+import { messageOf } from "../../events/errors.ts";
+import type { EventOf, Verdict } from "../../events/events.ts";
+import type { Message } from "../../events/messages.ts";
+import type { HookName } from "../../events/policy.ts";
+import type { TraceContext } from "../../machines/trace-rules.ts";
+import { sourceOf } from "../../projections/compaction.ts";
+import { messagesOf } from "../../projections/messages.ts";
+import { contextOf, piecesOf, systemPromptOf } from "../../projections/request.ts";
+import type { Hooks } from "../session/hooks.ts";
+import type { Report, Run } from "./effect.ts";
+import { openCall } from "./tool-call.ts";
+
+type Fields = Record<string, unknown>;
+type Answered = Pick<EventOf<"hook.answered">, "by" | "errors">;
+
+/**
+ * Asks each party in turn. `take` gets each answer and may change `input` for the next party, or return false to ask
+ * no further. A party that throws is noted and passed over.
+ */
+export async function askParties<Input extends Fields>(
+  run: Run,
+  hook: keyof Hooks,
+  input: Input,
+  take: (answer: Fields) => unknown,
+): Promise<Answered> {
+  const answered: Answered = { by: [], errors: [] };
+  for (const party of run.host.hooks()) {
+    const ask = party[hook] as ((input: unknown) => unknown) | undefined;
+    if (!ask) continue;
+    run.waitingFor = { by: party.name, hook };
+    try {
+      const given = await ask.call(party, { ...input, signal: run.signal });
+      const answer = Object.entries((given === true ? { stop: true } : given) || {}).filter(
+        ([, value]) => value !== undefined,
+      );
+      if (!answer.length) continue;
+      answered.by.push(party.name);
+      if (take(Object.fromEntries(answer)) === false) break;
+    } catch (error) {
+      answered.errors.push({ by: party.name, message: messageOf(error) });
+      if (hook === "beforeToolCall") break;
+    }
+  }
+  return answered;
+}
+
+function draftsIn({ model, thinkingLevel, entries = [], messages = [] }: Fields): EntryDraft[] {
+  return [
+    ...(model ? [{ type: "model", model }] : []),
+    ...(thinkingLevel ? [{ type: "thinking", level: thinkingLevel }] : []),
+    ...(entries as EntryDraft[]),
+    ...(messages as Message[]).map((message) => ({ type: "message", message })),
+  ] as EntryDraft[];
+}
+
+function lastExchange(messages: Message[]): Fields {
+  const at = messages.findLastIndex(({ role }) => role === "assistant");
+  return { reply: messages[at], toolResults: messages.slice(at).filter(({ role }) => role === "toolResult") };
+}
+
+function inputOf(run: Run, hook: HookName): Fields {
+  const { session, effect } = run;
+  const { state } = session;
+  const { queue, turn, summary, calls } = state.activity;
+  switch (hook) {
+    case "beforeTrace":
+      return {
+        prompt: queue.find(({ lane }) => lane === "prompt")?.messages ?? [],
+        systemPrompt: systemPromptOf(state),
+      };
+    case "prepareNextTurn":
+      return { context: messagesOf(state.branch) };
+    case "transformContext":
+      return { messages: contextOf(state.branch), systemPrompt: systemPromptOf(state) };
+    case "afterReply":
+      return { reply: structuredClone(turn?.reply) };
+    case "beforeToolCall":
+    case "afterToolCall": {
+      const { call: toolCall, args, result, parent = "" } = openCall(run);
+      return structuredClone({ toolCall, args, result, parentToolCallId: calls[parent]?.call.id });
+    }
+    case "shouldStopAfterTurn":
+      return { ...lastExchange(messagesOf(state.branch)), entries: [] };
+    case "beforeSettle": {
+      const trace = session.charts.live.get(effect.actor)?.snapshot.context as TraceContext | undefined;
+      return { outcome: trace?.ending?.outcome ?? "completed", entries: [] };
+    }
+    case "beforeCompaction": {
+      const { cause: reason, instructions, plan } = summary ?? {};
+      return { reason, instructions, plan, source: plan && sourceOf(state, plan, () => session.tree()) };
+    }
+  }
+}
+
+/** The fields of a verdict that each hook may set. */
+const SETS: Record<HookName, (keyof Verdict)[]> = {
+  beforeTrace: ["systemPrompt"],
+  prepareNextTurn: [],
+  transformContext: ["systemPrompt"],
+  afterReply: ["reply"],
+  beforeToolCall: ["block", "reason", "args", "terminate", "stop"],
+  afterToolCall: ["content", "details", "structuredContent", "isError", "usage", "terminate", "stop", "reason"],
+  shouldStopAfterTurn: ["stop", "reason", "continue"],
+  beforeSettle: ["continue"],
+  beforeCompaction: ["cancel", "summary", "firstKeptEntryId", "details", "usage"],
+};
+
+export async function askHook(run: Run, hook: HookName): Promise<Report> {
+  const input = inputOf(run, hook);
+  const original = input.messages;
+  const verdict: Verdict = {};
+  const answered = await askParties(run, hook, input, (answer) => {
+    const allowed = Object.fromEntries(
+      SETS[hook].flatMap((field) => (field in answer ? [[field, answer[field]]] : [])),
+    );
+    Object.assign(verdict, allowed, verdict.stop && { stop: true });
+    Object.assign(hook === "afterToolCall" ? (input.result as Fields) : input, allowed);
+    if (hook === "transformContext") input.messages = answer.messages ?? input.messages;
+    else if (hook === "beforeTrace")
+      verdict.messages = [...(verdict.messages ?? []), ...((answer.messages as Message[]) ?? [])];
+    else if (hook === "prepareNextTurn" || "entries" in input) {
+      verdict.entries = [...(verdict.entries ?? []), ...draftsIn(answer)];
+      input.entries = verdict.entries;
+    }
+    return !verdict.block && !verdict.cancel;
+  });
+  if (input.messages !== original)
+    verdict.context = piecesOf(contextOf(run.session.state.branch), input.messages as Message[]);
+  return { type: "hook.answered", hook, verdict, ...answered };
+}

@@ -1,0 +1,56 @@
+import type { EffectOf } from "../../events/effects.ts";
+import { measureContext, planSummary } from "../../projections/compaction.ts";
+import { modelOf } from "../../projections/request.ts";
+import { askHook } from "./ask-hook.ts";
+import type { Report, Run } from "./effect.ts";
+import { buildRequest, callModel, chooseFallback } from "./model-call.ts";
+import { judgeCall, prepareCall, runTool } from "./tool-call.ts";
+
+function wait({ effect, host, signal }: Run<EffectOf<"wait">>): Promise<Report> {
+  return new Promise((resolve) => {
+    const cancel = host.clock.after(effect.delayMs, () => resolve({ type: "timer.elapsed" }));
+    signal.addEventListener("abort", cancel);
+  });
+}
+
+async function restore({ host, session }: Run, toId: string | null): Promise<Report> {
+  const { restoreFiles } = await import("../undo/restore.ts");
+  const { left, entered } = session.tree().between(session.state.branch.leafId, toId);
+  return { type: "files.restored", ...(await restoreFiles(left, entered, host.blobs)) };
+}
+
+/**
+ * Does the work of one effect. It decides nothing: the outcome goes back to the chart that asked.
+ * An outcome that only describes the state comes without a promise, so that no record can slip in before it.
+ */
+export function perform(run: Run): Report | Promise<Report> {
+  const { effect, host, session } = run;
+  switch (effect.type) {
+    case "askHook":
+      return askHook(run, effect.hook);
+    case "measureContext":
+      host.recordLoadout();
+      return { type: "context.measured", ...measureContext(session.state, modelOf(session.state), effect.incoming) };
+    case "planSummary":
+      return {
+        type: "summary.planned",
+        plan: planSummary(session.state, modelOf(session.state), () => session.tree()),
+      };
+    case "buildRequest":
+      return buildRequest(run, effect.piece);
+    case "callModel":
+      return callModel(run);
+    case "chooseFallback":
+      return chooseFallback(run, effect.from);
+    case "prepareCall":
+      return prepareCall(run);
+    case "judgeCall":
+      return judgeCall(run);
+    case "runTool":
+      return runTool(run);
+    case "restoreFiles":
+      return restore(run, effect.toId);
+    case "wait":
+      return wait(run as Run<EffectOf<"wait">>);
+  }
+}

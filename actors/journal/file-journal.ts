@@ -1,0 +1,217 @@
+import { dirname } from "node:path";
+import { codeOf, messageOf, UserError } from "../../events/errors.ts";
+import type { Header, LogRecord } from "../../events/records.ts";
+import { applyRecord, foldLog, initialState, type SessionState } from "../../projections/state.ts";
+import type { Tree } from "../../projections/tree.ts";
+import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, readRange, realDisk, writeAll } from "./disk.ts";
+import type { Journal } from "./journal.ts";
+import { lockLog } from "./lock.ts";
+import { type Position, RecordCursor, requireHeader } from "./reader.ts";
+import { loadSnapshot, saveSnapshot } from "./snapshot.ts";
+
+/** A tail this short folds in a few milliseconds. A longer one gets a snapshot when the session next rests. */
+const RESTING_TAIL_BYTES = 64 * 1024;
+/** Bounds the tail that a crash in a long trace leaves. */
+const WORKING_TAIL_BYTES = 4 * 1024 * 1024;
+const COPY_BYTES = 1 << 20;
+const MOST_WARNINGS = 10;
+
+/** A session's log as one JSONL file. */
+export class FileJournal implements Journal {
+  readonly header: Header;
+  readonly path: string;
+  private readonly disk: Disk;
+  private file?: OpenFile;
+  private unlock?: () => void;
+  /** Where the records begin and end. The file may go on past `end`, with a torn line. */
+  private start: Position = { offset: 0, line: 0, seq: 0 };
+  private end: Position = this.start;
+  private isTorn = false;
+  private lacksNewline = false;
+  private snapshotOffset = 0;
+  private isSynced = true;
+  private isNew = false;
+  /** Records that only set the scene. They wait for one that matters, so that a mere look leaves no trace. */
+  private waiting: { record: LogRecord; line: string }[] = [];
+
+  private constructor(path: string, header: Header, disk: Disk) {
+    this.path = path;
+    this.header = header;
+    this.disk = disk;
+  }
+
+  /** A new log. Its file appears with its first message. */
+  static create(path: string, header: Header, disk: Disk = realDisk): FileJournal {
+    return new FileJournal(path, header, disk);
+  }
+
+  /** Takes over a log that exists. Only a file with a session's header is ever written to. */
+  static open(given: string, disk: Disk = realDisk): FileJournal {
+    let file: OpenFile | undefined;
+    try {
+      const path = disk.realpathSync(given);
+      file = { disk, fd: disk.openSync(path, "a+") };
+      const { header, start } = requireHeader(file, given);
+      return Object.assign(new FileJournal(path, header, disk), {
+        file,
+        start,
+        end: start,
+        unlock: lockLog(disk, path),
+      });
+    } catch (error) {
+      if (file) disk.closeSync(file.fd);
+      throw error instanceof UserError ? error : new UserError(`${given} cannot be opened: ${messageOf(error)}`);
+    }
+  }
+
+  load(): { state: SessionState; warnings: string[] } {
+    const { file } = this;
+    const snapshot = file && loadSnapshot(file, this.path);
+    const cursor = file && new RecordCursor(file, snapshot?.position ?? this.start);
+    let state = snapshot?.state ?? initialState(this.header);
+    let tree: Tree | undefined;
+    const wholeTree = (): Tree => {
+      tree ??= foldLog(this.header, this.records()).tree;
+      return tree;
+    };
+    for (const records of [cursor?.read() ?? [], this.waiting.map(({ record }) => record)]) {
+      for (const record of records) {
+        state = applyRecord(state, record, wholeTree).state;
+      }
+    }
+    if (!cursor) return { state, warnings: [] };
+    this.end = cursor.position;
+    this.snapshotOffset = snapshot?.position.offset ?? 0;
+    this.isTorn = cursor.unended?.isWhole === false;
+    this.lacksNewline = cursor.unended?.isWhole === true;
+    const { damage } = cursor;
+    const problems = damage.slice(0, MOST_WARNINGS);
+    if (damage.length > MOST_WARNINGS) problems.push(`${damage.length - MOST_WARNINGS} more lines are damaged`);
+    if (this.isTorn) problems.push(`line ${this.end.line + 1} was only partly written, and is dropped`);
+    return { state, warnings: problems.map((problem) => `${this.path}: ${problem}.`) };
+  }
+
+  *records(): Generator<LogRecord> {
+    if (this.file) yield* new RecordCursor(this.file, this.start).read();
+    for (const { record } of this.waiting) yield record;
+  }
+
+  append(record: LogRecord, line: string): void {
+    const { type } = record.event;
+    const setsScene =
+      type === "session.opened" || type === "policy.changed" || (type === "entry.appended" && !this.end.seq);
+    if (setsScene && !record.facts) {
+      this.waiting.push({ record, line });
+      return;
+    }
+    const lines = [...this.waiting.map((waiting) => waiting.line), line];
+    if (type === "message.queued") this.restoreIfDeleted();
+    this.write(this.lacksNewline ? ["", ...lines] : lines, record.seq);
+    this.waiting = [];
+    this.lacksNewline = false;
+  }
+
+  sync(): void {
+    this.restoreIfDeleted();
+    if (this.isSynced || !this.file) return;
+    this.disk.fdatasyncSync(this.file.fd);
+    if (this.isNew) this.syncFolder();
+    this.isSynced = true;
+  }
+
+  checkpoint(state: SessionState): void {
+    if (!this.file || this.waiting.length || this.lacksNewline) return;
+    const tailBytes = this.end.offset - this.snapshotOffset;
+    // Snapshots grow with the live context, so they come further apart as it grows, or their cost would be quadratic.
+    const dueBytes = state.activity.trace
+      ? Math.max(WORKING_TAIL_BYTES, state.branch.length * 4096)
+      : Math.max(RESTING_TAIL_BYTES, state.branch.length * 64);
+    if (tailBytes < dueBytes) return;
+    saveSnapshot(this.file, this.path, { state, position: this.end });
+    this.snapshotOffset = this.end.offset;
+  }
+
+  close(): void {
+    try {
+      this.sync();
+    } finally {
+      if (this.file) this.disk.closeSync(this.file.fd);
+      this.unlock?.();
+      [this.file, this.unlock] = [undefined, undefined];
+    }
+  }
+
+  private write(lines: string[], seq: number): void {
+    const file = this.file ?? this.createFile();
+    const bytes = Buffer.from(`${lines.join("\n")}\n`);
+    if (this.isTorn) this.disk.ftruncateSync(file.fd, this.end.offset);
+    // If this write fails halfway, the next one cuts its fragment off first.
+    this.isTorn = true;
+    this.isSynced = false;
+    try {
+      writeAll(file, bytes);
+    } catch (error) {
+      this.disk.ftruncateSync(file.fd, this.end.offset);
+      throw error;
+    }
+    this.isTorn = false;
+    this.end = { offset: this.end.offset + bytes.length, line: this.end.line + lines.length, seq };
+  }
+
+  /** Opens a file at the log's path that must hold nothing yet. */
+  private claimPath(): OpenFile {
+    const { disk, path } = this;
+    disk.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+    this.unlock?.();
+    this.unlock = undefined;
+    this.unlock = lockLog(disk, path);
+    if (disk.statSync(path, { throwIfNoEntry: false })?.size) throw new Error("another file is there already");
+    this.isNew = true;
+    return { disk, fd: disk.openSync(path, "a+", PRIVATE_FILE) };
+  }
+
+  private fill(write: (file: OpenFile) => void): OpenFile {
+    const file = this.claimPath();
+    try {
+      write(file);
+      return file;
+    } catch (error) {
+      this.disk.closeSync(file.fd);
+      this.disk.rmSync(this.path, { force: true });
+      throw error;
+    }
+  }
+
+  private createFile(): OpenFile {
+    const header = Buffer.from(`${JSON.stringify(this.header)}\n`);
+    this.file = this.fill((file) => writeAll(file, header));
+    this.start = this.end = { offset: header.length, line: 1, seq: 0 };
+    return this.file;
+  }
+
+  /** A log that was deleted can still be read through its descriptor, so it is written anew, whole. */
+  private restoreIfDeleted(): void {
+    const old = this.file;
+    if (!old || this.disk.fstatSync(old.fd).nlink > 0) return;
+    this.file = this.fill((file) => {
+      for (let from = 0; from < this.end.offset; from += COPY_BYTES) {
+        writeAll(file, readRange(old, from, Math.min(COPY_BYTES, this.end.offset - from)));
+      }
+    });
+    this.disk.closeSync(old.fd);
+    this.isSynced = false;
+  }
+
+  /** A new file's name is only safe once its folder is. Some file systems cannot sync a folder. */
+  private syncFolder(): void {
+    this.isNew = false;
+    const fd = this.disk.openSync(dirname(this.path), "r");
+    try {
+      this.disk.fsyncSync(fd);
+    } catch (error) {
+      if (!["EINVAL", "EPERM", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
+    } finally {
+      this.disk.closeSync(fd);
+    }
+  }
+}

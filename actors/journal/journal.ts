@@ -1,0 +1,53 @@
+import { randomUUID } from "node:crypto";
+import type { Header, LogRecord } from "../../events/records.ts";
+import { foldLog, type SessionState } from "../../projections/state.ts";
+
+export const LOG_VERSION = 1;
+
+/** Where a session's records are kept. It has one writer. */
+export interface Journal {
+  readonly header: Header;
+  /** Missing for a log that lives in memory. */
+  readonly path?: string;
+  /** The fold of all that is there, and what was wrong with it. */
+  load(): { state: SessionState; warnings: string[] };
+  /** `line` is the record as JSON. If this throws, the record is not in the log. */
+  append(record: LogRecord, line: string): void;
+  /** Returns once all that was appended would outlast a power cut. */
+  sync(): void;
+  records(): Iterable<LogRecord>;
+  /** Offers the state after the last record, in case it is worth keeping for the next `load`. */
+  checkpoint(state: SessionState): void;
+  close(): void;
+}
+
+export class MemoryJournal implements Journal {
+  readonly header: Header;
+  private readonly kept: LogRecord[];
+
+  constructor(header: Header, records: LogRecord[] = []) {
+    this.header = header;
+    this.kept = records;
+  }
+
+  load(): { state: SessionState; warnings: string[] } {
+    return { state: foldLog(this.header, this.kept).state, warnings: [] };
+  }
+
+  append(record: LogRecord): void {
+    this.kept.push(record);
+  }
+
+  records(): readonly LogRecord[] {
+    return this.kept;
+  }
+
+  sync(): void {}
+  checkpoint(): void {}
+  close(): void {}
+}
+
+export function newHeader(fields: Pick<Header, "cwd"> & Partial<Pick<Header, "id" | "at" | "parent">>): Header {
+  const { cwd, id = randomUUID(), at = Date.now(), parent } = fields;
+  return { format: "reprise", version: LOG_VERSION, id, at, cwd, ...(parent && { parent }) };
+}

@@ -1,0 +1,17 @@
+/** Time, so that the simulator can own it. */
+export interface Clock {
+  now(): number;
+  /** Returns the way to cancel. */
+  after(delayMs: number, run: () => void): () => void;
+}
+
+/** Node runs a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const realClock: Clock = {
+  now: Date.now,
+  after(delayMs: number, run: () => void): () => void {
+    const timer = setTimeout(run, Math.min(delayMs, LONGEST_TIMER_MS));
+    return () => clearTimeout(timer);
+  },
+};

@@ -1,0 +1,82 @@
+import type { EntryDraft } from "../../events/entries.ts";
+import type { ModelSpec, ToolSpec } from "../../events/model.ts";
+import { HookName, type Policy } from "../../events/policy.ts";
+import type { Branch } from "../../projections/branch.ts";
+import type { Environment } from "./environment.ts";
+import type { HookSet } from "./hooks.ts";
+import type { SessionActor } from "./session-actor.ts";
+import { Toolbox } from "./toolbox.ts";
+
+const HOOK_NAMES = HookName.anyOf.map((name) => name.const);
+
+export function isSameJson(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
+/** All that reaches a request or a guard from outside the log. Each part is recorded when it changes. */
+export class Loadout {
+  readonly tools: Toolbox;
+  hooks: readonly HookSet[] = [];
+  private readonly sections = new Map<string, string>();
+  private readonly environment: Environment;
+  private isStale = true;
+  /** The model that the recorded policy was made for. */
+  private policyModel?: ModelSpec;
+
+  constructor(environment: Environment) {
+    this.environment = environment;
+    this.tools = new Toolbox(environment.selectTools, () => this.invalidate());
+  }
+
+  invalidate(): void {
+    this.isStale = true;
+  }
+
+  setSection(key: string, text: string | undefined): void {
+    if (text) this.sections.set(key, text);
+    else this.sections.delete(key);
+    this.invalidate();
+  }
+
+  /** Takes over the choice of tools that was made at this point of the tree. */
+  adopt({ tools, inactiveTools = [] }: Branch): void {
+    if (tools)
+      this.tools.choose(
+        tools.map(({ name }) => name),
+        inactiveTools,
+      );
+    this.invalidate();
+  }
+
+  systemPrompt(): string {
+    return this.environment.systemPrompt(this.tools.active(), [...this.sections.values()]);
+  }
+
+  policy(model: ModelSpec | undefined): Policy {
+    return {
+      ...this.environment.policy(model),
+      hooks: HOOK_NAMES.filter((name) => this.hooks.some((party) => party[name])),
+    };
+  }
+
+  recordPolicy(actor: SessionActor): void {
+    if (!actor.isOpen) return;
+    this.policyModel = actor.state.branch.model;
+    const policy = this.policy(this.policyModel);
+    if (!isSameJson(policy, actor.state.activity.policy)) actor.dispatch({ type: "policy.changed", policy });
+  }
+
+  record(actor: SessionActor): void {
+    const { branch } = actor.state;
+    if (this.isStale || branch.model !== this.policyModel) this.recordPolicy(actor);
+    if (!this.isStale) return;
+    const tools = this.tools
+      .active()
+      .map(({ name, description, parameters }): ToolSpec => ({ name, description, parameters }));
+    const text = this.systemPrompt();
+    const append = (entry: EntryDraft): unknown => actor.dispatch({ type: "entry.appended", entry });
+    if (!isSameJson(tools, branch.tools)) append({ type: "tools", tools, inactive: this.tools.inactiveNames() });
+    if (text !== branch.systemPrompt) append({ type: "systemPrompt", text });
+    this.isStale = false;
+  }
+}

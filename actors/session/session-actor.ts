@@ -1,0 +1,244 @@
+import { eventFault } from "../../events/check.ts";
+import { errorResult } from "../../events/content.ts";
+import type { Effect } from "../../events/effects.ts";
+import { messageOf, UserError } from "../../events/errors.ts";
+import type { Event } from "../../events/events.ts";
+import type { ToolResult } from "../../events/messages.ts";
+import type { Policy } from "../../events/policy.ts";
+import type { PublicEvent } from "../../events/public.ts";
+import type { LogRecord } from "../../events/records.ts";
+import { REFUSALS } from "../../machines/refusals.ts";
+import { type Charts, CLOSED, step } from "../../machines/step.ts";
+import { unfinishedOf } from "../../projections/activity.ts";
+import { PublicEvents } from "../../projections/public-events.ts";
+import { applyRecord, type Change, foldLog, type SessionState } from "../../projections/state.ts";
+import type { Tree } from "../../projections/tree.ts";
+import { maskSecrets } from "../../tools/secrets.ts";
+import type { Host, SessionView } from "../effects/effect.ts";
+import { Effects } from "../effects/runner.ts";
+import type { Journal } from "../journal/journal.ts";
+import { Barrier } from "./barrier.ts";
+
+/** The events that carry text from users, tools and hooks, where a credential may turn up. */
+const MASKED = /^(message|tool|hook|job|shell)\./;
+
+const BUSY = "The session is busy. Wait for it, or abort what it is doing.";
+
+interface Waiter {
+  test(change: Change): boolean;
+  resolve(change: Change): void;
+  reject(error: unknown): void;
+  /** It hears of the change at once, and not only after the subscribers have. */
+  isEager: boolean;
+}
+
+/** The only writer of a session. Each event takes the same four steps: decide, append, fold and tell, act. */
+export class SessionActor implements SessionView {
+  state: SessionState;
+  charts: Charts = CLOSED;
+  built: SessionView["built"];
+  readonly journal: Journal;
+  readonly barrier: Barrier = new Barrier((error) => this.subscriberFailed(error));
+  /** What was wrong with the log. */
+  readonly warnings: readonly string[];
+  private readonly host: Host;
+  private readonly effects: Effects;
+  private readonly publicEvents = new PublicEvents();
+  private readonly waiters = new Set<Waiter>();
+  private wholeTree?: Tree;
+  /** An append failed. The next command takes the log up again, as a new process would after a crash. */
+  private isHalted = false;
+  private subscriberError?: { error: unknown };
+
+  constructor(journal: Journal, host: Host) {
+    this.journal = journal;
+    this.host = host;
+    ({ state: this.state, warnings: this.warnings } = journal.load());
+    this.effects = new Effects({ host, session: this, send: (event: Event): boolean => this.post(event) });
+  }
+
+  get isOpen(): boolean {
+    return this.charts !== CLOSED || this.isHalted;
+  }
+
+  get isIdle(): boolean {
+    return this.charts.live.size === 1 && this.charts.live.get("session")?.awaited === undefined;
+  }
+
+  /** Starts the charts, and hands them whatever the log leaves unfinished. */
+  open(policy: Policy): void {
+    const { activity } = this.state;
+    const queue = activity.queue.map(({ id, lane }) => ({ id, lane }));
+    this.dispatch({
+      type: "session.opened",
+      cwd: this.host.cwd,
+      policy,
+      queue,
+      counts: activity.counts,
+      unfinished: unfinishedOf(activity),
+    });
+  }
+
+  /** Like `dispatch`, for news that nobody waits on. A log that has failed drops it, and has told the user why. */
+  post(event: Event): boolean {
+    try {
+      return !this.isHalted && this.dispatch(event) !== undefined;
+    } catch (error) {
+      if (this.isHalted) return false;
+      throw error;
+    }
+  }
+
+  /** Returns what the event changed, or undefined if the charts had no use for it. */
+  dispatch(given: Event): Change[] | undefined {
+    if (this.isHalted && given.type !== "session.opened") this.open(this.state.activity.policy);
+    if (given.type === "abort.requested") this.effects.flush();
+    const { event, text } = this.asRecorded(given);
+    const stamp = { seq: this.state.seq + 1, at: this.host.clock.now(), event };
+    const stepped = step(this.charts, stamp);
+    if (!stepped) return undefined;
+
+    const { moves, facts, effects, cancellations } = stepped;
+    const record: LogRecord = facts.length ? { ...stamp, moves, facts } : { ...stamp, moves };
+    // The tree is read from the log, which must not hold this record yet.
+    if (facts.some(({ type }) => type === "tree.moved") || event.type === "entry.imported") this.tree();
+    const decided = JSON.stringify({ moves, facts: record.facts }).slice(1);
+    this.save(() => this.journal.append(record, `{"seq":${stamp.seq},"at":${stamp.at},"event":${text},${decided}`));
+
+    const { state, changes } = applyRecord(this.state, record, () => this.tree());
+    [this.state, this.charts, this.isHalted] = [state, stepped.charts, false];
+    for (const { added } of changes) for (const entry of added) this.wholeTree?.add(entry);
+    const settles = facts.some(({ type }) => type === "trace.settled");
+    if (settles) this.save(() => this.journal.sync());
+    if (
+      settles ||
+      facts.some(({ type }) => type === "turn.ended" || type === "summary.ended" || type === "tree.moved")
+    ) {
+      this.journal.checkpoint(state);
+    }
+
+    this.barrier.push({ record, events: this.publicEvents.of(changes), proceed: () => this.proceed(changes, effects) });
+    // Starting to stop something may send events of its own, so it comes last.
+    const [stops, hurries] = [true, false].map((isStop) =>
+      cancellations.filter(({ graceMs }) => (graceMs === undefined) === isStop),
+    );
+    for (const cancellation of stops ?? []) this.effects.cancel(cancellation);
+    for (const effect of effects)
+      if (this.charts.live.get(effect.actor)?.awaited === effect.id) this.effects.expect(effect);
+    for (const cancellation of hurries ?? []) this.effects.cancel(cancellation);
+    this.wake(changes, true);
+    return changes;
+  }
+
+  /** Every entry of the session. The first call reads the whole log. */
+  tree(): Tree {
+    this.wholeTree ??= foldLog(this.journal.header, this.journal.records()).tree;
+    return this.wholeTree;
+  }
+
+  publish(event: PublicEvent): void {
+    this.barrier.push({ events: [event] });
+  }
+
+  /**
+   * Sends a command, and resolves with the change that `ends` it, once subscribers have heard of that. It throws at
+   * once if the charts refuse the command, and rejects if the log fails or a subscriber throws.
+   */
+  command(event: Event, ends: (change: Change) => boolean, refusal: string = BUSY): Promise<Change> {
+    if (!this.dispatch(event)) throw new UserError(this.isOpen ? refusal : "The session is not open.");
+    const { seq } = this.state;
+    return this.when((change) => change.after.seq >= seq && ends(change), false);
+  }
+
+  /** Resolves when the charts are idle, whether or not subscribers have heard so. */
+  async rested(): Promise<void> {
+    if (!this.isIdle) await this.when(() => this.isIdle, true).catch(() => {});
+  }
+
+  async resultOf(actor: string): Promise<ToolResult> {
+    const { before } = await this.when(
+      ({ happening }) => happening.type === "tool.answered" && happening.actor === actor,
+      true,
+    );
+    return before.activity.calls[actor]?.result ?? errorResult(REFUSALS.aborted);
+  }
+
+  /** Stops every effect and writes no more. What is still open then is recovered like a crash. */
+  stop(): void {
+    this.effects.flush();
+    this.abandon(new UserError("The session was closed."));
+    this.isHalted = false;
+    this.journal.checkpoint(this.state);
+  }
+
+  private when(test: Waiter["test"], isEager: boolean): Promise<Change> {
+    return new Promise((resolve, reject) => this.waiters.add({ test, resolve, reject, isEager }));
+  }
+
+  /** The event as a later reader will find it, so that the live state is the fold of the log. */
+  private asRecorded(given: Event): { event: Event; text: string } {
+    const text = JSON.stringify(MASKED.test(given.type) ? maskSecrets(given, this.host.models.secrets()) : given);
+    const event = JSON.parse(text) as Event;
+    const fault = eventFault(event);
+    if (fault) throw new UserError(`This cannot be recorded: ${fault}`);
+    return { event, text };
+  }
+
+  private proceed(changes: readonly Change[], effects: readonly Effect[]): void {
+    try {
+      for (const effect of effects) {
+        const changesThings = effect.type === "restoreFiles" || (effect.type === "runTool" && effect.access !== "read");
+        if (changesThings && this.effects.isDue(effect)) this.save(() => this.journal.sync());
+        this.effects.start(effect);
+      }
+    } catch (error) {
+      if (!this.isHalted) throw error;
+    }
+    this.wake(changes, false);
+  }
+
+  private wake(changes: readonly Change[], isEager: boolean): void {
+    for (const waiter of this.waiters) {
+      const change = waiter.isEager === isEager ? changes.find(waiter.test) : undefined;
+      if (!change) continue;
+      this.waiters.delete(waiter);
+      if (this.subscriberError && !isEager) waiter.reject(this.subscriberError.error);
+      else waiter.resolve(change);
+    }
+    if (!isEager && ![...this.waiters].some((waiter) => !waiter.isEager)) this.subscriberError = undefined;
+  }
+
+  private save(write: () => void): void {
+    try {
+      write();
+    } catch (cause) {
+      const reason = `The session could not be saved to ${this.journal.path}: ${messageOf(cause)}. What was saved before is safe.`;
+      const error = new UserError(reason, { cause });
+      const wasTracing = this.charts.live.size > 1;
+      this.abandon(error);
+      this.isHalted = true;
+      this.publish({ type: "notice", level: "error", message: reason });
+      if (wasTracing) this.publish({ type: "agent_settled", aborted: false, outcome: "failed", reason });
+      throw error;
+    }
+  }
+
+  private abandon(error: Error): void {
+    this.charts = CLOSED;
+    this.effects.cancelAll();
+    for (const waiter of this.waiters) waiter.reject(error);
+    this.waiters.clear();
+  }
+
+  private subscriberFailed(error: unknown): void {
+    const failure = `A subscriber failed: ${messageOf(error)}`;
+    if ([...this.waiters].some((waiter) => !waiter.isEager)) this.subscriberError ??= { error };
+    else process.emitWarning(failure);
+    if (this.isIdle) return;
+    try {
+      this.dispatch({ type: "abort.requested", failure });
+    } catch (halted) {
+      if (!this.isHalted) throw halted;
+    }
+  }
+}

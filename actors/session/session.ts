@@ -1,0 +1,485 @@
+import { Observable } from "rxjs";
+import { asContent, textOf } from "../../events/content.ts";
+import type { Entry, EntryDraft } from "../../events/entries.ts";
+import { UserError } from "../../events/errors.ts";
+import type { Lane } from "../../events/events.ts";
+import type { ImageBlock, Message, Usage } from "../../events/messages.ts";
+import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
+import type { ApprovalRequest, CompactionResult, Outcome, PublicEvent } from "../../events/public.ts";
+import type { Header, LogRecord } from "../../events/records.ts";
+import { clampThinking } from "../../events/thinking.ts";
+import { stateOf } from "../../machines/drive.ts";
+import { hasRequestsIn } from "../../machines/queue.ts";
+import { entriesOf } from "../../projections/branch.ts";
+import { lastReplyText, messagesOf, owesReply } from "../../projections/messages.ts";
+import { approvalOf, compactionResultOf, queuedTexts } from "../../projections/public-events.ts";
+import type { Change, SessionState } from "../../projections/state.ts";
+import { contextTokens } from "../../projections/tokens.ts";
+import type { Tree } from "../../projections/tree.ts";
+import type { ShellResult } from "../../tools/bash/run.ts";
+import { fitImages } from "../../tools/images.ts";
+import type { Tool } from "../../tools/tool.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { FileDiff } from "../undo/diff.ts";
+import type { Listener } from "./barrier.ts";
+import type { Environment } from "./environment.ts";
+import type { HookSet } from "./hooks.ts";
+import { type Input, Inputs } from "./inputs.ts";
+import { isSameJson, Loadout } from "./loadout.ts";
+import { type Moved, type MoveOptions, type MoveTarget, move, redoTarget, targetAt, undoTarget } from "./moves.ts";
+import { SessionActor } from "./session-actor.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+export interface PromptOptions extends Partial<Omit<Input, "text">> {
+  /** False sends the text as it is, without commands, templates or skills. */
+  expand?: boolean;
+  /** Called once the prompt's fate is known, before any event that follows from it. */
+  onAccepted?(disposition: "started" | "queued" | "handled"): void;
+}
+
+export interface RunResult {
+  /** `queued` and `handled` mean that this call started no run. */
+  outcome: Outcome | "queued" | "handled";
+  /** Why it failed or stopped. */
+  reason?: string;
+  /** The text of the reply that ended the run. */
+  text: string;
+}
+
+const isSettled = ({ happening }: Change): boolean =>
+  happening.type === "trace.settled" && happening.outcome !== "interrupted";
+
+function resultOf({ happening, after }: Change): RunResult {
+  const { outcome, reason } = happening as Extract<Change["happening"], { type: "trace.settled" }>;
+  const last = messagesOf(after.branch).findLast(({ role }) => role === "assistant" || role === "user");
+  return { outcome, reason, text: last?.role === "assistant" ? textOf(last.content) : "" };
+}
+
+/** One conversation. Commands become events for its charts, and all that it tells is folded from its log. */
+export class Session {
+  readonly tools: Toolbox;
+  readonly inputs: Inputs = new Inputs((extensionPath, event, error) =>
+    this.actor.publish({ type: "extension_error", extensionPath, event, error }),
+  );
+  /** The kernel, for what this class has no method for. */
+  readonly actor: SessionActor;
+  readonly cwd: string;
+  private readonly loadout: Loadout;
+  private readonly environment: Environment;
+  private readonly shells = new Map<AbortController, Promise<unknown>>();
+  private readonly asking = { count: 0, endedAt: 0 };
+
+  constructor(journal: Journal, environment: Environment) {
+    this.environment = environment;
+    this.cwd = environment.cwd;
+    this.loadout = new Loadout(environment);
+    this.tools = this.loadout.tools;
+    this.actor = new SessionActor(journal, {
+      ...environment,
+      hooks: (): readonly HookSet[] => this.loadout.hooks,
+      toolFor: (name: string, isNested: boolean): Tool | string => this.tools.reach(name, isNested),
+      recordLoadout: (): void => this.loadout.record(this.actor),
+      lastAskedAt: (): number => (this.asking.count ? environment.clock.now() : this.asking.endedAt),
+    });
+    this.loadout.adopt(this.state.branch);
+  }
+
+  /** Starts the charts and recovers what a crash left open. Add tools, hooks and subscribers first. */
+  open(): void {
+    this.actor.open(this.loadout.policy(this.model));
+    for (const warning of this.actor.warnings) this.notify("warning", warning);
+  }
+
+  get state(): SessionState {
+    return this.actor.state;
+  }
+
+  get header(): Header {
+    return this.state.header;
+  }
+
+  get id(): string {
+    return this.header.id;
+  }
+
+  /** The log's file. It appears with the first message. */
+  get path(): string | undefined {
+    return this.actor.journal.path;
+  }
+
+  get name(): string | undefined {
+    return this.state.name;
+  }
+
+  get model(): ModelSpec | undefined {
+    return this.state.branch.model;
+  }
+
+  get thinkingLevel(): ThinkingLevel {
+    const { model, thinkingLevel = "off" } = this.state.branch;
+    return model ? clampThinking(model, thinkingLevel) : "off";
+  }
+
+  get systemPrompt(): string {
+    return this.state.activity.trace?.systemPrompt ?? this.loadout.systemPrompt();
+  }
+
+  /** The entries of the live context: the last compaction, what it kept, and all since. */
+  get branch(): Entry[] {
+    return entriesOf(this.state.branch);
+  }
+
+  get messages(): Message[] {
+    return messagesOf(this.state.branch);
+  }
+
+  get lastReplyText(): string | undefined {
+    return lastReplyText(this.state.branch);
+  }
+
+  /** Over the whole session, on every branch. */
+  get usage(): Usage {
+    return this.state.totals.usage;
+  }
+
+  /** `isEstimate` is true until the provider has counted this context. */
+  get contextUsage(): { tokens: number; contextWindow: number; percent: number; isEstimate: boolean } | undefined {
+    if (!this.model) return undefined;
+    const { tokens, counted } = contextTokens(this.state.branch);
+    const { contextWindow } = this.model;
+    return { tokens, contextWindow, percent: (100 * tokens) / contextWindow, isEstimate: !counted };
+  }
+
+  /** The state of each live chart, parents first, such as `{ "turn:4": "runningTools.executing" }`. */
+  get charts(): Record<string, string> {
+    return Object.fromEntries([...this.actor.charts.live].map(([actor, { snapshot }]) => [actor, stateOf(snapshot)]));
+  }
+
+  get isRunning(): boolean {
+    return this.charts.session === "open.running";
+  }
+
+  get isIdle(): boolean {
+    return this.actor.isIdle;
+  }
+
+  get isCompacting(): boolean {
+    return !this.isIdle && this.state.activity.summary !== undefined;
+  }
+
+  get queue(): { steering: string[]; followUp: string[] } {
+    return {
+      steering: queuedTexts(this.state.activity, "steer"),
+      followUp: queuedTexts(this.state.activity, "followUp"),
+    };
+  }
+
+  /** The calls that wait for `decide`. */
+  get approvals(): ApprovalRequest[] {
+    return Object.keys(this.state.activity.calls).flatMap((call) => approvalOf(this.state.activity, call) ?? []);
+  }
+
+  /** Whether `resume` has anything to go on with. `state.activity.lastTrace` says how the last run ended. */
+  get canResume(): boolean {
+    return owesReply(this.state.branch) || hasRequestsIn(this.state.activity.queue);
+  }
+
+  /** Every entry, on every branch. The first call reads the whole log. */
+  tree(): Tree {
+    return this.actor.tree();
+  }
+
+  /** The log so far, to fold a projection of your own. `onRecord` gives the rest. */
+  records(): Iterable<LogRecord> {
+    return this.actor.journal.records();
+  }
+
+  /** The loop waits for a listener that returns a promise, and one that throws fails the run. */
+  subscribe(listener: Listener<PublicEvent>): () => void {
+    return this.actor.barrier.listen(this.actor.barrier.eventListeners, listener);
+  }
+
+  onRecord(listener: Listener<LogRecord>): () => void {
+    return this.actor.barrier.listen(this.actor.barrier.recordListeners, listener);
+  }
+
+  get events$(): Observable<PublicEvent> {
+    return new Observable((subscriber) => this.subscribe((event) => subscriber.next(event)));
+  }
+
+  /** Tells subscribers something that is no part of the conversation. */
+  notify(level: "info" | "warning" | "error", message: string): void {
+    this.actor.publish({ type: "notice", level, message });
+  }
+
+  /** Returns the way to remove them. */
+  addHooks(hooks: HookSet): () => void {
+    const set = (parties: HookSet[]): void => {
+      this.loadout.hooks = parties;
+      this.refresh();
+    };
+    set([...this.loadout.hooks, hooks]);
+    return (): void => set(this.loadout.hooks.filter((party) => party !== hooks));
+  }
+
+  /** Adds a passage to the system prompt, or with no text takes it out. */
+  setPromptSection(key: string, text: string | undefined): void {
+    this.loadout.setSection(key, text);
+  }
+
+  /** Takes up a change of settings or resources, or of which hooks a party has. */
+  refresh(): void {
+    this.loadout.invalidate();
+    this.loadout.recordPolicy(this.actor);
+  }
+
+  /** Holds off the deadlines of hooks and tools while a person is being asked. */
+  async whileAsking<Answer>(question: Promise<Answer>): Promise<Answer> {
+    this.asking.count++;
+    try {
+      return await question;
+    } finally {
+      this.asking.count--;
+      this.asking.endedAt = this.environment.clock.now();
+    }
+  }
+
+  /** Resolves when the run has settled and every subscriber has heard so. A failed run is a result, not a rejection. */
+  async prompt(text: string, options: PromptOptions = {}): Promise<RunResult> {
+    const command = options.expand !== false && this.inputs.commandIn(text);
+    if (command) await command();
+    const prepared = command ? undefined : await this.prepare(text, options);
+    if (prepared)
+      return this.send(prepared.messages, (this.isRunning && options.whileBusy) || "prompt", {
+        ...options,
+        ...prepared,
+      });
+    options.onAccepted?.("handled");
+    return { outcome: "handled", text: "" };
+  }
+
+  /** Enters before the next model call. While the session is idle, it waits for the next run. */
+  steer(text: string, options: PromptOptions = {}): Promise<"queued" | "handled"> {
+    return this.enqueue(text, { ...options, whileBusy: "steer" });
+  }
+
+  /** Enters when the run would otherwise end. */
+  followUp(text: string, options: PromptOptions = {}): Promise<"queued" | "handled"> {
+    return this.enqueue(text, { ...options, whileBusy: "followUp" });
+  }
+
+  /** Queues messages of any kind as they are. They are in the log when this returns its promise. */
+  send(
+    messages: Message[],
+    lane: Lane,
+    options: Pick<PromptOptions, "onAccepted" | "whileBusy"> & { by?: string[] } = {},
+  ): Promise<RunResult> {
+    // A prompt that waits for a summary counts as a run, though that has not started yet.
+    const isBehindPrompt = lane === "prompt" && this.state.activity.queue.some((item) => item.lane === "prompt");
+    const event = {
+      type: "message.queued",
+      lane: (isBehindPrompt && options.whileBusy) || lane,
+      messages,
+      by: options.by?.length ? options.by : undefined,
+    } as const;
+    if (event.lane !== "prompt") {
+      this.actor.dispatch(event);
+      options.onAccepted?.("queued");
+      return Promise.resolve({ outcome: "queued", text: "" });
+    }
+    this.readyToRun();
+    const settled = this.actor.command(
+      event,
+      isSettled,
+      "A run is under way. Steer it, queue a follow-up, or wait for it.",
+    );
+    options.onAccepted?.("started");
+    return settled.then(resultOf);
+  }
+
+  /** Takes back the steering and follow-up messages that have not been delivered. */
+  clearQueue(): { steering: string[]; followUp: string[] } {
+    const { queue } = this;
+    if (this.state.activity.queue.length) this.actor.dispatch({ type: "queue.cleared" });
+    return queue;
+  }
+
+  /** Goes on where a crash, an abort, a failure or a limit left off. */
+  async resume(): Promise<RunResult> {
+    await this.idle();
+    if (!this.canResume) return { outcome: "completed", text: this.lastReplyText ?? "" };
+    this.readyToRun();
+    return resultOf(
+      await this.actor.command({ type: "trace.resumed", owesReply: owesReply(this.state.branch) }, isSettled),
+    );
+  }
+
+  /** Stops the run, the summary or the move under way. Queued messages stay queued. A listener may await this. */
+  async abort(): Promise<void> {
+    if (!this.isIdle) this.actor.dispatch({ type: "abort.requested" });
+    await this.actor.rested();
+  }
+
+  /** Gives up a retry that is waiting. */
+  abortRetry(): void {
+    this.actor.dispatch({ type: "retry.abandoned" });
+  }
+
+  /** Resolves when nothing is under way and subscribers have heard all. A listener must not await this. */
+  async idle(): Promise<void> {
+    do {
+      await this.actor.rested();
+      await this.actor.barrier.drained();
+    } while (!this.isIdle);
+  }
+
+  /** Answers an `approval_request`. */
+  async decide(call: string, answer: { allow: boolean; always?: boolean; reason?: string }): Promise<void> {
+    const request = approvalOf(this.state.activity, call);
+    if (!request) throw new UserError(`${call} is not waiting for approval.`);
+    if (answer.allow && answer.always) await this.environment.allowAlways(request.rules);
+    this.actor.dispatch({ type: "approval.decided", call, allow: answer.allow, reason: answer.reason });
+  }
+
+  /** Summarises the older part of the conversation. A run that is under way is aborted first. */
+  async compact(instructions?: string): Promise<CompactionResult> {
+    if (this.isRunning) await this.abort();
+    this.readyToRun();
+    const { happening, after } = await this.actor.command(
+      { type: "compaction.requested", instructions },
+      (change) => change.happening.type === "summary.ended",
+    );
+    const [first] = entriesOf(after.branch);
+    if (happening.type === "summary.ended" && happening.outcome === "written" && first?.type === "compaction")
+      return compactionResultOf(first, after);
+    throw new UserError(("errorMessage" in happening && happening.errorMessage) || "The compaction was cancelled.");
+  }
+
+  /** Moves to another entry of the tree, or with null to before the first. Nothing is deleted. */
+  async navigate(entryId: string | null, options: MoveOptions = {}): Promise<Moved> {
+    const entry = this.tree().get(entryId);
+    if (entryId !== null && !entry) throw new UserError(`This session has no entry ${entryId}.`);
+    return this.moveTo(entry ? targetAt(entry) : { toId: null }, options);
+  }
+
+  /** Puts the files and the conversation back to before the last prompt. */
+  async undo(): Promise<Moved> {
+    return this.moveTo(undoTarget(this.actor), { withFiles: true });
+  }
+
+  async redo(): Promise<Moved> {
+    return this.moveTo(redoTarget(this.actor), { withFiles: true });
+  }
+
+  /** All that `write` and `edit` have changed on this branch. */
+  async diff(): Promise<FileDiff[]> {
+    const { diffFiles } = await import("../undo/diff.ts");
+    return diffFiles(this.tree().pathTo(this.state.branch.leafId), this.environment.blobs, this.cwd);
+  }
+
+  /** Runs a command for the user. The model sees it with the next request, unless `excludeFromContext`. */
+  bash(
+    command: string,
+    { excludeFromContext = false, id }: { excludeFromContext?: boolean; id?: string } = {},
+  ): Promise<ShellResult> {
+    const controller = new AbortController();
+    const shell = { command, excludeFromContext, id, signal: controller.signal };
+    const result = import("./user-shell.ts")
+      .then(({ runUserShell }) => runUserShell(this.actor, this.environment, this.inputs.handlers, shell))
+      .finally(() => this.shells.delete(controller));
+    this.shells.set(controller, result);
+    return result;
+  }
+
+  abortBash(): void {
+    for (const controller of this.shells.keys()) controller.abort();
+  }
+
+  /** Adds an entry at the leaf, and returns it. Messages go through `send`, which waits for the end of a turn. */
+  append(entry: Exclude<EntryDraft, { type: "message" }>): Entry {
+    const added = this.actor.dispatch({ type: "entry.appended", entry })?.[0]?.added[0];
+    if (!added) throw new UserError("The session is not open.");
+    return added;
+  }
+
+  setModel(model: ModelSpec): void {
+    if (!isSameJson(model, this.model)) this.append({ type: "model", model });
+  }
+
+  /** The wish is kept as it is, and clamped to each model that it meets. */
+  setThinkingLevel(level: ThinkingLevel): void {
+    if (level !== this.state.branch.thinkingLevel) this.append({ type: "thinking", level });
+  }
+
+  setActiveTools(names: readonly string[]): void {
+    this.tools.setActive(names);
+    if (this.actor.isOpen) this.loadout.record(this.actor);
+  }
+
+  setName(name: string): void {
+    this.append({ type: "name", name: name.replace(/\s+/g, " ").trim() });
+  }
+
+  /** With no label, it takes the entry's label away. */
+  setLabel(targetId: string, label?: string): void {
+    if (!this.tree().get(targetId)) throw new UserError(`This session has no entry ${targetId}.`);
+    this.append({ type: "label", targetId, label });
+  }
+
+  /** Aborts what is under way and stops writing. With `keepJournal`, another session may take the log over. */
+  async close({ keepJournal = false }: { keepJournal?: boolean } = {}): Promise<void> {
+    try {
+      this.abortBash();
+      await Promise.allSettled([this.abort(), ...this.shells.values()]);
+      this.actor.stop();
+    } finally {
+      if (!keepJournal) this.actor.journal.close();
+    }
+  }
+
+  private readyToRun(): void {
+    if (!this.model)
+      throw new UserError("No model is selected. Choose one with --model or /model, or add a key with /login.");
+    this.loadout.record(this.actor);
+  }
+
+  private async prepare(
+    given: string,
+    options: PromptOptions,
+  ): Promise<{ messages: Message[]; by: string[] } | undefined> {
+    const { images = [], source = "interactive", expand = true } = options;
+    const filtered = await this.inputs.filter({
+      text: given,
+      images,
+      source,
+      whileBusy: this.isIdle ? undefined : options.whileBusy,
+    });
+    if (!filtered) return undefined;
+    const text = expand ? this.environment.expand(filtered.input.text) : filtered.input.text;
+    if (!text.trim() && !filtered.input.images.length) throw new UserError("The message is empty.");
+    const blocks: ImageBlock[] = filtered.input.images;
+    const content = await fitImages([...(text ? asContent(text) : []), ...blocks], {
+      resize: this.environment.resizesImages(),
+    });
+    return { messages: [{ role: "user", content, timestamp: this.environment.clock.now() }], by: filtered.by };
+  }
+
+  private async enqueue(text: string, options: PromptOptions & { whileBusy: Lane }): Promise<"queued" | "handled"> {
+    if (options.expand !== false && this.inputs.commandIn(text))
+      throw new UserError("A command cannot be queued. Send it as a prompt.");
+    const prepared = await this.prepare(text, options);
+    if (!prepared) return "handled";
+    await this.send(prepared.messages, options.whileBusy, { ...options, ...prepared });
+    return "queued";
+  }
+
+  private async moveTo(target: MoveTarget, options: MoveOptions): Promise<Moved> {
+    const { model, thinkingLevel } = this.state.branch;
+    const moved = await move(this.actor, target, options);
+    this.loadout.adopt(this.state.branch);
+    // A point before the first choice has none of its own.
+    if (model && !this.model) this.setModel(model);
+    if (thinkingLevel && !this.state.branch.thinkingLevel) this.setThinkingLevel(thinkingLevel);
+    return moved;
+  }
+}

@@ -1,0 +1,71 @@
+import { UsageError } from "../events/errors.ts";
+import { FLAGS, type FlagName } from "./flags.ts";
+
+/** A word that is no flag. One that follows an unknown flag is that flag's value, unless it turns out to take none. */
+export interface Word {
+  text: string;
+  after?: string;
+}
+
+/** A command line, in Pi's grammar: short flags of several letters, and long ones that extensions will claim. */
+export class Arguments {
+  readonly words: Word[] = [];
+  readonly files: string[] = [];
+  readonly unknown: Map<string, string | true> = new Map();
+  private readonly values = new Map<string, string[]>();
+
+  constructor(argv: readonly string[]) {
+    const rest = [...argv];
+    const optional = (): string | undefined =>
+      rest[0] === undefined || /^[-@]/.test(rest[0]) ? undefined : rest.shift();
+    let flagsAreOver = false;
+    for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+      const [, dashes, given = "", inline] = (!flagsAreOver && /^(--?)([a-z][\w.-]*)(?:=(.*))?$/is.exec(word)) || [];
+      if (word === "--" && !flagsAreOver) flagsAreOver = true;
+      else if (!dashes && /^@\S/.test(word)) this.files.push(word.slice(1));
+      else if (!dashes) this.words.push({ text: word });
+      else {
+        const name = dashes === "--" ? given : [...FLAGS].find(([, { short }]) => short === given)?.[0];
+        if (!name)
+          throw new UsageError(
+            `There is no option ${word}. \`reprise --help\` lists them. A prompt may start with - after --.`,
+          );
+        const flag = FLAGS.get(name);
+        if (!flag) this.addUnknown(name, inline, inline === undefined ? optional() : undefined);
+        else if (flag.value) this.add(name, inline ?? (flag.value.startsWith("[") ? (optional() ?? "") : rest.shift()));
+        else if (inline === undefined) this.add(name, "");
+        else throw new UsageError(`--${name} takes no value.`);
+      }
+    }
+  }
+
+  has(name: FlagName): boolean {
+    return this.values.has(name);
+  }
+
+  /** The last one counts. */
+  get(name: FlagName): string | undefined {
+    return this.values.get(name)?.at(-1);
+  }
+
+  all(name: FlagName): string[] | undefined {
+    return this.values.get(name);
+  }
+
+  list(name: FlagName): string[] | undefined {
+    return this.get(name)
+      ?.split(",")
+      .map((item) => item.trim())
+      .filter(Boolean);
+  }
+
+  private add(name: string, value: string | undefined): void {
+    if (value === undefined) throw new UsageError(`--${name} needs a value: ${FLAGS.get(name)?.value}.`);
+    this.values.set(name, [...(this.values.get(name) ?? []), value]);
+  }
+
+  private addUnknown(name: string, inline: string | undefined, next: string | undefined): void {
+    this.unknown.set(name, inline ?? next ?? true);
+    if (next !== undefined) this.words.push({ text: next, after: name });
+  }
+}

@@ -1,0 +1,19 @@
+import { SettingsStore } from "../actors/config/settings.ts";
+import { resolveTrust } from "../actors/config/trust.ts";
+import { findSession, latestSession, type SessionStore, storeOf } from "../actors/sessions/locate.ts";
+import { UserError } from "../events/errors.ts";
+import type { CommandContext } from "./subcommand.ts";
+
+export async function storeFor({ cwd, agentDir, sessionDir }: CommandContext): Promise<SessionStore> {
+  if (sessionDir) return storeOf(agentDir, cwd, sessionDir);
+  const { trusted } = await resolveTrust({ agentDir, cwd });
+  return storeOf(agentDir, cwd, SettingsStore.load({ agentDir, cwd, trusted }).current.sessionDir);
+}
+
+/** The log that a subcommand's argument names by path or id, or with no argument, this folder's latest. */
+export async function findLog(given: string | undefined, context: CommandContext): Promise<string> {
+  const store = await storeFor(context);
+  const path = given === undefined ? latestSession(store, context.cwd) : findSession(store, context.cwd, given);
+  if (!path) throw new UserError(`${context.cwd} has no session yet. Name one by its path or id.`);
+  return path;
+}

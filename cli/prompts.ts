@@ -1,0 +1,57 @@
+import { fstatSync } from "node:fs";
+import type { Agent } from "../actors/agent/agent.ts";
+import { decodeText } from "../events/config-text.ts";
+import { UserError } from "../events/errors.ts";
+import type { ImageBlock } from "../events/messages.ts";
+import type { Arguments } from "./arguments.ts";
+import { warn } from "./output.ts";
+
+export interface Prompt {
+  text: string;
+  images: ImageBlock[];
+}
+
+/** Several times the largest context window. */
+export const MAX_INPUT_BYTES = 32 * 1024 * 1024;
+const SILENT_STDIN_MS = 1000;
+
+/** What is piped in. It is awaited to its end, since a slow command's output must not be lost, but never in silence. */
+export async function pipedText(): Promise<string> {
+  if (fstatSync(0).isCharacterDevice()) return "";
+  const hint = setTimeout(
+    () => warn("Waiting for standard input to end. If nothing is piped in, add </dev/null."),
+    SILENT_STDIN_MS,
+  );
+  const chunks: Buffer[] = [];
+  let size = 0;
+  await new Promise((resolve, reject) => {
+    process.stdin.on("end", resolve).on("error", reject);
+    process.stdin.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= MAX_INPUT_BYTES) chunks.push(chunk);
+      else reject(new UserError(`Standard input is over the limit of ${MAX_INPUT_BYTES >> 20} MB.`));
+    });
+  }).finally(() => clearTimeout(hint));
+  return decodeText(Buffer.concat(chunks)).trimEnd();
+}
+
+/** The messages of the command line. A word after an extension's switch is a message, and no value of that switch. */
+export function messagesIn(args: Arguments, agent?: Agent): string[] {
+  const switches = agent?.plugins.flatMap(({ flags = [] }) =>
+    flags.flatMap(({ name, type }) => (type === "boolean" ? [name] : [])),
+  );
+  return args.words.flatMap(({ text, after }) => (after === undefined || switches?.includes(after) ? [text] : []));
+}
+
+/** What is piped in and the `@files`, which go before the first message. */
+export async function attachments(args: Arguments, piped: string = ""): Promise<Prompt> {
+  const { text, images } = args.files.length
+    ? await (await import("./attach-files.ts")).attachFiles(args.files)
+    : { text: "", images: [] };
+  return { text: [piped, text].filter(Boolean).join("\n\n"), images };
+}
+
+export function promptsOf([first = "", ...rest]: string[], attached: Prompt): Prompt[] {
+  const opening = { text: [attached.text, first].filter(Boolean).join("\n\n"), images: attached.images };
+  return [opening, ...rest.map((text) => ({ text, images: [] }))].filter(({ text }) => text.trim());
+}

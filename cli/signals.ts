@@ -1,0 +1,13 @@
+const EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
+
+/** The first signal asks for an orderly end, with the exit code that it stands for. A second one ends at once. */
+export function onStopSignal(stop: (exitCode: number) => void): void {
+  let isStopping = false;
+  for (const [signal, exitCode] of Object.entries(EXIT_CODES)) {
+    process.on(signal, () => {
+      if (isStopping) process.exit(exitCode);
+      isStopping = true;
+      stop(exitCode);
+    });
+  }
+}
