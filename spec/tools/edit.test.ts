@@ -11,6 +11,7 @@ test.each([
   ["CRLF in the edit yields to an LF file", "a\nb\n", "a\r\nb", "x\r\ny", "x\ny\n"],
   ["an edit may stop inside a CRLF", "a\r\nb\r\n", "a\r", "x\r", "x\r\nb\r\n"],
   ["an edit of endings alone is taken at its word", "a\r\nb\r\n", "a\r\nb\r\n", "a\nb\n", "a\nb\n"],
+  ["CR endings stay", "a\rb\r", "a\nb", "a\nx\nb", "a\rx\rb\r"],
   ["dollar signs are plain", "a b\n", "a", "$&$1", "$&$1 b\n"],
   ["a loose match changes only its range", "‘x’ \nsay(“hi”)  \n— ½ \n", 'say("hi")', "bye()", "‘x’ \nbye()  \n— ½ \n"],
   ["repeated lines keep their typography", "“a”  \nb\n“c”\n", '"a"\nb\n"c"', '"a"\nB\n"c"', "“a”  \nB\n“c”\n"],

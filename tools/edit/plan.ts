@@ -33,17 +33,23 @@ class Planner {
 
   plan({ oldText, newText }: EditInput["edits"][number], field: string): Replacement {
     if (!oldText.includes(SECRET_MASK)) refuseMask(newText, `${field}.newText`);
-    // Text copied up to the end of a CRLF line may stop between its two characters.
-    const isCutInEnding = oldText.length > 1 && oldText.endsWith("\r") && this.#file.includes("\r\n");
-    const [old, next] = [oldText, newText].map((text) =>
-      this.#encoding.encode(isCutInEnding ? text.replace(/\r$/, "") : text),
-    );
+    const [old, next] = this.#respelled(oldText, newText).map((text) => this.#encoding.encode(text));
     if (old === undefined) throw new Error(`${field}.oldText was not found. Nothing was changed`);
     if (next === undefined)
       throw new Error(`the file is not UTF-8, and ${field}.newText has characters that ${this.#encoding.name} lacks`);
     const { start, end } = this.#find(old, `${field}.oldText`);
     const changesOnlyEndings = old !== next && withLf(old) === withLf(next);
     return { start, end, units: changesOnlyEndings ? next : this.#blend(start, end, withLf(old), withLf(next)) };
+  }
+
+  /** Deals with a lone CR, which is otherwise a character like any other. */
+  #respelled(oldText: string, newText: string): string[] {
+    const texts = [oldText, newText];
+    if (!this.#file.includes("\n") && this.#file.includes("\r"))
+      return texts.map((text) => text.replace(/\r?\n/g, "\r"));
+    // Text copied up to the end of a CRLF line may stop between its two characters.
+    const isCutInEnding = oldText.length > 1 && oldText.endsWith("\r") && this.#file.includes("\r\n");
+    return isCutInEnding ? texts.map((text) => text.replace(/\r$/, "")) : texts;
   }
 
   /** The one place where some text occurs: exactly, or else loosely. */
