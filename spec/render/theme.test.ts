@@ -80,3 +80,7 @@ test("an outer colour takes up again after an inner one", async () => {
   const screen = await emulated([theme.fg("error", `a${theme.fg("success", "b")}c`)], 5);
   expect([0, 1, 2].map((x) => screen.cell(x, 0).getFgColor())).toEqual([0xf2837f, 0x8fcf8a, 0xf2837f]);
 });
+
+test("the example theme loads", async () => {
+  expect(await loadThemes(["examples/themes/dusk.json"])).toMatchObject({ palettes: [{ name: "dusk" }], problems: [] });
+});
