@@ -102,7 +102,7 @@ export async function bodyOf({ record: { event }, request }: Replayed): Promise<
   // An API that an extension supplied is not at hand, so its requests are given in their neutral form.
   const { api } = request.model;
   return patchPayload(
-    Object.hasOwn(WIRE_APIS, api) ? (await loadWireApi(api)).encode(request) : encodeScripted(request),
+    WIRE_APIS.includes(api) ? (await loadWireApi(api)).encode(request) : encodeScripted(request),
     event.payload,
   );
 }
