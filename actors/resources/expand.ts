@@ -1,3 +1,4 @@
+import { UserError } from "../../events/errors.ts";
 import { bodyOf, readMarkdown } from "./markdown-file.ts";
 import type { Resources } from "./resources.ts";
 import type { Skill } from "./skills.ts";
@@ -9,13 +10,18 @@ const PLACEHOLDER = /\$(?:(\d+|@|ARGUMENTS)|\{(\d+|@|ARGUMENTS)(?::-([^}]*))?\}|
 const WORD = /(["'])(.*?)(?<!\\)\1(\S*)|\S+/gs;
 
 /** The prompt that `/template args` or `/skill:name args` stands for. Any other text is returned as it is. */
-export function expandInput(text: string, resources: Pick<Resources, "skills" | "templates">): string {
+export function expandInput(
+  text: string,
+  resources: Pick<Resources, "skills" | "templates" | "brokenCommands">,
+): string {
   const command = /^\/(\S+)/.exec(text)?.[1];
   if (!command) return text;
   const rest = text.slice(command.length + 1).trim();
   const skill = resources.skills.find(({ name }) => `skill:${name}` === command);
   if (skill) return followedBy(skillBlock(skill), rest);
   const template = resources.templates.find(({ name }) => name === command);
+  const fault = resources.brokenCommands?.get(command);
+  if (!template && fault) throw new UserError(`/${command} cannot be used. ${fault}.`);
   if (!template) return text;
   // What the user typed is never dropped, even by a template that has no place for it.
   if (template.content.search(PLACEHOLDER) < 0) return followedBy(template.content, rest);

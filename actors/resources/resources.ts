@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { messageOf, UserError } from "../../events/errors.ts";
 import { realPath, statOf } from "../config/files.ts";
 import { resolvePath } from "../config/paths.ts";
@@ -53,6 +53,8 @@ export interface Resources {
   /** Which of `mcp`, `codemode` and `tool-search` are on. */
   builtins: string[];
   warnings: string[];
+  /** Why a template or skill did not load, by the command that it would have been. */
+  brokenCommands?: ReadonlyMap<string, string>;
 }
 
 /** Paths that an extension found. */
@@ -149,18 +151,28 @@ async function locateNamed(options: ResourceOptions, search: Search): Promise<Lo
 async function including(resources: Resources, found: readonly Located[]): Promise<Resources> {
   const warnings = new Set(resources.warnings);
   const warn: Warn = (message) => void warnings.add(message);
+  const brokenCommands = new Map(resources.brokenCommands);
+  const skip = (command: string, error: unknown): undefined => {
+    brokenCommands.set(command, messageOf(error));
+    warn(`${messageOf(error)}. It was skipped.`);
+  };
+  const skillAt = (source: SourceInfo): Promise<Skill | undefined> =>
+    readSkill(source, warn).catch((error) => skip(`skill:${basename(dirname(source.path))}`, error));
+  const templateAt = (source: SourceInfo): Promise<PromptTemplate | undefined> =>
+    readTemplate(source).catch((error) => skip(basename(source.path, ".md"), error));
   const enabled = distinct(found).filter((each) => each.enabled);
   const of = (kind: ResourceKind): SourceInfo[] =>
     enabled.filter((each) => each.kind === kind).map((each) => each.sourceInfo);
   const builtins = of("extensions").filter(({ source }) => source === "builtin");
   return {
     ...resources,
-    skills: await readNamed(resources.skills, of("skills"), readSkill, warn),
-    templates: await readNamed(resources.templates, of("prompts"), readTemplate, warn),
+    skills: await readNamed(resources.skills, of("skills"), skillAt, warn),
+    templates: await readNamed(resources.templates, of("prompts"), templateAt, warn),
     extensionPaths: [...resources.extensionPaths, ...of("extensions").filter((info) => !builtins.includes(info))],
     themePaths: [...resources.themePaths, ...of("themes")],
     builtins: [...resources.builtins, ...builtins.map(({ path }) => path.slice(BUILTIN_PREFIX.length))],
     warnings: [...warnings],
+    brokenCommands,
   };
 }
 
@@ -168,12 +180,12 @@ async function including(resources: Resources, found: readonly Located[]): Promi
 async function readNamed<Item extends { name: string; filePath: string }>(
   loaded: readonly Item[],
   sources: readonly SourceInfo[],
-  read: (source: SourceInfo, warn: Warn) => Promise<Item | undefined>,
+  read: (source: SourceInfo) => Promise<Item | undefined>,
   warn: Warn,
 ): Promise<Item[]> {
   const byName = new Map(loaded.map((item) => [item.name, item]));
   for (const source of sources) {
-    const item = await read(source, warn).catch((error) => void warn(`${messageOf(error)}. It was skipped.`));
+    const item = await read(source);
     if (!item) continue;
     const first = byName.get(item.name);
     if (!first) byName.set(item.name, item);

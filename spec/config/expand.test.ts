@@ -34,3 +34,10 @@ test("a skill is read when it is used, and other text is left alone", async () =
   for (const text of ["/etc/hosts is wrong", "/skill:coffee", "use /skill:tea"])
     expect(expandInput(text, resources)).toBe(text);
 });
+
+test("the command of a broken file is an error, and is not sent as plain text", async () => {
+  const broken = "---\ndescription: a: b\n---\n";
+  const resources = await homeWith({ "agent/prompts/t.md": broken, "agent/skills/s/SKILL.md": broken }).resources();
+  expect(() => expandInput("/t now", resources)).toThrow(/t\.md, line 2/);
+  expect(() => expandInput("/skill:s", resources)).toThrow(/SKILL\.md, line 2/);
+});
