@@ -2,7 +2,8 @@ import { createStore, type Store } from "@xstate/store";
 import type { Entry } from "../events/entries.ts";
 import type { PublicEvent } from "../events/public.ts";
 import { foldView } from "./view/fold.ts";
-import { withEntry } from "./view/messages.ts";
+import { reopened } from "./view/messages.ts";
+import { type ShellOutcome, type ShellStart, withShellEnd, withShellStart } from "./view/shell.ts";
 import { add, EMPTY_VIEW, type View } from "./view/state.ts";
 
 export type { View } from "./view/state.ts";
@@ -12,7 +13,9 @@ type ViewEvents = {
   opened: { entries: readonly Entry[] };
   happened: { event: PublicEvent; at: number };
   /** The session says nothing of a `!` command until it has output. */
-  shellStarted: { command: string; excludeFromContext?: boolean; at: number };
+  shellStarted: ShellStart & { at: number };
+  /** During a turn, the command's message comes only later. */
+  shellEnded: { outcome: ShellOutcome };
   attached: { attachment: unknown };
   /** Goes to a view that was folded before. */
   restored: { view: View };
@@ -24,20 +27,10 @@ export function createView(): ViewStore {
   return createStore<View, ViewEvents>({
     context: EMPTY_VIEW,
     on: {
-      opened: (view, { entries }): View => entries.reduce(withEntry, { ...EMPTY_VIEW, epoch: view.epoch + 1 }),
+      opened: (view, { entries }): View => reopened(view, entries),
       happened: (view, { event, at }): View => foldView(view, event, at),
-      shellStarted: (view, { command, excludeFromContext, at }): View => ({
-        ...add(view, {
-          kind: "shell",
-          command,
-          excludeFromContext,
-          output: "",
-          cancelled: false,
-          truncated: false,
-          startedAt: at,
-        }),
-        shell: view.items.length,
-      }),
+      shellStarted: (view, start): View => withShellStart(view, start, start.at),
+      shellEnded: (view, { outcome }): View => withShellEnd(view, outcome),
       attached: (view, { attachment }): View => add(view, { kind: "attachment", attachment }),
       restored: (_, { view }): View => view,
     },

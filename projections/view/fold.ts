@@ -1,13 +1,10 @@
 import type { PublicEvent } from "../../events/public.ts";
 import { changeCall, closeAllCalls, closeCall, newCall, placeCall } from "./calls.ts";
 import { ABORTED, withBlockEvent, withMessage } from "./messages.ts";
-import { itemAt } from "./sequence.ts";
+import { withShellOutput } from "./shell.ts";
 import { add, lastItem, notify, put, type RetryItem, type View } from "./state.ts";
 
 type EventOf<Type extends PublicEvent["type"]> = Extract<PublicEvent, { type: Type }>;
-
-/** Of a `!` command that still runs, only the end is kept. */
-const LIVE_OUTPUT_CHARS = 50_000;
 
 /** The view after an event that happened `at` some Unix millisecond. */
 export function foldView(view: View, event: PublicEvent, at: number): View {
@@ -83,16 +80,6 @@ function toolEnded(
   const outcome = { status: isError ? "failed" : "done", result, durationMs } as const;
   // A call of the model's own stays open for its result message; one made by a tool gets none.
   return parentToolCallId ? closeCall(view, toolCallId, outcome) : changeCall(view, toolCallId, () => outcome);
-}
-
-function withShellOutput(view: View, delta: string): View {
-  const shell = itemAt(view.items, view.shell ?? -1);
-  if (view.shell === undefined || shell?.kind !== "shell") return view;
-  const output = shell.output + delta;
-  return put(view, view.shell, {
-    ...shell,
-    output: output.length > 2 * LIVE_OUTPUT_CHARS ? output.slice(-LIVE_OUTPUT_CHARS) : output,
-  });
 }
 
 /** A retry takes the place of the error that caused it. */

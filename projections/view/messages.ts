@@ -3,7 +3,7 @@ import type { AssistantMessage, Message } from "../../events/messages.ts";
 import type { BlockEvent } from "../../events/model.ts";
 import { closeAllCalls, closeCall, newCall, trackCall } from "./calls.ts";
 import { itemAt } from "./sequence.ts";
-import { add, type Item, notify, put, type View } from "./state.ts";
+import { add, EMPTY_VIEW, type Item, notify, put, type View } from "./state.ts";
 
 export const ABORTED = "Aborted.";
 
@@ -76,6 +76,7 @@ export function withMessage(view: View, message: Message): View {
       return closeCall(view, toolCallId, durationMs === undefined ? outcome : { ...outcome, durationMs });
     }
     case "bashExecution":
+      if (view.heldShells > 0) return { ...view, heldShells: view.heldShells - 1 };
       return { ...put(view, view.shell ?? view.items.length, { ...message, kind: "shell" }), shell: undefined };
     case "custom":
       return message.display ? add(view, { kind: "custom", message }) : view;
@@ -97,4 +98,9 @@ export function withEntry(view: View, entry: Entry): View {
   if (entry.type === "branchSummary") return add(view, { kind: "summary", of: "branch", text: entry.summary });
   if (entry.type !== "compaction") return view;
   return add(view, { kind: "summary", of: "compaction", text: entry.summary, tokensBefore: entry.tokensBefore });
+}
+
+/** The view of a branch, in place of another. */
+export function reopened({ epoch }: View, entries: readonly Entry[]): View {
+  return entries.reduce(withEntry, { ...EMPTY_VIEW, epoch: epoch + 1 });
 }

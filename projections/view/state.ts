@@ -85,6 +85,8 @@ export interface View {
   asking: Readonly<Record<string, string>>;
   /** The index of the `!` command that runs. */
   shell?: number;
+  /** How many `!` commands have ended and are shown, while their messages still wait for the turn to end. */
+  heldShells: number;
 }
 
 export const EMPTY_VIEW: View = {
@@ -95,6 +97,7 @@ export const EMPTY_VIEW: View = {
   blocks: {},
   openCalls: new Map(),
   asking: {},
+  heldShells: 0,
 };
 
 export function put(view: View, index: number, item: Item): View {

@@ -74,3 +74,13 @@ test("an abort is reported once, and leaves nothing running", () => {
   expect(itemsIn(stage)).toMatchObject([{ status: "unanswered" }, { kind: "notice", text: "Aborted." }]);
   expect(stage.view.getSnapshot().context.busy).toBe(false);
 });
+
+test("a ! command that ends during a turn is finished at once, and shown once", () => {
+  const stage = staged();
+  const outcome = { output: "out", exitCode: 0, cancelled: false, truncated: false };
+  stage.view.trigger.shellStarted({ command: "ls", at: 0 });
+  stage.view.trigger.shellEnded({ outcome });
+  expect(stage.text()).toBe("✓ ! ls\n │ out");
+  stage.say({ role: "bashExecution", command: "ls", ...outcome, timestamp: 0 });
+  expect(itemsIn(stage)).toHaveLength(1);
+});

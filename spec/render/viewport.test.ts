@@ -37,7 +37,7 @@ test("the view follows the end until it is scrolled, then stays put whatever cha
   stream(numbered(40).join("\n"));
   expect(stage.text()).toMatch(/line 40$/);
 
-  stage.transcript.mouse({ action: "wheelUp", x: 0, y: 0 });
+  stage.transcript.scrollBy(-3);
   const before = page(stage);
   expect(before[0]).toBe("line 28");
   stream("\nmore".repeat(50));

@@ -7,7 +7,7 @@ import { comparePlaces, type Viewport } from "./viewport.ts";
 
 /** `x` and `y` count from 0 at the transcript's top left, and may lie outside it during a drag. */
 export interface MouseInput {
-  action: "press" | "drag" | "release" | "wheelUp" | "wheelDown";
+  action: "press" | "drag" | "release";
   x: number;
   y: number;
 }
@@ -18,11 +18,10 @@ export interface MouseOutcome {
   link?: string;
 }
 
-const WHEEL_ROWS = 3;
 const DOUBLE_CLICK_MS = 400;
 export const MARGIN = 1;
 
-/** What the mouse does to the transcript: scroll, select, fold and follow links. */
+/** What the mouse does to the transcript: select, fold, follow links and drag the scrollbar. */
 export class Pointer {
   selection: Selection | undefined;
   readonly #layouts: Layouts;
@@ -42,8 +41,7 @@ export class Pointer {
   handle({ action, x, y }: MouseInput): MouseOutcome | undefined {
     if (action === "release") return this.#release();
     if (action === "press") this.#press(x, y);
-    else if (action === "drag") this.#drag(x, y);
-    else this.#scroll(action === "wheelUp" ? -WHEEL_ROWS : WHEEL_ROWS);
+    else this.#drag(x, y);
     return undefined;
   }
 
