@@ -53,11 +53,14 @@ export function configError(bytes: Uint8Array, path: string, field: string[], co
   return new UserError(`${path}, line ${lineOf(decodeText(bytes), field)}: ${fieldName(field)} ${complaint}`);
 }
 
-/** The first way in which a value breaks its schema. The message is the field's name and the complaint. */
-export function schemaFault(
-  schema: TSchema,
-  value: unknown,
-): { field: string[]; complaint: string; message: string } | undefined {
+export interface Fault {
+  field: string[];
+  /** What follows the field's name in a message. */
+  complaint: string;
+}
+
+/** The first way in which a value breaks its schema. `message` names the field and gives the complaint. */
+export function schemaFault(schema: TSchema, value: unknown): (Fault & { message: string }) | undefined {
   if (Check(schema, value)) return undefined;
   const error = innermost(Errors(schema, value).First() as ValueError);
   const field = error.path
@@ -68,7 +71,7 @@ export function schemaFault(
   return { field, complaint, message: `${fieldName(field)} ${complaint}` };
 }
 
-function fieldName(field: string[]): string {
+export function fieldName(field: string[]): string {
   const name = field.map((step, at) => (/^\d+$/.test(step) ? `[${step}]` : at ? `.${step}` : step)).join("");
   return name ? `"${name}"` : "the top level";
 }

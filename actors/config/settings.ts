@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { Subject } from "rxjs";
-import { schemaFault } from "../../events/config-text.ts";
+import { configError, type Fault, fieldName, parseConfig, schemaFault } from "../../events/config-text.ts";
 import { UserError } from "../../events/errors.ts";
+import { ruleProblem } from "../../tools/permissions/rules.ts";
 import type { ConfigEdit } from "./edit-config.ts";
-import { readConfig } from "./files.ts";
+import { readIfPresent } from "./files.ts";
 import { mergeSettings, withField } from "./merge-settings.ts";
 import { projectDirOf } from "./paths.ts";
 import { Settings } from "./settings-schema.ts";
@@ -22,13 +23,43 @@ export interface SettingsSource {
 }
 
 export function readUserSettings(agentDir: string): Settings {
-  return readConfig(join(agentDir, "settings.json"), Settings) ?? {};
+  return readSettings(join(agentDir, "settings.json"));
+}
+
+function readSettings(path: string): Settings {
+  const bytes = readIfPresent(path);
+  if (!bytes) return {};
+  const settings = parseConfig(bytes, Settings, path);
+  const fault = entryFault(settings);
+  if (fault) throw configError(bytes, path, fault.field, fault.complaint);
+  return settings;
 }
 
 function checked(settings: Settings): Settings {
-  const fault = schemaFault(Settings, settings);
-  if (fault) throw new UserError(`The setting ${fault.message}`);
+  const fault = schemaFault(Settings, settings) ?? entryFault(settings);
+  if (fault) throw new UserError(`The setting ${fieldName(fault.field)} ${fault.complaint}`);
   return settings;
+}
+
+/** The first entry of a list that has the right type but means nothing. Skipped, it would fail only when needed. */
+function entryFault({ permissions, fallbackModels }: Settings): Fault | undefined {
+  const faultsOf = (
+    field: string[],
+    list: string[] | undefined,
+    problemOf: (entry: string) => string | undefined,
+  ): Fault[] =>
+    (list ?? []).flatMap((entry, at) => {
+      const problem = problemOf(entry);
+      return problem ? { field: [...field, `${at}`], complaint: `is wrong: ${problem}` } : [];
+    });
+  return [
+    ...(["allow", "ask", "deny"] as const).flatMap((list) =>
+      faultsOf(["permissions", list], permissions?.[list], ruleProblem),
+    ),
+    ...faultsOf(["fallbackModels"], fallbackModels, (name) =>
+      /^[^\s/]+\/\S/.test(name) ? undefined : `write ${JSON.stringify(name)} as provider/id`,
+    ),
+  ][0];
 }
 
 /** The user's settings, the project's above them, and this process's above both. */
@@ -70,7 +101,7 @@ export class SettingsStore {
     if (this.#source) {
       const projectFile = trusted && this.fileOf("project");
       const user = readUserSettings(this.#source.agentDir);
-      this.project = (projectFile && readConfig(projectFile, Settings)) || {};
+      this.project = projectFile ? readSettings(projectFile) : {};
       this.user = user;
       this.#source = { ...this.#source, trusted };
     }
@@ -101,7 +132,7 @@ export class SettingsStore {
       const file = this.fileOf(scope);
       if (!file) throw new UserError(`There are no ${scope} settings to change here.`);
       const { editConfig } = await import("./edit-config.ts");
-      const saved = await editConfig(file, Settings, plan);
+      const saved = checked(await editConfig(file, Settings, plan));
       if (scope === "user" || this.#source?.trusted) this[scope] = saved;
     });
     this.#lastWrite = write.catch(() => {});

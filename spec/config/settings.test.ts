@@ -115,3 +115,14 @@ test("the policy has the defaults, the settings and the model's own compaction f
     retry: { maxDelayMs: 7 },
   });
 });
+
+test.each([
+  [
+    { permissions: { deny: ["bash", "bash(rm"] } },
+    /line 5: "permissions\.deny\[1\]" is wrong: "bash\(rm" is not a rule/,
+  ],
+  [{ fallbackModels: ["sonnet"] }, /line 3: "fallbackModels\[0\]" is wrong: write "sonnet" as provider\/id/],
+])("%j is refused at once, from a file or from the SDK", (settings, message) => {
+  expect(() => homeWith({ [USER]: JSON.stringify(settings, null, 2) }).settings()).toThrow(message);
+  expect(() => SettingsStore.inMemory(settings)).toThrow(/is wrong/);
+});
