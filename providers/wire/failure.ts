@@ -73,7 +73,9 @@ function adviceFor(kind: Kind, provider: string, status?: number): string {
 /** A failure whose message is `words`, then what to do next. */
 export function failureOf(kind: Kind, provider: string, words: string, status?: number): Failure {
   const advice = adviceFor(kind, provider, status);
-  const message = advice && !words.endsWith(advice) ? `${words.replace(/[^.!?]$/, "$&.")} ${advice}` : words;
+  // It ends as a sentence even without advice, because the session may add its own.
+  const sentence = words.replace(/[^.!?…]$/, "$&.");
+  const message = sentence.endsWith(advice) ? sentence : `${sentence} ${advice}`;
   return { kind, message, ...(status && { status }) };
 }
 

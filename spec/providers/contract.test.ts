@@ -142,5 +142,5 @@ test("a finished reply can be turned into its events, cut between characters", (
   expect(events.filter((event) => "delta" in event && !event.delta.isWellFormed())).toEqual([]);
   expect(events.at(-1)).toEqual({ type: "done", message });
   const failed = [...streamEventsOf({ ...message, stopReason: "error", errorMessage: "503 Busy" })];
-  expect(failed.at(-1)).toMatchObject({ type: "error", failure: { kind: "retry", message: "503 Busy" } });
+  expect(failed.at(-1)).toMatchObject({ type: "error", failure: { kind: "retry", message: "503 Busy." } });
 });

@@ -100,7 +100,7 @@ test("a reply ends at its last event, even if the server keeps the body open", a
 
 test("a reply ends at an error, even if the server keeps the body open", async () => {
   const server = await serve([{ raw: data({ error: { message: "Overloaded" } }), hangAfter: 1 }]);
-  expect((await ask(requestFor(server.model()))).failure).toEqual({ kind: "retry", message: "Overloaded" });
+  expect((await ask(requestFor(server.model()))).failure).toEqual({ kind: "retry", message: "Overloaded." });
 });
 
 test("pings and comments are not activity", async () => {
