@@ -2,20 +2,14 @@ import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../events/errors.ts";
-import {
-  characterBoundary,
-  countLines,
-  countNewlines,
-  formatSize,
-  MAX_BYTES,
-  type Truncation,
-  truncateTail,
-} from "../truncate.ts";
+import { characterBoundary, countNewlines, formatSize, MAX_BYTES, type Truncation, truncateTail } from "../truncate.ts";
 import { OutputDecoder, outputText } from "./output-text.ts";
 
 /** Scripts get this much of the end, where a model gets 50 KB. */
 const KEPT_BYTES = 1024 * 1024;
 const BUFFER_BYTES = 4 * KEPT_BYTES;
+/** Less than a pipe holds, so that the command can go on printing while one piece is saved. */
+const PIECE_BYTES = 32 * 1024;
 /** A command that prints for ever must not fill the disk. */
 const MAX_SAVED_BYTES = 2 * 1024 ** 3;
 
@@ -28,12 +22,19 @@ export interface Captured {
   fullOutputError?: string;
 }
 
-/** Holds the end of a command's output in memory, and moves the rest to a private file. */
+function createPrivateFile(): { path: string; fd: number } {
+  const path = join(tmpdir(), `reprise-output-${Math.random().toString(36).slice(2)}.log`);
+  return { path, fd: openSync(path, "wx", 0o600) };
+}
+
+/** Holds the end of a command's output in memory, and saves all of a long one to a private file. */
 export class Capture {
   #buffer = Buffer.allocUnsafe(2048);
   #length = 0;
-  #movedBytes = 0;
-  #movedLines = 0;
+  /** How much at the end of the buffer is neither counted nor saved yet. */
+  #unsaved = 0;
+  #savedBytes = 0;
+  #savedLines = 0;
   #file: { path: string; fd: number } | undefined;
   #saveError: string | undefined;
 
@@ -46,7 +47,9 @@ export class Capture {
       if (this.#length === this.#buffer.length) this.#makeRoom();
       const copied = data.copy(this.#buffer, this.#length, at);
       this.#length += copied;
+      this.#unsaved += copied;
       at += copied;
+      if (this.#length > KEPT_BYTES && this.#unsaved >= PIECE_BYTES) this.#flush();
     }
   }
 
@@ -61,12 +64,11 @@ export class Capture {
     const isLongTailCut = kept.length < this.#length;
     const tail = truncateTail(longTail);
     if (!tail.truncated && !isLongTailCut) return { tail, longTail, isLongTailCut };
-    const held = this.#buffer.subarray(0, this.#length);
-    this.#save(held);
+    this.#flush();
     if (this.#file) closeSync(this.#file.fd);
     const totals = {
-      totalBytes: this.#movedBytes + held.length,
-      totalLines: Math.max(tail.totalLines, this.#movedLines + countLines(held)),
+      totalBytes: this.#savedBytes,
+      totalLines: Math.max(tail.totalLines, this.#savedLines + (kept.at(-1) === 10 ? 0 : 1)),
     };
     return {
       tail: { ...tail, ...totals, truncated: true, truncatedBy: tail.truncatedBy ?? "bytes" },
@@ -88,20 +90,23 @@ export class Capture {
       this.#buffer = larger;
       return;
     }
-    const moved = this.#buffer.subarray(0, BUFFER_BYTES - KEPT_BYTES);
-    this.#save(moved);
-    this.#movedBytes += moved.length;
-    this.#movedLines += countNewlines(moved);
-    this.#buffer.copyWithin(0, moved.length);
+    this.#buffer.copyWithin(0, BUFFER_BYTES - KEPT_BYTES);
     this.#length = KEPT_BYTES;
+  }
+
+  #flush(): void {
+    const piece = this.#buffer.subarray(this.#length - this.#unsaved, this.#length);
+    this.#unsaved = 0;
+    this.#savedBytes += piece.length;
+    this.#savedLines += countNewlines(piece);
+    this.#save(piece);
   }
 
   #save(bytes: Buffer): void {
     if (this.#saveError) return;
     try {
-      if (this.#movedBytes > MAX_SAVED_BYTES) throw new Error(`it is larger than ${formatSize(MAX_SAVED_BYTES)}`);
-      const path = join(tmpdir(), `reprise-output-${Math.random().toString(36).slice(2)}.log`);
-      this.#file ??= { path, fd: openSync(path, "wx", 0o600) };
+      if (this.#savedBytes > MAX_SAVED_BYTES) throw new Error(`it is larger than ${formatSize(MAX_SAVED_BYTES)}`);
+      this.#file ??= createPrivateFile();
       writeFileSync(this.#file.fd, bytes);
     } catch (error) {
       this.#saveError = messageOf(error);
