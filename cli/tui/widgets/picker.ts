@@ -11,6 +11,8 @@ import { type DrawItem, List } from "./list.ts";
 export interface PickerOptions<Item> {
   /** Already inert. */
   title: string | (() => string);
+  /** Shown in place of the count. */
+  corner?(): string;
   /** The items for a search. It is asked again after each change of the search, and on `refresh`. */
   items(query: string): readonly Item[];
   draw: DrawItem<Item>;
@@ -31,8 +33,9 @@ export interface PickerOptions<Item> {
   /** Keys of the picker's own. They go before those of the list and the search field. */
   keys?: Handlers;
   hints?: readonly Hint[];
-  /** What Enter does, for the hints. */
+  /** What Enter and Esc do, for the hints. */
   verb?: string;
+  cancelVerb?: string;
   maxRows?: number;
 }
 
@@ -94,7 +97,7 @@ export class Picker<Item> implements Focusable {
     const { list } = this;
     const hints: Hint[] = [
       ["tui.select.confirm", verb],
-      ["tui.select.cancel", "close"],
+      ["tui.select.cancel", this.#options.cancelVerb ?? "close"],
       ...(this.#options.hints ?? []),
     ];
     const search = placeholder === undefined ? [] : this.#field.render(width);
@@ -108,6 +111,6 @@ export class Picker<Item> implements Focusable {
     while (rows.length < height) rows.push("");
     const count = search.length > 0 && list.items.length > 0 ? `${list.index + 1}/${list.items.length}` : "";
     const body = [...(above?.(width, room - height) ?? []), ...search, ...rows, ...note];
-    return panel(width, textOf(title), body, hints, count);
+    return panel(width, textOf(title), body, hints, this.#options.corner?.() ?? count);
   }
 }

@@ -1,0 +1,38 @@
+import { readFile, stat } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { resolvePath } from "../../actors/config/paths.ts";
+import { UserError } from "../../events/errors.ts";
+import type { ImageBlock } from "../../events/messages.ts";
+import { imageTypeOf } from "../../tools/images/type.ts";
+
+/** A path as it is typed, or as terminals write a dropped file: in quotes, or with its spaces escaped. */
+const WORD = /(?<!\S)@?(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\.|\S)+))/g;
+const IMAGE_NAME = /^(.+\.(?:png|jpe?g|gif|webp|bmp))[.,;:!?)]*$/i;
+const MAX_IMAGES = 20;
+const MAX_BYTES = 50 * 1024 * 1024;
+
+function pathsIn(text: string, cwd: string): Set<string> {
+  const paths = new Set<string>();
+  for (const [, doubleQuoted, singleQuoted, bare] of text.matchAll(WORD)) {
+    const unescaped = process.platform === "win32" ? bare : bare?.replace(/\\(.)/g, "$1");
+    const name = IMAGE_NAME.exec(doubleQuoted ?? singleQuoted ?? unescaped ?? "")?.[1];
+    if (name)
+      paths.add(/^file:\/\/\/(?:[^%]|%(?!2f)[\da-f]{2})*$/i.test(name) ? fileURLToPath(name) : resolvePath(cwd, name));
+  }
+  return paths;
+}
+
+/** The images that a prompt names by their paths. A name with no image behind it is only text. */
+export async function imagesNamedIn(text: string, cwd: string): Promise<ImageBlock[]> {
+  const images: ImageBlock[] = [];
+  for (const path of pathsIn(text, cwd)) {
+    const stats = await stat(path).catch(() => undefined);
+    if (!stats?.isFile()) continue;
+    if (stats.size > MAX_BYTES) throw new UserError(`${path} is too large to attach: the limit is 50 MB.`);
+    if (images.length === MAX_IMAGES) throw new UserError(`A prompt can name at most ${MAX_IMAGES} images.`);
+    const bytes = await readFile(path);
+    const mimeType = imageTypeOf(bytes);
+    if (mimeType) images.push({ type: "image", mimeType, data: bytes.toString("base64") });
+  }
+  return images;
+}

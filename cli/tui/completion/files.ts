@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import fuzzysort, { type Snapshot } from "fuzzysort";
+import { resolvePath } from "../../../actors/config/paths.ts";
+import { ripgrep } from "../../../tools/files/ripgrep.ts";
+
+const MAX_MATCHES = 50;
+const MAX_FILES = 200_000;
+const LISTING_MS = 3000;
+const FRESH_MS = 10_000;
+
+let index: { cwd: string; at: number; paths: Promise<Snapshot> } | undefined;
+
+/** The files that git would not ignore, and their folders, which end in a slash. */
+async function listProject(cwd: string): Promise<Snapshot> {
+  const paths = new Set<string>();
+  const onRecord = (file: string): boolean => {
+    paths.add(file);
+    for (let folder = posix.dirname(file); folder !== "." && !paths.has(`${folder}/`); folder = posix.dirname(folder))
+      paths.add(`${folder}/`);
+    return paths.size < MAX_FILES;
+  };
+  const signal = AbortSignal.timeout(LISTING_MS);
+  // In a folder too large to list in time, what was found so far is searched.
+  await ripgrep({ directory: cwd, args: ["--files", "--null"], separator: "\0", signal, onRecord }).catch(() => {});
+  return fuzzysort.snapshot([...paths]);
+}
+
+/** The entries of the folder that `typed` is in whose names start as it does, written as it was. Folders come first. */
+export async function completePath(cwd: string, typed: string): Promise<string[]> {
+  const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
+  const start = typed.slice(folder.length).toLowerCase();
+  const root = resolvePath(cwd, folder);
+  const entries = await readdir(root, { withFileTypes: true }).catch(() => []);
+  const paths = entries
+    .filter(({ name }) => name.toLowerCase().startsWith(start) && (start !== "" || name !== ".git"))
+    .map((entry) => {
+      const target = entry.isSymbolicLink() ? statSync(join(root, entry.name), { throwIfNoEntry: false }) : entry;
+      return folder + entry.name + (target?.isDirectory() ? "/" : "");
+    });
+  const rank = (path: string): number => (path[folder.length] === "." ? 2 : 0) + (path.endsWith("/") ? 0 : 1);
+  return paths.sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1));
+}
+
+/** The project's paths that hold the letters of `query`. A folder, or a path that leaves the project, is listed. */
+export async function findFiles(cwd: string, query: string): Promise<string[]> {
+  // A search is fresh when it starts, and is not listed again between its letters.
+  const ageMs = index?.cwd === cwd ? Date.now() - index.at : Number.POSITIVE_INFINITY;
+  if (!index || ageMs > (query === "" ? 1000 : FRESH_MS)) index = { cwd, at: Date.now(), paths: listProject(cwd) };
+  if (/^$|^(~|\.\.?)?\/|\/$/.test(query)) {
+    const listed = await completePath(cwd, query);
+    if (listed.length > 0 || query === "") return listed;
+  }
+  const found = fuzzysort.go(query, await index.paths, { limit: MAX_MATCHES, threshold: 0 });
+  return found.length > 0 ? found.map(({ target }) => target) : completePath(cwd, query);
+}

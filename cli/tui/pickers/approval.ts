@@ -1,0 +1,87 @@
+import type { ApprovalRequest } from "../../../events/public.ts";
+import { parseMouse } from "../input/key.ts";
+import type { Layers } from "../layers.ts";
+import { inert, inertLine } from "../text/inert.ts";
+import { truncate } from "../text/row.ts";
+import { wrap } from "../text/wrap.ts";
+import { theme } from "../theme/theme.ts";
+import { diffRows } from "../transcript/diff.ts";
+import { askLine } from "../widgets/dialogs.ts";
+import { labelled } from "../widgets/list.ts";
+import { Picker } from "../widgets/picker.ts";
+
+type Option = readonly [answer: "once" | "always" | "no", label: string, description?: string];
+
+export interface Approval {
+  answer: "once" | "always" | "no" | "abort";
+  reason?: string;
+}
+
+/** Stripping a control sequence would hide the text inside it from the person who is approving it. */
+function withControlsShown(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(/[\x00-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)));
+}
+
+function previewRows({ preview, args }: ApprovalRequest, width: number): string[] {
+  const text = withControlsShown(preview ?? JSON.stringify(args, undefined, 2));
+  const isDiff = preview !== args.command && /^@@ /m.test(text);
+  return isDiff ? diffRows(text, width) : wrap(inert(text), width);
+}
+
+/** Shows what a call would do, and asks. Resolves with undefined if `signal` ends the question. */
+export async function askApproval(
+  layers: Layers,
+  request: ApprovalRequest,
+  signal: AbortSignal,
+): Promise<Approval | undefined> {
+  const options: Option[] = [["once", "Yes, once"]];
+  if (request.rules.length > 0) options.push(["always", "Yes, always", `allow ${inertLine(request.rules.join(", "))}`]);
+  options.push(["no", "No", "and tell the model why"]);
+
+  let preview = { width: 0, rows: [] as string[] };
+  let top = 0;
+  let height = 1;
+  const above = (width: number, room: number): string[] => {
+    if (width !== preview.width) preview = { width, rows: previewRows(request, width - 4) };
+    const total = preview.rows.length;
+    height = Math.max(1, room - 2);
+    top = Math.max(0, Math.min(top, total - height));
+    const range = `Lines ${top + 1}-${top + height} of ${total}: page up and down for the rest`;
+    const note = total > height ? theme.fg("warning", range) : theme.fg("dim", inertLine(request.reason));
+    return [...preview.rows.slice(top, top + height), note, ""].map((row) => row && truncate(`   ${row}`, width));
+  };
+  const scroll = (rows: number): void => {
+    top += rows;
+  };
+
+  const path = typeof request.args.path === "string" ? ` ${request.args.path}` : "";
+  const answer = await layers.open<Approval["answer"]>((done) => {
+    const picker = new Picker<Option>({
+      title: inertLine(`Allow ${request.toolName}${withControlsShown(path)}?`),
+      above,
+      items: (): Option[] => options,
+      draw: labelled(options, ([, label, description]) => [label, description]),
+      choose: ([chosen]): void => done(chosen),
+      cancel: (): void => done("abort"),
+      cancelVerb: "abort the run",
+      keys: { "tui.select.pageUp": (): void => scroll(-height), "tui.select.pageDown": (): void => scroll(height) },
+    });
+    return {
+      render: (width): string[] => picker.render(width),
+      handleInput(data): void {
+        const action = parseMouse(data)?.action;
+        if (action === "wheelUp" || action === "wheelDown") scroll(action === "wheelUp" ? -3 : 3);
+        else picker.handleInput(data);
+      },
+    };
+  }, signal);
+  if (answer !== "no") return answer && { answer };
+  const reason = await askLine(layers, {
+    title: "Why not?",
+    placeholder: "What the model should do instead (optional)",
+    signal,
+  });
+  return reason === undefined ? askApproval(layers, request, signal) : { answer, reason: reason.trim() || undefined };
+}
