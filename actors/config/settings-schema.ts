@@ -37,8 +37,6 @@ function group<Fields extends TProperties>(
   return Type.Object(Object.fromEntries(optional), options) as never;
 }
 
-const detected = Type.Union([Type.Boolean(), Type.Literal("auto")]);
-
 const compactionTokens = {
   reserveTokens: count("Compact when fewer tokens than this are free."),
   keepRecentTokens: count("Recent tokens that a compaction keeps word for word."),
@@ -119,33 +117,17 @@ export const Settings = group({
   externalEditor: text("The command that edits a prompt."),
   doubleEscapeAction: about("What Escape, twice, opens.", oneOf("tree", "fork", "none")),
   treeFilterMode: about("What /tree shows at first.", oneOf("default", "no-tools", "user-only", "labeled-only", "all")),
-  tuiMode: about("Whether the interface takes the whole screen.", oneOf("regular", "fullscreen")),
   fullscreenExitOutput: about("What is printed on exit.", oneOf("transcript", "resume-hint")),
-  fullscreenScrollbar: about("When the scrollbar shows.", oneOf("auto", "always", "hidden")),
   fullscreenCopyOnSelect: flag("Copy text as it is selected."),
   fullscreenWheelScrollLines: about(
     "Lines for a step of the wheel.",
     Type.Union([Type.Number(), Type.Literal("auto")]),
   ),
   editorPaddingX: count("Cells on each side of the editor."),
-  outputPad: count("Cells on each side of the transcript."),
   autocompleteMaxVisible: count("Completions shown at once."),
-  showHardwareCursor: flag("Use the terminal's own cursor."),
-  terminal: group({
-    showImages: flag("Draw images where the terminal can."),
-    imageWidthCells: count("The width of an image."),
-    showTerminalProgress: flag("Show progress in the terminal's tab."),
-    hyperlinks: about("Make links clickable.", detected),
-    trueColor: about("Use 24-bit colour.", detected),
-    images: about("The image protocol.", Type.Union([oneOf("kitty", "iterm2", "auto"), Type.Literal(false)])),
-  }),
   images: group({
     autoResize: flag("Shrink large images before they are sent."),
     blockImages: flag("Send no images to models."),
-  }),
-  markdown: group({
-    codeBlockIndent: text("What stands before each line of code."),
-    showLinkUrls: flag("Print a link's address after its text."),
   }),
 
   defaultProjectTrust: about(
