@@ -180,3 +180,12 @@ test("a click unfolds one call where it stands, and another folds it", () => {
   drag(stage, spot);
   expect(stage.text()).toBe(before);
 });
+
+test("the padding and the scrollbar follow their settings", () => {
+  const stage = conversation(3);
+  Object.assign(stage.transcript, { padding: 3, scrollbar: "always" });
+  expect(bare(stage.rows())[9]).toMatch(/^ {3}prompt 3 line 8 +┃$/);
+  stage.transcript.scrollbar = "hidden";
+  stage.transcript.scrollBy(-1);
+  expect(stage.text()).not.toMatch(/[│┃]/);
+});

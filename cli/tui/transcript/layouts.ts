@@ -24,6 +24,8 @@ interface Layout {
 export class Layouts {
   view: View = EMPTY_VIEW;
   width = 80;
+  /** The columns to the left of every row. */
+  margin = 0;
   toolsExpanded = false;
   thinkingHidden = false;
   /** The item that a search has unfolded. */

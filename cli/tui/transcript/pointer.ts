@@ -19,11 +19,12 @@ export interface MouseOutcome {
 }
 
 const DOUBLE_CLICK_MS = 400;
-export const MARGIN = 1;
 
 /** What the mouse does to the transcript: select, fold, follow links and drag the scrollbar. */
 export class Pointer {
   selection: Selection | undefined;
+  /** Set while the scrollbar shows. */
+  scrollbarColumn: number | undefined;
   readonly #layouts: Layouts;
   readonly #viewport: Viewport;
   #held: Point | "scrollbar" | undefined;
@@ -52,7 +53,7 @@ export class Pointer {
   #pointAt(x: number, y: number): Point | undefined {
     const places = this.#viewport.places();
     const place = places[Math.max(0, Math.min(y, places.length - 1))];
-    return place && { ...place, column: y < places.length ? x - MARGIN : Number.POSITIVE_INFINITY };
+    return place && { ...place, column: y < places.length ? x - this.#layouts.margin : Number.POSITIVE_INFINITY };
   }
 
   #rowAt({ item, row }: Point): string {
@@ -64,7 +65,7 @@ export class Pointer {
     const clicks = last.x === x && last.y === y && Date.now() - last.at < DOUBLE_CLICK_MS ? last.clicks + 1 : 1;
     this.#lastPress = { x, y, at: Date.now(), clicks };
     this.selection = undefined;
-    if (this.#viewport.anchor && x >= MARGIN + this.#layouts.width) {
+    if (x === this.scrollbarColumn) {
       this.#held = "scrollbar";
       this.#drag(x, y);
       return;

@@ -2,16 +2,17 @@ import type { ViewStore } from "../../../projections/view.ts";
 import { markdownParser } from "../markdown/markdown.ts";
 import type { Component } from "../text/component.ts";
 import { withoutMarks } from "../text/marks.ts";
-import { overlay, sliceColumns, toWidth } from "../text/row.ts";
+import { overlay, sliceColumns, truncate } from "../text/row.ts";
 import { visibleWidth } from "../text/width.ts";
 import { onPainterLoaded } from "../theme/look.ts";
 import { theme } from "../theme/theme.ts";
 import { SPINNER_STEP_MS } from "./format.ts";
 import { HEADER, Layouts } from "./layouts.ts";
-import { MARGIN, type MouseInput, type MouseOutcome, Pointer } from "./pointer.ts";
+import { type MouseInput, type MouseOutcome, Pointer } from "./pointer.ts";
 import { restyle } from "./reading.ts";
 import type { Renderers } from "./renderers.ts";
 import type { Stage } from "./scene.ts";
+import { withScrollbar } from "./scrollbar.ts";
 import { Search } from "./search.ts";
 import { selectedIn } from "./selection.ts";
 import { isMoving } from "./status.ts";
@@ -33,6 +34,10 @@ const MIN_WIDTH = 12;
 export class Transcript {
   /** Stands before the first item, and scrolls with it. */
   header: Component | undefined;
+  /** Columns on each side. One on the right is always kept for the scrollbar. */
+  padding = 1;
+  /** With `auto`, it shows while the view is away from the end. */
+  scrollbar: "auto" | "always" | "hidden" = "auto";
   readonly #store: ViewStore;
   readonly #options: TranscriptOptions;
   readonly #stage: Stage;
@@ -179,7 +184,8 @@ export class Transcript {
   /** Exactly `height` rows. */
   render(width: number, height: number): string[] {
     const layouts = this.#layouts;
-    const inner = Math.max(MIN_WIDTH, width) - 2 * MARGIN;
+    layouts.margin = Math.min(this.padding, Math.floor(width / 8));
+    const inner = Math.max(MIN_WIDTH, width) - layouts.margin - Math.max(1, layouts.margin);
     if (inner !== layouts.width) this.clearSelection();
     layouts.width = inner;
     this.#viewport.height = height;
@@ -188,10 +194,13 @@ export class Transcript {
 
     const places = this.#viewport.places();
     const drawn = places.map(({ item, row }) => layouts.rowsOf(item).at(row) ?? "");
-    const rows = this.#marked(drawn, places).map((row) => row && " ".repeat(MARGIN) + withoutMarks(row));
+    const rows = this.#marked(drawn, places).map((row) => row && " ".repeat(layouts.margin) + withoutMarks(row));
     while (rows.length < height) rows.push("");
     if (width < MIN_WIDTH) return rows.map((row) => sliceColumns(row, 0, width));
-    return this.following ? rows : this.#withScrollbar(rows, width);
+    if (!this.following && height > 0) rows.push(this.#withHint(rows.pop() ?? "", width));
+    const hasScrollbar = this.scrollbar === "always" || (this.scrollbar === "auto" && !this.following);
+    this.#pointer.scrollbarColumn = hasScrollbar ? width - 1 : undefined;
+    return hasScrollbar ? withScrollbar(rows, width, this.#viewport.extent(this.#viewport.top)) : rows;
   }
 
   #catchUp(): void {
@@ -237,19 +246,10 @@ export class Transcript {
     });
   }
 
-  #withScrollbar(rows: string[], width: number): string[] {
-    const height = rows.length;
-    const { above, total } = this.#viewport.extent(this.#viewport.top);
-    const size = Math.max(1, Math.min(height - 1, Math.round((height * height) / total)));
-    const start = Math.min(height - size, Math.round(((height - size) * above) / Math.max(1, total - height)));
+  #withHint(row: string, width: number): string {
     const { bottom } = this.#stage.keys;
     const words = bottom && width >= 40 ? ` ↓ ${bottom} for the latest ` : " ↓ ";
-    const from = width - 2 - visibleWidth(words);
-    this.#hint = { from, to: width - 2 };
-    return rows.map((row, nth) => {
-      const isThumb = nth >= start && nth < start + size;
-      const hinted = nth === height - 1 ? overlay(row, from, theme.bg("selectedBg", words)) : row;
-      return toWidth(hinted, width - 1) + (isThumb ? theme.fg("scrollbarThumb", "┃") : theme.fg("scrollbarTrack", "│"));
-    });
+    this.#hint = { from: Math.max(0, width - 2 - visibleWidth(words)), to: width - 2 };
+    return truncate(overlay(row, this.#hint.from, theme.bg("selectedBg", words)), width - 1);
   }
 }
