@@ -6,9 +6,9 @@ import { basename, join, resolve } from "node:path";
 import { slimBlessed } from "./cli/tui/bundle-blessed.mjs";
 
 process.chdir(import.meta.dirname);
-const ROOMS = ["events", "machines", "projections", "providers", "tools", "actors", "cli"];
-const sources = ROOMS.filter(existsSync).flatMap((room) =>
-  readdirSync(room, { recursive: true }).map((file) => join(room, file)),
+const SOURCE_FOLDERS = ["events", "machines", "projections", "providers", "tools", "actors", "cli", "spec/testing"];
+const sources = SOURCE_FOLDERS.flatMap((folder) =>
+  readdirSync(folder, { recursive: true }).map((file) => join(folder, file)),
 );
 const modified = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const isStale = (output) =>
@@ -34,15 +34,20 @@ const slimUndici = {
 async function bundle() {
   const { build } = await import("rolldown");
   const { viteImportGlobPlugin } = await import("rolldown/experimental");
-  const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   // These are installed for the SDK's types, but loading them unbundled would double the start-up time.
   const bundled = ["rxjs", "@sinclair/typebox"];
-  const external = Object.keys(dependencies).filter((name) => !bundled.includes(name));
+  const external = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !bundled.includes(name));
   rmSync("dist", { recursive: true, force: true });
 
   // CommonJS, because Node loads it several milliseconds faster than the same chunks as ES modules.
   await build({
-    input: { reprise: "cli/reprise.ts", index: "actors/index.ts", ...entries("entry") },
+    input: {
+      reprise: "cli/reprise.ts",
+      index: "actors/index.ts",
+      testing: "spec/testing/index.ts",
+      ...entries("entry"),
+    },
     platform: "node",
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
     // RxJS offers Node only its CommonJS build, of which nothing can be left out.
@@ -60,6 +65,8 @@ async function bundle() {
     await build({
       input: file,
       platform: "browser",
+      moduleTypes: { ".css": "text" },
+      resolve: { alias: { "node:crypto": resolve("cli/inspector/page/hash.ts") } },
       output: { format: "iife", file: `dist/${name}.js`, minify: true },
     });
   chmodSync("dist/reprise.cjs", 0o755);

@@ -1,3 +1,5 @@
+import type { ExtensionHost } from "./extensions/extension.ts";
+
 export interface DialogOptions {
   /** Closes the dialog as cancelled. */
   signal?: AbortSignal;
@@ -13,6 +15,6 @@ export interface UserInterface {
   editor(title: string, prefill?: string): Promise<string | undefined>;
   notify(message: string, level?: "info" | "warning" | "error"): void;
   setStatus(key: string, text: string | undefined): void;
-  /** What extensions get as `ctx.ui`, where a mode offers more than the above. It is asked for on their first load. */
-  forExtensions?(): Promise<object>;
+  /** What extensions get as `ctx.ui`, where a mode offers more than the above. It is asked for once a session. */
+  forExtensions?(host: ExtensionHost): Promise<object>;
 }

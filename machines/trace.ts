@@ -215,8 +215,14 @@ export const traceChart = setup({
             ...onTrouble({ target: "#trace.settling", actions: "failOnTrouble" }),
           },
         },
-        // The message that called for this turn may have been taken back meanwhile.
-        ready: { always: [{ guard: "wantsTurn", target: "#trace.turning" }, { target: "#trace.settling" }] },
+        // Meanwhile the message that called for this turn may have been taken back, or a summary may have used up a limit.
+        ready: {
+          always: [
+            { guard: "needsNoTurn", target: "#trace.settling" },
+            { guard: "reachedLimit", target: "#trace.settling", actions: "stopAtLimit" },
+            { target: "#trace.turning" },
+          ],
+        },
       },
     },
     compacting: {

@@ -12,6 +12,19 @@ import { toPiEntry } from "./pi-entries.ts";
 import type { Change, SessionState } from "./state.ts";
 import { contextTokens } from "./tokens.ts";
 
+/** What Pi's extensions call each hook. */
+const PI_EVENTS: Record<string, string> = {
+  beforeTrace: "before_agent_start",
+  transformContext: "context",
+  transformPayload: "before_provider_request",
+  afterReply: "message_end",
+  beforeToolCall: "tool_call",
+  afterToolCall: "tool_result",
+  shouldStopAfterTurn: "turn_end",
+  beforeSettle: "agent_before_settle",
+  beforeCompaction: "session_before_compact",
+};
+
 export function queuedTexts({ queue }: Activity, wanted: Lane): string[] {
   return queue.flatMap(({ lane, messages: [first] }) =>
     lane === wanted && first?.role === "user" ? [messageText(first)] : [],
@@ -146,7 +159,8 @@ export class PublicEvents {
     }
   }
 
-  private blame(extensionPath: string, event: string, error: string): void {
+  private blame(extensionPath: string, hook: string, error: string): void {
+    const event = PI_EVENTS[hook] ?? hook;
     this.emit({ type: "extension_error", extensionPath, event, error });
   }
 

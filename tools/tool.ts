@@ -44,6 +44,14 @@ export interface Tool<Parameters extends TSchema = TSchema> {
   readonly sequential?: boolean;
   /** Lets other tools call it while it is not declared to the model. */
   readonly callableWhileInactive?: boolean;
+  /** How the model gets to it: declared, declared and closed to scripts, through scripts only, or by a search. */
+  readonly exposure?: "direct" | "model-only" | "codemode" | "deferred";
+  /** The server or extension that it belongs to. */
+  readonly namespace?: { name: string; aliases?: readonly string[]; description?: string; instructions?: string };
+  /** What its author claims of it, in MCP's terms. Nothing relies on these. */
+  readonly annotations?: Readonly<Record<string, unknown>>;
+  /** The schema of `structuredContent`. */
+  readonly outputSchema?: object;
   /** One line for the list of tools in the system prompt. */
   readonly promptSnippet?: string;
   readonly promptGuidelines?: readonly string[];

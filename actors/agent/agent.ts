@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ReplaySubject, type Subscription } from "rxjs";
+import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
 import { UsageError, UserError } from "../../events/errors.ts";
 import { type ModelChoice, ModelRegistry } from "../../providers/registry.ts";
 import type { Jobs } from "../../tools/bash/jobs.ts";
@@ -31,6 +31,9 @@ export class Agent {
   readonly models: ModelRegistry;
   /** The current session, then each one that replaces it. */
   readonly sessions$: ReplaySubject<Session> = new ReplaySubject(1);
+  /** The MCP servers that extensions have registered. */
+  readonly mcpServers$: BehaviorSubject<{ name: string; config: object; extensionPath: string }[]> =
+    new BehaviorSubject<{ name: string; config: object; extensionPath: string }[]>([]);
   workspace: Workspace;
   session!: Session;
   /** The background jobs of the current session. */
@@ -156,9 +159,13 @@ export class Agent {
       const workspace = await loadWorkspace(this.cwd, this.agentDir, this.optionsKeepingTrust());
       await this.models.reload();
       const { journal } = this.session.actor;
+      const usual = this.session.tools.selected();
       await this.leave("reload");
       await this.moveIn(workspace);
       await this.enter({ journal, notices: [] }, "reload");
+      const { tools } = this.session;
+      const added = tools.selected().filter((name) => !usual.includes(name));
+      if (added.length) tools.activate(added);
     });
   }
 

@@ -114,9 +114,11 @@ export function environmentOf(
       return judgeCall({ tool, args, cwd, rules: rulesOf(workspace, options), askBeforeChanges });
     },
     allowAlways: (rules) =>
-      settings.edit("user", ({ permissions }) => [
-        { path: ["permissions", "allow"], value: [...new Set([...(permissions?.allow ?? []), ...rules])] },
-      ]),
+      settings.edit("user", ({ permissions }) =>
+        rules
+          .filter((rule) => !permissions?.allow?.includes(rule))
+          .map((value) => ({ path: ["permissions", "allow", -1], value })),
+      ),
     shell: () => shellOf(workspace, options),
     resizesImages: () => settings.current.images?.autoResize ?? true,
   });

@@ -12,6 +12,8 @@ import type { Clock } from "../session/clock.ts";
 import type { HookSet } from "../session/hooks.ts";
 import type { BlobStore } from "../undo/blobs.ts";
 
+import type { Files } from "../undo/files.ts";
+
 type Unaddressed<Outcome> = Outcome extends unknown ? Omit<Outcome, "actor" | "effect"> : never;
 
 /** An outcome, less the effect that it answers. */
@@ -24,6 +26,7 @@ export interface Host {
   readonly clock: Clock;
   readonly models: ModelSource;
   readonly blobs: BlobStore;
+  readonly files: Files;
   hooks(): readonly HookSet[];
   /** The tool that a call may reach, or the reason why there is none. */
   toolFor(name: string, isNested: boolean): Tool | string;

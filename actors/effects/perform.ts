@@ -16,7 +16,7 @@ function wait({ effect, host, signal }: Run<EffectOf<"wait">>): Promise<Report> 
 async function restore({ host, session }: Run, toId: string | null): Promise<Report> {
   const { restoreFiles } = await import("../undo/restore.ts");
   const { left, entered } = session.tree().between(session.state.branch.leafId, toId);
-  return { type: "files.restored", ...(await restoreFiles(left, entered, host.blobs)) };
+  return { type: "files.restored", ...(await restoreFiles(left, entered, host.blobs, host.files)) };
 }
 
 /**

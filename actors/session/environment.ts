@@ -6,6 +6,7 @@ import type { ShellOptions } from "../../tools/bash/tool.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { Judgement } from "../effects/effect.ts";
 import { type BlobStore, memoryBlobs } from "../undo/blobs.ts";
+import { type Files, localFiles } from "../undo/files.ts";
 import { type Clock, realClock } from "./clock.ts";
 
 /** What a session takes from its surroundings. `Agent` fills it from settings and resources. */
@@ -14,6 +15,7 @@ export interface Environment {
   models: ModelSource;
   clock: Clock;
   blobs: BlobStore;
+  files: Files;
   /** The session itself fills in `hooks`. */
   policy(model: ModelSpec | undefined): Policy;
   systemPrompt(tools: readonly Tool[], sections: readonly string[]): string;
@@ -33,6 +35,7 @@ export function bareEnvironment(given: Pick<Environment, "cwd" | "models"> & Par
   return {
     clock: realClock,
     blobs: memoryBlobs(),
+    files: localFiles,
     policy: () => DEFAULT_POLICY,
     systemPrompt: (_tools, sections) => sections.join("\n\n"),
     selectTools: (_known, added) => [...added],

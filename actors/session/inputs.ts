@@ -4,6 +4,8 @@ import type { ShellResult } from "../../tools/bash/run.ts";
 import type { BashOperations } from "../../tools/bash/tool.ts";
 import type { SourceInfo } from "../resources/source-info.ts";
 
+import type { MoveOptions } from "./moves.ts";
+
 export interface Input {
   text: string;
   images: ImageBlock[];
@@ -12,11 +14,19 @@ export interface Input {
   whileBusy?: "steer" | "followUp";
 }
 
+/** The entry that the user chose, and the leaf that this leads to. */
+interface MoveChoice {
+  chosenId: string | null;
+  toId: string | null;
+}
+
 /** Sees what the user sends, before templates and skills are expanded. */
 export interface InputHandler {
   name: string;
   /** Returns a changed input, or `"handled"` to keep it from the model. */
   onInput?(input: Input): Promise<Partial<Input> | "handled" | undefined>;
+  /** May change the options of a move in the tree, or cancel it. */
+  onMove?(target: MoveChoice, options: MoveOptions): Promise<MoveOptions | "cancelled" | undefined>;
   /** May run a `!command` elsewhere, or answer for it. */
   onShell?(shell: {
     command: string;
@@ -55,6 +65,19 @@ export class Inputs {
         this.blame(command.sourceInfo?.path ?? `/${name}`, "command", messageOf(error));
       }
     };
+  }
+
+  /** The options as the handlers leave them. Undefined if one of them cancels the move. */
+  async reviewMove(target: MoveChoice, given: MoveOptions): Promise<MoveOptions | undefined> {
+    let options = given;
+    for (const handler of this.handlers) {
+      const answer = await handler
+        .onMove?.(target, options)
+        .catch((error) => this.blame(handler.name, "session_before_tree", messageOf(error)));
+      if (answer === "cancelled") return undefined;
+      options = { ...options, ...answer };
+    }
+    return options;
   }
 
   /** The input as the handlers leave it, and who changed it. Undefined if one of them took it. */

@@ -28,6 +28,10 @@ export class Loadout {
     this.tools = new Toolbox(environment.selectTools, () => this.invalidate());
   }
 
+  get promptSections(): string[] {
+    return [...this.sections.values()];
+  }
+
   invalidate(): void {
     this.isStale = true;
   }
@@ -49,7 +53,7 @@ export class Loadout {
   }
 
   systemPrompt(): string {
-    return this.environment.systemPrompt(this.tools.active(), [...this.sections.values()]);
+    return this.environment.systemPrompt(this.tools.active(), this.promptSections);
   }
 
   policy(model: ModelSpec | undefined): Policy {

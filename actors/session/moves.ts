@@ -14,6 +14,8 @@ export interface MoveOptions {
   summary?: { summary: string; details?: unknown; usage?: Usage };
   /** Brings the files that `write` and `edit` changed along. */
   withFiles?: boolean;
+  /** Put on the summary, or else on the entry that was chosen. */
+  label?: string;
 }
 
 export interface Moved extends FilesRestored {
@@ -24,6 +26,8 @@ export interface Moved extends FilesRestored {
   /** The shell commands on the branch that was left. Their effects stay. */
   commands: string[];
 }
+
+export const NOT_MOVED: Moved = { cancelled: true, restored: [], skipped: [], commands: [] };
 
 export interface MoveTarget extends Pick<EventOf<"move.requested">, "toId" | "cause"> {
   editorText?: string;
@@ -75,7 +79,7 @@ export async function move(
   if (happening.type === "summary.ended") {
     if (happening.outcome === "failed")
       throw new UserError(`The branch could not be summarised, so nothing has moved. ${happening.errorMessage}`);
-    return { cancelled: true, restored: [], skipped: [], commands: [] };
+    return NOT_MOVED;
   }
   if (summary)
     actor.dispatch({

@@ -37,6 +37,8 @@ export class SessionActor implements SessionView {
   state: SessionState;
   charts: Charts = CLOSED;
   built: SessionView["built"];
+  /** Fires when the trace under way is aborted, before any subscriber hears of it. */
+  traceAbort?: AbortController;
   readonly journal: Journal;
   readonly barrier: Barrier = new Barrier((error) => this.subscriberFailed(error));
   /** What was wrong with the log. */
@@ -109,7 +111,8 @@ export class SessionActor implements SessionView {
     [this.state, this.charts, this.isHalted] = [state, stepped.charts, false];
     for (const { added } of changes) for (const entry of added) this.wholeTree?.add(entry);
     const settles = facts.some(({ type }) => type === "trace.settled");
-    if (settles) this.save(() => this.journal.sync());
+    // What a person typed is worth a sync of its own.
+    if (settles || event.type === "message.queued") this.save(() => this.journal.sync());
     if (
       settles ||
       facts.some(({ type }) => type === "turn.ended" || type === "summary.ended" || type === "tree.moved")
@@ -126,7 +129,12 @@ export class SessionActor implements SessionView {
     for (const effect of effects)
       if (this.charts.live.get(effect.actor)?.awaited === effect.id) this.effects.expect(effect);
     for (const cancellation of hurries ?? []) this.effects.cancel(cancellation);
+    const { traceAbort } = this;
+    if (settles) this.traceAbort = undefined;
+    if (facts.findLast(({ type }) => type.startsWith("trace.s") && type !== "trace.settling")?.type === "trace.started")
+      this.traceAbort = new AbortController();
     this.wake(changes, true);
+    if (event.type === "abort.requested") traceAbort?.abort();
     return changes;
   }
 

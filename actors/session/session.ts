@@ -26,7 +26,16 @@ import type { Environment } from "./environment.ts";
 import type { HookSet } from "./hooks.ts";
 import { type Input, Inputs } from "./inputs.ts";
 import { isSameJson, Loadout } from "./loadout.ts";
-import { type Moved, type MoveOptions, type MoveTarget, move, redoTarget, targetAt, undoTarget } from "./moves.ts";
+import {
+  type Moved,
+  type MoveOptions,
+  type MoveTarget,
+  move,
+  NOT_MOVED,
+  redoTarget,
+  targetAt,
+  undoTarget,
+} from "./moves.ts";
 import { SessionActor } from "./session-actor.ts";
 import type { Toolbox } from "./toolbox.ts";
 
@@ -157,6 +166,15 @@ export class Session {
 
   get isRunning(): boolean {
     return this.charts.session === "open.running";
+  }
+
+  /** While a trace is under way, a signal that fires when it is aborted. */
+  get signal(): AbortSignal | undefined {
+    return this.actor.traceAbort?.signal;
+  }
+
+  get promptSections(): string[] {
+    return this.loadout.promptSections;
   }
 
   get isIdle(): boolean {
@@ -359,7 +377,13 @@ export class Session {
   async navigate(entryId: string | null, options: MoveOptions = {}): Promise<Moved> {
     const entry = this.tree().get(entryId);
     if (entryId !== null && !entry) throw new UserError(`This session has no entry ${entryId}.`);
-    return this.moveTo(entry ? targetAt(entry) : { toId: null }, options);
+    const target = entry ? targetAt(entry) : { toId: null };
+    const agreed = await this.inputs.reviewMove({ toId: target.toId, chosenId: entryId }, options);
+    if (!agreed) return NOT_MOVED;
+    const moved = await this.moveTo(target, agreed);
+    const labelled = this.state.branch.last?.entry.type === "branchSummary" ? this.state.branch.leafId : entryId;
+    if (agreed.label && labelled && !moved.cancelled) this.setLabel(labelled, agreed.label);
+    return moved;
   }
 
   /** Puts the files and the conversation back to before the last prompt. */
@@ -374,7 +398,7 @@ export class Session {
   /** All that `write` and `edit` have changed on this branch. */
   async diff(): Promise<FileDiff[]> {
     const { diffFiles } = await import("../undo/diff.ts");
-    return diffFiles(this.tree().pathTo(this.state.branch.leafId), this.environment.blobs, this.cwd);
+    return diffFiles(this.tree().pathTo(this.state.branch.leafId), this.environment);
   }
 
   /** Runs a command for the user. The model sees it with the next request, unless `excludeFromContext`. */

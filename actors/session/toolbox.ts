@@ -53,6 +53,11 @@ export class Toolbox {
     return [...this.activeByName().values()];
   }
 
+  /** The tools that settings and flags switch on, whatever this session has chosen. */
+  selected(): string[] {
+    return this.select([...this.byName.keys()], this.namesOf("active"));
+  }
+
   isActive(name: string): boolean {
     return this.activeByName().has(name);
   }
@@ -84,6 +89,7 @@ export class Toolbox {
   /** The tool that a call may reach, or what the model is told instead. */
   reach(name: string, isNested: boolean): Tool | string {
     const tool = this.get(name);
+    if (isNested && tool?.exposure === "model-only") return `Only the model itself may call ${name}.`;
     if (tool && (this.isActive(name) || (isNested && tool.callableWhileInactive))) return tool;
     return `There is no tool named ${name}. The tools are: ${[...this.activeByName().keys()].join(", ") || "none"}.`;
   }
@@ -96,8 +102,7 @@ export class Toolbox {
 
   private activeByName(): Map<string, Tool> {
     if (!this.activeTools) {
-      const selected = this.select([...this.byName.keys()], this.namesOf("active"));
-      const names = [...this.chosen.keys(), ...selected].filter((name) => this.chosen.get(name) ?? true);
+      const names = [...this.chosen.keys(), ...this.selected()].filter((name) => this.chosen.get(name) ?? true);
       this.activeTools = new Map(
         names.flatMap((name) => (this.byName.has(name) ? [[name, this.get(name) as Tool]] : [])),
       );

@@ -3,7 +3,7 @@ import type { Entry } from "../../events/entries.ts";
 import { fileHistories } from "../../projections/file-changes.ts";
 import { hunksOf, unifiedDiff } from "../../tools/edit/diff.ts";
 import { type BlobStore, keyOf } from "./blobs.ts";
-import { bytesAt } from "./restore.ts";
+import type { Files } from "./files.ts";
 
 export interface FileDiff {
   /** Relative to the working directory. */
@@ -16,10 +16,13 @@ export interface FileDiff {
 }
 
 /** Each file that these entries wrote, from before the first write to what is on disk now. */
-export function diffFiles(entries: readonly Entry[], blobs: BlobStore, cwd: string): FileDiff[] {
+export function diffFiles(
+  entries: readonly Entry[],
+  { blobs, files, cwd }: { blobs: BlobStore; files: Files; cwd: string },
+): FileDiff[] {
   const text = (bytes: Uint8Array | undefined): string => new TextDecoder().decode(bytes);
   return [...fileHistories(entries)].flatMap(([file, { first, last, hasGap }]): FileDiff[] => {
-    const now = bytesAt(file);
+    const now = files.read(file);
     const state = now ? keyOf(now) : null;
     if (state === first) return [];
     const path = relative(cwd, file);

@@ -1,22 +1,13 @@
-import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { dirname } from "node:path";
 import type { Entry } from "../../events/entries.ts";
 import { messageOf } from "../../events/errors.ts";
 import type { FilesRestored } from "../../events/events.ts";
 import { type FileMove, fileMoves } from "../../projections/file-changes.ts";
-import { withFileQueue } from "../../tools/files/queue.ts";
-import { replaceFile } from "../../tools/files/replace.ts";
 import { type BlobStore, keyOf } from "./blobs.ts";
-
-export function bytesAt(path: string): Uint8Array | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats && !stats.isFile()) throw new Error("it is no longer a file");
-  return stats && readFileSync(path);
-}
+import type { Files } from "./files.ts";
 
 /** Says whether the file had to change. What it replaces is kept first, so that the move can be reversed. */
-async function restore({ path, expected, wanted, hasGap }: FileMove, blobs: BlobStore): Promise<boolean> {
-  const present = bytesAt(path);
+async function restore({ path, expected, wanted, hasGap }: FileMove, blobs: BlobStore, files: Files): Promise<boolean> {
+  const present = files.read(path);
   const state = present ? keyOf(present) : null;
   if (state === wanted) return false;
   if (!expected.includes(state)) throw new Error("it has been changed since");
@@ -24,11 +15,7 @@ async function restore({ path, expected, wanted, hasGap }: FileMove, blobs: Blob
   const bytes = wanted === null ? undefined : blobs.get(wanted);
   if (wanted !== null && !bytes) throw new Error("no copy of that version was kept");
   if (present) blobs.put(present);
-  if (!bytes) rmSync(path);
-  else {
-    mkdirSync(dirname(path), { recursive: true });
-    await replaceFile(path, bytes);
-  }
+  await files.write(path, bytes);
   return true;
 }
 
@@ -37,11 +24,12 @@ export async function restoreFiles(
   left: readonly Entry[],
   entered: readonly Entry[],
   blobs: BlobStore,
+  files: Files,
 ): Promise<FilesRestored> {
   const outcome: FilesRestored = { restored: [], skipped: [] };
   for (const move of fileMoves(left, entered)) {
     try {
-      if (await withFileQueue(move.path, () => restore(move, blobs))) outcome.restored.push(move.path);
+      if (await restore(move, blobs, files)) outcome.restored.push(move.path);
     } catch (error) {
       outcome.skipped.push({ path: move.path, reason: messageOf(error) });
     }

@@ -1,0 +1,232 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setImmediate as settle } from "node:timers/promises";
+import { newHeader } from "../../actors/journal/journal.ts";
+import { readLog } from "../../actors/journal/reader.ts";
+import type { Replayed } from "../../actors/replay/replay.ts";
+import type { HookSet } from "../../actors/session/hooks.ts";
+import type { Session } from "../../actors/session/session.ts";
+import { type BlobStore, keyOf, memoryBlobs } from "../../actors/undo/blobs.ts";
+import type { Files } from "../../actors/undo/files.ts";
+import type { Entry } from "../../events/entries.ts";
+import { messageOf } from "../../events/errors.ts";
+import type { Header } from "../../events/records.ts";
+import { lastPromptIn } from "../../projections/file-changes.ts";
+import { encodeScripted } from "../../providers/scripted.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { checkLog } from "./invariants.ts";
+import { LOG_PATH, SimulatedProcess } from "./process.ts";
+import type { Scenario } from "./scenario.ts";
+import { type Demand, Violation } from "./violation.ts";
+import { VirtualDisk } from "./virtual-disk.ts";
+import { World } from "./world.ts";
+
+/** Tools and hooks of your own. Time jumps whenever nothing is ready to run, so they should await no real I/O. */
+export interface SimulationOptions {
+  tools?: readonly Tool[];
+  hooks?: HookSet;
+}
+
+export interface Simulated {
+  replayed: Replayed[];
+  /** How many times the log was written to. A crash can be planted in each. */
+  writes: number;
+  crashes: number;
+}
+
+/** Far more than any scenario needs, so a run that gets there never ends. */
+const MOST_TICKS = 20_000;
+
+/** All that outlasts a simulated process. */
+export class Simulation {
+  readonly scenario: Scenario;
+  readonly options: SimulationOptions;
+  readonly header: Header = newHeader({ cwd: "/project", id: "simulated", at: 1_000_000 });
+  readonly world: World;
+  readonly storage: VirtualDisk;
+  readonly blobs: BlobStore = memoryBlobs();
+  readonly traps: Scenario["traps"];
+  /** The messages that the user was told had been taken. */
+  readonly accepted: string[] = [];
+  readonly sent: { seq: number; body: string }[] = [];
+  /** The calls that may have changed something. */
+  readonly changers: Set<string> = new Set();
+  private readonly script: Scenario["actions"];
+  private readonly failures: unknown[] = [];
+  private crashes = 0;
+  private edits = 0;
+
+  constructor(scenario: Scenario, options: SimulationOptions) {
+    this.scenario = scenario;
+    this.options = options;
+    this.world = new World(scenario);
+    this.storage = new VirtualDisk(scenario.faults);
+    this.traps = [...scenario.traps];
+    this.script = [{ after: "idle", action: { type: "prompt", size: 3 } }, ...scenario.actions];
+  }
+
+  /** It is called inside tools and listeners, where a throw would be caught, so it only takes note. */
+  readonly demand: Demand = (invariant, condition, detail) => {
+    if (!condition) this.fail(new Violation(invariant, detail));
+  };
+
+  fail(error: unknown): void {
+    this.failures.push(error);
+  }
+
+  editFile(): void {
+    this.edits++;
+    this.world.files.set("a", this.world.fresh("user"));
+  }
+
+  undoableFiles(): Files {
+    const { files } = this.world;
+    const read = (path: string): Buffer | undefined =>
+      files.has(path) ? Buffer.from(files.get(path) as string) : undefined;
+    const write = async (path: string, bytes: Uint8Array | undefined): Promise<void> => {
+      const present = read(path);
+      const isKnown = !present || this.storage.read(LOG_PATH).includes(keyOf(present));
+      this.demand(12, isKnown, `undo replaced a version of ${path} that the session never saw`);
+      this.demand(12, !present || this.blobs.get(keyOf(present)), `undo kept no copy of ${path}`);
+      if (bytes) files.set(path, Buffer.from(bytes).toString());
+      else files.delete(path);
+    };
+    return { read, write };
+  }
+
+  /** Undoes, and compares each file that was not named as skipped with what the first undone write replaced. */
+  async checkUndo(session: Session): Promise<void> {
+    const path = session.tree().pathTo(session.state.branch.leafId);
+    const undone = path.slice(path.indexOf(lastPromptIn(path) as Entry));
+    const changes = undone.flatMap((entry) => (entry.type === "message" && entry.changes) || []);
+    const { edits } = this;
+    const { skipped } = await session.undo();
+    if (!session.isIdle || edits !== this.edits) return;
+    for (const file of new Set(changes.map((change) => change.path))) {
+      const text = this.world.files.get(file);
+      const isBack =
+        (text === undefined ? null : keyOf(Buffer.from(text))) ===
+        changes.find((change) => change.path === file)?.before;
+      this.demand(12, isBack || skipped.some((left) => left.path === file), `${file} was neither put back nor named`);
+    }
+  }
+
+  async run(): Promise<Simulated> {
+    let process = new SimulatedProcess(this, this.header.at);
+    for (await this.live(process); process.isDead && !this.failures.length; await this.live(process)) {
+      this.crashes++;
+      this.forgetLostRequests();
+      this.script.unshift({ after: "idle", action: { type: "resume" } });
+      process = new SimulatedProcess(this, process.clock.now() + 1000);
+    }
+    const { writes } = this.storage;
+    if (!this.failures.length) await this.finish(process);
+    if (this.failures.length) throw this.failures[0];
+    return { replayed: this.checkWholeLog(), writes, crashes: this.crashes };
+  }
+
+  /** Plays the user's script, and lets time pass until the process is dead or has nothing more to do. */
+  private async live(process: SimulatedProcess): Promise<void> {
+    let isScheduled = false;
+    const takeNext = (): void => {
+      isScheduled = false;
+      for (const { action } of this.script.splice(0, 1)) process.act(action);
+    };
+    for (let ticks = 0; ticks < MOST_TICKS; ticks++) {
+      await settle();
+      if (process.isDead || this.failures.length) return;
+      const after: number | "idle" | undefined = isScheduled ? undefined : this.script[0]?.after;
+      if (after === "idle" && process.session.isIdle) takeNext();
+      else if (typeof after === "number") isScheduled = Boolean(process.clock.after(after, takeNext));
+      else if (!process.clock.tick()) break;
+    }
+    this.demand(
+      7,
+      process.session.isIdle && !process.clock.tick(),
+      `it is stuck in ${JSON.stringify(process.session.charts)}`,
+    );
+  }
+
+  /** A last prompt on a sound disk shows that the session can go on. Then a new process must find the same state. */
+  private async finish(process: SimulatedProcess): Promise<void> {
+    this.storage.heal();
+    this.traps.length = 0;
+    // The first command after a failed write only takes the log up again, and the second must be taken.
+    this.script.push(
+      { after: "idle", action: { type: "changeThinking" } },
+      { after: "idle", action: { type: "prompt", size: 3 } },
+    );
+    const before = this.accepted.length;
+    await this.live(process);
+    this.demand(7, this.accepted.length > before, "the session takes no more prompts");
+    process.checkFold("at the end");
+    await process.session.close();
+    await new SimulatedProcess(this, process.clock.now()).session.close();
+  }
+
+  /** A power cut may take a request's record with it, after the request has gone out. */
+  private forgetLostRequests(): void {
+    const log = this.storage.read(LOG_PATH);
+    const whole = log.subarray(0, log.lastIndexOf("\n"));
+    this.sent.splice(0, Infinity, ...this.sent.filter(({ seq }) => whole.includes(`{"seq":${seq},`)));
+  }
+
+  private checkWholeLog(): Replayed[] {
+    const { replayed, damage } = readLog(
+      LOG_PATH,
+      (log) => ({ replayed: checkLog(log.header, log.records()), damage: log.damage }),
+      this.storage.mount(),
+    );
+    this.demand(8, !damage.length, `the log is damaged: ${damage[0]}`);
+    const log = this.storage.read(LOG_PATH);
+    for (const text of this.accepted)
+      this.demand(6, log.includes(text), `the message "${text.slice(0, 20)}" was taken and lost`);
+    for (const [index, { seq, body }] of this.sent.entries()) {
+      const request = replayed[seq - 1]?.request;
+      this.demand(1, seq !== this.sent[index - 1]?.seq, `record ${seq} led to two model calls`);
+      this.demand(
+        "replay",
+        request && Buffer.from(encodeScripted(request)).toString() === body,
+        `record ${seq} does not rebuild its request`,
+      );
+    }
+    if (this.failures.length) throw this.failures[0];
+    return replayed;
+  }
+}
+
+let failureFolder: string | undefined;
+
+/**
+ * Runs one scenario through the real session actor and journal, on a virtual clock and disk, and checks every
+ * invariant. A failure leaves its log in a file, which `reprise inspect` opens.
+ */
+export async function simulate(scenario: Scenario, options: SimulationOptions = {}): Promise<Simulated> {
+  const simulation = new Simulation(scenario, options);
+  try {
+    return await simulation.run();
+  } catch (cause) {
+    // Shrinking ends on the last failure that it found, so one file is enough.
+    failureFolder ??= mkdtempSync(join(tmpdir(), "reprise-simulation-"));
+    const path = join(failureFolder, "failure.jsonl");
+    writeFileSync(path, simulation.storage.read(LOG_PATH));
+    throw new Error(`${messageOf(cause)}\nSee it with: reprise inspect ${path}`, { cause });
+  }
+}
+
+/** Runs a scenario again for each of its writes: killed inside that write, just after it, and by a power cut there. */
+export async function simulateEveryCrash(scenario: Scenario, options: SimulationOptions = {}): Promise<Simulated[]> {
+  const calm = await simulate({ ...scenario, faults: [] }, options);
+  const runs = [calm];
+  for (let atWrite = 1; atWrite <= calm.writes; atWrite++) {
+    for (const [kind, lands] of [
+      ["kill", 0.5],
+      ["kill", 1],
+      ["powerCut", 0],
+    ] as const) {
+      runs.push(await simulate({ ...scenario, faults: [{ atWrite, lands, kind }] }, options));
+    }
+  }
+  return runs;
+}

@@ -1,0 +1,86 @@
+import { saveSnapshot } from "../../actors/journal/snapshot.ts";
+import type { Session } from "../../actors/session/session.ts";
+import { asContent } from "../../events/content.ts";
+import type { Lane } from "../../events/events.ts";
+import type { Message } from "../../events/messages.ts";
+import { LOG_PATH, type SimulatedProcess } from "./process.ts";
+import type { Action } from "./scenario.ts";
+
+export class SubscriberFault extends Error {}
+
+function say({ session, simulation }: SimulatedProcess, lane: Lane, size: number): Promise<unknown> {
+  const text = simulation.world.fresh(lane, size);
+  const message: Message = { role: "user", content: asContent(text), timestamp: 1 };
+  if (lane === "prompt" && !session.model)
+    session.setModel(simulation.world.models[0] as NonNullable<Session["model"]>);
+  return session.send([message], lane, { onAccepted: () => simulation.accepted.push(text) });
+}
+
+/** Makes an awaited effect fail or run out of time: that of `actor`, or else the newest. */
+function sabotage({ actor: kernel }: Session, type: "failEffect" | "passDeadline", actor?: string): void {
+  const waiting = [...kernel.charts.live].filter(([name, { awaited }]) => awaited && (!actor || name === actor));
+  const [name, { awaited: effect = 0 } = {}] = waiting.at(-1) ?? [""];
+  const address = { actor: name, effect };
+  kernel.dispatch(
+    type === "failEffect"
+      ? { type: "effect.failed", message: "It broke.", ...address }
+      : { type: "deadline.passed", ...address },
+  );
+}
+
+/** A snapshot at any record, where the journal itself would wait for a long tail. */
+function snapshot({ session: { state }, disk, simulation }: SimulatedProcess): void {
+  const text = simulation.storage.read(LOG_PATH).toString("latin1");
+  const lines = text.split("\n");
+  if (lines.pop() !== "" || !lines.at(-1)?.startsWith(`{"seq":${state.seq},`)) return;
+  const position = { offset: text.length, line: lines.length, seq: state.seq };
+  saveSnapshot({ disk, fd: disk.openSync(LOG_PATH, "r") }, LOG_PATH, { state, position });
+}
+
+export function takeAction(process: SimulatedProcess, action: Action, actor?: string): unknown {
+  const { session, simulation } = process;
+  const { world } = simulation;
+  switch (action.type) {
+    case "prompt":
+    case "steer":
+    case "followUp":
+    case "aside":
+      return say(process, action.type, action.size);
+    case "abort":
+      return session.abort();
+    case "abortRetry":
+    case "clearQueue":
+    case "resume":
+    case "redo":
+      return session[action.type]();
+    case "compact":
+      return session.compact("Keep the ids.");
+    case "undo":
+      return simulation.checkUndo(session);
+    case "move": {
+      const entries = session.tree().entries();
+      return session.navigate(entries[action.to % (entries.length + 1)]?.id ?? null, action);
+    }
+    case "changeModel":
+      return session.setModel(world.models.find(({ id }) => id !== session.model?.id) as NonNullable<Session["model"]>);
+    case "changeThinking":
+      return session.setThinkingLevel(session.thinkingLevel === "low" ? "off" : "low");
+    case "changeTools":
+      return session.setActiveTools(
+        session.tools.all().flatMap(({ name }) => (name === "read" && session.tools.isActive(name) ? [] : [name])),
+      );
+    case "toggleHooks":
+      return process.toggleHooks();
+    case "editFile":
+      return simulation.editFile();
+    case "snapshot":
+      return snapshot(process);
+    case "shell":
+      return session.actor.dispatch({ type: "shell.started", command: "sleep", excludeFromContext: false });
+    case "throwInSubscriber":
+      return Object.assign(process, { subscriberThrows: true });
+    case "failEffect":
+    case "passDeadline":
+      return sabotage(session, action.type, actor);
+  }
+}
