@@ -26,6 +26,7 @@ export interface Step {
   moves: Move[];
   facts: Fact[];
   effects: Effect[];
+  /** The effects that are no longer awaited, and those that are to hurry. */
   cancellations: Cancellation[];
   /** Every edge taken, also those that stay in their state. */
   hops: (Hop & { actor: string })[];
@@ -138,7 +139,7 @@ export function step(charts: Charts, stamp: Stamped): Step | undefined {
 
   const stepper = new Stepper(event.type === "session.opened" ? { ...CLOSED, counts: event.counts } : charts, stamp);
   const goesOn = PROGRESS.has(event.type) || event.type === "tool.requested" || event.type === "deadline.passed";
-  if (isOutcome && !goesOn) stepper.change(event.actor, { awaited: undefined });
+  if (isOutcome && !goesOn) stepper.release(event.actor);
   stepper.run(recipientsOf(event, charts), event);
 
   const { result } = stepper;

@@ -15,14 +15,13 @@ interface Assignment {
   /** Set if the effect was told to stop before it could start. */
   graceMs?: number;
   send(outcome: EffectOutcome): boolean;
-  done(): void;
 }
 
 type Order = { type: "flush" } | { type: "hurry"; graceMs: number };
 
 /** The life of any effect: it works under a deadline, reports in events, and is abandoned when its actor stops. */
 const effectLogic = fromCallback<Order, Assignment>(({ input, receive }) => {
-  const { effect, host, session, send, done } = input;
+  const { effect, host, session, send } = input;
   const { clock } = host;
   const controller = new AbortController();
   let aliveAt = clock.now();
@@ -55,7 +54,6 @@ const effectLogic = fromCallback<Order, Assignment>(({ input, receive }) => {
   const finish = (outcome: Report): void => {
     if (isOver) return;
     isOver = true;
-    done();
     const address = { actor: effect.actor, effect: effect.id };
     try {
       send({ ...outcome, ...address });
@@ -126,8 +124,8 @@ export class Effects {
   start(effect: Effect): void {
     const slot = this.asked.get(effect.actor);
     if (!slot || !this.isDue(effect)) return;
-    const done = (): void => this.cancel(effect);
-    slot.actor = createActor(effectLogic, { input: { ...this.shared, effect, graceMs: slot.graceMs, done } });
+
+    slot.actor = createActor(effectLogic, { input: { ...this.shared, effect, graceMs: slot.graceMs } });
     slot.actor.start();
   }
 
