@@ -27,3 +27,7 @@ export type { HookSet, Hooks } from "./session/hooks.ts";
 export type { Moved, MoveOptions } from "./session/moves.ts";
 export { type PromptOptions, type RunResult, Session } from "./session/session.ts";
 export type { UserInterface } from "./ui.ts";
+
+/** Judges a call by permission rules, as a session does: by real paths, and shell commands part by part. */
+export const judgeCall: typeof import("../tools/permissions/judge.ts").judgeCall = async (call) =>
+  (await import("../tools/permissions/judge.ts")).judgeCall(call);

@@ -4,10 +4,12 @@ import type { Entry, FileLists } from "../events/entries.ts";
 import type { EventOf, SummaryPlan } from "../events/events.ts";
 import type { Message } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
-import { messageOfEntry, type Placed, placedMessages, reachesModel } from "./messages.ts";
+import { fixedTokens, messageTokens } from "./estimates.ts";
+import { type Placed, placedMessages } from "./live-context.ts";
+import { messageOfEntry, reachesModel } from "./messages.ts";
 import type { SessionState } from "./state.ts";
 import { summaryRoom, transcriptOf } from "./summary-request.ts";
-import { contextTokens, fixedTokens, messageTokens } from "./tokens.ts";
+import { contextTokens } from "./tokens.ts";
 import type { Tree } from "./tree.ts";
 
 /** What a summary covers, and the summary before it, which it updates. */

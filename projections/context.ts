@@ -164,49 +164,62 @@ function resultFor(call: ToolCall, result: ToolResultMessage | undefined): ToolR
 }
 
 /**
- * The one function that turns a conversation into a request's messages, valid whatever came before:
+ * The one place where a conversation becomes a request's messages, valid whatever came before:
  * - only the three roles, starting with the user and never ending with the model;
  * - each call has a unique id and exactly one result, directly after it, and no result lacks its call;
  * - no failed reply, empty message, blank block or lone surrogate, and nothing that this model cannot read.
  */
+export class ContextBuilder {
+  private readonly fitted: (message: Message) => ProviderMessage;
+  private readonly usedIds = new Set<string>();
+  /** Up to the last reply. Its results, and what the user said meanwhile, may still be incomplete. */
+  private readonly settled: ProviderMessage[] = [];
+  private recorded: ToolCall[] = [];
+  private calls: ToolCall[] = [];
+  private results: (ToolResultMessage | undefined)[] = [];
+  private held: UserMessage[] = [];
+
+  constructor(model: ModelSpec, blockImages: boolean) {
+    this.fitted = fitters(model)[!blockImages && model.input.includes("image") ? "withImages" : "withoutImages"];
+  }
+
+  add(message: Message): void {
+    const next = reachesModel(message) ? this.fitted(message) : undefined;
+    if (!next?.content.length) return;
+    if (next.role === "user") this.held.push(next);
+    else if (next.role === "toolResult") {
+      const index = this.recorded.findIndex(({ id }, at) => id === next.toolCallId && !this.results[at]);
+      if (index >= 0) this.results[index] = next;
+    } else {
+      const reply = withUniqueIds(next, this.usedIds);
+      for (const answer of this.sinceReply()) this.settled.push(answer);
+      this.settled.push(reply);
+      [this.recorded, this.calls, this.results, this.held] = [
+        recordedCalls(message as AssistantMessage),
+        sentCalls(reply),
+        [],
+        [],
+      ];
+    }
+  }
+
+  messages(): ProviderMessage[] {
+    return this.settled.concat(this.sinceReply());
+  }
+
+  /** Never empty, since the model only speaks after someone else has. */
+  private sinceReply(): ProviderMessage[] {
+    const messages = [...this.calls.map((call, index) => resultFor(call, this.results[index])), ...this.held];
+    return messages.length ? messages : [GO_ON];
+  }
+}
+
 export function toProviderMessages(
   messages: readonly Message[],
   model: ModelSpec,
   blockImages: boolean = false,
 ): ProviderMessage[] {
-  const fitted = fitters(model)[!blockImages && model.input.includes("image") ? "withImages" : "withoutImages"];
-  const sent: ProviderMessage[] = [];
-  const usedIds = new Set<string>();
-  let open: { recorded: ToolCall[]; calls: ToolCall[]; results: (ToolResultMessage | undefined)[] } | undefined;
-  const held: ProviderMessage[] = [];
-
-  const closeBatch = (): void => {
-    for (const [index, call] of open?.calls.entries() ?? []) sent.push(resultFor(call, open?.results[index]));
-    for (const message of held) sent.push(message);
-    held.length = 0;
-    open = undefined;
-  };
-  const giveModelTheFloor = (): void => {
-    if ((sent.at(-1)?.role ?? "assistant") === "assistant") sent.push(GO_ON);
-  };
-
-  for (const message of messages) {
-    if (!reachesModel(message)) continue;
-    const next = fitted(message);
-    if (!next.content.length) continue;
-    if (next.role === "toolResult") {
-      const index = open?.recorded.findIndex(({ id }, at) => id === next.toolCallId && !open?.results[at]) ?? -1;
-      if (open && index >= 0) open.results[index] = next;
-    } else if (next.role === "user") held.push(next);
-    else {
-      closeBatch();
-      giveModelTheFloor();
-      const reply = withUniqueIds(next, usedIds);
-      sent.push(reply);
-      open = { recorded: recordedCalls(message as AssistantMessage), calls: sentCalls(reply), results: [] };
-    }
-  }
-  closeBatch();
-  giveModelTheFloor();
-  return sent;
+  const builder = new ContextBuilder(model, blockImages);
+  for (const message of messages) builder.add(message);
+  return builder.messages();
 }

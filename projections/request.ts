@@ -1,13 +1,13 @@
 import { asContent, textOf } from "../events/content.ts";
 import type { ContextPieces, SummaryPlan } from "../events/events.ts";
-import type { AssistantMessage, Message } from "../events/messages.ts";
+import type { Message, ProviderMessage } from "../events/messages.ts";
 import type { ModelRequest, ModelSpec } from "../events/model.ts";
 import { clampThinking } from "../events/thinking.ts";
 import type { Branch } from "./branch.ts";
 import { sourceOf } from "./compaction.ts";
 import { toProviderMessages } from "./context.ts";
+import { contextOf, providerMessagesOf } from "./live-context.ts";
 import { memo } from "./memo.ts";
-import { placedMessages } from "./messages.ts";
 import type { SessionState } from "./state.ts";
 import { SUMMARY_SYSTEM_PROMPT, summaryPrompt, summaryRoom, transcriptOf } from "./summary-request.ts";
 import { contextTokens } from "./tokens.ts";
@@ -15,26 +15,6 @@ import type { Tree } from "./tree.ts";
 
 const LEAST_OUTPUT_TOKENS = 1024;
 const NO_TOOLS = [] as const;
-
-const withoutReasoning = memo((message: AssistantMessage): AssistantMessage => {
-  if (!message.content.some(({ type }) => type === "thinking")) return message;
-  // An item id ties a call to the reasoning before it.
-  const content = message.content.flatMap((block) =>
-    block.type === "thinking" ? [] : [block.type === "toolCall" ? { ...block, itemId: undefined } : block],
-  );
-  return { ...message, content };
-});
-
-/** The conversation that `transformContext` is given. Newer models refuse reasoning whose prefix has changed. */
-export function contextOf(branch: Branch): Message[] {
-  return placedMessages(branch).map(({ message, isStale }) =>
-    isStale && message.role === "assistant" ? withoutReasoning(message) : message,
-  );
-}
-
-function assembled(original: Message[], pieces: ContextPieces | undefined): Message[] {
-  return pieces?.flatMap((piece) => (Array.isArray(piece) ? original.slice(...piece) : [piece])) ?? original;
-}
 
 /** A changed context in terms of the original, so that the log does not repeat the history at every turn. */
 export function piecesOf(original: readonly Message[], changed: readonly Message[]): ContextPieces | undefined {
@@ -74,15 +54,22 @@ export function systemPromptOf({ activity, branch }: SessionState): string {
   return activity.turn?.systemPrompt ?? activity.trace?.systemPrompt ?? branch.systemPrompt ?? "";
 }
 
+function turnMessages({ branch, activity: { turn, policy } }: SessionState, model: ModelSpec): ProviderMessage[] {
+  if (!turn?.context) return providerMessagesOf(branch, model, policy.blockImages);
+  const original = contextOf(branch);
+  const shaped = turn.context.flatMap((piece) => (Array.isArray(piece) ? original.slice(...piece) : [piece]));
+  return toProviderMessages(shaped, model, policy.blockImages);
+}
+
 function turnRequest(state: SessionState): ModelRequest {
   const { branch, activity } = state;
-  const { cacheRetention, thinkingBudgets, blockImages } = activity.policy;
+  const { cacheRetention, thinkingBudgets } = activity.policy;
   const model = modelOf(state);
   return {
     model,
     systemPrompt: systemPromptOf(state).toWellFormed(),
     tools: branch.tools ?? NO_TOOLS,
-    messages: toProviderMessages(assembled(contextOf(branch), activity.turn?.context), model, blockImages),
+    messages: turnMessages(state, model),
     thinkingLevel: clampThinking(model, branch.thinkingLevel ?? "off"),
     thinkingBudgets,
     maxTokens: outputRoom(branch, model),

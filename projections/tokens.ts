@@ -1,53 +1,8 @@
-import type { Message } from "../events/messages.ts";
-import type { ToolSpec } from "../events/model.ts";
 import type { Branch } from "./branch.ts";
-import { userContent } from "./context.ts";
-import { memo } from "./memo.ts";
-import { placedMessages, reachesModel } from "./messages.ts";
-
-const TOKENS_PER_IMAGE = 1600;
-const TOKENS_PER_MESSAGE = 4;
-
-/** About four characters of English or code make a token, and little more than one of most other scripts. */
-export function textTokens(text: string): number {
-  const wide = text.length - text.replace(/[^\0-\u024f]+/g, "").length;
-  return Math.ceil((text.length - wide) / 4 + wide * 0.75);
-}
-
-export const messageTokens: (message: Message) => number = memo((message: Message) => {
-  if (!reachesModel(message)) return 0;
-  const content =
-    message.role === "assistant" || message.role === "toolResult" ? message.content : userContent(message);
-  let tokens = TOKENS_PER_MESSAGE;
-  for (const block of content) {
-    if (block.type === "image") tokens += TOKENS_PER_IMAGE;
-    else if (block.type === "toolCall") tokens += textTokens(block.name + JSON.stringify(block.arguments));
-    else tokens += textTokens(block.type === "text" ? block.text : block.thinking);
-  }
-  return tokens;
-});
-
-const toolTokens = memo((tools: readonly ToolSpec[]) => textTokens(JSON.stringify(tools)));
-
-/** What every request carries, however short the conversation. */
-export function fixedTokens({ systemPrompt = "", tools }: Branch): number {
-  return textTokens(systemPrompt) + (tools ? toolTokens(tools) : 0);
-}
+import { liveContext } from "./live-context.ts";
 
 /** The size of the next request: what the provider last counted, and an estimate of what has come since. */
 export function contextTokens(branch: Branch): { tokens: number; counted: number } {
-  let estimated = fixedTokens(branch);
-  let counted = 0;
-  let sinceCount = 0;
-  for (const { message, isStale } of placedMessages(branch)) {
-    const tokens = messageTokens(message);
-    estimated += tokens;
-    sinceCount += tokens;
-    if (message.role !== "assistant" || isStale || !tokens) continue;
-    const { input, cacheRead, cacheWrite, output } = message.usage;
-    const total = input + cacheRead + cacheWrite + output;
-    // A count far below the estimate comes from a server that reports nothing, or that cuts the prompt in silence.
-    if (total >= estimated / 3) [counted, sinceCount] = [total, 0];
-  }
+  const { estimated, counted, sinceCount } = liveContext(branch);
   return { tokens: counted ? Math.ceil(counted + sinceCount) : estimated, counted };
 }

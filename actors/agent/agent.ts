@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
 import { UsageError, UserError } from "../../events/errors.ts";
-import { type ModelChoice, ModelRegistry } from "../../providers/registry.ts";
+import type { ModelChoice, ModelRegistry } from "../../providers/registry.ts";
 import type { Jobs } from "../../tools/bash/jobs.ts";
 import { agentDirOf } from "../config/paths.ts";
 import { SettingsStore } from "../config/settings.ts";
@@ -14,10 +14,10 @@ import { findSession, type SessionStore, storeOf } from "../sessions/locate.ts";
 import { folderBlobs, memoryBlobs } from "../undo/blobs.ts";
 import { addBuiltinTools } from "./builtin-tools.ts";
 import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
-import { equip, namedModel } from "./choose-model.ts";
+import { equip, namedModel, registryFor } from "./choose-model.ts";
 import type { AgentOptions } from "./options.ts";
 import { builtinPlugins, type Departure, type Plugin, type Succession } from "./plugins.ts";
-import { environmentOf, folderInstructions, loadWorkspace, type Workspace } from "./workspace.ts";
+import { environmentOf, followFolders, loadWorkspace, type Workspace } from "./workspace.ts";
 
 export interface Switched {
   /** A plug-in kept the agent where it was. */
@@ -65,15 +65,7 @@ export class Agent {
       cwd = folderOf(options.session, cwd);
     }
     const workspace = await loadWorkspace(cwd, agentDir, options);
-    const { httpProxy } = workspace.settings.current;
-    const env = options.env ?? process.env;
-    const models = await ModelRegistry.open({
-      agentDir,
-      env: httpProxy ? { ...env, http_proxy: httpProxy, https_proxy: httpProxy } : env,
-    });
-    for (const [name, api] of Object.entries(options.wireApis ?? {})) models.registerWireApi(name, api);
-    for (const [name, config] of Object.entries(options.providers ?? {})) models.registerProvider(name, config);
-
+    const models = await registryFor(agentDir, workspace.settings.current, options);
     const agent = new Agent(options, agentDir, models, workspace);
     try {
       await agent.loadPlugins();
@@ -157,7 +149,7 @@ export class Agent {
   reload(): Promise<void> {
     return this.inTurn(async () => {
       const workspace = await loadWorkspace(this.cwd, this.agentDir, this.optionsKeepingTrust());
-      await this.models.reload();
+      if (!this.options.registry) await this.models.reload();
       const { journal } = this.session.actor;
       const usual = this.session.tools.selected();
       await this.leave("reload");
@@ -175,7 +167,7 @@ export class Agent {
       try {
         if (this.session) await this.leave("quit");
       } finally {
-        await Promise.all([this.closePlugins(), this.models.close()]);
+        await Promise.all([this.closePlugins(), this.options.registry ? undefined : this.models.close()]);
         this.sessions$.complete();
       }
     });
@@ -272,7 +264,7 @@ export class Agent {
       if (reason !== "reload") session.tools.choose([], []);
     }
     for (const tool of options.customTools ?? []) session.tools.add(tool);
-    if (!options.resources?.noContextFiles) session.addHooks(folderInstructions(session, workspace));
+    if (!options.resources?.noContextFiles) followFolders(session, workspace);
     for (const plugin of this.plugins) plugin.attach?.(session);
     if (options.hooks) session.addHooks({ ...options.hooks, name: "sdk" });
     options.onSession?.(session, this);

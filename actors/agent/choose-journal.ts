@@ -59,7 +59,7 @@ export async function chooseJournal(cwd: string, store: SessionStore, choice: Se
     : (sameId ?? (choice.continue ? latestSession(store, cwd) : undefined));
   if (path) return noSession ? forkedJournal(place, path) : journalAt(place, path);
   const notices = choice.continue ? [`${cwd} has no session to continue, so this is a new one.`] : [];
-  return { journal: newJournal(place, { id }), notices };
+  return { journal: newJournal(place, { id, parent: choice.parent }), notices };
 }
 
 /** The folder in which a session goes on: its own if that still exists. */

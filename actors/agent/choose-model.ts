@@ -1,5 +1,5 @@
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
-import type { ModelChoice, ModelRegistry } from "../../providers/registry.ts";
+import { type ModelChoice, ModelRegistry } from "../../providers/registry.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Session } from "../session/session.ts";
 import type { ModelOptions } from "./options.ts";
@@ -8,6 +8,23 @@ type Warn = (message: string) => void;
 
 export function nameOf({ provider, id }: Pick<ModelSpec, "provider" | "id">): string {
   return `${provider}/${id}`;
+}
+
+export async function registryFor(
+  agentDir: string,
+  { httpProxy }: Settings,
+  options: ModelOptions,
+): Promise<ModelRegistry> {
+  const { env = process.env, registry, wireApis = {}, providers = {} } = options;
+  const models =
+    registry ??
+    (await ModelRegistry.open({
+      agentDir,
+      env: httpProxy ? { ...env, http_proxy: httpProxy, https_proxy: httpProxy } : env,
+    }));
+  for (const [name, api] of Object.entries(wireApis)) models.registerWireApi(name, api);
+  for (const [name, config] of Object.entries(providers)) models.registerProvider(name, config);
+  return models;
 }
 
 /** The model that the options name, if they name one. */

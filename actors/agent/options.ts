@@ -1,6 +1,6 @@
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
 import type { WireApi } from "../../providers/contract.ts";
-import type { ProviderConfig } from "../../providers/registry.ts";
+import type { ModelRegistry, ProviderConfig } from "../../providers/registry.ts";
 import type { BuiltinOperations } from "../../tools/builtin.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { Settings } from "../config/settings.ts";
@@ -28,6 +28,8 @@ export interface SessionChoice {
   /** Keeps the log in memory. */
   noSession?: boolean;
   sessionDir?: string;
+  /** The log that a new session records as its origin. */
+  parent?: string;
 }
 
 export interface ModelOptions {
@@ -41,13 +43,16 @@ export interface ModelOptions {
   /** Providers beyond those of the catalogue and `models.json`, by id. */
   providers?: Record<string, ProviderConfig>;
   wireApis?: Record<string, WireApi>;
+  /** Where credentials are looked for. */
+  env?: Record<string, string | undefined>;
+  /** Shares another agent's models, keys and connections. That agent reloads and closes them. */
+  registry?: ModelRegistry;
 }
 
 export interface AgentOptions extends SessionChoice, ModelOptions, ToolChoice {
   cwd?: string;
   agentDir?: string;
-  /** Where credentials are looked for. */
-  env?: Record<string, string | undefined>;
+
   name?: string;
   /** Above the user's and the project's settings. */
   settings?: Settings;

@@ -1,3 +1,4 @@
+import { toolCallsOf } from "../../events/content.ts";
 import type { ModelSource } from "../../providers/contract.ts";
 import type { ShellOptions } from "../../tools/bash/tool.ts";
 import type { Rules } from "../../tools/permissions/rules.ts";
@@ -6,11 +7,10 @@ import { SettingsStore } from "../config/settings.ts";
 import { selectTools } from "../config/tool-selection.ts";
 import { resolveTrust, type Trust, type TrustAnswer } from "../config/trust.ts";
 import { expandInput } from "../resources/expand.ts";
-import { nestedContextMessage } from "../resources/nested-context.ts";
+import { nestedContextMessage, nestedContextPaths } from "../resources/nested-context.ts";
 import { loadResources, type Resources } from "../resources/resources.ts";
 import { buildSystemPrompt } from "../resources/system-prompt.ts";
 import { bareEnvironment, type Environment } from "../session/environment.ts";
-import type { Additions, HookSet } from "../session/hooks.ts";
 import type { Session } from "../session/session.ts";
 import type { BlobStore } from "../undo/blobs.ts";
 import type { AgentOptions } from "./options.ts";
@@ -55,19 +55,15 @@ export function rulesOf({ settings }: Workspace, options: AgentOptions): Rules[]
 }
 
 /** Adds a subfolder's `AGENTS.md` as a message once a tool touches that folder, so the cached prefix stays. */
-export function folderInstructions(session: Session, workspace: Workspace): HookSet {
+export function followFolders(session: Session, workspace: Workspace): void {
   const { cwd, trust } = workspace;
   const warn = (message: string): void => session.notify("warning", message);
-  return {
-    name: "folder instructions",
-    prepareNextTurn: ({ context }): Additions | undefined => {
-      const message = nestedContextMessage(
-        { cwd, trusted: trust.trusted, contextFiles: workspace.resources.contextFiles, warn },
-        context,
-      );
-      return message && { messages: [message] };
-    },
-  };
+  session.subscribe((event) => {
+    if (event.type !== "turn_end" || !nestedContextPaths(cwd, toolCallsOf(event.message)).length) return;
+    const source = { cwd, trusted: trust.trusted, contextFiles: workspace.resources.contextFiles, warn };
+    const message = nestedContextMessage(source, session.messages);
+    if (message) session.actor.post({ type: "message.queued", lane: "aside", messages: [message] });
+  });
 }
 
 export function shellOf({ settings }: Workspace, options: AgentOptions): ShellOptions {

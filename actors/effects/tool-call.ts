@@ -4,7 +4,7 @@ import { messageOf } from "../../events/errors.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { REFUSALS } from "../../machines/refusals.ts";
 import type { OpenCall } from "../../projections/activity.ts";
-import { messagesOf } from "../../projections/messages.ts";
+import { messagesOf } from "../../projections/conversation.ts";
 import { aboutCall } from "../../projections/public-events.ts";
 import { prepareArguments, validateArguments } from "../../tools/arguments.ts";
 import { fitImages } from "../../tools/images.ts";

@@ -11,7 +11,7 @@ import { clampThinking } from "../../events/thinking.ts";
 import { stateOf } from "../../machines/drive.ts";
 import { hasRequestsIn } from "../../machines/queue.ts";
 import { entriesOf } from "../../projections/branch.ts";
-import { lastReplyText, messagesOf, owesReply } from "../../projections/messages.ts";
+import { lastReplyText, messagesOf, owesReply } from "../../projections/conversation.ts";
 import { approvalOf, compactionResultOf, queuedTexts } from "../../projections/public-events.ts";
 import type { Change, SessionState } from "../../projections/state.ts";
 import { contextTokens } from "../../projections/tokens.ts";

@@ -1,15 +1,26 @@
 import { isDeepStrictEqual } from "node:util";
 import { textOf } from "../../events/content.ts";
 import type { ModelRequest } from "../../events/model.ts";
-import { entriesOf } from "../../projections/branch.ts";
-import { messagesOf } from "../../projections/messages.ts";
+import { entriesOf, withEntries } from "../../projections/branch.ts";
+import { toProviderMessages } from "../../projections/context.ts";
+import { messagesOf } from "../../projections/conversation.ts";
+import { contextOf } from "../../projections/live-context.ts";
 import type { Change } from "../../projections/state.ts";
 import type { Rule } from "./invariants.ts";
 import { requestFault } from "./request-rules.ts";
 
-export const requestsAreValid: Rule = (demand) => (_change, request) => {
+export const requestsAreValid: Rule = (demand) => (change, request) => {
   const fault = request && requestFault(request);
   demand(3, !fault, fault ?? "");
+  // Requests are built on the one before. Building this one from nothing must give the same.
+  const { branch, activity } = change.before;
+  if (!request || activity.summary || activity.turn?.context) return;
+  const fresh = toProviderMessages(
+    contextOf(withEntries(branch, entriesOf(branch))),
+    request.model,
+    activity.policy.blockImages,
+  );
+  demand(8, isDeepStrictEqual(request.messages, fresh), "a request differs from one that is built afresh");
 };
 
 export const compactionIsSound: Rule =

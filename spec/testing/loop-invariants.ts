@@ -193,6 +193,7 @@ export const retriesAreOrderly: Rule = (demand) => {
         demand(14, isSpent, `a fallback after ${retries} retries for ${failure?.kind}`);
       retries = 0;
     }
+    if (happening.type === "hook.answered" && happening.verdict.continue) retries = 0;
     if (happening.type !== "retry.scheduled") return;
     demand(14, failure?.kind === "retry", `a retry for ${failure?.kind}`);
     demand(14, happening.delayMs >= (failure?.retryAfterMs ?? 0), "a retry comes early");
