@@ -35,9 +35,18 @@ export function writeCopy(journal: Journal, { entries, leafId }: Copy): void {
     const fault = eventFault(event);
     if (fault) throw new UserError(`An entry cannot be copied: ${fault}`);
   }
+  writeEvents(journal, events, { seq: 0, at });
+}
+
+/** Appends events that start no effect, the first of them `session.opened`, after the record `seq`. */
+export function writeEvents(
+  journal: Journal,
+  events: readonly Event[],
+  { seq, at }: { seq: number; at: number },
+): void {
   let charts = CLOSED;
   for (const [index, event] of events.entries()) {
-    const stamp = { seq: index + 1, at, event };
+    const stamp = { seq: seq + index + 1, at, event };
     const stepped = step(charts, stamp);
     if (!stepped) throw new Error(`The session chart refused ${event.type}.`);
     charts = stepped.charts;

@@ -1,19 +1,79 @@
 import { UserError } from "../../events/errors.ts";
+import type { Exported } from "../../projections/export/passages.ts";
 import { FullFold } from "../../projections/state.ts";
-import { readLog } from "../journal/reader.ts";
+import { Tree } from "../../projections/tree.ts";
+import { maskSecrets } from "../../tools/secrets.ts";
+import { statOf } from "../config/files.ts";
+import { newHeader } from "../journal/journal.ts";
+import { headerIn, readLog } from "../journal/reader.ts";
 import { type Copy, copyOfPath } from "./copy.ts";
+import { withFile } from "./file-lines.ts";
+import { piHeaderAt, readPiSession } from "./pi-file.ts";
 
-/** What a new session takes from the file at `path`, which is only read. */
-export async function forkSource(path: string, afterRecord?: number): Promise<Copy & { warnings: string[] }> {
+const MOST_WARNINGS = 10;
+
+export interface ReadSession extends Exported {
+  isPi: boolean;
+  warnings: string[];
+}
+
+function warningsOf(path: string, problems: readonly string[]): string[] {
+  const more = problems.length > MOST_WARNINGS ? [`${problems.length - MOST_WARNINGS} more lines are damaged`] : [];
+  return [...problems.slice(0, MOST_WARNINGS), ...more].map((problem) => `${path}: ${problem}.`);
+}
+
+function readOwn(path: string, afterRecord?: number): ReadSession {
   return readLog(path, (log) => {
     const fold = new FullFold(log.header);
     for (const record of log.records()) {
       if (afterRecord !== undefined && record.seq > afterRecord) break;
       fold.apply(record);
     }
-    const { seq, branch } = fold.state;
+    const { seq, branch, header, name } = fold.state;
     if (afterRecord !== undefined && afterRecord > seq)
       throw new UserError(`${path} has no record ${afterRecord}: its last is ${seq}.`);
-    return { ...copyOfPath(fold.tree, branch.leafId), warnings: log.damage.map((problem) => `${path}: ${problem}.`) };
+    return {
+      header,
+      name,
+      tree: fold.tree,
+      leafId: branch.leafId,
+      isPi: false,
+      warnings: warningsOf(path, log.damage),
+    };
   });
+}
+
+/** The whole of a reprise or Pi session, which is only read. */
+export function readSession(path: string, afterRecord?: number): ReadSession {
+  if (statOf(path)?.isFile() === false) throw new UserError(`${path} is not a file.`);
+  if (withFile(path, headerIn)) return readOwn(path, afterRecord);
+  const header = piHeaderAt(path);
+  if (!header) throw new UserError(`${path} is not a session of reprise or Pi: line 1 is not a session header.`);
+  if (afterRecord !== undefined) throw new UserError(`${path} is a Pi session, which has no records to fork at.`);
+  const { entries, problems } = readPiSession(path, header);
+  const tree = new Tree();
+  for (const entry of entries) tree.add(entry);
+  return {
+    header: newHeader({ id: header.id, at: header.at, cwd: header.cwd, parent: path }),
+    name: entries.findLast((entry) => entry.type === "name")?.name || undefined,
+    tree,
+    leafId: entries.at(-1)?.id ?? null,
+    isPi: true,
+    warnings: warningsOf(path, problems),
+  };
+}
+
+/** A log's current branch, as the rest stays within reach there, or all of a Pi session. Pi masks no credentials. */
+export function copyOf({ isPi, tree, leafId }: ReadSession, secrets: readonly string[]): Copy {
+  return isPi ? { entries: tree.entries().map((entry) => maskSecrets(entry, secrets)) } : copyOfPath(tree, leafId);
+}
+
+/** What a new session takes from the file at `path`. */
+export async function forkSource(
+  path: string,
+  afterRecord?: number,
+  secrets: readonly string[] = [],
+): Promise<Copy & { warnings: string[] }> {
+  const session = readSession(path, afterRecord);
+  return { ...copyOf(session, secrets), warnings: session.warnings };
 }

@@ -1,6 +1,15 @@
+import type { ExportFormat } from "../../../actors/sessions/export.ts";
 import { MaybeEntryId } from "../../../events/entries.ts";
 import { UserError } from "../../../events/errors.ts";
-import { command, MaybeFlag, MaybeText, type RpcCommands, Text } from "../command.ts";
+import { command, MaybeFlag, MaybeText, type RpcCommand, type RpcCommands, Text } from "../command.ts";
+
+/** Pi's clients name a file, often one that they made for the purpose, and expect it to be replaced. */
+function exporting(format: ExportFormat): RpcCommand {
+  return command({ outputPath: MaybeText }, async ({ outputPath }, { agent }) => {
+    const { exportSession } = await import("../../../actors/sessions/export.ts");
+    return { path: await exportSession(agent, { path: outputPath, format, overwrite: true }) };
+  });
+}
 
 export const SESSIONS: RpcCommands = {
   new_session: command({ parentSession: MaybeText }, ({ parentSession }, { agent }) =>
@@ -10,6 +19,15 @@ export const SESSIONS: RpcCommands = {
   fork: command({ entryId: Text }, ({ entryId }, { agent }) => agent.fork(entryId)),
   clone: command({}, (_, { agent }) => agent.clone()),
   reload: command({}, (_, { agent }) => agent.reload()),
+
+  list_sessions: command({ all: MaybeFlag, query: MaybeText }, async ({ all, query }, { agent }) => {
+    const { listSessions, searchSessions } = await import("../../../actors/sessions/list.ts");
+    const sessions = await listSessions(agent.store, all ? undefined : agent.cwd);
+    return { sessions: query ? await searchSessions(sessions, query) : sessions };
+  }),
+  export_html: exporting("html"),
+  export_markdown: exporting("markdown"),
+  export_pi: exporting("pi"),
 
   set_session_name: command({ name: Text }, ({ name }, { session }) => {
     if (!name.trim()) throw new UserError('"name" is empty.');

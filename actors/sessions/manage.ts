@@ -1,0 +1,42 @@
+import { rmSync, statSync, utimesSync } from "node:fs";
+import type { Event } from "../../events/events.ts";
+import { realPath } from "../config/files.ts";
+import { realDisk } from "../journal/disk.ts";
+import { FileJournal } from "../journal/file-journal.ts";
+import { lockLog } from "../journal/lock.ts";
+import { readLog } from "../journal/reader.ts";
+import { snapshotPath } from "../journal/snapshot.ts";
+import { writeEvents } from "./copy.ts";
+import { forgetLog } from "./folder-cache.ts";
+import { OVERVIEWS } from "./list.ts";
+
+/** Names a session that nobody has open. It keeps its place in the list, and what it left unfinished. */
+export function renameSession(path: string, name: string): void {
+  readLog(path, () => {});
+  const { atimeMs, mtimeMs } = statSync(path);
+  const journal = FileJournal.open(path);
+  try {
+    const { seq, cwd, activity } = journal.load().state;
+    const events: Event[] = [
+      { type: "session.opened", cwd, policy: activity.policy, queue: [], counts: activity.counts },
+      { type: "entry.appended", entry: { type: "name", name: name.replace(/\s+/g, " ").trim() } },
+    ];
+    writeEvents(journal, events, { seq, at: Date.now() });
+    utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
+  } finally {
+    journal.close();
+  }
+}
+
+/** Deletes a session that nobody has open, with its sidecars. Any other file is refused. */
+export function deleteSession(path: string): void {
+  readLog(path, () => {});
+  const log = realPath(path);
+  const unlock = lockLog(realDisk, log);
+  try {
+    for (const file of [snapshotPath(log), `${snapshotPath(log)}.new`, log, path]) rmSync(file, { force: true });
+    forgetLog(OVERVIEWS, path);
+  } finally {
+    unlock();
+  }
+}

@@ -1,0 +1,34 @@
+import { UserError } from "../../events/errors.ts";
+import { NEWEST_PI_VERSION, type PiHeader, PiSessionFold, piHeaderFrom } from "../../projections/import/pi-session.ts";
+import { statOf } from "../config/files.ts";
+import { readRange } from "../journal/disk.ts";
+import type { Copy } from "./copy.ts";
+import { linesOf, withFile } from "./file-lines.ts";
+
+const LONGEST_HEADER_BYTES = 1 << 16;
+
+/** The header of the file at `path`, if that is a Pi session. */
+export function piHeaderAt(path: string): PiHeader | undefined {
+  if (!statOf(path)?.isFile()) return undefined;
+  const start = withFile(path, (file) => readRange(file, 0, LONGEST_HEADER_BYTES).toString());
+  return piHeaderFrom(start.trimStart().split("\n", 1)[0] ?? "");
+}
+
+/** Every branch of a Pi session. The file is only read. */
+export function readPiSession(path: string, header: PiHeader): Copy & { problems: string[] } {
+  if (!(header.version <= NEWEST_PI_VERSION))
+    throw new UserError(
+      `${path} is a Pi session of version ${header.fields.version}. reprise reads versions 1 to ${NEWEST_PI_VERSION}.`,
+    );
+  const fold = new PiSessionFold(header);
+  withFile(path, (file) => {
+    let [lineNumber, isPastHeader] = [0, false];
+    for (const { text } of linesOf(file)) {
+      lineNumber++;
+      if (isPastHeader) fold.read(text, lineNumber);
+      isPastHeader ||= /\S/.test(text);
+    }
+  });
+  fold.finish();
+  return fold;
+}

@@ -1,0 +1,60 @@
+import { parseArgs } from "node:util";
+import { realPath } from "../../actors/config/files.ts";
+import { resolvePath } from "../../actors/config/paths.ts";
+import { EXPORT_FORMATS, exportText, FileExistsError, writeExport } from "../../actors/sessions/export.ts";
+import { readSession } from "../../actors/sessions/fork-source.ts";
+import { UsageError, UserError } from "../../events/errors.ts";
+import { plainText } from "../../events/plain-text.ts";
+import { ModelRegistry } from "../../providers/registry.ts";
+import { findLog } from "../find-log.ts";
+import { Output, warn } from "../output.ts";
+import type { CommandContext } from "../subcommand.ts";
+
+export const summary = "Write a session as HTML, Markdown or a Pi session";
+
+export const help = `Usage: reprise export [log|id] [file] [options]
+
+With no log, it takes this folder's latest session. With no file, it writes a new one here.
+HTML and Markdown hold the current branch, and a Pi session holds every branch.
+The credentials that reprise knows are masked. Read an export before you share it.
+
+  -o, --output <file>   The file or folder to write to, or - for standard output
+  --format <format>     html, markdown or pi. By default, what .html, .md or .jsonl stands for
+  --force               Replace a file that exists
+`;
+
+const OPTIONS = {
+  output: { type: "string", short: "o" },
+  format: { type: "string" },
+  force: { type: "boolean" },
+} as const;
+
+export async function run(args: string[], context: CommandContext): Promise<number> {
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  // A lone name that can only be an export's is where this folder's latest session goes.
+  const isLoneTarget = positionals.length === 1 && /^-$|\.(html?|md|markdown)$/i.test(positionals[0] ?? "");
+  const [given, ...targets] = isLoneTarget ? [undefined, ...positionals] : positionals;
+  if (targets.length > (values.output ? 0 : 1)) throw new UsageError("reprise export takes one log and one file.");
+  const format = EXPORT_FORMATS.find((name) => name === (values.format === "md" ? "markdown" : values.format));
+  if (values.format !== undefined && !format)
+    throw new UsageError(`--format takes ${EXPORT_FORMATS.join(", ")}, not "${values.format}".`);
+
+  const { cwd, agentDir } = context;
+  const [source, path] = [await findLog(given, context), values.output ?? targets[0]];
+  if (path && realPath(resolvePath(cwd, path)) === realPath(source))
+    throw new UserError(`${source} is the session itself, which an export never replaces.`);
+  const session = readSession(source);
+  for (const warning of session.warnings) warn(warning);
+  const secrets = (await ModelRegistry.open({ agentDir, env: process.env })).secrets();
+  if (path === "-") {
+    const output = new Output();
+    for (const piece of await exportText(session, format ?? "markdown", secrets)) await output.write(piece);
+    await output.flush();
+    return output.isClosed ? 1 : 0;
+  }
+  const written = await writeExport(session, { cwd, secrets, path, format, overwrite: values.force }).catch((error) => {
+    throw error instanceof FileExistsError ? new UserError(`${error.message} --force replaces it.`) : error;
+  });
+  process.stdout.write(`${plainText(written)}\n`);
+  return 0;
+}

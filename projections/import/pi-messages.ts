@@ -1,0 +1,112 @@
+import { asContent, NO_USAGE } from "../../events/content.ts";
+import type { Usage } from "../../events/messages.ts";
+
+/** An object from a Pi session, of any age. What is made of it is checked against reprise's schemas afterwards. */
+export type Loose = Record<string, unknown>;
+
+const BLOCK_FIELDS = new Map<unknown, string[]>([
+  ["text", ["text", "textSignature"]],
+  ["image", ["data", "mimeType"]],
+  ["thinking", ["thinking", "thinkingSignature", "redacted"]],
+  ["toolCall", ["id", "name", "arguments", "thoughtSignature"]],
+]);
+const STOP_REASONS: unknown[] = ["stop", "length", "toolUse", "error", "aborted"];
+
+/** Those of the fields that are there. Some versions wrote null for one that is not. */
+export function picked(from: Loose, ...names: string[]): Loose {
+  const fields: Loose = {};
+  for (const name of names) if (from[name] !== undefined && from[name] !== null) fields[name] = from[name];
+  return fields;
+}
+
+export function contentFrom(content: unknown, kinds: unknown[] = ["text", "image"]): Loose[] {
+  if (typeof content === "string") return asContent(content);
+  return ((content ?? []) as Loose[])
+    .filter((block) => kinds.includes(block?.type))
+    .map((block) => ({ type: block.type, ...picked(block, ...(BLOCK_FIELDS.get(block.type) ?? [])) }));
+}
+
+export function usageFrom(given: unknown): Usage | undefined {
+  if (!given) return undefined;
+  const numbers = (from: unknown): object =>
+    Object.fromEntries(Object.entries(from ?? {}).filter(([, value]) => Number.isFinite(value)));
+  const usage = { ...NO_USAGE, ...numbers(given), cost: { ...NO_USAGE.cost, ...numbers((given as Loose).cost) } };
+  return {
+    ...usage,
+    totalTokens: usage.totalTokens || usage.input + usage.output + usage.cacheRead + usage.cacheWrite,
+  };
+}
+
+/** For the Responses API, Pi writes a call's id and the id of its output item as one. */
+function splitId(id: unknown): (string | undefined)[] {
+  return /^([^|]+)\|(.*)$/s.exec(String(id ?? ""))?.slice(1) ?? [String(id ?? "")];
+}
+
+function replyFrom(reply: Loose): Loose {
+  const content = contentFrom(reply.content, ["text", "thinking", "toolCall"]).map((block) => {
+    if (block.type !== "toolCall") return block;
+    const [id, itemId] = splitId(block.id);
+    const isObject = typeof block.arguments === "object" && !Array.isArray(block.arguments);
+    return {
+      ...block,
+      id,
+      name: block.name ?? "",
+      arguments: isObject ? block.arguments : {},
+      ...(itemId && { itemId }),
+    };
+  });
+  const { stopReason = "stop" } = reply;
+  return {
+    role: "assistant",
+    content,
+    ...{ api: "", provider: "", model: "" },
+    ...picked(reply, "api", "provider", "model", "responseModel", "responseId", "rawStopReason", "errorMessage"),
+    usage: usageFrom(reply.usage) ?? NO_USAGE,
+    stopReason: STOP_REASONS.includes(stopReason) ? stopReason : "aborted",
+  };
+}
+
+function bodyFrom(message: Loose): Loose | undefined {
+  switch (message.role) {
+    case "user":
+      return { role: "user", content: contentFrom(message.content) };
+    case "assistant":
+      return replyFrom(message);
+    case "toolResult":
+      return {
+        role: "toolResult",
+        toolCallId: splitId(message.toolCallId)[0],
+        toolName: message.toolName ?? "",
+        content: contentFrom(message.content ?? message.output),
+        ...picked(message, "details", "durationMs"),
+        usage: usageFrom(message.usage),
+        isError: Boolean(message.isError),
+      };
+    case "bashExecution":
+      return {
+        ...{ output: "", cancelled: false, truncated: false },
+        ...picked(message, "role", "command", "output", "exitCode", "cancelled", "truncated"),
+        ...picked(message, "fullOutputPath", "fullOutputError", "excludeFromContext"),
+      };
+    case "hookMessage":
+    case "custom":
+      return {
+        role: "custom",
+        customType: message.customType ?? "custom",
+        content: typeof message.content === "string" ? message.content : contentFrom(message.content),
+        display: Boolean(message.display),
+        ...picked(message, "details"),
+      };
+    case "branchSummary":
+    case "compactionSummary":
+      return { fromId: null, tokensBefore: 0, ...picked(message, "role", "summary", "fromId", "tokensBefore") };
+    default:
+      return undefined;
+  }
+}
+
+/** Nothing for a role that is no part of a conversation here, such as `system`. */
+export function messageFrom(message: Loose, at: number): Loose | undefined {
+  const body = bodyFrom(message);
+  return body && { ...body, timestamp: Number.isFinite(message.timestamp) ? message.timestamp : at };
+}
