@@ -27,8 +27,8 @@ export interface ToolDefinition
   defaultActive?: boolean;
   executionMode?: "sequential" | "parallel";
   namespace?: { name: string; aliases?: readonly string[]; description?: string; instructions?: string };
-  annotations?: Record<string, boolean>;
-  outputSchema?: Fields;
+  annotations?: Tool["annotations"];
+  outputSchema?: object;
   execute(
     toolCallId: string,
     args: unknown,
@@ -70,6 +70,7 @@ export class Extension {
   readonly messageRenderers: Map<string, Renderer> = new Map();
   readonly entryRenderers: Map<string, Renderer> = new Map();
   readonly toolRenderers: ((name: string, next: () => ToolRenderers | undefined) => ToolRenderers | undefined)[] = [];
+  readonly mcpServers: Map<string, Fields> = new Map();
   markdownTransformer?: { transform: Renderer; messageTypes: readonly string[] };
 
   constructor(sourceInfo: SourceInfo) {

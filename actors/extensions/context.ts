@@ -1,0 +1,66 @@
+import { klona } from "klona/json";
+import type { CompactionResult } from "../../events/public.ts";
+import { hasRequestsIn } from "../../machines/queue.ts";
+import type { Context, Fields } from "./extension.ts";
+import { registryView } from "./models/registry-view.ts";
+import type { Runtime } from "./runtime.ts";
+import { sessionView } from "./session-view.ts";
+import { uiOf } from "./ui.ts";
+
+interface CompactOptions {
+  customInstructions?: string;
+  onComplete?(result: CompactionResult): void;
+  onError?(error: Error): void;
+}
+
+function methodsOf(runtime: Runtime): Fields {
+  return {
+    isIdle: () => runtime.session.isIdle,
+    isProjectTrusted: () => runtime.agent.workspace.trust.trusted,
+    hasPendingMessages: () => hasRequestsIn(runtime.session.state.activity.queue),
+    abort: () => void runtime.session.abort(),
+    getSystemPrompt: () => runtime.session.systemPrompt,
+    getContextUsage: () => runtime.session.contextUsage,
+    shutdown(): void {
+      const { mode, onShutdown } = runtime.home.options;
+      // A print run ends by itself.
+      if (mode !== "print" && mode !== "json") void runtime.session.idle().then(onShutdown);
+    },
+    compact({ customInstructions, onComplete, onError }: CompactOptions = {}): void {
+      // Subscribers hear of a failure from the session itself.
+      runtime.session.compact(customInstructions).then(onComplete, onError ?? ((): void => {}));
+    },
+  };
+}
+
+/** The `ctx` of handlers. Each field is read when it is used, and throws once the session is gone. */
+export function contextOf(runtime: Runtime): Context {
+  const { home } = runtime;
+  const [ui, modelRegistry] = [uiOf(runtime), registryView(runtime)];
+  let sessionManager: object | undefined;
+  const fields: Record<string, () => unknown> = {
+    ui: () => ui,
+    mode: () => home.options.mode ?? "print",
+    hasUI: () => home.options.ui !== undefined,
+    cwd: () => home.cwd,
+    sessionManager(): object {
+      sessionManager ??= sessionView(runtime.session, runtime.agent);
+      return sessionManager;
+    },
+    modelRegistry: () => modelRegistry,
+    model: () => klona(runtime.session.model),
+    scopedModels: () => klona(runtime.scopedModels),
+    thinkingLevel: () => runtime.session.thinkingLevel,
+    signal: () => runtime.session.signal,
+    agent: () => runtime.agent,
+  };
+  const context = methodsOf(runtime);
+  for (const [name, read] of Object.entries(fields)) {
+    const get = (): unknown => {
+      runtime.assertLive();
+      return read();
+    };
+    Object.defineProperty(context, name, { get, enumerable: true, configurable: true });
+  }
+  return context;
+}
