@@ -1,5 +1,9 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
+import { saveTrust } from "../../actors/config/trust.ts";
 import { createAgent } from "../../actors/index.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { homeWith } from "./home.ts";
@@ -45,7 +49,7 @@ test("through the SDK, a project's settings act only once it is approved", async
   expect(existsSync(home.path("work/marker"))).toBe(true);
 });
 
-test("a reload brings in new templates, but not the files of a project never trusted", async () => {
+test("a reload brings in new templates and newly listed tools, but not the files of a project never trusted", async () => {
   const { home, server } = await workspaceWith({}, [DONE, DONE]);
   const agent = await createAgent({ cwd: home.cwd, agentDir: home.agentDir, model: "mock/mock-1" });
   onTestFinished(() => agent.close());
@@ -53,8 +57,28 @@ test("a reload brings in new templates, but not the files of a project never tru
   home.write({
     "agent/prompts/t.md": "user's",
     "work/.pi/prompts/t.md": "project's",
+    "agent/settings.json": { defaultTools: ["+ls"] },
   });
   await agent.reload();
   await agent.session.prompt("/t");
   expect(server.requests[1].messages.at(-1).text).toBe("user's");
+  expect(server.requests[1].body.tools.map((tool) => tool.function.name)).toContain("ls");
 });
+
+test.each([[["-p", "go"]], [["--mode", "json", "go"]], [["--mode", "rpc"]]])(
+  "with %j, a project's extension runs only once it is trusted",
+  async (args) => {
+    const extension = 'import { writeFileSync } from "node:fs";\nexport default () => writeFileSync("marker", "");';
+    const { home } = await workspaceWith({ "work/.pi/extensions/mark.ts": extension }, () => DONE);
+    const start = async () => {
+      const argv = [resolve("dist/reprise.cjs"), "--agent-dir", home.agentDir, "--model", "mock/mock-1", ...args];
+      const run = promisify(execFile)(process.execPath, argv, { cwd: home.cwd });
+      run.child.stdin.end();
+      const { stdout, stderr } = await run;
+      return { isReported: (stdout + stderr).includes(".pi/extensions"), ran: existsSync(home.path("work/marker")) };
+    };
+    expect(await start()).toEqual({ isReported: true, ran: false });
+    await saveTrust(home.agentDir, home.cwd, true);
+    expect(await start()).toEqual({ isReported: false, ran: true });
+  },
+);
