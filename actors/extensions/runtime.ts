@@ -8,6 +8,7 @@ import { contextOf } from "./context.ts";
 import { createEventBus, type EventBus } from "./event-bus.ts";
 import type { Context, Extension, ExtensionHost, Fields } from "./extension.ts";
 import type { Models } from "./models/models.ts";
+import { VirtualModels } from "./models/virtual-models.ts";
 import { Patience } from "./patience.ts";
 import { runAs, runningExtension } from "./strays.ts";
 
@@ -44,6 +45,7 @@ export class Runtime implements ExtensionHost {
   /** What the mode offers for `ctx.ui`. */
   screen: object = {};
   scopedModels: ModelChoice[] = [];
+  readonly virtualModels: VirtualModels = new VirtualModels(this);
   readonly pendingNamespaces: Set<object> = new Set();
   private attached?: Session;
   private readonly ending = new AbortController();

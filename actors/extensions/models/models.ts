@@ -10,7 +10,8 @@ export interface Registration {
   owner?: Extension;
   provider: string;
   config: ProviderConfig;
-  /** Serves this provider's models that are on `config.api`. */
+  api?: string;
+  /** Serves this provider's models that are on `api`. */
   loadApi?(): Promise<WireApi>;
 }
 
@@ -119,11 +120,11 @@ export class Models {
   /** An extension's way of speaking an API holds for its own provider. Others on that API keep theirs. */
   private async installApis(): Promise<void> {
     const own = this.registrations.filter(({ loadApi }) => loadApi);
-    const names = new Set(own.map(({ config }) => config.api as string));
+    const names = new Set(own.map(({ api }) => api as string));
     for (const name of this.ownApis) if (!names.has(name)) this.registry.unregisterWireApi(name);
     for (const name of names) {
       const apis = new Map<string, WireApi | undefined>();
-      for (const { provider, config, loadApi } of own) if (config.api === name) apis.set(provider, await loadApi?.());
+      for (const { provider, api, loadApi } of own) if (api === name) apis.set(provider, await loadApi?.());
       const usual = WIRE_APIS.includes(name) ? await loadWireApi(name) : ([...apis.values()][0] as WireApi);
       const apiOf = ({ provider }: ModelSpec): WireApi => apis.get(provider) ?? usual;
       this.ownApis.add(name);

@@ -8,6 +8,8 @@ import type { Extension, Fields } from "../extension.ts";
 import type { Runtime } from "../runtime.ts";
 import { callModel, type Streamer } from "./calls.ts";
 import type { Models } from "./models.ts";
+import { streamApi } from "./stream-api.ts";
+import type { VirtualModel } from "./virtual-models.ts";
 
 type Methods = Record<string, (...args: never[]) => unknown>;
 
@@ -67,9 +69,13 @@ export function providerMethods(runtime: Runtime, caller: () => Extension | unde
         streamSimple && owner
           ? (...args): ReturnType<Streamer> => runtime.run(owner, () => streamSimple(...args))
           : streamSimple;
-      const loadApi = streamer && (async (): Promise<WireApi> => (await import("./stream-api.ts")).streamApi(streamer));
-      models.register({ owner, provider, config, loadApi });
+      const loadApi = streamer && (async (): Promise<WireApi> => streamApi(streamer));
+      models.register({ owner, provider, config, api: config.api, loadApi });
     },
+    registerVirtualModel: (model: VirtualModel) =>
+      runtime.virtualModels.set(caller() as Extension, model.provider, model.id, model),
+    unregisterVirtualModel: (provider: string, id: string) =>
+      runtime.virtualModels.set(caller() as Extension, provider, id),
     unregisterProvider: (name: string) => models.unregister(({ provider }) => provider === name),
   };
 }
