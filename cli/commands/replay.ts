@@ -18,8 +18,6 @@ A divergence is reported with its record, and the exit code is then 1.
 
   --requests        Print each request's body as it was sent, one a line
   --mode json       Print the events of the live run, less the streamed updates
-  --play            Watch it in the terminal UI. Space pauses, the arrows step, [ and ] or a
-                    number go to a turn, and - and + set the speed
 `;
 
 type Print = (replayed: Replayed) => string | Promise<string>;
@@ -59,16 +57,10 @@ async function verify(path: string, format: keyof typeof PRINTERS): Promise<numb
 }
 
 export async function run(args: string[], context: CommandContext): Promise<number> {
-  const options = {
-    requests: { type: "boolean" },
-    play: { type: "boolean" },
-    mode: { type: "string", default: "text" },
-  } as const;
+  const options = { requests: { type: "boolean" }, mode: { type: "string", default: "text" } } as const;
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   if (positionals.length > 1) throw new UsageError("reprise replay takes one log.");
   if (values.mode !== "text" && values.mode !== "json")
     throw new UsageError(`--mode takes text or json here, not "${values.mode}".`);
-  const path = await findLog(positionals[0], context);
-  if (values.play) return (await import("../tui/player/play.ts")).playSession(path, context);
-  return verify(path, values.requests ? "requests" : values.mode);
+  return verify(await findLog(positionals[0], context), values.requests ? "requests" : values.mode);
 }
