@@ -35,8 +35,8 @@ async function bundle() {
   const { build } = await import("rolldown");
   const { viteImportGlobPlugin } = await import("rolldown/experimental");
   const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-  // These are installed for the SDK's types, but loading them unbundled would double the start-up time.
-  const bundled = ["rxjs", "@sinclair/typebox"];
+  // These are installed for their types or their WebAssembly. Their code loads faster from the bundle.
+  const bundled = ["rxjs", "@sinclair/typebox", "quickjs-wasi"];
   const external = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !bundled.includes(name));
   rmSync("dist", { recursive: true, force: true });
 

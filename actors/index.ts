@@ -26,6 +26,9 @@ export { bodyOf, Replay, type Replayed } from "./replay/replay.ts";
 export type { HookSet, Hooks } from "./session/hooks.ts";
 export type { Moved, MoveOptions } from "./session/moves.ts";
 export { type PromptOptions, type RunResult, Session } from "./session/session.ts";
+export { exportSession } from "./sessions/export.ts";
+export { listSessions, searchSessions } from "./sessions/list.ts";
+export { deleteSession, renameSession } from "./sessions/manage.ts";
 export type { UserInterface } from "./ui.ts";
 
 /** Judges a call by permission rules, as a session does: by real paths, and shell commands part by part. */

@@ -1,8 +1,8 @@
 import fuzzysort from "fuzzysort";
 import { UserError } from "../events/errors.ts";
 import type { ModelSpec } from "../events/model.ts";
-import { plainText } from "../events/plain-text.ts";
 import { CREDENTIALS_HELP, type ModelRegistry } from "../providers/registry.ts";
+import { table } from "./table.ts";
 
 const HEADINGS = ["provider", "model", "context", "max-out", "thinking", "images", "$/M in", "$/M out"];
 
@@ -50,17 +50,4 @@ function tokens(count: number): string {
   return count >= 1000 ? `${Math.round(count / 1000)}K` : String(count);
 }
 
-/** Lines of aligned columns. */
-export function table(rows: readonly string[][]): string {
-  const cells = rows.map((row) => row.map((cell) => plainText(cell).replace(/\s/g, " ")));
-  const widths = (cells[0] ?? []).map((_cell, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
-  return cells
-    .map(
-      (row) =>
-        `${row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join("  ")
-          .trimEnd()}\n`,
-    )
-    .join("");
-}
+export { table };

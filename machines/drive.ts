@@ -24,12 +24,14 @@ export interface Driven {
 
 /** The active state as a path, such as `calling.streaming`. No chart has parallel regions. */
 export function stateOf(snapshot: AnyMachineSnapshot): string {
-  const pathOf = (value: StateValue): string => {
-    if (typeof value === "string") return value;
-    const [name, inner] = Object.entries(value)[0] as [string, StateValue];
-    return `${name}.${pathOf(inner)}`;
-  };
-  return pathOf(snapshot.value);
+  let path = "";
+  let value: StateValue = snapshot.value;
+  while (typeof value !== "string") {
+    const name = Object.keys(value)[0] as string;
+    path += `${name}.`;
+    value = value[name] as StateValue;
+  }
+  return path + value;
 }
 
 /**
@@ -38,7 +40,9 @@ export function stateOf(snapshot: AnyMachineSnapshot): string {
  */
 function inertScope(outputs: Output[], onMicrostep: (microstep: InspectedMicrostepEvent) => void): AnyActorScope {
   const actionExecutor = ({ exec, info }: { exec: (info: unknown) => Output | Output[]; info: unknown }): void => {
-    for (const output of [exec(info)].flat()) outputs.push(output);
+    const given = exec(info);
+    if (Array.isArray(given)) for (const output of given) outputs.push(output);
+    else outputs.push(given);
   };
   return { self: {}, system: { _sendInspectionEvent: onMicrostep }, actionExecutor } as unknown as AnyActorScope;
 }

@@ -23,7 +23,7 @@ export type Output =
   | { kind: "release" }
   | { kind: "hurry"; graceMs: number }
   | { kind: "announce"; fact: FactBody }
-  | { kind: "spawn"; chart: ChartName; input: unknown; actor?: string }
+  | { kind: "spawn"; chart: ChartName; input: unknown; actor?: string; begins: boolean }
   | { kind: "tell"; signal: Signal; actor?: string };
 
 /** Effects that only compute are quick. Their deadline catches a fault, such as a disk that hangs. */
@@ -50,7 +50,12 @@ export function announce(fact: FactBody): Output {
 
 /** Starts a chart, which then receives `begin`. It is numbered unless `actor` names it. */
 export function spawn(chart: ChartName, input: unknown, actor?: string): Output {
-  return { kind: "spawn", chart, input, actor };
+  return { kind: "spawn", chart, input, actor, begins: true };
+}
+
+/** Starts the chart of a call, which waits until it is told to prepare. */
+export function propose(input: unknown, actor: string): Output {
+  return { kind: "spawn", chart: "tool", input, actor, begins: false };
 }
 
 export function tell(actor: string, signal: Signal): Output {

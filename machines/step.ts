@@ -111,7 +111,7 @@ class Stepper {
         if (!output.actor) this.counts[output.chart] = (this.counts[output.chart] ?? 0) + 1;
         const child = output.actor ?? `${output.chart}:${this.counts[output.chart]}`;
         this.live.set(child, { snapshot: initialSnapshot(output.chart, output.input), parent: actor });
-        this.mail.push([child, { type: "begin" }]);
+        if (output.begins) this.mail.push([child, { type: "begin" }]);
         break;
       }
       case "tell":

@@ -13,8 +13,8 @@ import {
   isHooked,
   onTrouble,
   perform,
+  propose,
   release,
-  spawn,
   tell,
   tellParent,
   troubleOf,
@@ -117,18 +117,19 @@ export const toolChart = setup({
     }),
     judgeCall: () => perform({ type: "judgeCall" }),
     ask: () => announce({ type: "tool.asked" }),
-    reportCleared: ({ context: { index, access, sequential } }) =>
-      tellParent({ type: "call.cleared", index, access, sequential }),
+    reportCleared: ({ context: { index, access, sequential, nested } }) =>
+      nested ? [] : tellParent({ type: "call.cleared", index, access, sequential }),
     launch: ({ context: { access, deadlineMs } }) => [
       announce({ type: "tool.launched" }),
       perform({ type: "runTool", access }, deadlineMs),
     ],
-    makeCall: ({ context: { callsMade }, event }) =>
-      spawn(
-        "tool",
-        { index: callsMade, fingerprint: 0, nested: true } satisfies ToolInput,
-        callActor(event.world.self, callsMade),
-      ),
+    makeCall: ({ context: { callsMade: index }, event }) => {
+      const actor = callActor(event.world.self, index);
+      return [
+        propose({ index, fingerprint: 0, nested: true } satisfies ToolInput, actor),
+        tell(actor, { type: "call.prepare" }),
+      ];
+    },
     countCall: assign(({ context }) => ({ callsMade: context.callsMade + 1, callsOpen: context.callsOpen + 1 })),
     noteCallDone: assign(({ context: { callsOpen, report }, event }) => {
       const { cost, stopReason = report.stopReason } = expect(event, "call.done").report;
@@ -190,22 +191,18 @@ export const toolChart = setup({
   states: {
     proposed: {
       tags: "parent",
+      exit: "admit",
       on: {
-        begin: { guard: "isNested", target: "admitted" },
-        "call.prepare": "admitted",
+        "call.prepare": [
+          { guard: "endedBeforeCrash", target: "ended", actions: "reportFinished" },
+          { guard: "finishedBeforeCrash", target: "finished" },
+          { guard: "mustNotRunAgain", target: "interrupted" },
+          { guard: "replyWasCut", target: "finished", actions: "refuseAsCut" },
+          { guard: "wasAborted", target: "finished", actions: "refuseAsAborted" },
+          { target: "checking" },
+        ],
         "abort.requested": { actions: "noteAbort" },
       },
-    },
-    admitted: {
-      entry: "admit",
-      always: [
-        { guard: "endedBeforeCrash", target: "ended", actions: "reportFinished" },
-        { guard: "finishedBeforeCrash", target: "finished" },
-        { guard: "mustNotRunAgain", target: "interrupted" },
-        { guard: "replyWasCut", target: "finished", actions: "refuseAsCut" },
-        { guard: "wasAborted", target: "finished", actions: "refuseAsAborted" },
-        { target: "checking" },
-      ],
     },
     interrupted: { entry: "refuseAsInterrupted", always: "finished" },
     checking: {
@@ -226,7 +223,13 @@ export const toolChart = setup({
             ],
           },
         },
-        validated: { always: [{ guard: "callIsHooked", target: "gating" }, { target: "gated" }] },
+        validated: {
+          always: [
+            { guard: "callIsHooked", target: "gating" },
+            { guard: "needsJudging", target: "judging" },
+            { target: "#tool.queued" },
+          ],
+        },
         gating: {
           tags: "effect",
           entry: "askBeforeToolCall",
@@ -238,13 +241,13 @@ export const toolChart = setup({
             ...onTrouble({ target: "#tool.finished", actions: "refuseAsBlocked" }),
           },
         },
-        gated: { always: [{ guard: "needsJudging", target: "judging" }, { target: "allowed" }] },
+        gated: { always: [{ guard: "needsJudging", target: "judging" }, { target: "#tool.queued" }] },
         judging: {
           tags: "effect",
           entry: "judgeCall",
           on: {
             "tool.judged": [
-              { guard: "isAllowed", target: "allowed" },
+              { guard: "isAllowed", target: "#tool.queued" },
               { guard: "mayAsk", target: "asking" },
               { target: "#tool.finished", actions: "refuseAsDenied" },
             ],
@@ -255,17 +258,17 @@ export const toolChart = setup({
           entry: "ask",
           on: {
             "approval.decided": [
-              { guard: "isApproved", target: "allowed" },
+              { guard: "isApproved", target: "#tool.queued" },
               { target: "#tool.finished", actions: "refuseAsDeclined" },
             ],
           },
         },
-        allowed: { always: [{ guard: "isNested", target: "#tool.running" }, { target: "#tool.queued" }] },
       },
     },
     queued: {
       tags: "parent",
       entry: "reportCleared",
+      always: { guard: "isNested", target: "running" },
       on: {
         "call.run": [{ guard: "wasAborted", target: "finished", actions: "refuseAsAborted" }, { target: "running" }],
         "abort.requested": { actions: "noteAbort" },
@@ -276,8 +279,11 @@ export const toolChart = setup({
       entry: "launch",
       initial: "working",
       on: {
-        "tool.finished": { target: "returned", actions: "noteResult" },
-        "effect.failed": { target: "returned", actions: "refuseOnTrouble" },
+        "tool.finished": [
+          { guard: "hasOpenCalls", target: "draining", actions: "noteResult" },
+          { target: "finished", actions: "noteResult" },
+        ],
+        "effect.failed": { target: "draining", actions: "refuseOnTrouble" },
         "call.done": { actions: "noteCallDone" },
       },
       states: {
@@ -292,17 +298,16 @@ export const toolChart = setup({
         stopping: {
           entry: ["hurry", "expectNoResult"],
           on: {
-            "deadline.passed": { target: "#tool.returned", actions: "release" },
+            "deadline.passed": { target: "#tool.draining", actions: "release" },
             ...onAbort({ actions: "noteAbort" }),
           },
         },
       },
     },
-    returned: {
-      always: [{ guard: "hasOpenCalls", target: "draining", actions: "orphanCalls" }, { target: "finished" }],
-    },
+    // The calls that this one made end with it.
     draining: {
       tags: "child",
+      entry: "orphanCalls",
       always: { guard: "hasNoOpenCalls", target: "finished" },
       on: { "call.done": { actions: "noteCallDone" }, "abort.requested": { actions: "noteAbort" } },
     },

@@ -56,6 +56,8 @@ export const traceChart = setup({
     wantsTurn,
     needsNoTurn: not(wantsTurn),
     reachedLimit: ({ context, event }) => limitReached(context, event.world) !== undefined,
+    // While a turn is prepared, the message that called for it may be taken back, or a summary may use up a limit.
+    mayTurn: (args) => wantsTurn(args) && limitReached(args.context, args.event.world) === undefined,
     beginsToRepeat: ({ context }) => context.owesReply && context.repetition.turns === NUDGE_AFTER_TURNS,
     repeatsForever: ({ context }) => context.repetition.turns >= STOP_AFTER_TURNS,
     nearsWindow,
@@ -211,17 +213,13 @@ export const traceChart = setup({
           tags: "effect",
           entry: "measureNextRequest",
           on: {
-            "context.measured": [{ guard: "nearsWindow", target: "#trace.compacting" }, { target: "ready" }],
+            "context.measured": [
+              { guard: "nearsWindow", target: "#trace.compacting" },
+              { guard: "mayTurn", target: "#trace.turning" },
+              { target: "#trace.deciding" },
+            ],
             ...onTrouble({ target: "#trace.settling", actions: "failOnTrouble" }),
           },
-        },
-        // Meanwhile the message that called for this turn may have been taken back, or a summary may have used up a limit.
-        ready: {
-          always: [
-            { guard: "needsNoTurn", target: "#trace.settling" },
-            { guard: "reachedLimit", target: "#trace.settling", actions: "stopAtLimit" },
-            { target: "#trace.turning" },
-          ],
         },
       },
     },
@@ -231,11 +229,12 @@ export const traceChart = setup({
       on: {
         "summary.done": [
           { guard: "overflowRemains", target: "settling", actions: ["noteCompaction", "fail"] },
-          { target: "preparing.ready", actions: "noteCompaction" },
+          { target: "compacted", actions: "noteCompaction" },
         ],
         "abort.requested": { target: "aborting", actions: "noteAbort" },
       },
     },
+    compacted: { always: [{ guard: "mayTurn", target: "turning" }, { target: "deciding" }] },
     turning: {
       tags: "child",
       entry: "startTurn",
@@ -252,11 +251,12 @@ export const traceChart = setup({
         { guard: "mayFallBack", target: "fallingBack" },
         { guard: "turnFailed", target: "settling", actions: "fail" },
         { guard: "repeatsForever", target: "settling", actions: "stopRepeating" },
-        { guard: "beginsToRepeat", target: "turned", actions: "nudge" },
-        { target: "turned" },
+        { guard: "beginsToRepeat", target: "nudging" },
+        { guard: "turnEndIsHooked", target: "reviewing" },
+        { target: "deciding" },
       ],
     },
-    turned: { always: [{ guard: "turnEndIsHooked", target: "reviewing" }, { target: "deciding" }] },
+    nudging: { entry: "nudge", always: [{ guard: "turnEndIsHooked", target: "reviewing" }, { target: "deciding" }] },
     reviewing: {
       tags: "effect",
       entry: "askShouldStop",

@@ -13,8 +13,8 @@ import {
   type Output,
   onTrouble,
   perform,
+  propose,
   release,
-  spawn,
   tell,
   tellParent,
   troubleOf,
@@ -78,10 +78,8 @@ export const turnChart = setup({
     callFailed: ({ event }) => expect(event, "model.replied").failure !== undefined,
     replyWasRevised: ({ event }) => expect(event, "hook.answered").verdict.reply !== undefined,
     callsTools: ({ context }) => context.calls.length > 0,
-    hasUnprepared: ({ context }) => context.calls.some(isUnprepared),
-    mayStartCalls: (args) => readyToStart(args).length > 0,
+    isLastCall: ({ context, event }) => "index" in event && event.index === context.calls.length - 1,
     allFinished: ({ context }) => context.calls.every((call) => call.stage === "finished"),
-    hasUnanswered: ({ context }) => context.calls.some(isUnanswered),
   },
   actions: {
     open: ({ context }) => [announce({ type: "turn.started" }), ...deliver(context.incoming ?? [])],
@@ -94,7 +92,7 @@ export const turnChart = setup({
       return { failure, cost: message.usage.cost.total, ...(!failure && readReply(message)) };
     }),
     noteRevision: assign(({ event }) => readReply(expect(event, "hook.answered").verdict.reply as AssistantMessage)),
-    keepReply: () => announce({ type: "reply.kept" }),
+    keepReply: ({ context }) => (context.crashed ? [] : announce({ type: "reply.kept" })),
     noteSilence: assign({ failure: ({ event }) => silence(event.world) }),
     noteTrouble: assign({
       failure: ({ event }) => ({ kind: "fatal", message: troubleOf(event, "Building the request") }),
@@ -108,7 +106,7 @@ export const turnChart = setup({
         const call = proposed[index];
         const fingerprint = call ? callFingerprint(call) : 0;
         const input: ToolInput = { index, fingerprint, replyWasCut: reply === "cut", crashed: crashed?.calls[index] };
-        return spawn("tool", input, callActor(event.world.self, index));
+        return propose(input, callActor(event.world.self, index));
       }),
     forgetProposals: assign({ proposed: [] }),
     prepareNext: tellFirst("call.prepare", isUnprepared),
@@ -162,7 +160,7 @@ export const turnChart = setup({
       on: {
         begin: [
           { guard: "crashedBeforeReply", target: "ended", actions: "abandonAsInterrupted" },
-          { guard: "crashedAfterReply", target: "runningTools" },
+          { guard: "crashedAfterReply", target: "replied" },
           { guard: "contextIsHooked", target: "shaping", actions: "open" },
           { target: "building", actions: "open" },
         ],
@@ -211,27 +209,37 @@ export const turnChart = setup({
     runningTools: {
       tags: "child",
       entry: ["proposeCalls", "forgetProposals"],
-      initial: "choosing",
+      initial: "preparing",
       // The calls hear an abort themselves, and each still gets its answer.
       on: { "abort.requested": {} },
       states: {
-        choosing: { always: [{ guard: "hasUnprepared", target: "preparing" }, { target: "executing" }] },
         preparing: {
           entry: "prepareNext",
           on: {
-            "call.cleared": { target: "choosing", actions: "noteCleared" },
-            "call.finished": { target: "choosing", actions: "noteFinished" },
+            "call.cleared": [
+              { guard: "isLastCall", target: "executing", actions: "noteCleared" },
+              { actions: ["noteCleared", "prepareNext"] },
+            ],
+            "call.finished": [
+              { guard: "isLastCall", target: "executing", actions: "noteFinished" },
+              { actions: ["noteFinished", "prepareNext"] },
+            ],
           },
         },
         executing: {
-          always: [
-            { guard: "mayStartCalls", actions: ["startCalls", "noteStarted"] },
-            { guard: "allFinished", target: "collecting" },
-          ],
-          on: { "call.finished": { actions: "noteFinished" } },
+          entry: ["startCalls", "noteStarted"],
+          always: { guard: "allFinished", target: "answering" },
+          on: { "call.finished": { actions: ["noteFinished", "startCalls", "noteStarted"] } },
         },
-        collecting: { always: [{ guard: "hasUnanswered", target: "answering" }, { target: "#turn.ended" }] },
-        answering: { entry: "answerNext", on: { "call.done": { target: "collecting", actions: "noteAnswered" } } },
+        answering: {
+          entry: "answerNext",
+          on: {
+            "call.done": [
+              { guard: "isLastCall", target: "#turn.ended", actions: "noteAnswered" },
+              { actions: ["noteAnswered", "answerNext"] },
+            ],
+          },
+        },
       },
     },
     ended: { type: "final", entry: "report" },

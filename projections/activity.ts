@@ -71,6 +71,16 @@ export const NO_ACTIVITY: Activity = { policy: DEFAULT_POLICY, counts: {}, queue
 // Freezing would walk every message once more, for each record.
 const { produce } = new Immer({ autoFreeze: false });
 
+/** These come with every turn and change nothing here, so they are spared a draft. */
+const LEAVE_NO_MARK: ReadonlySet<Happening["type"]> = new Set([
+  "context.measured",
+  "request.built",
+  "model.started",
+  "tool.admitted",
+  "entry.appended",
+  "entry.imported",
+]);
+
 function opened(call: ToolCall, parent?: string): OpenCall {
   return { call, args: call.arguments, parent, made: 0, stage: "proposed", readOnly: false };
 }
@@ -92,7 +102,8 @@ function noteVerdict(activity: Draft<Activity>, { actor, hook, verdict }: EventO
   if (hook === "beforeToolCall" && call && verdict.args) call.args = verdict.args;
   if (hook === "afterToolCall" && call?.result) {
     const { stop: _stop, reason: _reason, ...changes } = verdict;
-    Object.assign(call.result, changes);
+    // Structured content repeats the text, so a hook that takes something out of the one must not leave it in the other.
+    Object.assign(call.result, changes.content && { structuredContent: undefined }, changes);
   }
 }
 
@@ -248,6 +259,7 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
 
 /** Every step tolerates a missing predecessor, since a damaged line must cost only itself. */
 export function applyActivity(before: Activity, happening: Happening, seq: number): Activity {
+  if (LEAVE_NO_MARK.has(happening.type)) return before;
   return produce(before, (draft) => apply(draft, before, happening, seq));
 }
 

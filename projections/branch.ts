@@ -1,7 +1,7 @@
 import type { Entry } from "../events/entries.ts";
 import type { Message } from "../events/messages.ts";
 import type { ModelSpec, ThinkingLevel, ToolSpec } from "../events/model.ts";
-import type { EntryRef } from "./tree.ts";
+import type { EntryRef, Tree } from "./tree.ts";
 
 /** A list that grows at its end without copying, so that a fold costs the same at any length. */
 interface Link {
@@ -74,6 +74,17 @@ export function extend(branch: Branch, entry: Entry): Branch {
   }
 }
 
-export function branchAlong(path: readonly Entry[]): Branch {
-  return path.reduce(extend, EMPTY_BRANCH);
+const branches = new WeakMap<Entry, Branch>();
+
+/** The branch that ends at an entry. Each is worked out once, so a log that leaps about the tree still folds quickly. */
+export function branchAt(tree: Tree, id: EntryRef): Branch {
+  const unknown = new Set<Entry>();
+  let entry = tree.get(id);
+  for (; entry && !branches.has(entry) && !unknown.has(entry); entry = tree.get(entry.parentId)) unknown.add(entry);
+  let branch = (entry && branches.get(entry)) ?? EMPTY_BRANCH;
+  for (const next of [...unknown].reverse()) {
+    branch = extend(branch, next);
+    branches.set(next, branch);
+  }
+  return branch;
 }

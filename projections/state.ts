@@ -2,7 +2,7 @@ import type { Entry } from "../events/entries.ts";
 import { shortId } from "../events/hash.ts";
 import type { Header, LogRecord } from "../events/records.ts";
 import { type Activity, applyActivity, type Happening, NO_ACTIVITY } from "./activity.ts";
-import { type Branch, branchAlong, EMPTY_BRANCH, extend } from "./branch.ts";
+import { type Branch, branchAt, EMPTY_BRANCH, extend } from "./branch.ts";
 import { draftsOf } from "./drafts.ts";
 import { applyTotals, NO_TOTALS, type Totals } from "./totals.ts";
 import { type EntryRef, Tree } from "./tree.ts";
@@ -54,7 +54,7 @@ function moved(
   if (toId !== null && !tree.get(toId)) return state;
   const undone =
     cause === "undo" ? [...state.undone, state.branch.leafId] : cause === "redo" ? state.undone.slice(0, -1) : [];
-  return { ...state, branch: branchAlong(tree.pathTo(toId)), undone };
+  return { ...state, branch: branchAt(tree, toId), undone };
 }
 
 /**
@@ -80,7 +80,7 @@ export function applyRecord(
     }
     if (happening.type === "entry.imported") {
       const { entry } = happening;
-      const parent = entry.parentId === after.branch.leafId ? after.branch : branchAlong(tree().pathTo(entry.parentId));
+      const parent = entry.parentId === after.branch.leafId ? after.branch : branchAt(tree(), entry.parentId);
       after = withEntry(after, entry, extend(parent, entry));
       added.push(entry);
     }

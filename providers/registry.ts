@@ -156,6 +156,11 @@ export class ModelRegistry implements ModelSource {
     return this.#keyring.accessTo(provider, known);
   }
 
+  /** Has the values masked whose names, as of variables or headers, mark them as credentials. */
+  addSecrets(values: Iterable<[string, unknown]>): void {
+    this.#keyring.secrets.addNamed(values);
+  }
+
   secrets(): readonly string[] {
     this.#keyring.stored();
     return this.#keyring.secrets.list;

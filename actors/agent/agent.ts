@@ -62,7 +62,7 @@ export class Agent {
       const { trusted } = await resolveTrust({ agentDir, cwd, approve: options.approve });
       const { sessionDir } = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings }).current;
       options.session = findSession(storeOf(agentDir, cwd, options.sessionDir ?? sessionDir), cwd, options.session);
-      cwd = folderOf(options.session, cwd);
+      cwd = await folderOf(options.session, cwd);
     }
     const workspace = await loadWorkspace(cwd, agentDir, options);
     const models = await registryFor(agentDir, workspace.settings.current, options);
@@ -71,7 +71,7 @@ export class Agent {
       await agent.loadPlugins();
       agent.checkFlags();
       const named = await namedModel(models, options);
-      await agent.enter(await chooseJournal(cwd, agent.store, options), "startup", named);
+      await agent.enter(await chooseJournal(agent.place, agent.store, options), "startup", named);
       return agent;
     } catch (error) {
       await agent.close();
@@ -120,7 +120,9 @@ export class Agent {
     const path = findSession(this.store, this.cwd, given);
     if (path === this.session.path) return { cancelled: false };
     if (!existsSync(path)) throw new UserError(`${path} does not exist.`);
-    return this.replace({ reason: "resume", targetPath: path }, () => journalAt(this.place, path));
+    return this.replace({ reason: "resume", targetPath: path }, async () =>
+      journalAt({ ...this.place, cwd: await folderOf(path, this.cwd) }, path),
+    );
   }
 
   /** Starts a new log with the branch up to an entry. `before` a message gives its text back, to be sent anew. */
@@ -175,7 +177,7 @@ export class Agent {
   }
 
   private get place(): Place {
-    return { cwd: this.cwd, store: this.options.noSession ? undefined : this.store };
+    return { cwd: this.cwd, store: this.options.noSession ? undefined : this.store, secrets: this.models.secrets() };
   }
 
   /** A reload asks no question twice: trust that was given for this process holds. */
@@ -222,7 +224,7 @@ export class Agent {
       for (const plugin of this.plugins) if (await plugin.prevents?.(departure)) return { cancelled: true };
       const next = await open();
       const { path } = next.journal;
-      const cwd = path ? folderOf(path, this.cwd) : this.cwd;
+      const cwd = path ? await folderOf(path, this.cwd) : this.cwd;
       const workspace = await (cwd === this.cwd ? undefined : loadWorkspace(cwd, this.agentDir, this.options))?.catch(
         (error) => {
           next.journal.close();

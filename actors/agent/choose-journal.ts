@@ -11,6 +11,8 @@ export interface Place {
   cwd: string;
   /** Missing where sessions are kept in memory. */
   store?: SessionStore;
+  /** Masked in what is copied from another agent's session. */
+  secrets: readonly string[];
 }
 
 /** A log, and what its user should know about how it was found. */
@@ -29,7 +31,7 @@ export async function forkedJournal(place: Place, parent: string, choice: Sessio
     import("../sessions/fork-source.ts"),
     import("../sessions/copy.ts"),
   ]);
-  const source = await forkSource(parent, choice.forkAt);
+  const source = await forkSource(parent, choice.forkAt, place.secrets);
   const journal = newJournal(place, { id: choice.sessionId, parent });
   writeCopy(journal, source);
   return { journal, notices: source.warnings };
@@ -48,9 +50,9 @@ export async function journalAt(place: Place, path: string): Promise<Chosen> {
   };
 }
 
-export async function chooseJournal(cwd: string, store: SessionStore, choice: SessionChoice): Promise<Chosen> {
+export async function chooseJournal(place: Place, store: SessionStore, choice: SessionChoice): Promise<Chosen> {
   const { session, fork, sessionId: id, noSession } = choice;
-  const place = { cwd, store: noSession ? undefined : store };
+  const { cwd } = place;
   const sameId = id === undefined || noSession ? undefined : sessionWithId(store, cwd, id);
   if (fork && sameId) throw new UserError(`This folder already has a session with the id ${id}.`);
   if (fork) return forkedJournal(place, findSession(store, cwd, fork), choice);
@@ -63,7 +65,8 @@ export async function chooseJournal(cwd: string, store: SessionStore, choice: Se
 }
 
 /** The folder in which a session goes on: its own if that still exists. */
-export function folderOf(path: string, fallback: string): string {
-  const cwd = headerAt(path)?.cwd;
+export async function folderOf(path: string, fallback: string): Promise<string> {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return fallback;
+  const cwd = (headerAt(path) ?? (await import("../sessions/pi-file.ts")).piHeaderAt(path))?.cwd;
   return cwd && statSync(cwd, { throwIfNoEntry: false })?.isDirectory() ? cwd : fallback;
 }

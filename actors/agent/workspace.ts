@@ -1,6 +1,7 @@
 import { toolCallsOf } from "../../events/content.ts";
 import type { ModelSource } from "../../providers/contract.ts";
 import type { ShellOptions } from "../../tools/bash/tool.ts";
+import { asToolName } from "../../tools/names.ts";
 import type { Rules } from "../../tools/permissions/rules.ts";
 import { policyOf } from "../config/policy.ts";
 import { SettingsStore } from "../config/settings.ts";
@@ -78,14 +79,10 @@ export function environmentOf(
   blobs: BlobStore,
 ): Environment {
   const { cwd, settings } = workspace;
-  const {
-    tools,
-    excludeTools,
-    noTools,
-    noBuiltinTools,
-    ask: askBeforeChanges,
-    canAsk = options.ui !== undefined,
-  } = options;
+  const [tools, excludeTools] = [options.tools, options.excludeTools].map((list) =>
+    list?.map((entry) => entry.replace(/\w.*/, asToolName)),
+  );
+  const { noTools, noBuiltinTools, ask: askBeforeChanges, canAsk = options.ui !== undefined } = options;
   return bareEnvironment({
     cwd,
     models,

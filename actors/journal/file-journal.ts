@@ -82,8 +82,8 @@ export class FileJournal implements Journal {
     if (!cursor) return { state, warnings: [] };
     this.end = cursor.position;
     this.snapshotOffset = snapshot?.position.offset ?? 0;
-    this.isTorn = cursor.unended?.isWhole === false;
-    this.lacksNewline = cursor.unended?.isWhole === true;
+    this.isTorn = cursor.unended === "torn";
+    this.lacksNewline = cursor.unended === "whole";
     const { damage } = cursor;
     const problems = damage.slice(0, MOST_WARNINGS);
     if (damage.length > MOST_WARNINGS) problems.push(`${damage.length - MOST_WARNINGS} more lines are damaged`);

@@ -4,8 +4,8 @@ import { codeOf, messageOf, UserError } from "../../events/errors.ts";
 import { Header, type LogRecord } from "../../events/records.ts";
 import { type Disk, type OpenFile, readRange, realDisk } from "./disk.ts";
 import { LOG_VERSION } from "./journal.ts";
+import { linesOf } from "./lines.ts";
 
-const CHUNK_BYTES = 1 << 20;
 const LONGEST_HEADER_BYTES = 1 << 14;
 const NEWLINE = 10;
 
@@ -41,7 +41,7 @@ export class RecordCursor {
   /** One message for each line that was left out. */
   readonly damage: string[] = [];
   /** The bytes after the last newline: a whole record that lacks only that, or a torn one. */
-  unended?: { bytes: number; isWhole: boolean };
+  unended?: "whole" | "torn";
   private readonly file: OpenFile;
 
   constructor(file: OpenFile, from: Position) {
@@ -50,42 +50,23 @@ export class RecordCursor {
   }
 
   *read(): Generator<LogRecord> {
-    let held: Buffer[] = [];
-    const { size } = this.file.disk.fstatSync(this.file.fd);
-    for (let offset = this.position.offset; offset < size; ) {
-      const chunk = readRange(this.file, offset, Math.min(CHUNK_BYTES, size - offset));
-      if (!chunk.length) break;
-      let start = 0;
-      for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-        const bytes = held.length ? Buffer.concat([...held, chunk.subarray(0, end)]) : chunk.subarray(start, end);
-        held = [];
-        start = end + 1;
-        const parsed = this.parse(bytes);
-        const line = this.position.line + 1;
-        this.position = {
-          offset: offset + start,
-          line,
-          seq: typeof parsed === "object" ? parsed.seq : this.position.seq,
-        };
-        if (typeof parsed === "object") yield parsed;
-        else if (parsed) this.damage.push(`line ${line} is damaged and was left out: ${parsed}`);
-      }
-      if (start < chunk.length) held.push(chunk.subarray(start));
-      offset += chunk.length;
+    this.unended = undefined;
+    for (const { text, end } of linesOf(this.file, this.position.offset)) {
+      const { offset, line, seq } = this.position;
+      const parsed = this.parse(text);
+      const record = typeof parsed === "object" ? parsed : undefined;
+      if (end === undefined) this.unended = record ? "whole" : "torn";
+      // A line is counted when its newline comes.
+      if (end !== undefined) this.position = { offset: end, line: line + 1, seq: record?.seq ?? seq };
+      else if (record) this.position = { offset: offset + Buffer.byteLength(text), line, seq: record.seq };
+      if (record) yield record;
+      else if (parsed && end !== undefined) this.damage.push(`line ${line + 1} is damaged and was left out: ${parsed}`);
     }
-    const rest = Buffer.concat(held);
-    const last = rest.length ? this.parse(rest) : undefined;
-    this.unended = rest.length ? { bytes: rest.length, isWhole: typeof last === "object" } : undefined;
-    if (typeof last !== "object") return;
-    // The line is counted when its newline comes.
-    this.position = { ...this.position, offset: this.position.offset + rest.length, seq: last.seq };
-    yield last;
   }
 
   /** A record, or what is wrong with the line, or nothing for a blank one. */
-  private parse(bytes: Buffer): LogRecord | string | undefined {
+  private parse(text: string): LogRecord | string | undefined {
     try {
-      const text = bytes.toString();
       if (text.length < 3 && !text.trim()) return undefined;
       const record = JSON.parse(text) as LogRecord;
       return recordFault(record) ?? (record.seq > this.position.seq ? record : `record ${record.seq} is out of order`);

@@ -53,7 +53,7 @@ export class Loadout {
   }
 
   systemPrompt(): string {
-    return this.environment.systemPrompt(this.tools.active(), this.promptSections);
+    return this.environment.systemPrompt(this.tools.declared(), this.promptSections);
   }
 
   policy(model: ModelSpec | undefined): Policy {
@@ -75,7 +75,7 @@ export class Loadout {
     if (this.isStale || branch.model !== this.policyModel) this.recordPolicy(actor);
     if (!this.isStale) return;
     const tools = this.tools
-      .active()
+      .declared()
       .map(({ name, description, parameters }): ToolSpec => ({ name, description, parameters }));
     const text = this.systemPrompt();
     const append = (entry: EntryDraft): unknown => actor.dispatch({ type: "entry.appended", entry });

@@ -22,6 +22,9 @@ import { Barrier } from "./barrier.ts";
 /** The events that carry text from users, tools and hooks, where a credential may turn up. */
 const MASKED = /^(message|tool|hook|job|shell)\./;
 
+/** These come with every turn and hold nothing from outside, so there is nothing to copy or to check. */
+const OWN_WORK: ReadonlySet<Event["type"]> = new Set(["context.measured", "request.built", "model.started"]);
+
 const BUSY = "The session is busy. Wait for it, or abort what it is doing.";
 
 interface Waiter {
@@ -185,6 +188,7 @@ export class SessionActor implements SessionView {
 
   /** The event as a later reader will find it, so that the live state is the fold of the log. */
   private asRecorded(given: Event): { event: Event; text: string } {
+    if (OWN_WORK.has(given.type) && !("payload" in given)) return { event: given, text: JSON.stringify(given) };
     const text = JSON.stringify(MASKED.test(given.type) ? maskSecrets(given, this.host.models.secrets()) : given);
     const event = JSON.parse(text) as Event;
     const fault = eventFault(event);

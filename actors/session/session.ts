@@ -501,8 +501,10 @@ export class Session {
     const { model, thinkingLevel } = this.state.branch;
     const moved = await move(this.actor, target, options);
     this.loadout.adopt(this.state.branch);
-    // A point before the first choice has none of its own.
-    if (model && !this.model) this.setModel(model);
+    // A point before the first choice has none of its own, and what was recorded of a model may be out of date.
+    const wanted = this.model ?? model;
+    const known = wanted && (await this.environment.models.find(wanted.provider, wanted.id).catch(() => undefined));
+    if (wanted && this.isIdle) this.setModel(known ?? wanted);
     if (thinkingLevel && !this.state.branch.thinkingLevel) this.setThinkingLevel(thinkingLevel);
     return moved;
   }

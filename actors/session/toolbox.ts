@@ -19,6 +19,7 @@ export class Toolbox {
   private readonly byName = new Map<string, Registration[]>();
   /** What this session switched on and off. It may name tools that have not arrived yet. */
   private chosen = new Map<string, boolean>();
+  private isConcealed: (tool: Tool) => boolean = () => false;
   private activeTools?: Map<string, Tool>;
   private readonly select: Environment["selectTools"];
   private readonly onChange: () => void;
@@ -51,6 +52,17 @@ export class Toolbox {
 
   active(): Tool[] {
     return [...this.activeByName().values()];
+  }
+
+  /** The active tools that the model is shown. */
+  declared(): Tool[] {
+    return this.active().filter((tool) => !this.isConcealed(tool));
+  }
+
+  /** Tools that pass this test stay active for other tools to call, and the model is not shown them. */
+  conceal(test: (tool: Tool) => boolean): void {
+    this.isConcealed = test;
+    this.changed();
   }
 
   /** The tools that settings and flags switch on, whatever this session has chosen. */

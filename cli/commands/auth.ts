@@ -5,8 +5,8 @@ import { plainText } from "../../events/plain-text.ts";
 import { CREDENTIALS_HELP, ModelRegistry } from "../../providers/registry.ts";
 import { type CredentialFlags, check, printCredential } from "../auth/credentials.ts";
 import { terminalLogin } from "../auth/terminal-login.ts";
-import { table } from "../list-models.ts";
 import type { CommandContext } from "../subcommand.ts";
+import { table } from "../table.ts";
 
 export const summary = "Log in to a provider, log out, or check credentials";
 

@@ -2,8 +2,9 @@ import { parseArgs } from "node:util";
 import { messageOf, UsageError } from "../../events/errors.ts";
 import { MODELS_DEV, refreshCatalogue } from "../../providers/catalogue/refresh.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
-import { listModels, table } from "../list-models.ts";
+import { listModels } from "../list-models.ts";
 import type { CommandContext } from "../subcommand.ts";
+import { table } from "../table.ts";
 
 export const summary = "List models, or refresh their prices and limits";
 

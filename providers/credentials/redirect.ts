@@ -20,12 +20,13 @@ export interface Authorization {
   port: number;
   path: string;
   state?: string;
-  pageFor(redirectUri: string): string;
+  host?: "127.0.0.1" | "::1";
+  pageFor(redirectUri: string): string | Promise<string>;
 }
 
 /** Sends the user to a sign-in page, and waits for the browser to come back or for its last address to be pasted. */
 export async function authorize(
-  { port, path, state, pageFor }: Authorization,
+  { port, path, state, host = "127.0.0.1", pageFor }: Authorization,
   callbacks: OAuthCallbacks,
 ): Promise<{ code: string; query: URLSearchParams; redirectUri: string }> {
   const isOurs = (url: URL): boolean =>
@@ -57,12 +58,12 @@ export async function authorize(
   };
 
   try {
-    await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    await once(server.listen(port, host), "listening").catch((error) => {
       if (port === 0) throw error;
       callbacks.onProgress(`Port ${port} is in use, so you will have to paste the address that the browser ends on.`);
     });
-    const redirectUri = `http://127.0.0.1:${port || (server.address() as AddressInfo).port}${path}`;
-    callbacks.onAuth({ url: pageFor(redirectUri) });
+    const redirectUri = `http://${host === "::1" ? "[::1]" : host}:${port || (server.address() as AddressInfo).port}${path}`;
+    callbacks.onAuth({ url: await pageFor(redirectUri) });
     const { searchParams: query } = await Promise.race([redirected, pasted()]);
     const code = query.get("code");
     if (!code)

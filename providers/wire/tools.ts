@@ -2,8 +2,16 @@ import type { ModelRequest, ToolSpec } from "../../events/model.ts";
 
 type Schema = ToolSpec["parameters"];
 
+const schemas = new WeakMap<ToolSpec, Schema>();
+
 /** A tool's schema with a plain object at its root, as every API demands. Calls are still checked against the original. */
-export function objectSchema({ parameters }: ToolSpec): Schema {
+export function objectSchema(tool: ToolSpec): Schema {
+  const schema = schemas.get(tool) ?? withObjectRoot(tool);
+  schemas.set(tool, schema);
+  return schema;
+}
+
+function withObjectRoot({ parameters }: ToolSpec): Schema {
   const { anyOf, oneOf, allOf, $schema: _dialect, ...root } = parameters;
   const branches = [anyOf, oneOf, allOf, root].flat() as (Schema | undefined)[];
   const choices = new Map<string, Map<string, unknown>>();

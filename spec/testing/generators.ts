@@ -54,7 +54,7 @@ export function replies(calls: Arbitrary<PlannedCall> = plannedCall(2)): Arbitra
   return fc.record({
     ms: durationMs,
     thinks: fc.boolean(),
-    text: fc.constantFrom("Done.", "", " ", "half an emoji \ud83d"),
+    text: fc.constantFrom("Done.", "", " ", "half an emoji \ud83d", "long ".repeat(1200)),
     calls: listOf(calls, 3),
     ending: weighted({ whole: 24, cut: 2, silent: 1, retry: 5, overflow: 3, signature: 1, quota: 2, auth: 1 }),
     retryAfterMs: sometimes(5, undefined, fc.constantFrom<number | undefined>(3000, 600_000)),
@@ -137,6 +137,7 @@ export function scenarios({ calls }: { calls?: Arbitrary<PlannedCall> } = {}): A
       7,
     ),
     traps: listOf(trap, 8),
+    toolsChange: fc.boolean(),
     subscriberMs: fc.constantFrom(0, 0, 0, 3),
     faults: sometimes(2, [], listOf(diskFaults, 2, 1)),
   });

@@ -1,5 +1,5 @@
 export { type Script, type ScriptedReply, scriptedModel } from "../../providers/scripted.ts";
-export { Coverage, chartFaults } from "./chart-checks.ts";
+export { Coverage, chartFaults, waitingStates } from "./chart-checks.ts";
 export { actions, diskFaults, policies, replies, scenarios } from "./generators.ts";
 export { checkLog } from "./invariants.ts";
 export { requestFault } from "./request-rules.ts";

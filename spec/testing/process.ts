@@ -5,6 +5,7 @@ import { FileJournal } from "../../actors/journal/file-journal.ts";
 import { readLog } from "../../actors/journal/reader.ts";
 import { bareEnvironment } from "../../actors/session/environment.ts";
 import { Session } from "../../actors/session/session.ts";
+import { chartOf } from "../../events/actor-names.ts";
 import { UserError } from "../../events/errors.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { HookName } from "../../events/policy.ts";
@@ -166,12 +167,11 @@ export class SimulatedProcess implements Witness {
     return { ...tool, execute };
   }
 
-  private async onRecord({ seq, moves }: LogRecord): Promise<void> {
+  private async onRecord({ seq }: LogRecord): Promise<void> {
     const { traps, scenario } = this.simulation;
-    for (const [actor, , state] of moves) {
-      const index = traps.findIndex((trap) => trap.state === `${actor.split(":")[0]}.${state}`);
-      if (index >= 0 && this.session.charts[actor] === state)
-        for (const { action } of traps.splice(index, 1)) this.act(action, actor);
+    for (const [actor, state] of traps.length ? Object.entries(this.session.charts) : []) {
+      const index = traps.findIndex((trap) => trap.state === `${chartOf(actor)}.${state}`);
+      if (index >= 0) for (const { action } of traps.splice(index, 1)) this.act(action, actor);
     }
     if (scenario.subscriberMs) await this.clock.sleep(scenario.subscriberMs);
     this.heardSeq = seq;

@@ -56,8 +56,10 @@ export interface Scenario {
   approvals: boolean[];
   /** Each comes some time after the one before, or with `idle`, when the session has come to rest. */
   actions: { after: number | "idle"; action: Action }[];
-  /** Each springs once, when a chart enters that state, and before the state's effect starts. */
+  /** Each springs once, when a chart is in that state while subscribers hear of a record. */
   traps: { state: string; action: Action }[];
   subscriberMs: number;
   faults: DiskFault[];
+  /** After a restart, no tool is read-only any more. */
+  toolsChange: boolean;
 }

@@ -2,17 +2,20 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as settle } from "node:timers/promises";
-import { newHeader } from "../../actors/journal/journal.ts";
+import { isDeepStrictEqual } from "node:util";
+import { MemoryJournal, newHeader } from "../../actors/journal/journal.ts";
 import { readLog } from "../../actors/journal/reader.ts";
 import type { Replayed } from "../../actors/replay/replay.ts";
 import type { HookSet } from "../../actors/session/hooks.ts";
 import type { Session } from "../../actors/session/session.ts";
+import { copyOfPath, writeCopy } from "../../actors/sessions/copy.ts";
 import { type BlobStore, keyOf, memoryBlobs } from "../../actors/undo/blobs.ts";
 import type { Files } from "../../actors/undo/files.ts";
 import type { Entry } from "../../events/entries.ts";
 import { messageOf } from "../../events/errors.ts";
 import type { Header } from "../../events/records.ts";
 import { lastPromptIn } from "../../projections/file-changes.ts";
+import { contextOf } from "../../projections/live-context.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { checkLog } from "./invariants.ts";
@@ -29,6 +32,7 @@ export interface SimulationOptions {
 }
 
 export interface Simulated {
+  /** The log, then a clone of its last branch. */
   replayed: Replayed[];
   /** How many times the log was written to. A crash can be planted in each. */
   writes: number;
@@ -121,9 +125,9 @@ export class Simulation {
       process = new SimulatedProcess(this, process.clock.now() + 1000);
     }
     const { writes } = this.storage;
-    if (!this.failures.length) await this.finish(process);
+    const cloned = this.failures.length ? [] : await this.finish(process);
     if (this.failures.length) throw this.failures[0];
-    return { replayed: this.checkWholeLog(), writes, crashes: this.crashes };
+    return { replayed: [...this.checkWholeLog(), ...cloned], writes, crashes: this.crashes };
   }
 
   /** Plays the user's script, and lets time pass until the process is dead or has nothing more to do. */
@@ -149,7 +153,7 @@ export class Simulation {
   }
 
   /** A last prompt on a sound disk shows that the session can go on. Then a new process must find the same state. */
-  private async finish(process: SimulatedProcess): Promise<void> {
+  private async finish(process: SimulatedProcess): Promise<Replayed[]> {
     this.storage.heal();
     this.traps.length = 0;
     // The first command after a failed write only takes the log up again, and the second must be taken.
@@ -161,8 +165,10 @@ export class Simulation {
     await this.live(process);
     this.demand(7, this.accepted.length > before, "the session takes no more prompts");
     process.checkFold("at the end");
+    const cloned = checkClone(process.session);
     await process.session.close();
     await new SimulatedProcess(this, process.clock.now()).session.close();
+    return cloned;
   }
 
   /** A power cut may take a request's record with it, after the request has gone out. */
@@ -194,6 +200,16 @@ export class Simulation {
     if (this.failures.length) throw this.failures[0];
     return replayed;
   }
+}
+
+/** A copy of the branch replays alone, and gives the model the same context. */
+function checkClone({ state, actor }: Session): Replayed[] {
+  const journal = new MemoryJournal({ ...state.header, id: "clone" });
+  writeCopy(journal, copyOfPath(actor.tree(), state.branch.leafId));
+  const replayed = checkLog(journal.header, journal.records());
+  const cloned = replayed.at(-1)?.changes.at(-1)?.after.branch;
+  if (cloned && isDeepStrictEqual(contextOf(cloned), contextOf(state.branch))) return replayed;
+  throw new Violation(8, "a clone has another context than its original");
 }
 
 let failureFolder: string | undefined;

@@ -61,6 +61,7 @@ export class World {
   private readonly scenario: Scenario;
   private readonly used = new Map<unknown[], number>();
   private serial = 0;
+  private starts = 0;
 
   constructor(scenario: Scenario) {
     this.scenario = scenario;
@@ -128,8 +129,15 @@ export class World {
         terminate: args.mode === "terminates",
       };
     };
+    const hasChanged = this.starts++ > 0 && this.scenario.toolsChange;
     return Object.entries(TOOLS).map(([name, access]) => ({
-      ...{ name, description: name, parameters: PARAMETERS, access, sequential: name === "serial" },
+      ...{
+        name,
+        description: name,
+        parameters: PARAMETERS,
+        access: hasChanged ? "any" : access,
+        sequential: name === "serial",
+      },
       execute: (args, context) => execute(name, args as Behaviour, context),
     }));
   }

@@ -1,3 +1,5 @@
+import { asToolName } from "../names.ts";
+
 /** One layer of settings. */
 export interface Rules {
   allow?: readonly string[];
@@ -31,7 +33,7 @@ export function parseRule(text: string): Rule {
   const problem = ruleProblem(text);
   if (problem) throw new Error(problem);
   const [, name = "", given] = SYNTAX.exec(text.trim()) ?? [];
-  const [tool, pattern] = [name.toLowerCase(), given?.trim()];
+  const [tool, pattern] = [asToolName(name.toLowerCase()), given?.trim()];
   return {
     text,
     // Either tool can do the other's work.
