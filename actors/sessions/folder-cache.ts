@@ -15,13 +15,14 @@ export interface CachedScan<Value> {
   scan(path: string, earlier: Value | undefined): Value;
 }
 
+type CacheFile = Omit<CachedScan<unknown>, "scan">;
 type Kept<Value> = [name: string, stamp: [size: number, mtimeMs: number], value: Value];
 
-function labelOf({ version }: CachedScan<unknown>, body: Buffer): string {
+function labelOf({ version }: CacheFile, body: Buffer): string {
   return `${version} ${crc32(body)}\n`;
 }
 
-function load<Value>(kind: CachedScan<Value>, folder: string): Map<string, Kept<Value>> {
+function load<Value>(kind: CacheFile, folder: string): Map<string, Kept<Value>> {
   try {
     const bytes = readFileSync(join(folder, kind.file));
     const body = bytes.subarray(bytes.indexOf("\n") + 1);
@@ -34,7 +35,7 @@ function load<Value>(kind: CachedScan<Value>, folder: string): Map<string, Kept<
 }
 
 /** A cache only saves time, so failing to write one is no error. */
-function save<Value>(kind: CachedScan<Value>, folder: string, kept: Kept<Value>[]): void {
+function save<Value>(kind: CacheFile, folder: string, kept: Kept<Value>[]): void {
   const temporary = join(folder, `${kind.file}.${process.pid}`);
   try {
     const body = Buffer.from(JSON.stringify(kept));
@@ -62,7 +63,7 @@ export async function scanLogs<Value>(kind: CachedScan<Value>, paths: readonly s
   for (const path of paths) folders.get(dirname(path))?.push(path) ?? folders.set(dirname(path), [path]);
   const found: [string, Value][] = [];
   for (const [folder, logs] of folders) {
-    const known = load(kind, folder);
+    const known = load<Value>(kind, folder);
     const kept: Kept<Value>[] = [];
     await eachInTurn(logs, (path) => {
       try {
@@ -84,7 +85,7 @@ export async function scanLogs<Value>(kind: CachedScan<Value>, paths: readonly s
 }
 
 /** Takes a deleted log out of the cache, so that nothing of it stays behind. */
-export function forgetLog(kind: CachedScan<unknown>, path: string): void {
+export function forgetLog(kind: CacheFile, path: string): void {
   const known = load(kind, dirname(path));
   if (known.delete(basename(path))) save(kind, dirname(path), [...known.values()]);
 }

@@ -9,6 +9,7 @@ import { snapshotPath } from "../journal/snapshot.ts";
 import { writeEvents } from "./copy.ts";
 import { forgetLog } from "./folder-cache.ts";
 import { OVERVIEWS } from "./list.ts";
+import { SPENDING } from "./spending.ts";
 
 /** Names a session that nobody has open. It keeps its place in the list, and what it left unfinished. */
 export function renameSession(path: string, name: string): void {
@@ -35,7 +36,7 @@ export function deleteSession(path: string): void {
   const unlock = lockLog(realDisk, log);
   try {
     for (const file of [snapshotPath(log), `${snapshotPath(log)}.new`, log, path]) rmSync(file, { force: true });
-    forgetLog(OVERVIEWS, path);
+    for (const cache of [OVERVIEWS, SPENDING]) forgetLog(cache, path);
   } finally {
     unlock();
   }

@@ -1,0 +1,65 @@
+import type { ContentBlock, ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
+import { parsePatch } from "diff";
+import { resolvePath } from "../../actors/config/paths.ts";
+import type { Content, ToolResult } from "../../events/messages.ts";
+
+type Args = Record<string, unknown>;
+
+const KINDS = new Map<string, ToolKind>([
+  ["read", "read"],
+  ["edit", "edit"],
+  ["write", "edit"],
+  ["bash", "execute"],
+  ["grep", "search"],
+  ["find", "search"],
+  ["ls", "search"],
+]);
+
+export function blockOf(block: Content[number]): ContentBlock {
+  return block.type === "text" ? { type: "text", text: block.text } : block;
+}
+
+/** Editors show text as Markdown, and a tool's output is not that. */
+export function verbatim(text: string): ToolCallContent {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return { type: "content", content: { type: "text", text: `${fence}\n${text.trimEnd()}\n${fence}` } };
+}
+
+/** The protocol wants the texts before and after, so each hunk becomes a pair. Other text gives none. */
+export function diffsIn(patch: unknown, path: string): ToolCallContent[] {
+  try {
+    const hunks = typeof patch === "string" ? parsePatch(patch).flatMap((file) => file.hunks) : [];
+    return hunks.map(({ lines }) => {
+      const side = (signs: RegExp): string =>
+        lines.map((line) => (signs.test(line) ? `${line.slice(1)}\n` : "")).join("");
+      return { type: "diff", path, oldText: side(/^[ -]/) || null, newText: side(/^[ +]/) };
+    });
+  } catch {
+    return [];
+  }
+}
+
+export function pathIn(name: string, { path }: Args, cwd: string): string | undefined {
+  return KINDS.has(name) && typeof path === "string" ? resolvePath(cwd, path) : undefined;
+}
+
+export function describeCall(toolCallId: string, name: string, args: Args, cwd: string): ToolCall {
+  const subject = [args.command, args.pattern, args.path].find((value) => typeof value === "string") ?? "";
+  const path = pathIn(name, args, cwd);
+  return {
+    toolCallId,
+    name,
+    title: (name === "bash" && subject ? subject : `${name} ${subject}`).trim().slice(0, 500),
+    kind: KINDS.get(name) ?? "other",
+    locations: path ? [{ path }] : [],
+    rawInput: args,
+  };
+}
+
+export function outputOf({ content }: Pick<ToolResult, "content">): ToolCallContent[] {
+  return content.flatMap((block): ToolCallContent[] => {
+    if (block.type === "image") return [{ type: "content", content: block }];
+    return block.text.trim() ? [verbatim(block.text)] : [];
+  });
+}

@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { isAbsolute, resolve } from "node:path";
+import { type McpServer, RequestError, type SessionInfo } from "@agentclientprotocol/sdk";
+import type { AgentOptions } from "../../actors/agent/options.ts";
+import { realPath, statOf } from "../../actors/config/files.ts";
+import { agentDirOf } from "../../actors/config/paths.ts";
+import { type SessionStore, sessionWithId } from "../../actors/sessions/locate.ts";
+import { CREDENTIALS_HELP } from "../../providers/registry.ts";
+import { storeFor } from "../find-log.ts";
+import { type Editor, Thread } from "./thread.ts";
+
+interface Opening {
+  cwd: string;
+  mcpServers?: McpServer[];
+  /** Of a session that exists. */
+  sessionId?: string;
+}
+
+/** A shell's working directory has its links resolved, so this makes an editor's sessions the terminal's too. */
+function folderAt(cwd: string): string {
+  if (isAbsolute(cwd) && statOf(cwd)?.isDirectory()) return realPath(resolve(cwd));
+  throw RequestError.invalidParams(undefined, `cwd must be the absolute path of a folder, not "${cwd}"`);
+}
+
+/** The sessions that one editor has open. */
+export class Threads {
+  private readonly open = new Map<string, Thread>();
+  private readonly opening = new Set<Promise<unknown>>();
+  private readonly options: AgentOptions;
+
+  constructor(options: AgentOptions) {
+    this.options = options;
+  }
+
+  get(sessionId: string): Thread {
+    const thread = this.open.get(sessionId);
+    if (!thread) throw RequestError.sessionNotFound(sessionId);
+    return thread;
+  }
+
+  start(opening: Opening, editor: Editor): Promise<Thread> {
+    const started = this.create(opening, editor).finally(() => this.opening.delete(started));
+    this.opening.add(started);
+    return started;
+  }
+
+  async list(cwd: string | undefined): Promise<SessionInfo[]> {
+    const { listSessions } = await import("../../actors/sessions/list.ts");
+    const folder = cwd && folderAt(cwd);
+    const sessions = await listSessions(await this.storeAt(folder ?? process.cwd()), folder);
+    return sessions.map((session) => ({
+      sessionId: session.id,
+      cwd: cwd ?? session.cwd,
+      title: session.name ?? session.firstMessage,
+      updatedAt: new Date(session.changedAt).toISOString(),
+    }));
+  }
+
+  async close(sessionId: string): Promise<void> {
+    const thread = this.open.get(sessionId);
+    this.open.delete(sessionId);
+    await thread?.cancel();
+    await thread?.agent.close();
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.allSettled(this.opening);
+    await Promise.all([...this.open.keys()].map((sessionId) => this.close(sessionId)));
+  }
+
+  private storeAt(cwd: string): Promise<SessionStore> {
+    return storeFor({ cwd, agentDir: agentDirOf(this.options.agentDir), sessionDir: this.options.sessionDir });
+  }
+
+  private async create({ sessionId, ...opening }: Opening, editor: Editor): Promise<Thread> {
+    const cwd = folderAt(opening.cwd);
+    if (sessionId !== undefined) {
+      if (this.options.noSession || !sessionWithId(await this.storeAt(cwd), cwd, sessionId))
+        throw RequestError.sessionNotFound(sessionId);
+      await this.close(sessionId);
+    }
+    const thread = new Thread(sessionId ?? randomUUID(), cwd, editor);
+    await thread.open({ ...this.options, cwd });
+    if (!thread.agent.session.model) {
+      await thread.agent.close();
+      throw RequestError.authRequired(undefined, CREDENTIALS_HELP);
+    }
+    this.open.set(thread.id, thread);
+    return thread;
+  }
+}

@@ -1,0 +1,79 @@
+import { parseArgs } from "node:util";
+import { readSpending } from "../../actors/sessions/spending.ts";
+import { UsageError } from "../../events/errors.ts";
+import { GROUPINGS, type Grouping, type Stats, type StatsRow, statsOf } from "../../projections/stats.ts";
+import { storeFor } from "../find-log.ts";
+import { warn } from "../output.ts";
+import type { CommandContext } from "../subcommand.ts";
+import { duration, shortCount, shortPath } from "../tui/transcript/format.ts";
+
+export const summary = "Show cost, tokens, cache hits and tool time, by day, model and project";
+
+export const help = `Usage: reprise stats [options]
+
+Sums up every session. What a fork copied from another session counts once.
+
+  --by <grouping>   Only by day, model, project or tool
+  --days <n>        Only today and the days before it, n in all
+  --here            Only the sessions of this folder
+  --json            One JSON object, with exact figures
+
+INPUT counts all prompt tokens, and CACHED is the share of them that was read from a cache.
+Costs follow from the models' listed prices, and are no bill.
+`;
+
+const OPTIONS = {
+  by: { type: "string" },
+  days: { type: "string" },
+  here: { type: "boolean" },
+  json: { type: "boolean" },
+} as const;
+
+const COLUMNS: Record<string, (row: StatsRow) => string> = {
+  COST: ({ cost }) => `$${cost.toFixed(cost && cost < 0.1 ? 4 : 2)}`,
+  INPUT: ({ input, cacheRead, cacheWrite }) => shortCount(input + cacheRead + cacheWrite),
+  OUTPUT: ({ output }) => shortCount(output),
+  CACHED: ({ cacheHitRate }) => (cacheHitRate === null ? "-" : `${Math.round(100 * cacheHitRate)}%`),
+  CALLS: ({ toolCalls }) => String(toolCalls),
+  ERRORS: ({ toolErrors }) => String(toolErrors),
+  "TOOL TIME": ({ toolMs }) => duration(toolMs),
+};
+
+/** In the user's time zone. */
+function dayOf(at: number): string {
+  const date = new Date(at);
+  const twoDigits = (count: number): string => String(count).padStart(2, "0");
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
+}
+
+function startOf(days: string | undefined): number {
+  if (days === undefined) return -Infinity;
+  if (!/^[1-9]\d{0,4}$/.test(days)) throw new UsageError(`--days takes a count above 0, not "${days}".`);
+  const now = new Date();
+  return new Date(now.getFullYear(), now.getMonth(), now.getDate() + 1 - Number(days)).getTime();
+}
+
+async function tableOf(stats: Stats, groupings: readonly Grouping[]): Promise<string> {
+  const { table } = await import("../list-models.ts");
+  const cells = (row: StatsRow): string[] => [shortPath(row.name), ...Object.values(COLUMNS).map((cell) => cell(row))];
+  const sections = groupings.flatMap((grouping) =>
+    stats[grouping].length
+      ? [[grouping.toUpperCase(), ...Object.keys(COLUMNS)], ...stats[grouping].map(cells), []]
+      : [],
+  );
+  return table([...sections, cells(stats.total)]);
+}
+
+export async function run(args: string[], context: CommandContext): Promise<number> {
+  const { values } = parseArgs({ args, options: OPTIONS });
+  const groupings = GROUPINGS.filter((name) => name === (values.by ?? name));
+  if (!groupings.length) throw new UsageError(`--by takes ${GROUPINGS.join(", ")}, not "${values.by}".`);
+  const since = startOf(values.days);
+  const { sessions, damaged } = await readSpending(await storeFor(context));
+  for (const path of damaged) warn(`${path} has damaged lines, which are not counted.`);
+  const stats = statsOf(sessions, { since, dayOf, project: values.here ? context.cwd : undefined });
+  const chosen = Object.fromEntries(groupings.map((grouping) => [grouping, stats[grouping]]));
+  if (values.json) process.stdout.write(`${JSON.stringify({ total: stats.total, ...chosen })}\n`);
+  else process.stdout.write(stats.day.length ? await tableOf(stats, groupings) : "There is nothing to count yet.\n");
+  return 0;
+}
