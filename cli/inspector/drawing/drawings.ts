@@ -1,0 +1,18 @@
+import { readFile } from "node:fs/promises";
+import { shippedPath } from "../../../actors/shipped-path.ts";
+import type { ChartName } from "../../../events/actor-names.ts";
+import { shortId } from "../../../events/hash.ts";
+import { type ChartDescription, describeChart } from "../../../machines/describe.ts";
+
+/** Tells which definition a drawing shows. */
+export function stampOf(chart: ChartDescription): string {
+  return shortId(JSON.stringify(chart));
+}
+
+/** A chart as SVG. A layout takes seconds, so the drawing in the docs serves as long as it shows this very chart. */
+export async function drawingOf(name: ChartName): Promise<string> {
+  const chart = describeChart(name);
+  const shipped = await readFile(shippedPath(`docs/charts/${name}.svg`), "utf8").catch(() => "");
+  if (shipped.includes(`data-stamp="${stampOf(chart)}"`)) return shipped;
+  return (await import("./svg.ts")).svgOf(chart);
+}
