@@ -123,6 +123,7 @@ export class Catalogue {
       const stored = this.#keyring.stored().get(id);
       const listed = await this.#liveModels(registered, stored);
       if (listed) models = declared(id, { ...registered, models: listed }, models);
+      if (registered.extraModels) models = replacing(models, declared(id, { models: registered.extraModels }, models));
       if (stored?.type === "oauth") models = registered.oauth?.modifyModels?.(models, stored) ?? models;
     }
     return models.map((model) => withOverrides(model, configured));

@@ -6,6 +6,8 @@ import type { ModelEntry, ProviderEntry } from "./models-file.ts";
 /** What an extension or an SDK user registers: the fields of a `models.json` entry, and behaviour. */
 export interface ProviderConfig extends ProviderEntry {
   oauth?: OAuthFlow;
+  /** Added to the provider's models, where `models` would replace them. */
+  extraModels?: ModelEntry[];
   /** By the name of their API. */
   classifiers?: Record<string, Classifier>;
   /** Asks a live service for the models. They replace `models`. */
