@@ -173,6 +173,24 @@ test("extensions draw their own calls, messages and entries, and cannot break th
   expect(screen).toMatchObject({ obeyed: [], isClean: true });
 });
 
+test("extensions rewrite Markdown, and reword folded thinking and the working sign", () => {
+  const markdown = (text: string, { messageType }: { messageType: string }) => `${text} (${messageType})`;
+  const stage = staged({ renderers: { markdown, thinkingLabel: "Pondering" } });
+  stage.transcript.thinkingHidden = true;
+  stage.send({ type: "agent_start" });
+  stage.say(user("hi"), reply([{ type: "thinking", thinking: "Hmm" }]));
+  for (const delta of ["a", "b"]) {
+    stage.update({ type: "text_delta", contentIndex: 0, delta });
+    stage.rows();
+  }
+  expect(stage.text()).toBe("❯ hi (user)\n\n ▸ Pondering\n\n ab (assistant)");
+  const status = (look: object) => statusText(stage.view.getSnapshot().context, stage.clock.now, look);
+  expect(bare([status({ message: "Brewing", frames: ["*"] }), status({ visible: false })])).toEqual([
+    "* Brewing 0s",
+    "",
+  ]);
+});
+
 function everyKindOfItem(text: string, width: number) {
   const stage = staged({ width, height: 900 });
   const markdown = `${text}\n\n\`\`\`${text}\n${text}\n\`\`\`\n\n| ${text} |\n|-|\n| [${text}](https://a.test/${text}) |`;

@@ -3,15 +3,14 @@ import { NO_USAGE, textResult } from "../../../events/content.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { stateOf } from "../../../machines/drive.ts";
-import type { Branch } from "../../../projections/branch.ts";
-import { entriesOf } from "../../../projections/branch.ts";
+import { type Branch, entriesOf } from "../../../projections/branch.ts";
 import { aboutCall } from "../../../projections/public-events.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import { changeCall } from "../../../projections/view/calls.ts";
 import { foldView } from "../../../projections/view/fold.ts";
 import { reopened, withBlockEvent, withEntry } from "../../../projections/view/messages.ts";
 import { withShellStart } from "../../../projections/view/shell.ts";
-import { EMPTY_VIEW, notify, type View } from "../../../projections/view/state.ts";
+import { EMPTY_VIEW, lastItem, notify, type View } from "../../../projections/view/state.ts";
 import type { ChartStates } from "../transcript/chart-words.ts";
 
 /** The screen after one record. Views and branches share all that did not change, so a still is small. */
@@ -52,7 +51,7 @@ function viewAfter(before: View, { record, events, changes }: Replayed, state: S
   if (record.event.type === "entry.imported" || events.some(({ type }) => type === "tree_moved"))
     return reopened(view, entriesOf(state.branch));
   if (!view.busy || state.activity.trace) return view;
-  const reason = "The session was interrupted here.";
+  const reason = lastItem(view)?.kind === "notice" ? undefined : "The session was interrupted here.";
   return foldView(view, { type: "agent_settled", aborted: false, outcome: "interrupted", reason }, record.at);
 }
 

@@ -1,4 +1,3 @@
-import { textOf } from "../../../events/content.ts";
 import type { CallItem } from "../../../projections/view/state.ts";
 import { languageOfPath } from "../markdown/code.ts";
 import { inert, inertLine } from "../text/inert.ts";
@@ -6,7 +5,7 @@ import type { Rows } from "../text/rows.ts";
 import { theme } from "../theme/theme.ts";
 import { diffLineRows, numberedDiff } from "./diff.ts";
 import { counted, shortPath } from "./format.ts";
-import { folded, outputRows } from "./output.ts";
+import { folded, outputRows, withImagesNamed } from "./output.ts";
 import type { Scene } from "./scene.ts";
 
 /** How the calls of one tool read. Arguments may be unfinished or of any type. */
@@ -26,8 +25,7 @@ export function textIn(value: unknown): string {
 }
 
 export function resultText({ result }: CallItem): string {
-  const images = result?.content.flatMap((block) => (block.type === "image" ? `[image: ${block.mimeType}]` : [])) ?? [];
-  return [textOf(result?.content ?? ""), ...images].filter(Boolean).join("\n");
+  return withImagesNamed(result?.content ?? []);
 }
 
 export function diffOf({ result }: CallItem): string {

@@ -12,7 +12,7 @@ import { kindOf, resultText, textIn } from "./call-kinds.ts";
 import { counted, duration, elapsed, shortCount, spinner } from "./format.ts";
 import { outputRows } from "./output.ts";
 import type { ToolRenderContext, ToolRenderer } from "./renderers.ts";
-import { foldHint, hanging, type Scene } from "./scene.ts";
+import { foldHint, hanging, narrower, type Scene } from "./scene.ts";
 
 const partialArgs = painter(() => import("./partial-args.ts"));
 
@@ -60,10 +60,6 @@ function headed(progress: Progress, title: Rows, scene: Scene): Rows {
     const time = timeColumns(scene) > 0 ? timeOf(progress, now) : "";
     return time ? pad(start, scene.width - time.length) + theme.fg("dim", time) : start;
   });
-}
-
-function inside(scene: Scene): Scene {
-  return { ...scene, width: Math.max(1, scene.width - 2) };
 }
 
 function inGutter(rows: Rows): Rows {
@@ -123,7 +119,7 @@ function extensionRows(call: CallItem, renderer: ToolRenderer, scene: Scene): { 
     body: memory.foreign(
       `result ${call.id}`,
       key,
-      isSelf ? scene.width : inside(scene).width,
+      isSelf ? scene.width : narrower(scene, 2).width,
       (lastComponent) =>
         result && renderer.renderResult?.(result, { expanded, isPartial }, theme, { ...context, lastComponent }),
     ),
@@ -151,7 +147,7 @@ export function callRows(item: CallItem, scene: Scene, isTitleOnly: boolean = fa
   const head = headed(call, title, scene);
   if (isTitleOnly) return head;
 
-  const within = inside(scene);
+  const within = narrower(scene, 2);
   const body = (): Rows => {
     if (call.status === "streaming") return streamingRows(call, glimpse?.tail, within.width);
     if (call.status !== "failed" || call.name === "bash") return kind.body(call, within);
@@ -172,7 +168,7 @@ export function shellRows(shell: ShellItem, scene: Scene): Rows {
     .filter(Boolean)
     .join(" · ");
   const command = theme.fg("bashMode", theme.bold(`${excludeFromContext ? "!!" : "!"} ${inert(shell.command)}`));
-  const within = inside(scene);
+  const within = narrower(scene, 2);
   const rest =
     shell.truncated && fullOutputPath ? theme.fg("dim", `The whole output is in ${inertLine(fullOutputPath)}`) : "";
   return stack([

@@ -11,8 +11,9 @@ import { theme } from "../theme/theme.ts";
 import type { ThemeBg } from "../theme/tokens.ts";
 import { callRows, shellRows } from "./call.ts";
 import { shortCount } from "./format.ts";
-import { folded } from "./output.ts";
-import { hanging, type Scene } from "./scene.ts";
+import { folded, outputRows, withImagesNamed } from "./output.ts";
+import type { ProseType } from "./renderers.ts";
+import { hanging, narrower, type Scene } from "./scene.ts";
 import { countdown } from "./status.ts";
 
 const FOLDED_ROWS = 14;
@@ -22,25 +23,28 @@ function panel(background: ThemeBg, rows: Rows, width: number): Rows {
   return mapRows(rows, (row) => theme.bg(background, pad(row + TEXT_ENDS, width)));
 }
 
-function markdownRows(text: string, width: number, { memory }: Scene, isGrowing: boolean = false): Rows {
-  if (isGrowing) memory.markdown.growTo(text);
-  else memory.markdown.setText(text);
-  return memory.markdown.rows(Math.max(1, width));
+function markdownRows(text: string, messageType: ProseType, scene: Scene, isStreaming: boolean = false): Rows {
+  const { memory, renderers, width: availableWidth } = scene;
+  if (isStreaming && !renderers.markdown) memory.markdown.growTo(text);
+  else memory.markdown.setText(renderers.markdown?.(text, { messageType, isStreaming, availableWidth }) ?? text);
+  return memory.markdown.rows(availableWidth);
 }
 
 /** A prompt is shown as it was typed, but for the text of a skill, which is named until it is unfolded. */
 function promptRows(content: Content, scene: Scene): Rows {
-  const typed = textOf(content);
+  const typed = withImagesNamed(content).replace(/\r\n?/g, "\n").trim();
   const text = scene.open ? typed : typed.replace(/^<skill name="([^"]*)"[\s\S]*?<\/skill>\s*/, "/skill:$1 ");
-  const images = content.flatMap((block) =>
-    block.type === "image" ? theme.fg("muted", `[image: ${inertLine(block.mimeType)}]`) : [],
-  );
-  const within = { ...scene, width: scene.width - 3 };
-  const lines = [theme.fg("userMessageText", inert(text).trim()), ...images].filter(Boolean).join("\n");
+  const within = narrower(scene, 3);
+  const shown = scene.renderers.markdown?.(text, {
+    messageType: "user",
+    isStreaming: false,
+    availableWidth: within.width,
+  });
+  const preview = { rows: FOLDED_ROWS, from: "start", colour: "userMessageText" } as const;
   const rows = hanging(
     `${HANDLE}${theme.fg("accent", theme.bold("❯"))} `,
     "  ",
-    folded(wrapMarked(lines, within.width), FOLDED_ROWS, within),
+    outputRows(shown ?? text, preview, within),
   );
   return panel("userMessageBg", rows, scene.width);
 }
@@ -52,9 +56,13 @@ function foldTitle(title: string, { open, width }: Scene): string {
 function thinkingRows({ text, live }: ProseItem, scene: Scene): Rows {
   if (!live && text.trim() === "") return [];
   const musing = (row: string): string => theme.fg("thinkingText", theme.italic(row));
-  const title = [foldTitle(musing(live ? "Thinking…" : "Thinking"), scene)];
+  const label = (!scene.open && scene.renderers.thinkingLabel) || (live ? "Thinking…" : "Thinking");
+  const title = [foldTitle(musing(inertLine(label)), scene)];
   if (!scene.open) return title;
-  return stack([title, hanging("  ", "  ", mapRows(markdownRows(text, scene.width - 2, scene, live), musing))]);
+  return stack([
+    title,
+    hanging("  ", "  ", mapRows(markdownRows(text, "assistant-thinking", narrower(scene, 2), live), musing)),
+  ]);
 }
 
 function summaryRows({ of, text, tokensBefore, tokensAfter }: SummaryItem, scene: Scene): Rows {
@@ -65,7 +73,7 @@ function summaryRows({ of, text, tokensBefore, tokensAfter }: SummaryItem, scene
   const sizes = tokensBefore
     ? ` from ${shortCount(tokensBefore)}${tokensAfter ? ` to about ${shortCount(tokensAfter)}` : ""} tokens`
     : "";
-  const body = scene.open ? hanging("  ", "  ", markdownRows(text, scene.width - 3, scene)) : [];
+  const body = scene.open ? hanging("  ", "  ", markdownRows(text, "summary", narrower(scene, 3))) : [];
   return panel("customMessageBg", stack([[foldTitle(name + theme.fg("muted", sizes), scene)], body]), scene.width);
 }
 
@@ -78,9 +86,9 @@ function customRows(message: CustomMessage, scene: Scene): Rows {
       renderer(message, options, theme),
     );
   if (own) return own;
-  const within = { ...scene, width: scene.width - 3 };
+  const within = narrower(scene, 3);
   const label = truncate(theme.fg("customMessageLabel", `◆ ${theme.bold(inertLine(message.customType))}`), scene.width);
-  const body = mapRows(markdownRows(textOf(message.content), within.width, scene), (row) =>
+  const body = mapRows(markdownRows(textOf(message.content), "custom", within), (row) =>
     theme.fg("customMessageText", row),
   );
   return panel(
@@ -92,13 +100,13 @@ function customRows(message: CustomMessage, scene: Scene): Rows {
 
 function noticeRows({ level, text }: NoticeItem, scene: Scene): Rows {
   const [mark, colour] = NOTICE_LOOKS[level];
-  const within = { ...scene, width: scene.width - 2 };
+  const within = narrower(scene, 2);
   const rows = wrapMarked(theme.fg(colour, inert(text).trim()), within.width);
   return hanging(`${theme.fg(colour, mark)} `, "  ", level === "info" ? rows : folded(rows, FOLDED_ROWS, within));
 }
 
 function retryRows({ attempt, maxAttempts, error, until }: RetryItem, scene: Scene): Rows {
-  const within = { ...scene, width: scene.width - 2 };
+  const within = narrower(scene, 2);
   const title = mapRows([""], () => {
     const wait = until === undefined ? "" : ` in ${countdown(until, scene.now())}`;
     return truncate(theme.fg(wait ? "warning" : "muted", `↻ Retry ${attempt} of ${maxAttempts}${wait}`), scene.width);
@@ -115,7 +123,7 @@ export function itemRows(item: Item, scene: Scene): Rows {
     case "user":
       return promptRows(item.content, scene);
     case "text":
-      return markdownRows(item.text, width, scene, item.live);
+      return markdownRows(item.text, "assistant", scene, item.live);
     case "thinking":
       return thinkingRows(item, scene);
     case "call":

@@ -1,3 +1,4 @@
+import type { Content } from "../../../events/messages.ts";
 import { codeRows } from "../markdown/code.ts";
 import { inert } from "../text/inert.ts";
 import { mapRows, type Rows, sliceRows, stack } from "../text/rows.ts";
@@ -13,6 +14,10 @@ export interface Preview {
   /** Highlights it as code. */
   language?: string;
   colour?: ThemeColor;
+}
+
+export function withImagesNamed(content: Content): string {
+  return content.map((block) => (block.type === "text" ? block.text : `[image: ${block.mimeType}]`)).join("\n");
 }
 
 /** A progress bar draws over itself after each carriage return; only its last state is shown. */

@@ -40,6 +40,8 @@ export type Renderer<Subject> = (
   theme: Theme,
 ) => Component | undefined;
 
+export type ProseType = "user" | "assistant" | "assistant-thinking" | "custom" | "summary";
+
 /** A `Map` will do. */
 interface Lookup<Value> {
   get(name: string): Value | undefined;
@@ -50,6 +52,10 @@ interface Lookup<Value> {
  * clipped and made safe, and one that throws is reported in its place.
  */
 export interface Renderers {
+  /** Rewrites a text before it is drawn. What it returns is as inert as any other text. */
+  markdown?(text: string, context: { messageType: ProseType; isStreaming: boolean; availableWidth: number }): string;
+  /** Stands for thinking that is folded. */
+  thinkingLabel?: string;
   tools?: Lookup<ToolRenderer>;
   messages?: Lookup<Renderer<CustomMessage>>;
   entries?: Lookup<Renderer<{ customType: string; data?: unknown }>>;

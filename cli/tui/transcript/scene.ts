@@ -69,6 +69,10 @@ export class Memory {
   }
 }
 
+export function narrower(scene: Scene, columns: number): Scene {
+  return { ...scene, width: Math.max(1, scene.width - columns) };
+}
+
 /** Puts `first` before the first row and `rest` before the others. Neither is copied with the text. */
 export function hanging(first: string, rest: string, rows: Rows): Rows {
   return mapRows(rows, (row, index) => (index === 0 ? first : rest) + TEXT_STARTS + row);

@@ -1,10 +1,11 @@
 import type { View } from "../../../projections/view.ts";
-import { inertLine } from "../text/inert.ts";
+import { inertLine, safeRow } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";
 import { theme } from "../theme/theme.ts";
-import { elapsed, spinner } from "./format.ts";
+import { elapsed, SPINNER_STEP_MS, spinner } from "./format.ts";
 
 const QUEUE_ROWS = 5;
+const MAX_STATUS_COLUMNS = 120;
 
 export function countdown(until: number, now: number): string {
   return elapsed(until - now + 999);
@@ -15,15 +16,28 @@ export function isMoving({ busy, compacting, retry, shell, asking }: View): bool
   return (busy || shell !== undefined || !!compacting || !!retry) && Object.keys(asking).length === 0;
 }
 
+/** An extension's changes to the sign that the agent works. Its texts may be coloured. */
+export interface WorkingLook {
+  message?: string;
+  visible?: boolean;
+  frames?: readonly string[];
+  intervalMs?: number;
+}
+
+function workingMark({ frames, intervalMs }: WorkingLook, now: number): string {
+  if (!frames) return theme.fg("accent", spinner(now));
+  return safeRow(frames[Math.floor(now / (intervalMs || SPINNER_STEP_MS)) % frames.length] ?? "", MAX_STATUS_COLUMNS);
+}
+
 /** What the agent is doing, in a few words; empty when it is idle. */
-export function statusText(view: View, now: number): string {
+export function statusText(view: View, now: number, look: WorkingLook = {}): string {
   const { retry, compacting, busySince, asking } = view;
   if (Object.keys(asking).length > 0) return theme.fg("warning", "Waiting for you");
   if (retry) return theme.fg("warning", `${spinner(now)} Retrying in ${countdown(retry.until ?? now, now)}`);
   const since = compacting?.since ?? busySince;
-  if (since === undefined) return "";
-  const doing = theme.fg("muted", compacting ? "Compacting" : "Working");
-  return `${theme.fg("accent", spinner(now))} ${doing} ${theme.fg("dim", elapsed(now - since))}`;
+  if (since === undefined || (look.visible === false && !compacting)) return "";
+  const doing = theme.fg("muted", compacting ? "Compacting" : safeRow(look.message ?? "Working", MAX_STATUS_COLUMNS));
+  return `${workingMark(look, now)} ${doing} ${theme.fg("dim", elapsed(now - since))}`.trimStart();
 }
 
 /** The messages that wait, and the key that takes them back. */
