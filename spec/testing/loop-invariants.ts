@@ -63,6 +63,17 @@ export const onlyAllowedCallsRun: Rule = (demand) => {
   };
 };
 
+/** A call that may have changed something does not even enter the pipeline again, where hooks and people would see it. */
+export const changesAreNotRepeated: Rule =
+  (demand) =>
+  ({ happening, before }) => {
+    const call =
+      happening.type === "tool.prepared" || happening.type === "tool.launched"
+        ? before.activity.calls[happening.actor]
+        : undefined;
+    demand(4, !call || call.stage === "proposed" || call.readOnly, "a call that had started is taken up again");
+  };
+
 /** In a batch, a call starts only after the earlier writes, or in sequence, after all earlier calls. */
 export const batchKeepsItsOrder: Rule = (demand) => {
   const traits = new Map<string, { access: string; sequential: boolean }>();

@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as settle } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
+
 import { MemoryJournal, newHeader } from "../../actors/journal/journal.ts";
 import { readLog } from "../../actors/journal/reader.ts";
 import type { Replayed } from "../../actors/replay/replay.ts";
@@ -208,7 +208,7 @@ function checkClone({ state, actor }: Session): Replayed[] {
   writeCopy(journal, copyOfPath(actor.tree(), state.branch.leafId));
   const replayed = checkLog(journal.header, journal.records());
   const cloned = replayed.at(-1)?.changes.at(-1)?.after.branch;
-  if (cloned && isDeepStrictEqual(contextOf(cloned), contextOf(state.branch))) return replayed;
+  if (cloned && JSON.stringify(contextOf(cloned)) === JSON.stringify(contextOf(state.branch))) return replayed;
   throw new Violation(8, "a clone has another context than its original");
 }
 
