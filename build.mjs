@@ -1,6 +1,6 @@
 // Bundles reprise into dist/. `--if-stale` skips a bundle that is newer than its sources; `--types` adds declarations.
 import { execSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 
 import { slimBlessed } from "./cli/tui/bundle-blessed.mjs";
@@ -31,6 +31,28 @@ const slimUndici = {
   load: { filter: { id: /^\0unused$/ }, handler: () => "module.exports = {};" },
 };
 
+/** The licence of each package that has code in these chunks. */
+function noticesOf(chunks) {
+  const roots = chunks.flatMap(({ modules = {} }) =>
+    Object.entries(modules).flatMap(
+      ([id, { renderedLength }]) =>
+        (renderedLength && /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0]) || [],
+    ),
+  );
+  const notices = [...new Set(roots)].map((root) => {
+    const { name, version, license, author } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+    const files = readdirSync(root).filter(
+      (file) => /^(licen[sc]e|copying|notice)/i.test(file) && statSync(join(root, file)).isFile(),
+    );
+    const text = files.map((file) => readFileSync(join(root, file), "utf8").trim()).join("\n\n");
+    return `${name} ${version} (${license})\n\n${text || `By ${author?.name ?? author ?? "its authors"}. The package holds no licence file.`}\n`;
+  });
+  return [
+    "reprise bundles these packages. The source of each is published on npm under its name and version.\n",
+    ...notices.sort(),
+  ].join(`\n${"-".repeat(80)}\n`);
+}
+
 async function bundle() {
   const { build } = await import("rolldown");
   const { viteImportGlobPlugin } = await import("rolldown/experimental");
@@ -41,7 +63,7 @@ async function bundle() {
   rmSync("dist", { recursive: true, force: true });
 
   // CommonJS, because Node loads it several milliseconds faster than the same chunks as ES modules.
-  await build({
+  const { output } = await build({
     input: {
       reprise: "cli/reprise.ts",
       index: "actors/index.ts",
@@ -61,14 +83,17 @@ async function bundle() {
       minify: !process.argv.includes("--readable"),
     },
   });
-  for (const [name, file] of Object.entries(entries("browser")))
-    await build({
+  for (const [name, file] of Object.entries(entries("browser"))) {
+    const page = await build({
       input: file,
       platform: "browser",
       moduleTypes: { ".css": "text" },
       resolve: { alias: { "node:crypto": resolve("cli/inspector/page/hash.ts") } },
       output: { format: "iife", file: `dist/${name}.js`, minify: true },
     });
+    output.push(...page.output);
+  }
+  writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesOf(output));
   chmodSync("dist/reprise.cjs", 0o755);
 }
 

@@ -68,6 +68,8 @@ export interface AgentOptions extends SessionChoice, ModelOptions, ToolChoice {
   /** What extensions are told. */
   mode?: "tui" | "print" | "json" | "rpc";
   noMcp?: boolean;
+  /** Servers beyond those of `mcp.json`, written as there. Their values are taken literally. */
+  mcpServers?: Record<string, object>;
   customTools?: readonly Tool[];
   hooks?: Omit<HookSet, "name">;
   /** Where the built-in tools read, write and run. */

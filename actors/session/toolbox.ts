@@ -4,9 +4,10 @@ import type { Environment } from "./environment.ts";
 /**
  * - `active` tools are declared to the model unless the user's selection leaves them out.
  * - `builtin` tools are declared if the selection, or its default, names them.
- * - `reserve` tools wait until something switches them on.
+ * - `reserve` tools are declared if the selection names them, or something switches them on.
+ * - `unlisted` tools are declared only if something switches them on.
  */
-export type ToolStanding = "active" | "builtin" | "reserve";
+export type ToolStanding = "active" | "builtin" | "reserve" | "unlisted";
 
 interface Registration {
   tool: Tool;
@@ -67,7 +68,7 @@ export class Toolbox {
 
   /** The tools that settings and flags switch on, whatever this session has chosen. */
   selected(): string[] {
-    return this.select([...this.byName.keys()], this.namesOf("active"));
+    return this.select(this.namesOf("active", "builtin", "reserve"), this.namesOf("active"));
   }
 
   isActive(name: string): boolean {

@@ -76,7 +76,14 @@ const move = fc.record({
   summarize: fc.boolean(),
   withFiles: fc.boolean(),
 });
-const interference = weighted({ abort: 4, failEffect: 3, passDeadline: 3, abortRetry: 1, throwInSubscriber: 1 });
+const interference = weighted({
+  abort: 4,
+  failEffect: 3,
+  passDeadline: 3,
+  abortRetry: 1,
+  throwInSubscriber: 1,
+  answerLate: 1,
+});
 const command = weighted({
   ...{ compact: 4, undo: 3, redo: 1, resume: 1, clearQueue: 1, shell: 1, editFile: 1, snapshot: 2 },
   ...{ changeModel: 2, changeThinking: 1, changeTools: 1, toggleHooks: 1 },

@@ -41,8 +41,8 @@ export type Action =
   | { type: "abort" | "abortRetry" | "clearQueue" | "resume" | "compact" | "undo" | "redo" }
   | { type: "move"; to: number; summarize: boolean; withFiles: boolean }
   | { type: "changeModel" | "changeThinking" | "changeTools" | "toggleHooks" | "editFile" | "snapshot" | "shell" }
-  /** A subscriber throws, or an effect fails or is overdue. */
-  | { type: "throwInSubscriber" | "failEffect" | "passDeadline" };
+  /** A subscriber throws, an effect fails or is overdue, or one answers that is no longer awaited. */
+  | { type: "throwInSubscriber" | "failEffect" | "passDeadline" | "answerLate" };
 
 /** One schedule: all that the model, the tools, the hooks, the user and the disk will do. */
 export interface Scenario {

@@ -28,6 +28,13 @@ function sabotage({ actor: kernel }: Session, type: "failEffect" | "passDeadline
   );
 }
 
+function answerLate({ session: { actor: kernel }, simulation }: SimulatedProcess): void {
+  for (const [actor, { awaited = 1 }] of [...kernel.charts.live]) {
+    const isTaken = kernel.post({ type: "deadline.passed", actor, effect: awaited - 1 });
+    simulation.demand(7, !isTaken, `${actor} took an outcome that it no longer awaited`);
+  }
+}
+
 /** A snapshot at any record, where the journal itself would wait for a long tail. */
 function snapshot({ session: { state }, disk, simulation }: SimulatedProcess): void {
   const text = simulation.storage.read(LOG_PATH).toString("latin1");
@@ -79,6 +86,8 @@ export function takeAction(process: SimulatedProcess, action: Action, actor?: st
       return session.actor.dispatch({ type: "shell.started", command: "sleep", excludeFromContext: false });
     case "throwInSubscriber":
       return Object.assign(process, { subscriberThrows: true });
+    case "answerLate":
+      return answerLate(process);
     case "failEffect":
     case "passDeadline":
       return sabotage(session, action.type, actor);
