@@ -1,16 +1,13 @@
-import { eventFault } from "../../events/check.ts";
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import type { Entry } from "../../events/entries.ts";
-import { UserError } from "../../events/errors.ts";
 import type { Event } from "../../events/events.ts";
 import { CLOSED, step } from "../../machines/step.ts";
 import type { Tree } from "../../projections/tree.ts";
 import type { Journal } from "../journal/journal.ts";
 
-/** Entries for a new log, each after its parent. The session goes on from the last, or from `leafId` if that is given. */
+/** Entries for a new log, each checked and after its parent. The session goes on from the last. */
 export interface Copy {
   entries: readonly Entry[];
-  leafId?: string | null;
 }
 
 /** The path to an entry, with the labels that were put on it from elsewhere in the tree. */
@@ -25,20 +22,17 @@ export function copyOfPath(tree: Tree, leafId: string | null): Copy {
 }
 
 /** Fills an empty journal with records that replay like any others. */
-export function writeCopy(journal: Journal, { entries, leafId }: Copy): void {
+export function writeCopy(journal: Journal, { entries }: Copy): void {
   const { cwd, at } = journal.header;
   const events: Event[] = [{ type: "session.opened", cwd, policy: DEFAULT_POLICY, queue: [], counts: {} }];
   for (const entry of entries) events.push({ type: "entry.imported", entry });
-  if (leafId !== undefined && leafId !== (entries.at(-1)?.id ?? null))
-    events.push({ type: "move.requested", toId: leafId, summarize: false, withFiles: false });
-  for (const event of events) {
-    const fault = eventFault(event);
-    if (fault) throw new UserError(`An entry cannot be copied: ${fault}`);
-  }
   writeEvents(journal, events, { seq: 0, at });
 }
 
-/** Appends events that start no effect, the first of them `session.opened`, after the record `seq`. */
+/**
+ * Appends events after the record `seq`, the first of them `session.opened`. Effects that they ask for are not
+ * started, which the next process takes as a crash at that point.
+ */
 export function writeEvents(
   journal: Journal,
   events: readonly Event[],

@@ -7,8 +7,8 @@ import { statOf } from "../config/files.ts";
 import { newHeader } from "../journal/journal.ts";
 import { headerIn, readLog } from "../journal/reader.ts";
 import { type Copy, copyOfPath } from "./copy.ts";
-import { withFile } from "./file-lines.ts";
 import { piHeaderAt, readPiSession } from "./pi-file.ts";
+import { withFile } from "./with-file.ts";
 
 const MOST_WARNINGS = 10;
 

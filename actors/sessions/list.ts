@@ -1,10 +1,11 @@
 import { textOf } from "../../events/content.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { applyOverview, OVERVIEW_LINE, type Overview, saidIn } from "../../projections/overview.ts";
+import { linesOf } from "../journal/lines.ts";
 import { headerIn } from "../journal/reader.ts";
-import { linesOf, withFile } from "./file-lines.ts";
 import { type CachedScan, eachInTurn, scanLogs } from "./folder-cache.ts";
 import { logsIn, type SessionStore } from "./locate.ts";
+import { withFile } from "./with-file.ts";
 
 export interface SessionInfo extends Overview {
   path: string;

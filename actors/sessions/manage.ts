@@ -1,5 +1,6 @@
 import { rmSync, statSync, utimesSync } from "node:fs";
 import type { Event } from "../../events/events.ts";
+import { unfinishedOf } from "../../projections/activity.ts";
 import { realPath } from "../config/files.ts";
 import { realDisk } from "../journal/disk.ts";
 import { FileJournal } from "../journal/file-journal.ts";
@@ -11,15 +12,17 @@ import { forgetLog } from "./folder-cache.ts";
 import { OVERVIEWS } from "./list.ts";
 import { SPENDING } from "./spending.ts";
 
-/** Names a session that nobody has open. It keeps its place in the list, and what it left unfinished. */
+/** Names a session that nobody has open. It keeps its place in the list, and nothing runs. */
 export function renameSession(path: string, name: string): void {
   readLog(path, () => {});
   const { atimeMs, mtimeMs } = statSync(path);
   const journal = FileJournal.open(path);
   try {
     const { seq, cwd, activity } = journal.load().state;
+    const { policy, counts } = activity;
+    const queue = activity.queue.map(({ id, lane }) => ({ id, lane }));
     const events: Event[] = [
-      { type: "session.opened", cwd, policy: activity.policy, queue: [], counts: activity.counts },
+      { type: "session.opened", cwd, policy, queue, counts, unfinished: unfinishedOf(activity) },
       { type: "entry.appended", entry: { type: "name", name: name.replace(/\s+/g, " ").trim() } },
     ];
     writeEvents(journal, events, { seq, at: Date.now() });

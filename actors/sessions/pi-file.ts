@@ -2,8 +2,9 @@ import { UserError } from "../../events/errors.ts";
 import { NEWEST_PI_VERSION, type PiHeader, PiSessionFold, piHeaderFrom } from "../../projections/import/pi-session.ts";
 import { statOf } from "../config/files.ts";
 import { readRange } from "../journal/disk.ts";
+import { linesOf } from "../journal/lines.ts";
 import type { Copy } from "./copy.ts";
-import { linesOf, withFile } from "./file-lines.ts";
+import { withFile } from "./with-file.ts";
 
 const LONGEST_HEADER_BYTES = 1 << 16;
 

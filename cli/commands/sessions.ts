@@ -4,6 +4,7 @@ import { UsageError } from "../../events/errors.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { findLog, storeFor } from "../find-log.ts";
 import type { CommandContext } from "../subcommand.ts";
+import { table } from "../table.ts";
 import { shortPath } from "../tui/transcript/format.ts";
 
 export const summary = "List, search, rename or delete sessions";
@@ -61,7 +62,6 @@ async function tableOf(sessions: SessionMatch[], ids: Map<string, string>, withF
     rows.push([...cells, title]);
     if (excerpt) rows.push([...cells.map(() => ""), `  ${excerpt}`]);
   }
-  const { table } = await import("../list-models.ts");
   if (!process.stdout.isTTY) return table(rows);
   const { truncate } = await import("../tui/text/row.ts");
   return table(rows).replace(/^.+/gm, (row) => truncate(row, process.stdout.columns || 80));

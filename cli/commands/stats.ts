@@ -5,6 +5,7 @@ import { GROUPINGS, type Grouping, type Stats, type StatsRow, statsOf } from "..
 import { storeFor } from "../find-log.ts";
 import { warn } from "../output.ts";
 import type { CommandContext } from "../subcommand.ts";
+import { table } from "../table.ts";
 import { duration, shortCount, shortPath } from "../tui/transcript/format.ts";
 
 export const summary = "Show cost, tokens, cache hits and tool time, by day, model and project";
@@ -53,8 +54,7 @@ function startOf(days: string | undefined): number {
   return new Date(now.getFullYear(), now.getMonth(), now.getDate() + 1 - Number(days)).getTime();
 }
 
-async function tableOf(stats: Stats, groupings: readonly Grouping[]): Promise<string> {
-  const { table } = await import("../list-models.ts");
+function tableOf(stats: Stats, groupings: readonly Grouping[]): string {
   const cells = (row: StatsRow): string[] => [shortPath(row.name), ...Object.values(COLUMNS).map((cell) => cell(row))];
   const sections = groupings.flatMap((grouping) =>
     stats[grouping].length
@@ -74,6 +74,6 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const stats = statsOf(sessions, { since, dayOf, project: values.here ? context.cwd : undefined });
   const chosen = Object.fromEntries(groupings.map((grouping) => [grouping, stats[grouping]]));
   if (values.json) process.stdout.write(`${JSON.stringify({ total: stats.total, ...chosen })}\n`);
-  else process.stdout.write(stats.day.length ? await tableOf(stats, groupings) : "There is nothing to count yet.\n");
+  else process.stdout.write(stats.day.length ? tableOf(stats, groupings) : "There is nothing to count yet.\n");
   return 0;
 }
