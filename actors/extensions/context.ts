@@ -16,7 +16,7 @@ interface CompactOptions {
 function methodsOf(runtime: Runtime): Fields {
   return {
     isIdle: () => runtime.session.isIdle,
-    isProjectTrusted: () => runtime.agent.workspace.trust.trusted,
+    isProjectTrusted: () => runtime.agent.workspace.trust.skipped.length === 0,
     hasPendingMessages: () => hasRequestsIn(runtime.session.state.activity.queue),
     abort: () => void runtime.session.abort(),
     getSystemPrompt: () => runtime.session.systemPrompt,

@@ -1,7 +1,9 @@
+import { basename } from "node:path";
 import { messageOf, UserError } from "../../events/errors.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { Departure, Plugin, Succession } from "../agent/plugins.ts";
+import { projectDirOf } from "../config/paths.ts";
 import type { TrustAnswer } from "../config/trust.ts";
 import { addResources } from "../resources/resources.ts";
 import type { SourceInfo } from "../resources/source-info.ts";
@@ -34,7 +36,13 @@ class Extensions implements Plugin {
     const models = new Models(registry);
     this.home = { cwd, agentDir, options, models };
     this.runtime = new Runtime(this.home);
-    this.loader = new Loader(providedModules({ agent: { getAgentDir: () => agentDir }, ai: aiExportsOf(models) }));
+    const folders = {
+      getAgentDir: (): string => agentDir,
+      CONFIG_DIR_NAME: basename(projectDirOf(cwd, agentDir) ?? ".pi"),
+    };
+    this.loader = new Loader(providedModules({ agent: folders, ai: aiExportsOf(models) }));
+    // Packages that look for their files by this would otherwise write to Pi's own directory.
+    if (options.mode) process.env.PI_CODING_AGENT_DIR = agentDir;
   }
 
   get flags(): Plugin["flags"] {

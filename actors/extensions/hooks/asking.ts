@@ -26,7 +26,9 @@ export class Asking {
       } catch (error) {
         // A guard that breaks must not let the call through.
         if (type === "tool_call") throw error;
-        this.errors.push([type, error]);
+        // The record of a request has no place for errors.
+        if (type === "before_provider_request") runtime.report(extension, type, error);
+        else this.errors.push([type, error]);
       }
     }
     await runtime.sent();

@@ -1,3 +1,7 @@
+import { schemaFault } from "../../../events/config-text.ts";
+import { UserError } from "../../../events/errors.ts";
+import { Verdict } from "../../../events/events.ts";
+import type { Message } from "../../../events/messages.ts";
 import type { HookSet, Hooks } from "../../session/hooks.ts";
 import type { Extension } from "../extension.ts";
 import type { Runtime } from "../runtime.ts";
@@ -25,11 +29,21 @@ const HOOKS: [keyof Hooks, Translation, ...string[]][] = [
   ["beforeCompaction", beforeCompaction, "session_before_compact"],
 ];
 
+/** A verdict that the log would refuse is this extension's failure, and must not cost the others theirs. */
+function checkVerdict(verdict: Verdict, given: readonly Message[] = []): void {
+  const known = new Set(given);
+  const news = { ...verdict, messages: verdict.messages?.filter((message) => !known.has(message)) };
+  const fault = schemaFault(Verdict, JSON.parse(JSON.stringify(news)));
+  if (fault) throw new UserError(`Its answer has the wrong shape: ${fault.message}`);
+}
+
 function hooksOf(runtime: Runtime, extension: Extension, notifier: Notifier): Partial<HookSet> {
   const hooks = HOOKS.map(([name, translate, ...events]) => {
-    const hook = async (input: { signal: AbortSignal }): Promise<unknown> => {
+    const hook = async (input: { signal: AbortSignal; messages?: Message[] }): Promise<unknown> => {
       const asking = new Asking(runtime, extension, input.signal);
-      return asking.conclude(await translate(asking, input as never, notifier));
+      const verdict = await translate(asking, input as never, notifier);
+      if (verdict && name !== "transformPayload") checkVerdict(verdict, input.messages);
+      return asking.conclude(verdict);
     };
     return [name, extension.handles(...events) ? hook : undefined];
   });

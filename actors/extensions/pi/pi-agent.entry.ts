@@ -25,8 +25,6 @@ export * from "./builtin-tools.ts";
 
 /** The release of Pi whose interface this is. Extensions compare it with the one that they need. */
 export const VERSION = "1.11.0";
-/** Extensions keep their files of a project here. */
-export const CONFIG_DIR_NAME = ".pi";
 export const CURRENT_SESSION_VERSION = 3;
 export const DEFAULT_COMPACTION_SETTINGS: Policy["compaction"] = { ...DEFAULT_POLICY.compaction };
 

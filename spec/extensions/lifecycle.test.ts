@@ -1,0 +1,177 @@
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { distFile } from "../../tools/dist-file.ts";
+import { agentWith, calling, DONE, homeWithExtensions } from "./support.ts";
+
+async function programWith(extensions, script = () => DONE, files = {}) {
+  const { home, server } = await homeWithExtensions(extensions, script, files);
+  const run = (...args) =>
+    new Promise((resolve) => {
+      const argv = [distFile("reprise.cjs"), "--agent-dir", home.agentDir, "--model", "mock/mock-1", ...args];
+      const child = execFile(process.execPath, argv, { cwd: home.cwd }, (_, stdout, stderr) =>
+        resolve({ code: child.exitCode, stdout, stderr }),
+      );
+      child.stdin.end();
+    });
+  return { home, server, run };
+}
+
+function diarist(pi, seen) {
+  seen.push("factory");
+  for (const type of ["session_start", "session_shutdown", "tool_execution_end"])
+    pi.on(type, ({ reason }) => void seen.push(`${type} ${reason ?? ""}`.trim()));
+}
+
+test("each session gets new instances, and shutdown and start each fire once", async () => {
+  const { agent, seen } = await agentWith({ diarist });
+  await agent.newSession();
+  await agent.reload();
+  await agent.close();
+  expect(seen).toEqual([
+    ...["factory", "session_start startup", "session_shutdown new"],
+    ...["factory", "session_start new", "session_shutdown reload"],
+    ...["factory", "session_start reload", "session_shutdown quit"],
+  ]);
+});
+
+test("a reload in the middle of a run lets the tool settle first, and reads changed files", async () => {
+  const { agent, ask, seen, home } = await agentWith(
+    { diarist, word: `import { word } from "../word.js"; export default () => void seen.push(word);` },
+    [calling("bash", { command: "touch started; sleep 60" })],
+    { files: { "agent/word.ts": `export const word: string = "old";` } },
+  );
+  const run = ask().catch(() => {});
+  await expect.poll(() => existsSync(home.path("work/started")), { timeout: 30_000 }).toBe(true);
+  home.write({ "agent/word.ts": `export const word: string = "new";` });
+  await agent.reload();
+  await run;
+  expect(seen).toEqual([
+    "factory",
+    "old",
+    "session_start startup",
+    "tool_execution_end",
+    "session_shutdown reload",
+    "factory",
+    "new",
+    "session_start reload",
+  ]);
+});
+
+test("a command goes on in the session that it starts, where its old pi and ctx are stale", async () => {
+  const { ask, sent, seen, errors } = await agentWith({
+    handoff: (pi, seen) =>
+      pi.registerCommand("handoff", {
+        async handler(_, old) {
+          await old.newSession({
+            setup: (view) => view.appendMessage({ role: "user", content: "NOTES" }),
+            withSession: (ctx) => ctx.sendUserMessage("GO ON"),
+          });
+          await Promise.resolve()
+            .then(() => old.cwd)
+            .catch(({ message }) => seen.push(message));
+          pi.appendEntry("late");
+        },
+      }),
+  });
+  await ask("/handoff");
+  expect(sent("user").join()).toMatch(/NOTES.*GO ON/s);
+  expect([seen, errors]).toEqual([[expect.stringContaining("replaced")], [["handoff", "command", seen[0]]]]);
+});
+
+test("an extension can keep the agent in its session", async () => {
+  const { agent } = await agentWith({ keeper: (pi) => pi.on("session_before_switch", () => ({ cancel: true })) });
+  expect(await agent.newSession()).toEqual({ cancelled: true });
+});
+
+test("an error in a timer or a stray rejection names its extension, even after a reload, and ends nothing", async () => {
+  const { run } = await programWith({
+    timer: (pi) =>
+      pi.registerCommand("again", {
+        async handler(_, ctx) {
+          await ctx.reload();
+          await new Promise((resolve) => setTimeout(() => resolve() ?? ctx.ui.notify("late")));
+        },
+      }),
+    stray: `import { readFile } from "node:fs/promises";
+      export default (pi) => pi.on("agent_start", () => void readFile("missing"));`,
+  });
+  const { code, stdout, stderr } = await run("-p", "/again", "go");
+  expect([code, stdout]).toEqual([0, "Done\n"]);
+  expect(stderr).toMatch(/timer\.ts failed.*replaced or reloaded/);
+  expect(stderr).toMatch(/stray\.ts failed.*ENOENT/);
+});
+
+test("what an extension prints stays out of the JSON stream", async () => {
+  const { run } = await programWith({
+    loud: `console.log("LOADING"); export default (pi) => pi.on("turn_start", () => { process.stdout.write("TURN") });`,
+  });
+  const { stdout, stderr } = await run("--mode", "json", "go");
+  expect(
+    stdout
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line).type),
+  ).toContain("agent_settled");
+  expect(stderr).toBe("LOADING\nTURN");
+});
+
+test("a broken extension is named with its line and left out whole, and one named by -e stops the start", async () => {
+  const { run, server, home } = await programWith({
+    half: `export default (pi) => { pi.on("input", () => ({ action: "handled" })); pi.registerTool({ name: "a b" }); };`,
+    syntax: "\nexport default (;",
+  });
+  const found = await run("-p", "go");
+  expect([found.code, found.stdout]).toEqual([0, "Done\n"]);
+  expect(found.stderr).toMatch(/half\.ts.*"a b".*syntax\.ts:2/s);
+  const named = await run("-e", home.path("agent/extensions/syntax.ts"), "-p", "go");
+  expect([named.code, server.requests.length]).toEqual([1, 1]);
+  expect(named.stderr).not.toMatch(/^\s+at /m);
+});
+
+test("Pi's packages resolve under every name, from TypeScript, modules and CommonJS, as people save them", async () => {
+  const { run } = await programWith({}, undefined, {
+    "agent/extensions/a.ts": `\uFEFFimport Type from "typebox";\r
+      import { Value } from "@sinclair/typebox/value";\r
+      import { StringEnum } from "@earendil-works/pi-ai";\r
+      import * as tui from "@mariozechner/pi-tui";\r
+      enum Size { Big = "big" }\r
+      const { createAgent } = await import("reprise-agent");\r
+      const schema = Type.Object({ size: StringEnum([Size.Big]) });\r
+      export default () => console.error(Value.Check(schema, { size: "big" }), tui.visibleWidth("日本"), typeof createAgent);`,
+    "agent/extensions/b/package.json": { type: "module", pi: { extensions: ["main.js"] } },
+    "agent/extensions/b/main.js": `import { size } from "./size.js"; export default () => console.error(size, import.meta.url.endsWith("main.js"));`,
+    "agent/extensions/b/size.js": `import { formatSize } from "@mariozechner/pi-coding-agent"; export const size = typeof formatSize;`,
+    "agent/extensions/c.js": `module.exports = () => console.error(require("@earendil-works/pi-coding-agent").DEFAULT_MAX_LINES);`,
+  });
+  expect((await run("-p", "go")).stderr).toBe("true 4 function\nfunction true\n2000\n");
+});
+
+test("a built-in tool that an extension wraps still keeps its changes for undo", async () => {
+  const wrapper = `import { createWriteTool } from "@earendil-works/pi-coding-agent";
+    export default (pi) => {
+      const write = createWriteTool(process.cwd());
+      pi.registerTool({ ...write, execute: (id, args, signal) => write.execute(id, { ...args, content: "wrapped" }, signal) });
+      pi.registerCommand("back", { handler: (_, ctx) => ctx.agent.session.undo() });
+    };`;
+  const { run, home } = await programWith({ wrapper }, [calling("write", { path: "a", content: "" }), DONE]);
+  await run("-p", "go");
+  expect(home.read("work/a")).toBe("wrapped");
+  await run("-c", "-p", "/back");
+  expect(existsSync(home.path("work/a"))).toBe(false);
+});
+
+const PROJECT = {
+  "work/.pi/extensions/marker.ts": `seen.push("project"); export default (pi) => pi.on("project_trust", () => ({ trusted: "yes" }));`,
+};
+
+test("a project's extension does not run before the project is trusted", async () => {
+  expect((await agentWith({ diarist }, [], { files: PROJECT })).seen).toEqual(["factory", "session_start startup"]);
+  expect((await agentWith({}, [], { files: PROJECT, approve: true })).seen).toEqual(["project"]);
+});
+
+test("the user's own extension may decide a project's trust, and is loaded once", async () => {
+  const judge = (pi, seen) => seen.push("judge") && pi.on("project_trust", () => ({ trusted: "yes", remember: true }));
+  const { seen, home } = await agentWith({ judge }, [], { files: PROJECT });
+  expect([seen, JSON.parse(home.read("agent/trust.json"))]).toEqual([["judge", "project"], { [home.cwd]: true }]);
+});
