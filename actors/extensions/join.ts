@@ -47,7 +47,7 @@ function followCommands(runtime: Runtime): () => void {
 export function joinSession(runtime: Runtime, notifier: Notifier): void {
   const { session } = runtime;
   session.subscribe((event) => notifier.hear(event));
-  for (const extension of runtime.extensions) session.inputs.handlers.add(inputHandlerOf(runtime, extension));
+  for (const extension of runtime.extensions) session.inputs.handlers.add(inputHandlerOf(runtime, extension, notifier));
   for (const update of [followTools(runtime), followCommands(runtime), followHooks(runtime, notifier)]) {
     update();
     runtime.onChange(update);

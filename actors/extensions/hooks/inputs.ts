@@ -4,6 +4,7 @@ import type { MoveOptions } from "../../session/moves.ts";
 import type { Extension, Fields } from "../extension.ts";
 import type { Runtime } from "../runtime.ts";
 import { viewOf } from "../session-view.ts";
+import type { Notifier } from "./notifier.ts";
 
 type Answer<Name extends keyof InputHandler> = InputHandler[Name] extends
   | ((...args: never[]) => infer Result)
@@ -75,11 +76,15 @@ async function onMove(
 }
 
 /** What one extension makes of the user's prompts, shell commands and moves in the tree. */
-export function inputHandlerOf(runtime: Runtime, extension: Extension): InputHandler {
+export function inputHandlerOf(runtime: Runtime, extension: Extension, notifier: Notifier): InputHandler {
   return {
     name: extension.path,
     onInput: (input) => onInput(runtime, extension, input),
     onShell: (shell) => onShell(runtime, extension, shell),
-    onMove: (target, options) => onMove(runtime, extension, target, options),
+    async onMove(target, options): Answer<"onMove"> {
+      const answer = await onMove(runtime, extension, target, options);
+      notifier.summaryIsTheirs = answer !== "cancelled" && (answer ?? options).summary !== undefined;
+      return answer;
+    },
   };
 }

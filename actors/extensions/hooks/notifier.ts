@@ -22,8 +22,11 @@ export class Notifier {
   replyWasTold = false;
   /** A turn that has ended. No hook is asked after one that failed or was aborted, so it is told late. */
   untoldTurn?: EventOf<"turn_end">;
+  /** An extension wrote the summary of the compaction or the move that is under way. */
   summaryIsTheirs = false;
   private readonly runtime: Runtime;
+  private untoldStart?: PublicEvent;
+  private untoldMove?: EventOf<"tree_moved">;
   private isStarted = false;
   private reply?: GrowingReply;
   private model?: ModelSpec;
@@ -60,10 +63,12 @@ export class Notifier {
   private noticesOf(event: PublicEvent): Notice[] {
     switch (event.type) {
       case "agent_start":
+        // It waits for the first turn, so that it follows `before_agent_start`.
         this.turnIndex = -1;
-        return [asItIs(event)];
+        this.untoldStart = event;
+        return [];
       case "turn_start": {
-        const late = this.lateTurn();
+        const late = [...this.lateStart(), ...this.lateTurn()];
         const fields = { turnIndex: ++this.turnIndex, timestamp: Date.now() };
         this.replyWasTold = false;
         return [...late, [event.type, (): Fields => ({ ...fields })]];
@@ -72,13 +77,14 @@ export class Notifier {
         this.untoldTurn = event;
         return [];
       case "agent_end":
-        return [...this.lateTurn(), asItIs(event)];
+        return [...this.lateStart(), ...this.lateTurn(), asItIs(event)];
       case "message_start":
         if (event.message.role === "assistant") this.reply = new GrowingReply(event.message);
         return [asItIs(event)];
       case "message_update":
         return this.runtime.hears(event.type) && this.reply ? [this.updateOf(this.reply, event)] : [];
       case "message_end":
+        if (this.untoldMove) return [asItIs(event), ...this.lateMove()];
         return event.message.role === "assistant" && this.replyWasTold ? [] : [asItIs(event)];
       case "agent_settled":
       case "session_info_changed":
@@ -90,7 +96,9 @@ export class Notifier {
       case "thinking_level_changed":
         return this.choicesOf("set");
       case "tree_moved":
-        return [["session_tree", (): Fields => this.moveOf(event)], ...this.choicesOf("restore")];
+        // An extension's summary is attached after the move.
+        this.untoldMove = event;
+        return this.summaryIsTheirs ? [] : this.lateMove();
       case "compaction_end":
         return [this.compactionOf(event)];
       default:
@@ -104,6 +112,12 @@ export class Notifier {
       "message_update",
       (): Fields => ({ message, assistantMessageEvent: { ...klona(assistantMessageEvent), partial: message } }),
     ];
+  }
+
+  private lateStart(): Notice[] {
+    const start = this.untoldStart;
+    this.untoldStart = undefined;
+    return start ? [asItIs(start)] : [];
   }
 
   private lateTurn(): Notice[] {
@@ -130,11 +144,15 @@ export class Notifier {
     return notices;
   }
 
-  private moveOf({ fromId, toId }: EventOf<"tree_moved">): Fields {
+  private lateMove(): Notice[] {
+    const { untoldMove, summaryIsTheirs: fromExtension } = this;
+    const { fromId, toId } = untoldMove ?? {};
+    [this.untoldMove, this.summaryIsTheirs] = [undefined, false];
     const { branch, state } = this.runtime.session;
     const summary = branch.findLast((entry) => entry.type === "branchSummary" && entry.fromId === fromId);
     const summaryEntry = summary && (summary.id === toId || summary.parentId === toId) ? viewOf(summary) : undefined;
-    return { oldLeafId: fromId, newLeafId: state.branch.leafId, summaryEntry };
+    const fields = { oldLeafId: fromId, newLeafId: state.branch.leafId, summaryEntry, fromExtension };
+    return [["session_tree", (): Fields => ({ ...fields })], ...this.choicesOf("restore")];
   }
 
   private compactionOf({ result, reason, willRetry, aborted, errorMessage }: EventOf<"compaction_end">): Notice {
