@@ -49,5 +49,3 @@ function tokens(count: number): string {
   if (count >= 1e6) return `${Number((count / 1e6).toFixed(1))}M`;
   return count >= 1000 ? `${Math.round(count / 1000)}K` : String(count);
 }
-
-export { table };

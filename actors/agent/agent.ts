@@ -291,6 +291,8 @@ export class Agent {
     if (isFirst && options.name) session.setName(options.name);
     await prepare?.(session);
     for (const plugin of this.plugins) await plugin.start?.(session, reason, previousPath);
+    // A mistake in --tools should show now, and not at the first prompt.
+    session.tools.selected();
     this.sessions$.next(session);
   }
 }
