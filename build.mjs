@@ -66,6 +66,7 @@ async function bundle() {
   const { output } = await build({
     input: {
       reprise: "cli/reprise.ts",
+      main: "cli/main.ts",
       index: "actors/index.ts",
       testing: "spec/testing/index.ts",
       ...entries("entry"),

@@ -28,7 +28,7 @@ function plannedCall(depth: number): Arbitrary<PlannedCall> {
   const behaviour = {
     ms: durationMs,
     size,
-    mode: weighted({ ok: 14, throws: 1, deaf: 2, terminates: 1, garbled: 1, job: 1 }),
+    mode: weighted({ ok: 14, throws: 1, deaf: 2, terminates: 1, garbled: 1, job: 3 }),
     path: fc.constantFrom("a", "b", "c"),
     verdict: weighted({ allow: 4, ask: 3, deny: 1 }),
   };
@@ -85,7 +85,7 @@ const interference = weighted({
   answerLate: 1,
 });
 const command = weighted({
-  ...{ compact: 4, undo: 3, redo: 1, resume: 1, clearQueue: 1, shell: 1, editFile: 1, snapshot: 2 },
+  ...{ compact: 4, undo: 5, redo: 1, resume: 1, clearQueue: 1, shell: 1, editFile: 3, snapshot: 2 },
   ...{ changeModel: 2, changeThinking: 1, changeTools: 1, toggleHooks: 1 },
 });
 

@@ -81,7 +81,7 @@ export class Simulation {
 
   editFile(): void {
     this.edits++;
-    this.world.files.set("a", this.world.fresh("user"));
+    for (const path of ["a", "b"]) this.world.files.set(path, this.world.fresh("user"));
   }
 
   undoableFiles(): Files {
@@ -164,6 +164,7 @@ export class Simulation {
     const before = this.accepted.length;
     await this.live(process);
     this.demand(7, this.accepted.length > before, "the session takes no more prompts");
+    if (this.failures.length) return [];
     process.checkFold("at the end");
     const cloned = checkClone(process.session);
     await process.session.close();

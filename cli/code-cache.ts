@@ -1,0 +1,77 @@
+// Node's own compile cache is missing from Node 20, and holds only what runs while a file loads. One that is taken at
+// exit also holds every function that ran afterwards, which saves a fifth of the time of a short run.
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { constants, Script } from "node:vm";
+import { crc32 } from "node:zlib";
+
+/** A run this long has used much of the program, and does not feel the few milliseconds that a new cache takes. */
+const LONG_RUN_SECONDS = 0.5;
+const UNUSED_AFTER_MS = 30 * 24 * 3600 * 1000;
+
+const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "reprise", "code");
+const loaded: { path: string; script: Script; cachedBytes: number }[] = [];
+
+/** V8 trusts these bytes, so damaged ones must never reach it. */
+function readCache(path: string): Buffer | undefined {
+  try {
+    const bytes = readFileSync(path);
+    const data = bytes.subarray(0, -8);
+    return crc32(data) === bytes.readDoubleLE(data.length) ? data : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function writeCache(path: string, data: Buffer): void {
+  const checksum = Buffer.alloc(8);
+  checksum.writeDoubleLE(crc32(data));
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(`${path}.${process.pid}`, Buffer.concat([data, checksum]));
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+function saveCaches(): void {
+  try {
+    for (const { path, script, cachedBytes } of loaded) {
+      const data = cachedBytes && process.uptime() < LONG_RUN_SECONDS ? undefined : script.createCachedData();
+      if (data && data.length > cachedBytes * 1.05) writeCache(path, data);
+    }
+    if (loaded.every(({ cachedBytes }) => cachedBytes)) return;
+    for (const path of readdirSync(folder).map((name) => join(folder, name))) {
+      if (statSync(path).mtimeMs < Date.now() - UNUSED_AFTER_MS) rmSync(path);
+    }
+  } catch {
+    // A cache that cannot be written only costs time.
+  }
+}
+
+const requireInChunk = Object.assign(
+  (id: string): unknown => (id.startsWith("./") ? loadChunk(id) : require(id)),
+  require,
+);
+
+/** Loads a file of the bundle as `require` would, from its cached code if there is any. */
+export function loadChunk(id: string): unknown {
+  const filename = join(import.meta.dirname, id);
+  const known = require.cache[filename];
+  if (known) return known.exports;
+
+  const bytes = readFileSync(filename);
+  const path = join(folder, `${id.slice(2)}-${crc32(bytes)}-${process.version}-${process.arch}`);
+  const cachedData = readCache(path);
+  const source = `(function(exports,require,module,__filename,__dirname){${bytes}\n})`;
+  const script = new Script(source, {
+    filename,
+    cachedData,
+    importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
+  });
+  if (loaded.push({ path, script, cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0) }) === 1)
+    process.on("exit", saveCaches);
+
+  const chunk = { id: filename, filename, exports: {}, loaded: true } as NodeJS.Module;
+  require.cache[filename] = chunk;
+  script.runInThisContext()(chunk.exports, requireInChunk, chunk, filename, import.meta.dirname);
+  return chunk.exports;
+}
