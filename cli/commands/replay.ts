@@ -1,11 +1,17 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { LogReader } from "../../actors/journal/reader.ts";
 import { bodyOf, describeDivergence, Replay, type Replayed } from "../../actors/replay/replay.ts";
+import type { RerunOptions } from "../../actors/replay/rerun/rerun.ts";
 import { UsageError, UserError } from "../../events/errors.ts";
+import { plainText } from "../../events/plain-text.ts";
+import { plural } from "../../projections/inspect/words.ts";
 import { toPiHeader } from "../../projections/pi-entries.ts";
 import { findLog } from "../find-log.ts";
 import { Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";
+import { onStopSignal } from "../signals.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Run a session's log back through the charts, and check it";
@@ -18,6 +24,15 @@ A divergence is reported with its record, and the exit code is then 1.
 
   --requests        Print each request's body as it was sent, one a line
   --mode json       Print the events of the live run, less the streamed updates
+  --rerun <folder>  Use the session as a regression test: see below
+
+--rerun RUNS THE LOG'S COMMANDS AND EDITS FOR REAL, with your rights, in that folder. Give it a
+copy of the project as it was when the session began, and only a log that you trust. The model's
+replies and the user's actions come from the log, so no model is called; tools, hooks and
+extensions run. At the first result that differs it shows the difference, and exits with 1.
+
+  -e, --extension <path>  With --rerun: load this extension too; may repeat
+  -a, --approve           With --rerun: trust the folder's own settings and extensions
 `;
 
 type Print = (replayed: Replayed) => string | Promise<string>;
@@ -56,11 +71,52 @@ async function verify(path: string, format: keyof typeof PRINTERS): Promise<numb
   }
 }
 
+async function rerunIn(cwd: string, path: string, options: Omit<RerunOptions, "cwd">): Promise<number> {
+  const [{ rerun }, { describeDifference }] = await Promise.all([
+    import("../../actors/replay/rerun/rerun.ts"),
+    import("../../actors/replay/rerun/compare.ts"),
+  ]);
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new UserError(`${cwd} is not a folder.`);
+  const output = new Output();
+  const stop = new AbortController();
+  onStopSignal((exitCode) => stop.abort(exitCode));
+  const onSame = (title: string): void => void output.write(`same  ${plainText(title)}\n`);
+  const { same, difference } = await rerun(path, {
+    ...options,
+    cwd: realpathSync(cwd),
+    signal: stop.signal,
+    onSame,
+    onWarning: warn,
+  });
+  const verdict = difference ? describeDifference(difference) : `Compared ${plural(same, "result")}. None has changed.`;
+  if (!stop.signal.aborted) output.write(`${same ? "\n" : ""}${plainText(verdict)}\n`);
+  await output.flush();
+  return stop.signal.aborted ? stop.signal.reason : Number(difference !== undefined);
+}
+
+const OPTIONS = {
+  requests: { type: "boolean" },
+  mode: { type: "string" },
+  rerun: { type: "string" },
+  extension: { type: "string", short: "e", multiple: true },
+  approve: { type: "boolean", short: "a" },
+} as const;
+
 export async function run(args: string[], context: CommandContext): Promise<number> {
-  const options = { requests: { type: "boolean" }, mode: { type: "string", default: "text" } } as const;
-  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const { mode = "text", extension = [], approve } = values;
+  const uses = (["requests", "mode", "rerun"] as const).filter((name) => values[name] !== undefined);
   if (positionals.length > 1) throw new UsageError("reprise replay takes one log.");
-  if (values.mode !== "text" && values.mode !== "json")
-    throw new UsageError(`--mode takes text or json here, not "${values.mode}".`);
-  return verify(await findLog(positionals[0], context), values.requests ? "requests" : values.mode);
+  if (uses.length > 1) throw new UsageError(`--${uses[0]} and --${uses[1]} do not go together.`);
+  if (mode !== "text" && mode !== "json") throw new UsageError(`--mode takes text or json here, not "${mode}".`);
+  if (values.rerun === "") throw new UsageError("--rerun needs a folder.");
+  if (!values.rerun && (approve || extension.length))
+    throw new UsageError("--extension and --approve are for --rerun.");
+
+  const { cwd, agentDir } = context;
+  const path = await findLog(positionals[0], context);
+  if (!values.rerun) return verify(path, values.requests ? "requests" : mode);
+  // A path is meant from here, though the agent works elsewhere.
+  const extensions = extension.map((name) => (existsSync(resolve(cwd, name)) ? resolve(cwd, name) : name));
+  return rerunIn(resolve(cwd, values.rerun), path, { agentDir, approve, resources: { extensions } });
 }

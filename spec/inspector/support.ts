@@ -1,0 +1,73 @@
+import { execFile } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createAgent } from "../../actors/agent/agent.ts";
+import type { AgentOptions } from "../../actors/agent/options.ts";
+import { shippedPath } from "../../actors/shipped-path.ts";
+import type { LogRecord } from "../../events/records.ts";
+import { type Script, startModelServer } from "../support/model-server.ts";
+
+const cleanups: (() => unknown)[] = [];
+
+export async function cleanUp() {
+  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+}
+
+export function later(cleanup: () => unknown) {
+  cleanups.push(cleanup);
+}
+
+export function scratch() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "reprise-")));
+  later(() => rmSync(root, { recursive: true, force: true }));
+  return root;
+}
+
+/** A fresh copy of the demo's project, whose one test fails. */
+export function project(root = scratch()) {
+  cpSync(shippedPath("examples/demo"), join(root, "basket"), { recursive: true });
+  return join(root, "basket");
+}
+
+/** An agent in a fresh project, with a scripted model behind the real translator. */
+export async function agentWith(script: Script, options: AgentOptions = {}) {
+  const root = scratch();
+  const server = await startModelServer(script);
+  later(server.close);
+  const agentDir = join(root, "agent");
+  mkdirSync(agentDir);
+  const models = server.modelsJson("anthropic-messages", { id: "scripted-1" });
+  models.providers.mock.models.push({ ...models.providers.mock.models[0], id: "scripted-2" });
+  writeFileSync(join(agentDir, "models.json"), JSON.stringify(models));
+  const cwd = options.cwd ?? project(root);
+  const resources = { noContextFiles: true, noSkills: true, ...options.resources };
+  const settings = { retry: { baseDelayMs: 1 }, ...options.settings };
+  const agent = await createAgent({
+    agentDir,
+    model: "mock/scripted-1",
+    env: {},
+    ...options,
+    cwd,
+    resources,
+    settings,
+  });
+  later(() => agent.close());
+  return { agent, session: agent.session, server, cwd };
+}
+
+export function recordsIn(path: string): LogRecord[] {
+  const lines = readFileSync(path, "utf8").trim().split("\n");
+  return lines.slice(1).map((line) => JSON.parse(line));
+}
+
+export const BIN = shippedPath("dist/reprise.cjs");
+
+export function reprise(...args: string[]) {
+  const env = { ...process.env, REPRISE_AGENT_DIR: scratch() };
+  return new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {
+    execFile(process.execPath, [BIN, ...args], { env, cwd: scratch() }, (error, stdout, stderr) =>
+      resolve({ code: Number(error?.code ?? 0), stdout, stderr }),
+    );
+  });
+}
