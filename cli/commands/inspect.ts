@@ -1,0 +1,50 @@
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { readLog } from "../../actors/journal/reader.ts";
+import { UsageError } from "../../events/errors.ts";
+import { plainText } from "../../events/plain-text.ts";
+import { openInBrowser } from "../../providers/credentials/browser.ts";
+import { findLog } from "../find-log.ts";
+import { onStopSignal } from "../signals.ts";
+import type { CommandContext } from "../subcommand.ts";
+
+export const summary = "Step through a session on its statecharts, in the browser";
+
+export const help = `Usage: reprise inspect [log|id] [options]
+
+Opens the debugger on a session, and follows it if it is running. With no log, it takes this
+folder's latest session. The page is served on 127.0.0.1 behind a random token, until Ctrl+C.
+
+  --out <file>      Write one self-contained page instead. It holds the whole session
+  --port <number>   Listen on this port, and not on a free one
+  --no-open         Print the address, and start no browser
+`;
+
+export async function run(args: string[], context: CommandContext): Promise<number> {
+  const options = {
+    out: { type: "string" },
+    port: { type: "string", default: "0" },
+    "no-open": { type: "boolean" },
+  } as const;
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  if (positionals.length > 1) throw new UsageError("reprise inspect takes one log.");
+  if (!/^\d+$/.test(values.port) || Number(values.port) > 65_535)
+    throw new UsageError(`--port takes a number up to 65535, not "${values.port}".`);
+  const path = await findLog(positionals[0], context);
+  // What is no log is refused here, and not by an empty page.
+  readLog(path, () => {});
+
+  if (values.out !== undefined) {
+    const file = resolve(context.cwd, values.out);
+    await (await import("../inspector/save.ts")).saveInspector(path, file);
+    process.stdout.write(`Wrote ${plainText(file)}\n`);
+    return 0;
+  }
+  const inspector = await (await import("../inspector/server.ts")).serveInspector(path, Number(values.port));
+  const stopped = new Promise(onStopSignal);
+  process.stdout.write(`Inspecting ${plainText(path)}\n\n  ${inspector.url}\n\nPress Ctrl+C to stop.\n`);
+  if (!values["no-open"] && process.stdout.isTTY) openInBrowser(inspector.url);
+  await stopped;
+  inspector.close();
+  return 0;
+}

@@ -1,0 +1,50 @@
+import type { Header, LogRecord } from "../../../events/records.ts";
+import { applyRecord, FullFold, type SessionState } from "../../../projections/state.ts";
+import type { Tree } from "../../../projections/tree.ts";
+
+/** States share what they have in common, so a checkpoint costs little, and a seek folds at most this many records. */
+export const CHECKPOINT_EVERY = 64;
+
+/** The session's state at every record. `advance` folds one more, and is called in the background. */
+export class Folds {
+  /** How many records are folded. */
+  done: number = 0;
+  /** The index of the record that added each entry. */
+  readonly origins: Map<string, number> = new Map();
+  private readonly checkpoints: SessionState[];
+  private readonly fold: FullFold;
+  private readonly records: readonly LogRecord[];
+
+  constructor(header: Header, records: readonly LogRecord[]) {
+    this.records = records;
+    this.fold = new FullFold(header);
+    this.checkpoints = [this.fold.state];
+  }
+
+  get tree(): Tree {
+    return this.fold.tree;
+  }
+
+  get latest(): SessionState {
+    return this.fold.state;
+  }
+
+  advance(): void {
+    for (const { added } of this.fold.apply(this.records[this.done] as LogRecord))
+      for (const { id } of added) this.origins.set(id, this.done);
+    if (++this.done % CHECKPOINT_EVERY === 0) this.checkpoints.push(this.fold.state);
+  }
+
+  /** Undefined until the fold has come that far. */
+  after(index: number): SessionState | undefined {
+    if (index >= this.done) return undefined;
+    const nth = Math.floor((index + 1) / CHECKPOINT_EVERY);
+    return this.records
+      .slice(nth * CHECKPOINT_EVERY, index + 1)
+      .reduce((state, record) => this.next(state, record), this.checkpoints[nth] as SessionState);
+  }
+
+  next(state: SessionState, record: LogRecord): SessionState {
+    return applyRecord(state, record, () => this.tree).state;
+  }
+}

@@ -1,0 +1,92 @@
+import { recordFault } from "../../../events/check.ts";
+import type { Header, LogRecord } from "../../../events/records.ts";
+import { countUpTo } from "./sorted.ts";
+
+const NEWLINE = 10;
+
+export interface Damage {
+  /** The index of the record that follows. */
+  index: number;
+  message: string;
+}
+
+function isMove(move: unknown): boolean {
+  return Array.isArray(move) && move.length === 3 && move.every((name) => typeof name === "string");
+}
+
+/** A log, from bytes that come in pieces of any size. A damaged line costs only itself. */
+export class Log {
+  header?: Header;
+  readonly records: LogRecord[] = [];
+  /** Each record as it is written, for search. */
+  readonly lines: string[] = [];
+  readonly damage: Damage[] = [];
+  /** How many bytes are dealt with. Reading goes on from here, since a writer cuts off a line that a crash tore. */
+  offset: number = 0;
+  /** The number of a last line that has no end and is no record. */
+  tornLine?: number;
+  private line = 1;
+  private held: Uint8Array[] = [];
+  private readonly decoder = new TextDecoder();
+
+  feed(bytes: Uint8Array): void {
+    const end = bytes.lastIndexOf(NEWLINE) + 1;
+    if (end) {
+      this.held.push(bytes.subarray(0, end));
+      const { text, size } = this.takeHeld();
+      this.offset += size;
+      const lines = text.split("\n").slice(0, -1);
+      for (const line of lines) {
+        const fault = this.accept(line);
+        const message = fault && `Line ${this.line} is damaged and was left out: ${fault}.`;
+        if (message) this.damage.push({ index: this.records.length, message });
+        this.line++;
+      }
+    }
+    if (end < bytes.length) this.held.push(bytes.subarray(end));
+  }
+
+  /** There are no more bytes for now. A record that lacks only its newline counts. */
+  pause(): void {
+    const { text, size } = this.takeHeld();
+    this.tornLine = this.accept(text) ? this.line : undefined;
+    if (!this.tornLine) this.offset += size;
+  }
+
+  /** The index of this record, or of the last one before it. */
+  indexOf(seq: number): number {
+    return Math.max(0, countUpTo(this.records, seq, (record) => record.seq) - 1);
+  }
+
+  private takeHeld(): { text: string; size: number } {
+    const pieces = this.held.splice(0);
+    const bytes = new Uint8Array(pieces.reduce((size, { length }) => size + length, 0));
+    let size = 0;
+    for (const piece of pieces) {
+      bytes.set(piece, size);
+      size += piece.length;
+    }
+    return { text: this.decoder.decode(bytes), size };
+  }
+
+  /** Returns what is wrong with the line, if anything. */
+  private accept(line: string): string | undefined {
+    if (line.length < 3 && !line.trim()) return undefined;
+    let record: LogRecord;
+    try {
+      record = JSON.parse(line);
+    } catch {
+      return "it is not JSON";
+    }
+    if (!this.header) {
+      this.header = record as unknown as Header;
+      return undefined;
+    }
+    const fault = recordFault(record) ?? (record.moves.every(isMove) ? undefined : "a move is malformed");
+    if (fault) return fault;
+    if (record.seq <= (this.records.at(-1)?.seq ?? 0)) return `record ${record.seq} is out of order`;
+    this.records.push(record);
+    this.lines.push(line);
+    return undefined;
+  }
+}

@@ -1,0 +1,53 @@
+import { h, render } from "preact";
+import { messageOf } from "../../../events/errors.ts";
+import { type Boot, CARRIERS } from "../boot.ts";
+import { Log } from "../model/log.ts";
+import { Recording } from "../model/recording.ts";
+import { App } from "./app.tsx";
+import { listenToKeys } from "./keys.ts";
+import { pause, readInto } from "./source.ts";
+import chart from "./styles/chart.css";
+import details from "./styles/details.css";
+import frame from "./styles/frame.css";
+import lists from "./styles/lists.css";
+import { View } from "./view.ts";
+
+const POLL_MS = 250;
+const RECONNECT_MS = 2000;
+
+async function follow(view: View): Promise<never> {
+  const { log } = view.recording;
+  for (;;) {
+    await pause(view.connection === "lost" ? RECONNECT_MS : POLL_MS);
+    const connection = await readInto(log).then(
+      () => "live" as const,
+      () => "lost" as const,
+    );
+    if (connection !== view.connection) view.set({ connection });
+    if (log.records.length > view.recording.length) view.catchUp();
+  }
+}
+
+async function start(root: HTMLElement): Promise<void> {
+  const boot: Boot = JSON.parse(document.getElementById(CARRIERS.boot)?.textContent ?? "");
+  const packed = document.getElementById(CARRIERS.log)?.textContent ?? undefined;
+  const log = new Log();
+  await readInto(log, packed, () => {
+    root.textContent = `Reading the log: ${log.records.length.toLocaleString("en")} records`;
+  });
+  if (!log.header) throw new Error("it has no header");
+
+  const draw = (): void => render(h(App, { view }), root);
+  const view = new View(boot, new Recording(log, log.header), packed === undefined ? "live" : "saved", draw);
+  root.textContent = "";
+  view.catchUp();
+  view.followAddress();
+  listenToKeys(view);
+  if (packed === undefined) await follow(view);
+}
+
+document.head.appendChild(document.createElement("style")).textContent = [frame, lists, chart, details].join("\n");
+const root = Object.assign(document.body.appendChild(document.createElement("div")), { id: "root" });
+start(root).catch((error) => {
+  root.textContent = `The log could not be opened: ${messageOf(error)}`;
+});

@@ -1,0 +1,56 @@
+import { JUMPS } from "./jumps.ts";
+import { TABS, type View } from "./view.ts";
+
+const PAGE_RECORDS = 20;
+
+export const KEY_HELP: readonly (readonly [string, string])[] = [
+  ["← →", "One record back or on. With Shift, ten"],
+  ["Home End", "The first record, or the last and on with the live session"],
+  ["[ ]", "The previous or next request"],
+  ...JUMPS.map(({ key, noun }) => [key, `The next ${noun}`] as const),
+  ["s", "The next visit to the state or edge that you clicked"],
+  ["/ n", "Search, and the next match"],
+  ["Shift", "With a letter: the previous one"],
+  ["1 2 3 4", "Record, conversation, request, tree"],
+  ["Esc", "Leave the search, a large pane or this list"],
+];
+
+function actionFor(view: View, { key, shiftKey }: KeyboardEvent): (() => void) | undefined {
+  const { index, recording } = view;
+  const direction = shiftKey ? -1 : 1;
+  const stride = shiftKey ? 10 : 1;
+  const jump = JUMPS.find((one) => one.key === key.toLowerCase());
+  if (jump) return () => view.jump(recording.landmarks(jump.kind), direction, jump.tab);
+  const tab = TABS[Number(key) - 1];
+  if (tab) return () => view.set({ tab });
+  const actions: Record<string, () => void> = {
+    arrowleft: () => view.go(index - stride),
+    arrowup: () => view.go(index - stride),
+    arrowright: () => view.go(index + stride),
+    arrowdown: () => view.go(index + stride),
+    pageup: () => view.go(index - PAGE_RECORDS),
+    pagedown: () => view.go(index + PAGE_RECORDS),
+    home: () => view.go(0),
+    end: () => view.go(recording.length),
+    "[": () => view.jump(recording.outline.requests, -1, "request"),
+    "]": () => view.jump(recording.outline.requests, 1, "request"),
+    s: () => view.jump(view.chosenRecords, direction),
+    n: () => view.jump(view.matches, direction),
+    "/": () => document.querySelector<HTMLInputElement>("input[type=search]")?.select(),
+    "?": () => view.set({ showsKeys: !view.showsKeys }),
+    escape: () => view.set({ showsKeys: false, enlarged: undefined, chosen: undefined }),
+  };
+  return actions[key.toLowerCase()];
+}
+
+export function listenToKeys(view: View): void {
+  addEventListener("keydown", (event) => {
+    const isTyping = event.target instanceof HTMLInputElement && event.target.type === "search";
+    // Many keyboards need Alt or AltGr for a bracket.
+    const isShortcut = event.metaKey || ((event.ctrlKey || event.altKey) && !/^[[\]]$/.test(event.key));
+    const action = isTyping || isShortcut ? undefined : actionFor(view, event);
+    if (!action) return;
+    event.preventDefault();
+    action();
+  });
+}

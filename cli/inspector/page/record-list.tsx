@@ -1,0 +1,67 @@
+import type { TargetedKeyboardEvent, VNode } from "preact";
+import type { LogRecord } from "../../../events/records.ts";
+import { actorOf, eventLine } from "../../../projections/inspect/headline.ts";
+import { marksOf } from "../model/outline.ts";
+import type { Recording } from "../model/recording.ts";
+import { countUpTo } from "../model/sorted.ts";
+import { Actor, type Viewing } from "./parts.tsx";
+import { VirtualList } from "./virtual-list.tsx";
+
+const ROW_PX = 42;
+
+/** A record about a call says which call. */
+export function lineOf({ event }: LogRecord, { outline }: Recording): string {
+  const span = outline.timeline.byName.get(actorOf(event));
+  if (span?.kind !== "tool") return eventLine(event);
+  return event.type === "tool.prepared" && !event.args
+    ? `${span.title} ${span.detail}`
+    : `${span.title}: ${eventLine(event)}`;
+}
+
+function Row({ view, index }: Viewing & { index: number }): VNode {
+  const record = view.recording.log.records[index] as LogRecord;
+  return (
+    <button type="button" class="record" aria-current={index === view.index} onClick={(): void => view.go(index)}>
+      <span class="seq">{record.seq}</span>
+      <span class="type">
+        {record.event.type}
+        {marksOf(record).map((mark) => (
+          <i key={mark} class={`mark-${mark}`} title={mark} />
+        ))}
+      </span>
+      <Actor name={actorOf(record.event)} />
+      <span class="line">{lineOf(record, view.recording)}</span>
+    </button>
+  );
+}
+
+export function RecordList({ view }: Viewing): VNode {
+  const { query, matches, index, recording } = view;
+  const onKeyDown = (event: TargetedKeyboardEvent<HTMLInputElement>): void => {
+    if (event.key === "Enter") view.jump(view.matches, event.shiftKey ? -1 : 1);
+    if (event.key !== "Escape") return;
+    view.search("");
+    event.currentTarget.blur();
+  };
+  return (
+    <nav class="pane records" aria-label="Records">
+      <div class="pane-head">
+        <input
+          type="search"
+          placeholder="Search the log  /"
+          aria-label="Search the log"
+          value={query}
+          onInput={(event): void => view.search(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+      </div>
+      {query && !matches.length && <p class="pending">No record holds that text.</p>}
+      <VirtualList
+        count={query ? matches.length : recording.length}
+        rowPx={ROW_PX}
+        focus={query ? Math.max(0, countUpTo(matches, index) - 1) : index}
+        row={(nth): VNode => <Row key={nth} view={view} index={query ? (matches[nth] as number) : nth} />}
+      />
+    </nav>
+  );
+}

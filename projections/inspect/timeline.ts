@@ -1,0 +1,223 @@
+import { callActor } from "../../events/actor-names.ts";
+import { addUsage, toolCallsOf } from "../../events/content.ts";
+import type { AssistantMessage, ToolCall, Usage } from "../../events/messages.ts";
+import type { LogRecord } from "../../events/records.ts";
+import type { Happening } from "../activity.ts";
+import { actorOf } from "./headline.ts";
+import { callSubject, messageLine, oneLine } from "./words.ts";
+
+export interface Instant {
+  seq: number;
+  at: number;
+}
+
+/** The stretch of time that neighbouring rows are drawn against. One axis for a whole session would show nothing. */
+export interface Frame {
+  from: number;
+  to: number;
+  turns: number;
+}
+
+export type Phase = "idle" | "waiting" | "streaming" | "asking" | "running";
+
+export interface Span {
+  kind: "trace" | "turn" | "tool" | "summary" | "wait" | "shell" | "job" | "move";
+  title: string;
+  detail: string;
+  parent?: Span;
+  depth: number;
+  frame: Frame;
+  start: Instant;
+  end?: Instant;
+  /** Each lasts until the next one begins. */
+  phases: { phase: Phase; at: number }[];
+  /** Missing while it runs, and when all went well. */
+  trouble?: "error" | "stopped";
+  firstTokenMs?: number;
+  /** With that of the spans below it. */
+  usage?: Usage;
+}
+
+const TURNS_IN_A_FRAME = 12;
+
+/** Folds a log into the rows of a waterfall, each below its parent. */
+export class Timeline {
+  readonly spans: Span[] = [];
+  /** A chart's span has its actor's name. */
+  readonly byName: Map<string, Span> = new Map();
+  private readonly running = new Set<Span>();
+  private trace?: Span;
+  private reply?: AssistantMessage;
+  private prompt = "";
+  private now: Instant = { seq: 0, at: 0 };
+
+  apply({ seq, at, event, facts = [] }: LogRecord): void {
+    // The process that left these open ended at its last record, however much later this one came.
+    if (event.type === "session.opened") for (const span of this.running) this.close(span, "stopped");
+    this.now = { seq, at };
+    for (const span of this.running) if (span.kind !== "job") this.stretch(span);
+    this.note(event, actorOf(event));
+    for (const fact of facts) this.note(fact, fact.actor);
+  }
+
+  private note(happening: Happening, actor: string): void {
+    const span = this.byName.get(actor);
+    switch (happening.type) {
+      case "message.queued":
+        if (happening.lane === "prompt") this.prompt = happening.messages.map(messageLine).join(" ");
+        if (happening.shell) this.close(this.byName.get(`shell ${happening.shell}`));
+        break;
+      case "trace.started":
+        this.trace = this.open(actor, "trace", actor, this.prompt || "Resumed", "running");
+        this.prompt = "";
+        break;
+      case "trace.settled":
+        for (const open of this.running) if (open.parent) this.close(open, "stopped");
+        this.close(this.trace, happening.outcome === "completed" ? undefined : troubleOf(happening.outcome));
+        this.trace = undefined;
+        break;
+      case "turn.started":
+        this.open(actor, "turn", actor, "", "idle", this.trace);
+        break;
+      case "request.built":
+        this.enter(span, "waiting");
+        break;
+      case "model.replied":
+        if (span) this.noteReply(span, happening);
+        break;
+      case "hook.answered":
+        this.reply = happening.verdict.reply ?? this.reply;
+        break;
+      case "reply.kept":
+        if (this.reply && this.reply.stopReason !== "error")
+          for (const [index, call] of toolCallsOf(this.reply).entries())
+            this.openCall(callActor(actor, index), call, span);
+        break;
+      case "reply.abandoned":
+        if (span) Object.assign(span, { trouble: troubleOf(happening.stopReason), detail: happening.errorMessage });
+        break;
+      case "tool.requested": {
+        let index = 0;
+        while (this.byName.has(callActor(actor, index))) index++;
+        this.openCall(callActor(actor, index), happening.call, span);
+        break;
+      }
+      case "tool.asked":
+        this.enter(span, "asking");
+        break;
+      case "approval.decided":
+        this.enter(span, "idle");
+        break;
+      case "tool.launched":
+        this.enter(span, "running");
+        break;
+      case "tool.finished":
+        this.spend(span, happening.result.usage);
+        this.close(span, happening.result.isError ? "error" : undefined);
+        break;
+      case "tool.ended":
+        this.close(span, happening.refusal && "error");
+        break;
+      case "turn.ended":
+        this.close(span);
+        break;
+      case "retry.scheduled": {
+        const title = `retry ${happening.attempt} of ${happening.maxAttempts}`;
+        this.open("wait", "wait", title, oneLine(happening.errorMessage), "running", span);
+        break;
+      }
+      case "timer.elapsed":
+        this.close(this.byName.get("wait"));
+        break;
+      case "fallback.chosen":
+        if (happening.model) this.close(this.open("wait", "wait", "fallback", happening.model.id, "running", span));
+        break;
+      case "summary.started": {
+        const title = happening.cause === "branch" ? "branch summary" : "compaction";
+        this.open(actor, "summary", title, happening.cause, "idle", this.trace);
+        break;
+      }
+      case "summary.ended":
+        for (const open of this.running) if (open.parent === span) this.close(open, "stopped");
+        if (span) span.trouble = undefined;
+        this.close(span, happening.outcome === "written" ? undefined : troubleOf(happening.outcome));
+        break;
+      case "tree.moved":
+        this.close(
+          this.open("move", "move", happening.cause ?? "move", `to ${happening.toId ?? "the start"}`, "running"),
+        );
+        break;
+      case "shell.started":
+        this.open(`shell ${this.now.seq}`, "shell", "!", oneLine(happening.command), "running", this.trace);
+        break;
+      case "job.started":
+        this.open(`job ${happening.job}`, "job", `job ${happening.job}`, oneLine(happening.command), "running");
+        break;
+      case "job.ended":
+        this.close(this.byName.get(`job ${happening.job}`));
+        break;
+    }
+  }
+
+  private noteReply(span: Span, { message, failure, firstTokenMs }: Happening & { type: "model.replied" }): void {
+    const sentAt = span.phases.at(-1)?.at ?? span.start.at;
+    if (firstTokenMs !== undefined) this.enter(span, "streaming", Math.min(sentAt + firstTokenMs, this.now.at));
+    this.enter(span, "idle");
+    this.spend(span, message.usage);
+    this.reply = message;
+    span.firstTokenMs ??= firstTokenMs;
+    if (span.kind === "turn") span.detail = messageLine(message);
+    if (failure) span.trouble = "error";
+  }
+
+  private openCall(actor: string, call: ToolCall, parent: Span | undefined): void {
+    this.open(actor, "tool", call.name, callSubject(call), "idle", parent);
+  }
+
+  private frameFor(kind: Span["kind"], parent: Span | undefined): Frame {
+    const fresh = { from: this.now.at, to: this.now.at, turns: 0 };
+    const latest = this.spans.at(-1)?.frame ?? fresh;
+    if (!parent) return kind === "job" ? latest : fresh;
+    if (kind !== "turn") return parent.kind === "trace" ? latest : parent.frame;
+    const frame = latest.turns < TURNS_IN_A_FRAME ? latest : fresh;
+    frame.turns++;
+    return frame;
+  }
+
+  private open(name: string, kind: Span["kind"], title: string, detail: string, phase: Phase, parent?: Span): Span {
+    const place = { parent, depth: parent ? parent.depth + 1 : 0, frame: this.frameFor(kind, parent) };
+    const span: Span = { kind, title, detail, ...place, start: this.now, phases: [{ phase, at: this.now.at }] };
+    let row = this.spans.length;
+    if (parent?.kind === "tool") {
+      row = this.spans.lastIndexOf(parent) + 1;
+      while ((this.spans[row]?.depth ?? 0) > parent.depth) row++;
+    }
+    this.spans.splice(row, 0, span);
+    this.byName.set(name, span);
+    this.running.add(span);
+    return span;
+  }
+
+  private enter(span: Span | undefined, phase: Phase, at: number = this.now.at): void {
+    if (span && !span.end) span.phases.push({ phase, at });
+  }
+
+  private stretch({ kind, frame }: Span): void {
+    const grown = kind === "trace" ? (this.spans.at(-1)?.frame ?? frame) : frame;
+    grown.to = Math.max(grown.to, this.now.at);
+  }
+
+  private spend(span: Span | undefined, usage: Usage | undefined): void {
+    for (let payer = span; payer && usage; payer = payer.parent) payer.usage = addUsage(usage, payer.usage);
+  }
+
+  private close(span: Span | undefined, trouble?: Span["trouble"]): void {
+    if (!span || !this.running.delete(span)) return;
+    span.end = this.now;
+    span.trouble ??= trouble;
+  }
+}
+
+function troubleOf(outcome: string): Span["trouble"] {
+  return outcome === "failed" || outcome === "error" ? "error" : "stopped";
+}
