@@ -1,0 +1,107 @@
+// A `subagent` tool: the model hands a task to a fresh conversation, and gets only its report back.
+//
+// A child has a log of its own, but no tools of its own. Each of its calls is passed to the parent, so the parent's
+// permission rules, approvals, hooks, sandbox and undo hold for it. It runs in this process, and cannot outlive it.
+import type { AgentToolResult, ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import { type Agent, createAgent, type Tool, type ToolResult } from "reprise-agent";
+import { Type } from "typebox";
+
+const BRIEFING =
+  "Another agent has given you one task. Nobody can answer questions, so make reasonable assumptions and name them. " +
+  "Your last message is all that the other agent will see: make it a complete, concise report.";
+
+/** The parent's tools, as a child sees them. */
+function borrowTools(ctx: ExtensionToolContext, wanted: string[] | undefined): Tool[] {
+  const offered = ctx.agent.session.tools.active().filter(({ exposure }) => exposure !== "model-only");
+  const unknown = wanted?.find((name) => !offered.some((tool) => tool.name === name));
+  if (unknown) throw new Error(`A subagent cannot have ${unknown}. Choose from: ${offered.map(({ name }) => name)}.`);
+  return offered
+    .filter(({ name }) => wanted?.includes(name) ?? true)
+    .map((tool) => ({
+      ...tool,
+      // The parent keeps the time, and stops its clock while a person is asked.
+      deadlineMs: (): number => 0,
+      execute: async (args, { signal }): Promise<ToolResult> => {
+        const { result, isError } = await ctx.executeTool(tool.name, args, { signal });
+        return { content: result.content, details: result.details, usage: result.usage, isError };
+      },
+    }));
+}
+
+async function startChild(ctx: ExtensionToolContext, name: string, tools: Tool[], model?: string): Promise<Agent> {
+  const { agentDir, models, options, session: parent } = ctx.agent;
+  const child = await createAgent({
+    cwd: ctx.cwd,
+    agentDir,
+    name,
+    registry: models,
+    model: model ?? parent.model,
+    thinking: model ? undefined : parent.thinkingLevel,
+    parent: parent.path,
+    // A folder beside the parent's log, where `reprise -c` and /resume do not look.
+    sessionDir: parent.path && `${parent.path.replace(/\.jsonl$/, "")}.subagents`,
+    noSession: !parent.path,
+    approve: ctx.isProjectTrusted(),
+    settings: options.settings,
+    resources: { ...options.resources, extensions: [], noExtensions: true },
+    noMcp: true,
+    customTools: tools,
+    ...(tools.length > 0 ? { tools: tools.map((tool) => tool.name) } : { noTools: true }),
+    canAsk: true,
+  });
+  const { session } = child;
+  session.setPromptSection("subagent", BRIEFING);
+  session.subscribe((event) => {
+    // The child reads the same rules. The parent is about to ask this very question, and once is enough.
+    if (event.type === "approval_request") session.decide(event.call, { allow: true }).catch(() => {});
+  });
+  return child;
+}
+
+export default function subagents(pi: ExtensionAPI): void {
+  pi.registerFlag("subagent-model", { type: "string", description: "The model of subagents; else the session's" });
+
+  pi.registerTool({
+    name: "subagent",
+    label: "subagent",
+    description:
+      "Give a self-contained task to an agent with an empty context, and get its report. It sees nothing of this " +
+      "conversation, so say all that it must know. Several calls in one reply run side by side.",
+    promptSnippet: "Delegate a task to an agent with a context of its own",
+    promptGuidelines: ["Use subagent for wide searches and independent jobs. Never let two change the same file."],
+    parameters: Type.Object({
+      title: Type.String({ minLength: 1, description: "A few words, for the user" }),
+      task: Type.String({ minLength: 1, description: "What to do, and what to report" }),
+      tools: Type.Optional(Type.Array(Type.String(), { description: "Only these of your tools; else all" })),
+    }),
+    // No tool can call it, so a child starts no children.
+    exposure: "model-only",
+    deadlineMs: () => 0,
+
+    async execute(_id, { title, task, tools }, signal, onUpdate, ctx): Promise<AgentToolResult<unknown>> {
+      const model = pi.getFlag("subagent-model") as string | undefined;
+      const child = await startChild(ctx, title, borrowTools(ctx, tools), model);
+      const { session } = child;
+      const details = { sessionPath: session.path };
+      const abort = (): void => void session.abort();
+      try {
+        signal?.throwIfAborted();
+        signal?.addEventListener("abort", abort);
+        // Progress is journalled, so even after a crash the parent's log says where the child's is.
+        onUpdate?.({ content: [{ type: "text", text: session.path ? `Log: ${session.path}` : "" }], details });
+        const { outcome, reason, text } = await session.prompt(task, { expand: false });
+        const isError = outcome !== "completed";
+        const report = isError ? `The subagent did not finish (${reason ?? outcome}).\n${text}`.trim() : text;
+        return { content: [{ type: "text", text: report || "No report." }], details, usage: session.usage, isError };
+      } finally {
+        signal?.removeEventListener("abort", abort);
+        await child.close();
+      }
+    },
+
+    renderCall: ({ title = "" }, theme) => ({
+      invalidate: (): void => {},
+      render: (): string[] => [`${theme.fg("toolTitle", theme.bold("subagent"))} ${theme.fg("accent", title)}`],
+    }),
+  });
+}
