@@ -25,6 +25,7 @@ export class Screen {
   /** Settles once the terminal is restored: with the code of `close` or of a signal, or with an uncaught error. */
   readonly closed: Promise<number>;
   close: (exitCode?: number) => void = () => {};
+  fail: (error: unknown) => void = () => {};
   #appearance = detectAppearance();
   #themeChoice: { setting?: string; custom: readonly Palette[] } = { custom: [] };
 
@@ -65,7 +66,6 @@ export class Screen {
   }
 
   async #run(): Promise<number> {
-    let fail: (error: unknown) => void = () => {};
     const onSignal = (signal: (typeof SIGNALS)[number]): void => {
       // Ctrl+C in a program that has been handed the terminal is meant for that program.
       const isFromKeyboard = signal === "SIGINT" || signal === "SIGQUIT";
@@ -74,8 +74,8 @@ export class Screen {
     try {
       return await new Promise<number>((resolve, reject) => {
         this.close = (exitCode = 0): void => resolve(exitCode);
-        fail = reject;
-        process.on("uncaughtException", fail);
+        this.fail = reject;
+        process.on("uncaughtException", this.fail);
         for (const signal of SIGNALS) process.on(signal, onSignal);
         process.stdin.on("end", () => onSignal("SIGHUP"));
       });
@@ -83,7 +83,7 @@ export class Screen {
       await this.terminal.drain();
       this.frames.cancel();
       this.terminal.leave();
-      process.off("uncaughtException", fail);
+      process.off("uncaughtException", this.fail);
       // A closing terminal can send SIGHUP twice. Any other second signal ends the process at once.
       for (const signal of SIGNALS) if (signal !== "SIGHUP") process.off(signal, onSignal);
     }

@@ -92,8 +92,9 @@ export class TranscriptInput {
     if (action === "wheelUp" || action === "wheelDown")
       this.#transcript.scrollBy(action === "wheelUp" ? -lines : lines);
     else {
-      const selected = this.#transcript.mouse({ action, x: column, y: row })?.copy;
-      if (selected && this.copiesOnSelect) this.#copy(selected);
+      const { copy, link } = this.#transcript.mouse({ action, x: column, y: row }) ?? {};
+      if (copy && this.copiesOnSelect) this.#copy(copy);
+      if (link) void import("../../providers/credentials/browser.ts").then(({ openInBrowser }) => openInBrowser(link));
     }
   }
 

@@ -1,0 +1,158 @@
+import { basename } from "node:path";
+import type { Agent } from "../../actors/agent/agent.ts";
+import type { AgentOptions } from "../../actors/agent/options.ts";
+import type { TrustAnswer } from "../../actors/config/trust.ts";
+import type { Session } from "../../actors/session/session.ts";
+import { messageText } from "../../events/content.ts";
+import type { PublicEvent } from "../../events/public.ts";
+import { AppKeys } from "./app-keys.ts";
+import { Approvals } from "./approvals.ts";
+import { builtInCompletion } from "./completion/built-in.ts";
+import type { CompletionProvider } from "./completion/provider.ts";
+import { Outbox } from "./outbox.ts";
+import { Preferences } from "./preferences.ts";
+import { SessionRows } from "./session-rows.ts";
+import { type Director, Stage } from "./stage.ts";
+import type { Component } from "./text/component.ts";
+import { theme } from "./theme/theme.ts";
+import { userInterfaceOf } from "./user-interface.ts";
+import { welcome } from "./welcome.ts";
+
+/** Ties the stage to an agent: events fold into the view, and keys become commands to the session. */
+export class App implements Director {
+  readonly stage: Stage = new Stage(this);
+  readonly keys: AppKeys = new AppKeys(this);
+  readonly outbox: Outbox = new Outbox(this);
+  readonly preferences: Preferences = new Preferences(this);
+  /** Texts for the footer, by who set them. */
+  readonly statuses: Map<string, string> = new Map();
+  readonly completion: CompletionProvider = builtInCompletion(this);
+  /** Settles when the current session can take a prompt. */
+  ready: Promise<void> = Promise.resolve();
+  readonly #approvals = new Approvals(this);
+  #agent: Agent | undefined;
+  #rows: SessionRows | undefined;
+  #shownId: string | undefined;
+  #title: string | undefined;
+  #header: Component | undefined;
+  #isReady: (() => void) | undefined;
+
+  constructor() {
+    this.stage.ownEditor.menu.provider = this.completion;
+    this.#holdPrompts();
+  }
+
+  get isStarted(): boolean {
+    return this.#agent !== undefined;
+  }
+
+  get agent(): Agent {
+    if (!this.#agent) throw new Error("The agent has not started yet.");
+    return this.#agent;
+  }
+
+  get session(): Session {
+    return this.agent.session;
+  }
+
+  /** Opens an agent, in place of any before it. */
+  async start(options: AgentOptions): Promise<void> {
+    this.#holdPrompts();
+    await this.close();
+    const { createAgent } = await import("../../actors/agent/agent.ts");
+    const agent = await createAgent({
+      ...options,
+      mode: "tui",
+      ui: userInterfaceOf(this),
+      askTrust: async (what): Promise<TrustAnswer | undefined> =>
+        (await import("./pickers/trust.ts")).askTrust(this.stage.layers, what),
+      onSession: (session, owner): void => this.#follow(session, owner),
+      onShutdown: (): void => void this.session.idle().then(() => this.quit()),
+    });
+    agent.sessions$.subscribe(() => {
+      this.setHeader(this.#header);
+      this.#isReady?.();
+      this.#isReady = undefined;
+      this.stage.screen.frames.next();
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#agent?.close();
+  }
+
+  quit(exitCode: number = 0): void {
+    this.stage.screen.close(exitCode);
+  }
+
+  /** Undefined brings back the usual title. */
+  setTitle(title: string | undefined): void {
+    this.#title = title;
+    const parts = ["reprise", this.session.name, basename(this.session.cwd)];
+    this.stage.screen.terminal.setTitle(title ?? parts.filter(Boolean).join(" - "));
+  }
+
+  /** Undefined brings back the usual header. */
+  setHeader(header: Component | undefined): void {
+    this.#header = header;
+    this.stage.transcript.header = header ?? welcome(this.agent);
+    this.stage.requestRender();
+  }
+
+  queueRows(width: number): string[] {
+    return this.#rows?.queue(width, this.stage.view.getSnapshot().context) ?? [];
+  }
+
+  footerRows(width: number): string[] {
+    const statuses = [...this.statuses].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, text]) => text);
+    return this.#rows?.footer(width, statuses) ?? ["", ""];
+  }
+
+  borderColor(text: string): string {
+    if (this.stage.editor.getText().startsWith("!")) return theme.fg("bashMode", text);
+    return theme.getThinkingBorderColor(this.#agent?.session.thinkingLevel ?? "off")(text);
+  }
+
+  handleKey(data: string): boolean {
+    return this.keys.handle(data);
+  }
+
+  submit(text: string): void {
+    this.outbox.submit(text, "steer");
+  }
+
+  #holdPrompts(): void {
+    if (this.#isReady) return;
+    this.ready = new Promise((resolve) => {
+      this.#isReady = resolve;
+    });
+  }
+
+  #follow(session: Session, agent: Agent): void {
+    const { stage } = this;
+    this.#agent = agent;
+    this.#rows = new SessionRows(session);
+    this.#holdPrompts();
+    // A reload opens the same session again, and what is on screen stays.
+    if (session.id !== this.#shownId) {
+      stage.open(session.branch);
+      for (const message of session.messages)
+        if (message.role === "user") stage.editor.addToHistory?.(messageText(message));
+    }
+    this.#shownId = session.id;
+    this.setTitle(this.#title);
+    this.preferences.load();
+    session.subscribe((event) => this.#hear(event, session));
+  }
+
+  #hear(event: PublicEvent, session: Session): void {
+    const { stage } = this;
+    stage.view.trigger.happened({ event, at: Date.now() });
+    stage.requestRender();
+    if (event.type === "tree_moved") stage.open(session.branch);
+    else if (event.type === "session_info_changed") this.setTitle(this.#title);
+    else if (event.type === "approval_request") this.#approvals.ask(event);
+    else if (event.type === "approval_end") this.#approvals.withdraw(event.call);
+    else if (event.type === "agent_settled") this.#approvals.withdraw();
+  }
+}

@@ -1,0 +1,157 @@
+import type { Moved, MoveOptions } from "../../../actors/session/moves.ts";
+import { targetAt } from "../../../actors/session/moves.ts";
+import { messageText } from "../../../events/content.ts";
+import type { Entry } from "../../../events/entries.ts";
+import { UserError } from "../../../events/errors.ts";
+import { fileHistories } from "../../../projections/file-changes.ts";
+import type { App } from "../app.ts";
+import type { SlashCommand } from "../command.ts";
+import { counted, shortPath } from "../transcript/format.ts";
+import { askLine, choose } from "../widgets/dialogs.ts";
+
+const MAX_LISTED = 10;
+
+function listed(heading: string, items: readonly string[]): string {
+  const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : [];
+  return [heading, ...items.slice(0, MAX_LISTED), ...more].join("\n  ");
+}
+
+/** The prompt that `/undo` last put in the editor. The next move replaces it, unless the user has changed it. */
+let offeredDraft: string | undefined;
+
+function report({ stage, agent }: App, moved: Moved, done: string, withFiles: boolean): void {
+  if (moved.cancelled) throw new UserError("That was cancelled, and nothing has moved.");
+  if (stage.editor.getText() === offeredDraft) stage.editor.setText("");
+  const wasEmpty = stage.editor.getText() === "";
+  if (moved.editorText) stage.restoreDraft(moved.editorText);
+  offeredDraft = wasEmpty ? stage.editor.getText() : undefined;
+
+  const short = (path: string): string => shortPath(path, agent.cwd);
+  stage.notify(moved.restored.length > 0 ? listed(`${done} Restored:`, moved.restored.map(short)) : done);
+  const skipped = moved.skipped.map(({ path, reason }) => `${short(path)}: ${reason}`);
+  if (skipped.length > 0) stage.notify(listed("Left alone:", skipped), "warning");
+  const commands = moved.commands.map((command) => `$ ${command.split("\n", 1)[0]?.slice(0, 200)}`);
+  if (withFiles && commands.length > 0)
+    stage.notify(listed("What these commands did is not taken back:", commands), "warning");
+}
+
+async function stopRun({ session, outbox }: App): Promise<void> {
+  outbox.takeBack();
+  await session.abort();
+}
+
+/** Asks what should come along to `toId`. Undefined if the user backs out. */
+async function askAboutMove(
+  { session, agent, stage: { layers } }: App,
+  toId: string | null,
+): Promise<MoveOptions | undefined> {
+  const { left, entered } = session.tree().between(session.state.branch.leafId, toId);
+  const options: MoveOptions = {};
+  if (left.some(({ type }) => type === "message") && !agent.settings.current.branchSummary?.skipPrompt) {
+    const summary = await choose(layers, { title: "Summarise the branch that you leave?" }, [
+      { value: "none", label: "No summary" },
+      { value: "plain", label: "Summarise", description: "the model keeps what it learned there" },
+      { value: "focused", label: "Summarise with instructions" },
+    ]);
+    if (summary === "focused") options.instructions = await askLine(layers, { title: "What should the summary keep?" });
+    if (!summary || (summary === "focused" && options.instructions === undefined)) return undefined;
+    options.summarize = summary !== "none";
+  }
+  const paths = [...fileHistories([...left, ...entered]).keys()].map((path) => shortPath(path, agent.cwd));
+  if (paths.length === 0) return options;
+  const message = listed(`write and edit changed ${counted(paths.length, "file")} between here and there:`, paths);
+  options.withFiles = await choose(layers, { title: "Bring the files along?", message }, [
+    { value: false, label: "No", description: "leave them as they are now" },
+    { value: true, label: "Yes", description: "put them as they were at that point" },
+  ]);
+  return options.withFiles === undefined ? undefined : options;
+}
+
+async function browseTree(app: App): Promise<void> {
+  const { session, stage, agent } = app;
+  if (session.state.totals.messages === 0) throw new UserError("This session has no messages yet.");
+  const { TreePicker } = await import("../pickers/tree.ts");
+  const tree = session.tree();
+  const labelOf = (id: string): string | undefined => tree.labelOf(id)?.label;
+  const editLabel = ({ id }: Entry): Promise<void> =>
+    stage.attempt(async () => {
+      const label = await askLine(stage.layers, { title: "Label", text: labelOf(id), placeholder: "Empty for none" });
+      if (label !== undefined) session.setLabel(id, label.trim() || undefined);
+    });
+  const entry = await stage.layers.open<Entry>(
+    (done) =>
+      new TreePicker({
+        entries: tree.entries(),
+        leafId: session.state.branch.leafId,
+        filter: agent.settings.current.treeFilterMode ?? "default",
+        labelOf,
+        editLabel,
+        copy: (text): void => stage.copy(text),
+        done,
+      }),
+  );
+  if (!entry) return;
+  if (entry.id === session.state.branch.leafId && entry.type === "message" && entry.message.role !== "user")
+    return stage.flash("You are there already");
+  const options = await askAboutMove(app, targetAt(entry).toId);
+  if (!options) return browseTree(app);
+  await stopRun(app);
+  report(
+    app,
+    await session.navigate(entry.id, options),
+    "Moved. The branch that you left is still in /tree.",
+    options.withFiles ?? false,
+  );
+}
+
+async function fork(app: App): Promise<void> {
+  const { session, stage, agent } = app;
+  const prompts = session
+    .tree()
+    .pathTo(session.state.branch.leafId)
+    .flatMap((entry) =>
+      entry.type === "message" && entry.message.role === "user"
+        ? { value: entry.id, label: messageText(entry.message).slice(0, 400) }
+        : [],
+    );
+  if (prompts.length === 0) throw new UserError("This session has no prompt to fork from.");
+  const id = await choose(
+    stage.layers,
+    { title: "Fork from before which prompt?", start: prompts.at(-1)?.value },
+    prompts,
+  );
+  if (!id) return;
+  app.outbox.takeBack();
+  const { cancelled, text = "" } = await agent.fork(id);
+  if (cancelled) return;
+  stage.restoreDraft(text);
+  stage.notify("Forked into a new session.");
+}
+
+export const commands: SlashCommand[] = [
+  { name: "tree", description: "Move to any point of this session", run: browseTree },
+  { name: "fork", description: "Start a new session from an earlier prompt", run: fork },
+  {
+    name: "clone",
+    description: "Copy this branch into a new session",
+    async run({ agent, stage, outbox }): Promise<void> {
+      outbox.takeBack();
+      if (!(await agent.clone()).cancelled) stage.notify("Cloned into a new session.");
+    },
+  },
+  {
+    name: "undo",
+    description: "Take back the last prompt, and its changes to files",
+    givesWay: true,
+    async run(app): Promise<void> {
+      await stopRun(app);
+      report(app, await app.session.undo(), "Undone; /redo reverses that.", true);
+    },
+  },
+  {
+    name: "redo",
+    description: "Reverse the last /undo",
+    givesWay: true,
+    run: async (app): Promise<void> => report(app, await app.session.redo(), "Redone.", true),
+  },
+];

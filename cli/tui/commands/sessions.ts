@@ -1,0 +1,118 @@
+import { resolvePath } from "../../../actors/config/paths.ts";
+import { UserError } from "../../../events/errors.ts";
+import type { App } from "../app.ts";
+import type { SlashCommand } from "../command.ts";
+import { offerToGoOn } from "../recovery.ts";
+import { inertLine } from "../text/inert.ts";
+import { theme } from "../theme/theme.ts";
+import { counted, shortPath } from "../transcript/format.ts";
+import { confirm } from "../widgets/dialogs.ts";
+import { factRows } from "../widgets/facts.ts";
+
+function pathIn({ agent }: App, args: string): string {
+  return resolvePath(agent.cwd, args.replace(/^(["'])(.*)\1$/, "$2"));
+}
+
+function showSession({ session, stage }: App): void {
+  const { usage, userMessages, assistantMessages, toolCalls } = session.state.totals;
+  const { contextUsage, model } = session;
+  const number = (value: number): string => value.toLocaleString("en");
+  const sent = usage.input + usage.cacheRead + usage.cacheWrite;
+  const facts = Object.entries({
+    Name: session.name,
+    Id: session.id,
+    File: session.path ? shortPath(session.path) : "none: this session is not saved",
+    Model: model && `${model.provider}/${model.id}`,
+    Messages: `${counted(userMessages, "prompt")}, ${counted(assistantMessages, "response")}, ${counted(toolCalls, "tool call")}`,
+    Tokens: `${number(sent)} in, ${number(usage.output)} out`,
+    Cache:
+      usage.input < sent &&
+      `${number(usage.cacheRead)} read (${Math.floor((100 * usage.cacheRead) / sent)}%), ${number(usage.cacheWrite)} written`,
+    Context:
+      contextUsage &&
+      `${contextUsage.isEstimate ? "about " : ""}${number(contextUsage.tokens)} of ${number(contextUsage.contextWindow)} tokens`,
+    Cost: `$${usage.cost.total.toFixed(4)}`,
+  }).flatMap(([name, value]) => (value ? [[name, inertLine(value)] as const] : []));
+  stage.show((width) => [theme.bold("Session"), ...factRows(facts, width)]);
+}
+
+async function exportTo(app: App, args: string): Promise<void> {
+  const { exportSession, FileExistsError } = await import("../../../actors/sessions/export.ts");
+  const path = args ? pathIn(app, args) : undefined;
+  const written = await exportSession(app.agent, { path }).catch(async (error) => {
+    if (!(error instanceof FileExistsError)) throw error;
+    const question = { title: "Replace this file?", message: error.path, start: false };
+    return (
+      (await confirm(app.stage.layers, question)) && exportSession(app.agent, { path: error.path, overwrite: true })
+    );
+  });
+  if (written) app.stage.notify(`Exported to ${shortPath(written, app.agent.cwd)}`);
+}
+
+export const commands: SlashCommand[] = [
+  {
+    name: "new",
+    description: "Start a new session",
+    async run({ agent, outbox, stage }): Promise<void> {
+      outbox.takeBack();
+      if (!(await agent.newSession()).cancelled) stage.flash("New session");
+    },
+  },
+  {
+    name: "resume",
+    description: "Go back to another session",
+    async run(app): Promise<void> {
+      if (await (await import("../pickers/sessions.ts")).resumeSession(app)) await offerToGoOn(app);
+    },
+  },
+  {
+    name: "continue",
+    description: "Go on after a crash, an abort, a failure or a limit",
+    givesWay: true,
+    async run({ session }): Promise<void> {
+      if (!session.isIdle || !session.canResume) throw new UserError("There is nothing to go on with.");
+      await session.resume();
+    },
+  },
+  {
+    name: "name",
+    argumentHint: "[name]",
+    description: "Name this session",
+    run({ session, stage }, name): void {
+      if (name) session.setName(name);
+      stage.notify(
+        session.name
+          ? `This session is named "${session.name}".`
+          : "This session has no name. /name <name> gives it one.",
+      );
+    },
+  },
+  { name: "session", description: "Show this session's file, tokens and cost", run: showSession },
+  {
+    name: "compact",
+    argumentHint: "[focus]",
+    description: "Summarise the older part of the conversation",
+    async run({ session, outbox }, instructions): Promise<void> {
+      outbox.takeBack();
+      // Once it has begun, the transcript tells how it ends.
+      let hasBegun = false;
+      const stopListening = session.subscribe(({ type }) => {
+        hasBegun ||= type === "compaction_start";
+      });
+      await session
+        .compact(instructions || undefined)
+        .catch((error) => hasBegun || Promise.reject(error))
+        .finally(stopListening);
+    },
+  },
+  {
+    name: "import",
+    argumentHint: "<file>",
+    description: "Open a session file, from reprise or Pi",
+    async run(app, args): Promise<void> {
+      if (!args) throw new UserError("Name the file: /import <file>");
+      if (!(await app.agent.switchSession(pathIn(app, args))).cancelled) await offerToGoOn(app);
+    },
+  },
+  { name: "export", argumentHint: "[file]", description: "Save this session as .html, .md or .jsonl", run: exportTo },
+];

@@ -1,0 +1,25 @@
+import type { App } from "../app.ts";
+import type { CompletionProvider, Suggestions } from "./provider.ts";
+
+/** Commands and their arguments, `@` for a search of the project, and Tab for a path. */
+export function builtInCompletion(app: App): CompletionProvider {
+  return {
+    async getSuggestions(lines, cursorLine, cursorCol, { force = false }): Promise<Suggestions | null> {
+      const [{ suggest }] = await Promise.all([import("./suggest.ts"), app.ready]);
+      return suggest(app, (lines[cursorLine] ?? "").slice(0, cursorCol), { isFirstLine: cursorLine === 0, force });
+    },
+    applyCompletion(
+      lines,
+      cursorLine,
+      cursorCol,
+      { value },
+      prefix,
+    ): ReturnType<CompletionProvider["applyCompletion"]> {
+      const line = lines[cursorLine] ?? "";
+      const before = line.slice(0, cursorCol - prefix.length) + value;
+      const after = line.slice(cursorCol);
+      const joined = before + (value.endsWith(" ") && after.startsWith(" ") ? after.slice(1) : after);
+      return { lines: lines.with(cursorLine, joined), cursorLine, cursorCol: before.length };
+    },
+  };
+}

@@ -1,0 +1,110 @@
+import { UserError } from "../../events/errors.ts";
+import type { ImageBlock } from "../../events/messages.ts";
+import type { App } from "./app.ts";
+import { findCommand } from "./command.ts";
+
+type WhileBusy = "steer" | "followUp";
+
+/** Takes what the user submits to where it belongs: a command, the shell or the model. Nothing typed is lost. */
+export class Outbox {
+  readonly #app: App;
+  /** Settles when all that was submitted has reached the session, which it does in order. */
+  #delivered: Promise<unknown> = Promise.resolve();
+  #undelivered = 0;
+  #isShellRunning = false;
+  #doubted: string | undefined;
+
+  constructor(app: App) {
+    this.#app = app;
+  }
+
+  /** Whether Esc has anything to stop. */
+  get isBusy(): boolean {
+    return this.#isShellRunning || this.#undelivered > 0 || !this.#app.session.isIdle;
+  }
+
+  submit(given: string, whileBusy: WhileBusy): void {
+    const { stage } = this.#app;
+    const text = given.trimEnd();
+    if (text === "") return;
+    stage.editor.addToHistory?.(text);
+    stage.transcript.toBottom();
+    this.#undelivered++;
+    this.#delivered = this.#delivered.then(async () => {
+      await this.#app.ready;
+      await stage.attempt(() =>
+        this.#route(text, whileBusy).catch((error) => {
+          stage.restoreDraft(text);
+          throw error;
+        }),
+      );
+      this.#undelivered--;
+    });
+  }
+
+  /** Resolves once the session has taken the message. The run goes on after that. */
+  prompt(text: string, images: ImageBlock[], whileBusy: WhileBusy): Promise<void> {
+    return new Promise((resolve, reject) => {
+      let isAccepted = false;
+      const onAccepted = (): void => {
+        isAccepted = true;
+        resolve();
+      };
+      const run = this.#app.session.prompt(text, { images, whileBusy, onAccepted });
+      void this.#app.stage.attempt(() => run.catch((error) => (isAccepted ? Promise.reject(error) : reject(error))));
+    });
+  }
+
+  /** Moves the queued messages back to the editor. Returns how many there were. */
+  takeBack(): number {
+    const { steering, followUp } = this.#app.session.clearQueue();
+    const texts = [...steering, ...followUp];
+    if (texts.length > 0) this.#app.stage.restoreDraft(...texts);
+    return texts.length;
+  }
+
+  /** Stops the user's own command if one runs, and otherwise the agent. */
+  async abort(): Promise<void> {
+    if (this.#isShellRunning) return this.#app.session.abortBash();
+    const stop = (): Promise<void> => {
+      this.takeBack();
+      return this.#app.session.abort();
+    };
+    // A prompt that is still on its way is stopped as it arrives.
+    await Promise.all([stop(), this.#undelivered > 0 && this.#delivered.then(stop)]);
+  }
+
+  async #route(text: string, whileBusy: WhileBusy): Promise<void> {
+    const app = this.#app;
+    const [, name, args = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
+    const command = name === undefined ? undefined : await findCommand(app, name);
+    const [, bangs, shellLine] = /^(!!?)\s*([^\s!].*)$/s.exec(text) ?? [];
+    // Commands may open dialogs and take long, so what is submitted next does not wait for them.
+    if (command?.run) void app.stage.attempt(() => command.run?.(app, args));
+    else if (shellLine) this.#shell(shellLine, bangs === "!!");
+    else if (!command && /^\/[\w:-]+$/.test(text) && text !== this.#doubted) {
+      this.#doubted = text;
+      throw new UserError(`There is no command ${text}. Submit it again to send it to the model.`);
+    } else {
+      const namesImage = /\.(png|jpe?g|gif|webp|bmp)\b/i.test(text);
+      const images = namesImage ? await (await import("./attachments.ts")).imagesNamedIn(text, app.session.cwd) : [];
+      await this.prompt(text, images, whileBusy);
+    }
+  }
+
+  #shell(command: string, excludeFromContext: boolean): void {
+    const { stage, session } = this.#app;
+    if (this.#isShellRunning) throw new UserError("Your last command is still running. Wait for it, or stop it first.");
+    this.#isShellRunning = true;
+    stage.view.trigger.shellStarted({ command, excludeFromContext, at: Date.now() });
+    void stage.attempt(async () => {
+      let outcome = { output: "", cancelled: true, truncated: false };
+      try {
+        outcome = await session.bash(command, { excludeFromContext });
+      } finally {
+        this.#isShellRunning = false;
+        if (session === this.#app.session) stage.view.trigger.shellEnded({ outcome });
+      }
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import type { DialogOptions, UserInterface } from "../../actors/ui.ts";
+import type { App } from "./app.ts";
+import type { Question } from "./widgets/dialogs.ts";
+
+/** How plug-ins and extensions reach the person at the terminal. */
+export function userInterfaceOf(app: App): UserInterface {
+  const { stage } = app;
+  const { layers } = stage;
+
+  async function dialogs(): Promise<typeof import("./widgets/dialogs.ts")> {
+    // Only a question that comes in the middle of a run can surprise someone who is typing.
+    if (app.isStarted && !app.session.isIdle) await stage.typingPause();
+    return import("./widgets/dialogs.ts");
+  }
+
+  function question(title: string, { signal, timeout }: DialogOptions = {}): Question {
+    if (!timeout) return { title, signal };
+    const end = Date.now() + timeout;
+    const corner = (): string => {
+      stage.screen.frames.after(((end - Date.now()) % 1000) + 1);
+      return `${Math.max(0, Math.ceil((end - Date.now()) / 1000))}s`;
+    };
+    const expiry = new AbortController();
+    setTimeout(() => expiry.abort(), timeout).unref();
+    return { title, corner, signal: signal ? AbortSignal.any([expiry.signal, signal]) : expiry.signal };
+  }
+
+  return {
+    async select(title, options, dialog): Promise<string | undefined> {
+      const choices = options.map((value) => ({ value, label: value }));
+      return (await dialogs()).choose(layers, question(title, dialog), choices);
+    },
+    async confirm(title, message, dialog): Promise<boolean> {
+      return (await dialogs()).confirm(layers, { ...question(title, dialog), message });
+    },
+    async input(title, placeholder, dialog): Promise<string | undefined> {
+      return (await dialogs()).askLine(layers, { ...question(title, dialog), placeholder });
+    },
+    async editor(title, text): Promise<string | undefined> {
+      return (await dialogs()).askText(layers, {
+        title,
+        text,
+        editExternally: (editor): void => void stage.attempt(() => app.keys.editExternally(editor)),
+      });
+    },
+    notify: (message, level): void => stage.notify(message, level),
+    setStatus(key, text): void {
+      if (text === undefined) app.statuses.delete(key);
+      else app.statuses.set(key, text);
+      stage.requestRender();
+    },
+  };
+}
