@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { codeOf, messageOf, UserError } from "../../events/errors.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
-import { applyRecord, foldLog, initialState, type SessionState } from "../../projections/state.ts";
+import { applyRecord, foldLog, type SessionState } from "../../projections/state.ts";
 import type { Tree } from "../../projections/tree.ts";
 import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, readRange, realDisk, writeAll } from "./disk.ts";
-import type { Journal } from "./journal.ts";
+import type { Journal, Loaded } from "./journal.ts";
 import { lockLog } from "./lock.ts";
 import { type Position, RecordCursor, requireHeader } from "./reader.ts";
 import { loadSnapshot, saveSnapshot } from "./snapshot.ts";
@@ -64,21 +64,13 @@ export class FileJournal implements Journal {
     }
   }
 
-  load(): { state: SessionState; warnings: string[] } {
+  load(): Loaded {
     const { file } = this;
     const snapshot = file && loadSnapshot(file, this.path);
     const cursor = file && new RecordCursor(file, snapshot?.position ?? this.start);
-    let state = snapshot?.state ?? initialState(this.header);
-    let tree: Tree | undefined;
-    const wholeTree = (): Tree => {
-      tree ??= foldLog(this.header, this.records()).tree;
-      return tree;
-    };
-    for (const records of [cursor?.read() ?? [], this.waiting.map(({ record }) => record)]) {
-      for (const record of records) {
-        state = applyRecord(state, record, wholeTree).state;
-      }
-    }
+    const tail = this.andWaiting(cursor?.read() ?? []);
+    const { state, tree } = snapshot ? this.foldTail(snapshot.state, tail) : foldLog(this.header, tail);
+    // Until someone asks for it, a new session's tree would only hold on to what compaction lets go.
     if (!cursor) return { state, warnings: [] };
     this.end = cursor.position;
     this.snapshotOffset = snapshot?.position.offset ?? 0;
@@ -88,12 +80,11 @@ export class FileJournal implements Journal {
     const problems = damage.slice(0, MOST_WARNINGS);
     if (damage.length > MOST_WARNINGS) problems.push(`${damage.length - MOST_WARNINGS} more lines are damaged`);
     if (this.isTorn) problems.push(`line ${this.end.line + 1} was only partly written, and is dropped`);
-    return { state, warnings: problems.map((problem) => `${this.path}: ${problem}.`) };
+    return { state, tree, warnings: problems.map((problem) => `${this.path}: ${problem}.`) };
   }
 
-  *records(): Generator<LogRecord> {
-    if (this.file) yield* new RecordCursor(this.file, this.start).read();
-    for (const { record } of this.waiting) yield record;
+  records(): Iterable<LogRecord> {
+    return this.andWaiting(this.file ? new RecordCursor(this.file, this.start).read() : []);
   }
 
   append(record: LogRecord, line: string): void {
@@ -139,6 +130,22 @@ export class FileJournal implements Journal {
       this.unlock?.();
       [this.file, this.unlock] = [undefined, undefined];
     }
+  }
+
+  private *andWaiting(written: Iterable<LogRecord>): Generator<LogRecord> {
+    yield* written;
+    for (const { record } of this.waiting) yield record;
+  }
+
+  private foldTail(from: SessionState, tail: Iterable<LogRecord>): Omit<Loaded, "warnings"> {
+    let state = from;
+    let tree: Tree | undefined;
+    const wholeTree = (): Tree => {
+      tree ??= foldLog(this.header, this.records()).tree;
+      return tree;
+    };
+    for (const record of tail) state = applyRecord(state, record, wholeTree).state;
+    return { state, tree };
   }
 
   private write(lines: string[], seq: number): void {

@@ -2,7 +2,16 @@ import { randomUUID } from "node:crypto";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { foldLog, type SessionState } from "../../projections/state.ts";
 
+import type { Tree } from "../../projections/tree.ts";
+
 export const LOG_VERSION = 1;
+
+export interface Loaded {
+  state: SessionState;
+  /** There if the whole log had to be read anyway. */
+  tree?: Tree;
+  warnings: string[];
+}
 
 /** Where a session's records are kept. It has one writer. */
 export interface Journal {
@@ -10,7 +19,7 @@ export interface Journal {
   /** Missing for a log that lives in memory. */
   readonly path?: string;
   /** The fold of all that is there, and what was wrong with it. */
-  load(): { state: SessionState; warnings: string[] };
+  load(): Loaded;
   /** `line` is the record as JSON. If this throws, the record is not in the log. */
   append(record: LogRecord, line: string): void;
   /** Returns once all that was appended would outlast a power cut. */
@@ -30,8 +39,9 @@ export class MemoryJournal implements Journal {
     this.kept = records;
   }
 
-  load(): { state: SessionState; warnings: string[] } {
-    return { state: foldLog(this.header, this.kept).state, warnings: [] };
+  load(): Loaded {
+    const { state, tree } = foldLog(this.header, this.kept);
+    return { state, tree, warnings: [] };
   }
 
   append(record: LogRecord): void {

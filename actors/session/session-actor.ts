@@ -58,7 +58,7 @@ export class SessionActor implements SessionView {
   constructor(journal: Journal, host: Host) {
     this.journal = journal;
     this.host = host;
-    ({ state: this.state, warnings: this.warnings } = journal.load());
+    ({ state: this.state, tree: this.wholeTree, warnings: this.warnings } = journal.load());
     this.effects = new Effects({ host, session: this, send: (event: Event): boolean => this.post(event) });
   }
 
