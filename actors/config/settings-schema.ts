@@ -123,6 +123,8 @@ export const Settings = group({
     "Lines for a step of the wheel.",
     Type.Union([Type.Number(), Type.Literal("auto")]),
   ),
+  fullscreenScrollbar: about("When the transcript shows its scrollbar.", oneOf("auto", "always", "hidden")),
+  outputPad: count("Cells on each side of the transcript."),
   editorPaddingX: count("Cells on each side of the editor."),
   autocompleteMaxVisible: count("Completions shown at once."),
   images: group({

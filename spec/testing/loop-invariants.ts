@@ -189,7 +189,7 @@ export const retriesAreOrderly: Rule = (demand) => {
   return ({ happening, after }) => {
     const { retry } = after.activity.policy;
     if (happening.type === "model.replied") failure = happening.failure;
-    if (happening.type === "deadline.passed" && /^(turn|summary)/.test(happening.actor))
+    if (happening.type === "deadline.passed" && /^(turn|summary)/.test(happening.actor) && !after.activity.turn?.reply)
       failure = { kind: "retry", message: "" };
     if (
       happening.type === "trace.started" ||
