@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { isInside } from "../actors/config/paths.ts";
 import type { Moved } from "../actors/session/moves.ts";
@@ -21,7 +22,10 @@ export function movedText(
   return [
     action === "undo" ? `Undid: ${oneLine(editorText ?? "", PROMPT_CHARS)}` : "Redid the prompt that was undone.",
     ...(restored.length || skipped.length ? [] : ["No file had to change."]),
-    ...list("Restored:", restored.map(shown)),
+    ...list(
+      "Restored:",
+      restored.map((path) => (existsSync(path) ? shown(path) : `${shown(path)} (removed)`)),
+    ),
     ...list(
       "Left alone:",
       skipped.map(({ path, reason }) => `${shown(path)}: ${reason}`),

@@ -18,7 +18,7 @@ export interface ReadSession extends Exported {
 }
 
 function warningsOf(path: string, problems: readonly string[]): string[] {
-  const more = problems.length > MOST_WARNINGS ? [`${problems.length - MOST_WARNINGS} more lines are damaged`] : [];
+  const more = problems.length > MOST_WARNINGS ? [`${problems.length - MOST_WARNINGS} more lines have problems`] : [];
   return [...problems.slice(0, MOST_WARNINGS), ...more].map((problem) => `${path}: ${problem}.`);
 }
 

@@ -71,8 +71,10 @@ function patternOf(text: string): RegExp {
 }
 
 /** The words of a query, and its phrases in double quotes. `inJson` finds one in a line that is not parsed yet. */
-function termsOf(query: string): { inText: RegExp; inJson: RegExp }[] {
+function termsOf(query: string): { inText: RegExp; inJson: RegExp; idStart: string }[] {
   return [...query.matchAll(/"([^"]+)"|\S+/g)].map(([word, phrase = word]) => ({
+    // A short word such as "add" would start some id by chance.
+    idStart: phrase.padEnd(4),
     inText: patternOf(phrase),
     inJson: patternOf(JSON.stringify(phrase).slice(1, -1)),
   }));
@@ -80,7 +82,7 @@ function termsOf(query: string): { inText: RegExp; inJson: RegExp }[] {
 
 function matchOf(session: SessionInfo, terms: ReturnType<typeof termsOf>): SessionMatch | undefined {
   const shown = `${session.name ?? ""}\n${session.firstMessage}`;
-  let missing = terms.filter(({ inText }) => !inText.test(shown) && session.id.search(inText) !== 0);
+  let missing = terms.filter(({ inText, idStart }) => !inText.test(shown) && !session.id.startsWith(idStart));
   if (!missing.length) return session;
   return withFile(session.path, (file) => {
     for (const { text: line } of linesOf(file)) {

@@ -2,6 +2,7 @@ import type { ContentBlock, ToolCall, ToolCallContent, ToolKind } from "@agentcl
 import { parsePatch } from "diff";
 import { resolvePath } from "../../actors/config/paths.ts";
 import type { Content, ToolResult } from "../../events/messages.ts";
+import { fenced } from "../../projections/export/prose.ts";
 
 type Args = Record<string, unknown>;
 
@@ -21,9 +22,7 @@ export function blockOf(block: Content[number]): ContentBlock {
 
 /** Editors show text as Markdown, and a tool's output is not that. */
 export function verbatim(text: string): ToolCallContent {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return { type: "content", content: { type: "text", text: `${fence}\n${text.trimEnd()}\n${fence}` } };
+  return { type: "content", content: { type: "text", text: fenced(text) } };
 }
 
 /** The protocol wants the texts before and after, so each hunk becomes a pair. Other text gives none. */

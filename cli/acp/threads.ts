@@ -22,6 +22,17 @@ function folderAt(cwd: string): string {
   throw RequestError.invalidParams(undefined, `cwd must be the absolute path of a folder, not "${cwd}"`);
 }
 
+/** An editor's server, as `mcp.json` would have it. */
+function serverEntry(server: McpServer): [string, object] {
+  const table = (pairs: { name: string; value: string }[]): object =>
+    Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+  const entry =
+    "url" in server
+      ? { type: server.type, url: server.url, headers: table(server.headers) }
+      : { command: server.command, args: server.args, env: table(server.env) };
+  return [server.name.replace(/[^\w-]/g, "_"), entry];
+}
+
 /** The sessions that one editor has open. */
 export class Threads {
   private readonly open = new Map<string, Thread>();
@@ -80,7 +91,11 @@ export class Threads {
       await this.close(sessionId);
     }
     const thread = new Thread(sessionId ?? randomUUID(), cwd, editor);
-    await thread.open({ ...this.options, cwd });
+    await thread.open({
+      ...this.options,
+      cwd,
+      mcpServers: Object.fromEntries((opening.mcpServers ?? []).map(serverEntry)),
+    });
     if (!thread.agent.session.model) {
       await thread.agent.close();
       throw RequestError.authRequired(undefined, CREDENTIALS_HELP);

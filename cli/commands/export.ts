@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { realPath } from "../../actors/config/files.ts";
+import { realPath, statOf } from "../../actors/config/files.ts";
 import { resolvePath } from "../../actors/config/paths.ts";
 import { EXPORT_FORMATS, exportText, FileExistsError, writeExport } from "../../actors/sessions/export.ts";
 import { readSession } from "../../actors/sessions/fork-source.ts";
@@ -41,7 +41,8 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 
   const { cwd, agentDir } = context;
   const [source, path] = [await findLog(given, context), values.output ?? targets[0]];
-  if (path && realPath(resolvePath(cwd, path)) === realPath(source))
+  const target = path && resolvePath(cwd, path);
+  if (target && statOf(target)?.isFile() && realPath(target) === realPath(source))
     throw new UserError(`${source} is the session itself, which an export never replaces.`);
   const session = readSession(source);
   for (const warning of session.warnings) warn(warning);

@@ -18,6 +18,7 @@ const GREETING: acp.InitializeResponse = {
   agentCapabilities: {
     loadSession: true,
     promptCapabilities: { image: true, embeddedContext: true },
+    mcpCapabilities: { http: true },
     sessionCapabilities: { list: {}, resume: {}, close: {} },
   },
   authMethods: [],

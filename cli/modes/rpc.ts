@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Agent, createAgent } from "../../actors/agent/agent.ts";
 import type { AgentOptions } from "../../actors/agent/options.ts";
 import type { Session } from "../../actors/session/session.ts";
@@ -7,7 +8,7 @@ import { Output, warn } from "../output.ts";
 import { type Decision, relayApprovals } from "../rpc/approvals.ts";
 import { Dialogs } from "../rpc/dialogs.ts";
 import { MAX_LINE_BYTES, readLines } from "../rpc/lines.ts";
-import { CommandServer, type Received } from "../rpc/server.ts";
+import { CommandServer, LONGEST_HOLD_MS, type Received } from "../rpc/server.ts";
 import { onStopSignal } from "../signals.ts";
 
 const [ONCE, ALWAYS, DENY] = ["Allow once", "Always allow", "Deny"];
@@ -52,8 +53,8 @@ class RpcRun {
       const exitCode = await this.stopped;
       await this.server.started();
       await agent.close();
-      await this.server.finished();
-      await agent.session.actor.barrier.drained();
+      const answered = this.server.finished().then(() => agent.session.actor.barrier.drained());
+      await Promise.race([answered, sleep(LONGEST_HOLD_MS)]);
       return exitCode;
     } finally {
       await this.output.flush();

@@ -11,8 +11,8 @@ export const COMMANDS: ReadonlyMap<unknown, RpcCommand> = new Map(
   Object.entries({ ...PROMPTING, ...STATE, ...CHOICES, ...SESSIONS }),
 );
 
-/** An extension's handler that never returns must not keep an `abort` behind it waiting for ever. */
-const LONGEST_HOLD_MS = 5000;
+/** An extension's handler that never returns must not keep an `abort` or a shutdown waiting for ever. */
+export const LONGEST_HOLD_MS = 5000;
 
 export type Received = Record<string, unknown>;
 

@@ -1,19 +1,12 @@
 import type { Content } from "../../events/messages.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { type CallPassage, type Exported, type Passage, readingOf, timeOf } from "./passages.ts";
-import { isInertProse } from "./prose.ts";
+import { fenced, isInertProse } from "./prose.ts";
 
 function literal(text: string): string {
   return plainText(text)
     .replace(/\s+/g, " ")
     .replace(/[\\`*_[\]<>&~|#]/g, "\\$&");
-}
-
-function fenced(given: string, language: string = ""): string {
-  const text = plainText(given).trimEnd();
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
 }
 
 /** In a quote, a heading cannot pass for one of the export's, and a fence that is left open ends with its message. */

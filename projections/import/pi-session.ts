@@ -51,11 +51,6 @@ function summaryFrom(line: Loose): Loose {
   return { ...picked(line, "summary", "details"), files, usage: usageFrom(line.usage) };
 }
 
-/** What has no meaning here keeps its place in the tree, since other entries point at it. */
-function marker(kind: unknown, data?: unknown): Loose {
-  return { type: "custom", customType: `pi.${kind}`, data };
-}
-
 /** Turns the lines of a Pi session, of version 1 to 3, into entries, each after its parent. */
 export class PiSessionFold {
   readonly entries: Entry[] = [];
@@ -63,6 +58,7 @@ export class PiSessionFold {
   private readonly header: PiHeader;
   /** The entry that each id of the file stands for. */
   private readonly byId = new Map<unknown, string>();
+  private readonly unknownKinds = new Set<unknown>();
   private readonly taken = new Set<string>();
   /** For an id whose line is lost, the entries that now meet where it was. */
   private readonly lost = new Map<unknown, { parentId: string | null; childId: string }>();
@@ -146,13 +142,22 @@ export class PiSessionFold {
     return this.byId.get(id) ?? id;
   }
 
+  /** What has no meaning here keeps its place in the tree, since other entries point at it. */
+  private setAside(kind: unknown, data: Loose, lineNumber: number): Loose {
+    if (!this.unknownKinds.has(kind))
+      this.problems.push(`line ${lineNumber} has the unknown kind "${kind}". Such entries are kept, but not used`);
+    this.unknownKinds.add(kind);
+    return { type: "custom", customType: `pi.${kind}`, data };
+  }
+
   private draftFrom(line: Loose, at: number, lineNumber: number): Loose {
     switch (line.type) {
       case "message":
       case "custom_message": {
         const given = (line.type === "message" ? line.message : { ...line, role: "custom" }) as Loose;
         const message = messageFrom(given, at);
-        return message ? { type: "message", message } : marker(given.role, given.role === "system" ? undefined : given);
+        if (given.role === "system") return { type: "custom", customType: "pi.system" };
+        return message ? { type: "message", message } : this.setAside(given.role, given, lineNumber);
       }
       case "compaction": {
         const first = line.firstKeptEntryId ?? line.firstKeptEntryIndex;
@@ -168,7 +173,7 @@ export class PiSessionFold {
       case "thinking_level_change":
         return isThinkingLevel(String(line.thinkingLevel))
           ? { type: "thinking", level: line.thinkingLevel }
-          : marker(line.type, line);
+          : this.setAside(line.thinkingLevel, line, lineNumber);
       case "context_edit": {
         const { content } = (line.replacement ?? {}) as Loose;
         if (Array.isArray(content) && content.some((block) => block?.type === "toolCall"))
@@ -187,7 +192,7 @@ export class PiSessionFold {
       case "usage":
         return { ...picked(line, "type", "kind", "provider", "model"), usage: usageFrom(line.usage) };
       default:
-        return marker(line.type, line);
+        return this.setAside(line.type, line, lineNumber);
     }
   }
 }

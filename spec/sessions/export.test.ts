@@ -9,6 +9,7 @@ const MARKUP = [
   "a <pre> b <img src=x onerror=alert(1)// </pre>",
   "[click](javascript:alert(1)) ![pixel](https://example.com/pixel.png)",
   '```"><iframe>\n</pre></details>\n````\n<style>',
+  "_a*".repeat(16_000),
   "## User\n\n```open fence",
 ];
 

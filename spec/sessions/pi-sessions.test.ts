@@ -41,6 +41,7 @@ test("a version 3 session keeps its branches, compaction, edits, labels, name, m
   expect(all).not.toMatch(/forgotten|long answer/);
   expect(home.server.requests[0]!.messages[0]!.text).not.toContain("Pi's own prompt");
   expect([session.name, session.model?.id, session.thinkingLevel]).toEqual(["Named in Pi", "mock-2", "high"]);
+  expect(readSession(join(home.cwd, "pi.jsonl")).warnings).toEqual([expect.stringMatching(/line 16.*from_the_future/)]);
   expect(session.tree().labelOf("e6")?.label).toBe("wrong turn");
   expect(session.tree().get("e6")?.parentId).toBe("e5");
   expect(await home.run(["replay", session.path!])).toMatchObject({ code: 0 });
