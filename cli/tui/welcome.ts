@@ -14,7 +14,6 @@ const HINTS: Hint[] = [
   [{ written: "@" }, "files"],
   [{ written: "!" }, "shell"],
   ["app.interrupt", "abort"],
-  ["app.tools.expand", "unfold"],
   [{ written: "/hotkeys" }, "all keys"],
 ];
 

@@ -37,7 +37,7 @@ export class Terminal {
       stty -a >${quote(this.#path("stty"))}; printf '\\033]2;exit %s\\007' $code; exec cat`,
     );
     writeFileSync(this.#path("tmux.conf"), "set -g status off\nset -s extended-keys on\nset -s set-clipboard on\n");
-    onTestFinished(() => this.close());
+    onTestFinished(() => this.#end());
     this.tmux(
       ...["-f", this.#path("tmux.conf"), "new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", cwd],
       ...["bash", this.#path("run.sh"), ";", "pipe-pane", `cat >${quote(this.#path("output"))}`],
@@ -109,7 +109,7 @@ export class Terminal {
 
   /** Waits for the program to end, and resolves with its exit code. */
   async exited(): Promise<number> {
-    await this.until("the program to end", () => /^exit \d+$/.test(this.fact("pane_title")));
+    await this.until("the program to end", () => this.#hasExited());
     return Number(this.fact("pane_title").slice("exit ".length));
   }
 
@@ -129,6 +129,23 @@ export class Terminal {
     if (!existsSync(this.#folder)) return;
     this.tmux("kill-server");
     rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  /** The program ends first, so that it writes nothing while the test's files are being removed. */
+  async #end(): Promise<void> {
+    try {
+      if (!existsSync(this.#folder) || this.#hasExited() || !this.pid) return;
+      for (const signal of ["SIGTERM", "SIGCONT"]) process.kill(this.pid, signal);
+      await this.exited();
+    } catch {
+      // It ended by itself meanwhile, or closing the terminal will end it.
+    } finally {
+      this.close();
+    }
+  }
+
+  #hasExited(): boolean {
+    return /^exit \d+$/.test(this.fact("pane_title"));
   }
 
   #sendBuffer(text: string, flag: string): void {

@@ -41,7 +41,7 @@ async function chooseThinking(app: App, named: string): Promise<void> {
   const { level, saves } = named
     ? { level: levels.find((one) => one === named.toLowerCase()), saves: false }
     : ((await pick()) ?? {});
-  if (named && !level) throw new UserError(`This model's thinking levels are ${levels.join(", ")}, not "${named}".`);
+  if (named && !level) throw new UserError(`This model has no thinking level "${named}". It has ${levels.join(", ")}.`);
   if (!level) return;
   session.setThinkingLevel(level);
   if (saves) await agent.settings.set(["defaultThinkingLevel"], level);

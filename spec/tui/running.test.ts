@@ -1,0 +1,146 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { bash, converse, desk, editorHolds, editorText } from "./harness.ts";
+
+const UNTIL_GO = "while [ ! -e go ]; do sleep 0.05; done";
+
+test("Enter steers the next turn, Alt+Enter follows the run, and both show while they wait", async () => {
+  const { open, write, prompts } = await desk([
+    { calls: [bash(UNTIL_GO), bash(`${UNTIL_GO} `)] },
+    { text: "Steered." },
+    { text: "Followed." },
+  ]);
+  const terminal = await open();
+  terminal.submit("start");
+  await terminal.shows("turn 1 › 2 tools running");
+  terminal.type("later\x1b\r");
+  terminal.submit("sooner");
+  await terminal.shows(/Steering: sooner\n Follow-up: later\n/);
+  write("go", "");
+  expect(await terminal.shows("Followed.")).not.toContain("Follow-up:");
+  expect(await prompts(1)).toEqual(["start", "sooner"]);
+  expect(await prompts(2)).toEqual(["start", "sooner", "later"]);
+});
+
+test("Alt+Up takes the queue back with its pastes, and Esc aborts and does the same", async () => {
+  const { open, server, prompts } = await desk([{ text: "Thinking aloud", hangAfter: 3 }, { text: "Done." }]);
+  const terminal = await open();
+  const [first, second] = ["a".repeat(1001), "b\n".repeat(11).trim()];
+  terminal.submit("start");
+  const request = await server.request(0);
+  terminal.paste(first);
+  terminal.paste(second);
+  terminal.press("Left", "BSpace", "M-Enter");
+  await terminal.shows("Follow-up: b b");
+  terminal.press("M-Up");
+  await terminal.until("the queue to come back", (screen) => editorText(screen).endsWith("b\nb"));
+  terminal.submit("");
+  await terminal.shows("Steering: b b");
+  terminal.type("draft");
+  terminal.tmux("send-keys", "Escape");
+  await request.closed;
+  expect(await terminal.shows(/aborted[\s\S]*idle/i)).not.toContain("Steering");
+  terminal.submit("");
+  expect((await prompts(1)).at(-1)).toBe(`${second}\n\ndraft`);
+});
+
+test("a retry counts down, a failure gives its cause, and /continue goes on", async () => {
+  const script = [{ status: 529, message: "Busy now" }, { status: 400, message: "No such thing" }, { text: "Done." }];
+  const { open } = await desk(script, { retry: { baseDelayMs: 100_000 } });
+  const terminal = await open();
+  terminal.submit("go");
+  const countdown = /Retrying in ([^─]+)/;
+  const first = countdown.exec(await terminal.shows(countdown))![0];
+  await terminal.until("the countdown to move", (screen) => countdown.test(screen) && !screen.includes(first));
+  terminal.press("Escape");
+  await terminal.shows("idle");
+  await converse(terminal, "/continue", "No such thing");
+  await converse(terminal, "/continue", "Done.");
+});
+
+test("after a kill, the session shows what was cut short and goes on when asked", async () => {
+  const { open, server } = await desk([
+    { text: "Working on it.", calls: [bash("echo be$((1))gun; sleep 100")] },
+    { text: "Done." },
+  ]);
+  const first = await open();
+  first.submit("start");
+  await first.shows("be1gun");
+  first.submit("and this");
+  await first.shows("Steering: and this");
+  process.kill(first.pid, "SIGKILL");
+  await first.exited();
+
+  const second = await open(["-c"], { rows: 40 });
+  const screen = await second.shows("The last run was interrupted");
+  expect(screen).toMatch(/Working on it[\s\S]*sleep 100[\s\S]*Steering: and this/);
+  expect(server.requests).toHaveLength(1);
+  second.press("Enter");
+  await second.shows("Done.");
+  expect(server.requests[1]!.messages.slice(-2).map(({ role }) => role)).toEqual(["tool", "user"]);
+});
+
+test("an approval shows the command or the diff, and takes once, always, no with a reason, or Esc", async () => {
+  const edit = { name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } };
+  const calls = [edit, bash("touch b"), bash("touch b"), bash("touch c \x1b]0;$(touch d)\x07"), bash("touch e")];
+  const { open, write, read, server, cwd } = await desk(calls.map((call) => ({ calls: [call] })));
+  write("a.txt", "old\n");
+  const terminal = await open(["--ask"]);
+  terminal.submit("go");
+  await terminal.shows(/Allow edit a.txt\?[\s\S]*- ?old\n.*\+ ?new/);
+  expect(read("a.txt")).toBe("old\n");
+  terminal.press("Enter");
+  await terminal.shows(/Allow bash\?.*\n +touch b/);
+  expect(read("a.txt")).toBe("new\n");
+  terminal.press("Down", "Enter");
+  await terminal.shows("touch c ␛]0;$(touch d)␇");
+  terminal.press("Up", "Enter");
+  await terminal.shows("Why not?");
+  terminal.submit("too odd");
+  expect((await server.request(4)).messages.at(-1)!.text).toContain("too odd");
+  await terminal.shows(/Allow bash\?.*\n +touch e/);
+  terminal.press("Escape");
+  await terminal.shows("idle");
+  expect(["b", "c", "d", "e"].filter((name) => existsSync(join(cwd, name)))).toEqual(["b"]);
+});
+
+test("/diff shows the changes, /undo takes files and prompt back, and /redo returns them", async () => {
+  const calls = [{ name: "write", args: { path: "a.txt", content: "new\n" } }, bash("true")];
+  const { open, write, read } = await desk([{ calls }, { text: "Done." }]);
+  write("a.txt", "old\n");
+  const terminal = await open();
+  await converse(terminal, "change it", "Done.");
+  terminal.submit("/diff");
+  await terminal.shows(/a.txt changed\n.*- ?old\n.*\+ ?new/);
+  terminal.submit("/undo");
+  expect(await terminal.shows(/Restored:\s+a.txt[\s\S]*not taken back:\s+\$ true/)).not.toContain("Done.");
+  await editorHolds(terminal, "change it");
+  expect(read("a.txt")).toBe("old\n");
+  terminal.press("C-u");
+  await converse(terminal, "/redo", "Done.");
+  expect(read("a.txt")).toBe("new\n");
+});
+
+test("/jobs shows a background job with its output, and stops it", async () => {
+  const { open } = await desk(({ index }) =>
+    index === 0
+      ? { calls: [bash(`${UNTIL_GO}; echo up$((1)); sleep 100`, { background: true })] }
+      : { text: "Started." },
+  );
+  const terminal = await open();
+  await converse(terminal, "serve", "Started.");
+  terminal.submit("!touch go");
+  terminal.submit("/jobs");
+  await terminal.shows(/up1\n[\s\S]*job-1.*running/);
+  terminal.press("Enter");
+  await terminal.shows("Stop job-1?");
+  terminal.press("Enter");
+  await terminal.shows(/❯ job-1.*stopped/);
+});
+
+test("prompts on the command line run in order", async () => {
+  const { launch, prompts } = await desk();
+  launch(["one", "two"]);
+  expect(await prompts(1)).toEqual(["one", "two"]);
+});
