@@ -43,6 +43,7 @@ export function userInterfaceOf(app: App): UserInterface {
         editExternally: (editor): void => void stage.attempt(() => app.keys.editExternally(editor)),
       });
     },
+    forExtensions: async (host): Promise<object> => (await import("./extensions/context.ts")).extensionUi(app, host),
     notify: (message, level): void => stage.notify(message, level),
     setStatus(key, text): void {
       if (text === undefined) app.statuses.delete(key);
