@@ -24,6 +24,8 @@ A divergence is reported with its record, and the exit code is then 1.
 
   --requests        Print each request's body as it was sent, one a line
   --mode json       Print the events of the live run, less the streamed updates
+  --play            Watch it in the terminal UI. Space pauses, the arrows step, [ and ] or a
+                    number go to a turn, and - and + set the speed
   --rerun <folder>  Use the session as a regression test: see below
 
 --rerun RUNS THE LOG'S COMMANDS AND EDITS FOR REAL, with your rights, in that folder. Give it a
@@ -97,6 +99,7 @@ async function rerunIn(cwd: string, path: string, options: Omit<RerunOptions, "c
 const OPTIONS = {
   requests: { type: "boolean" },
   mode: { type: "string" },
+  play: { type: "boolean" },
   rerun: { type: "string" },
   extension: { type: "string", short: "e", multiple: true },
   approve: { type: "boolean", short: "a" },
@@ -105,7 +108,7 @@ const OPTIONS = {
 export async function run(args: string[], context: CommandContext): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   const { mode = "text", extension = [], approve } = values;
-  const uses = (["requests", "mode", "rerun"] as const).filter((name) => values[name] !== undefined);
+  const uses = (["requests", "mode", "play", "rerun"] as const).filter((name) => values[name] !== undefined);
   if (positionals.length > 1) throw new UsageError("reprise replay takes one log.");
   if (uses.length > 1) throw new UsageError(`--${uses[0]} and --${uses[1]} do not go together.`);
   if (mode !== "text" && mode !== "json") throw new UsageError(`--mode takes text or json here, not "${mode}".`);
@@ -115,6 +118,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 
   const { cwd, agentDir } = context;
   const path = await findLog(positionals[0], context);
+  if (values.play) return (await import("../tui/player/play.ts")).playSession(path, context);
   if (!values.rerun) return verify(path, values.requests ? "requests" : mode);
   // A path is meant from here, though the agent works elsewhere.
   const extensions = extension.map((name) => (existsSync(resolve(cwd, name)) ? resolve(cwd, name) : name));

@@ -20,9 +20,19 @@ export interface Cause {
   why: string;
 }
 
+/** The usual case, which the identity of the messages shows at little cost. */
+function isPlainExtension(before: ModelRequest, after: ModelRequest): boolean {
+  const isSame = (field: keyof ModelRequest): boolean => before[field] === after[field];
+  return (
+    (["tools", "systemPrompt", "thinkingLevel"] as const).every(isSame) &&
+    before.messages.every((message, index) => message === after.messages[index])
+  );
+}
+
 export function prefixBreak(before: ModelRequest, after: ModelRequest): PrefixBreak | undefined {
   const [from, to] = [before, after].map(({ model }) => `${model.provider}/${model.id}`);
   if (from !== to) return { layer: "model", index: 0, where: `the start: ${to} has not seen what ${from} has` };
+  if (isPlainExtension(before, after)) return undefined;
   const [old, next] = [partsOf(before), partsOf(after)];
   const index = sharedLength(old, next);
   const firstMessage = after.tools.length + 1;
