@@ -3,6 +3,7 @@ import { loadWorkspace } from "../../../actors/agent/workspace.ts";
 import { LogReader } from "../../../actors/journal/reader.ts";
 import { messageOf } from "../../../events/errors.ts";
 import type { CommandContext } from "../../subcommand.ts";
+import { loadKeybindings } from "../input/keybindings-file.ts";
 import { Screen } from "../screen.ts";
 import { copyText } from "../system/clipboard.ts";
 import { loadThemes } from "../theme/choose.ts";
@@ -43,6 +44,7 @@ export async function playSession(logPath: string, { cwd, agentDir }: CommandCon
     const { settings, resources } = await loadWorkspace(cwd, agentDir, { resources: { offline: true } });
     const { palettes } = await loadThemes(resources.themePaths.map(({ path }) => path));
     const reel = new Reel(log.header);
+    for (const problem of loadKeybindings(agentDir)) reel.warn(problem);
     const player = new Player(reel, {
       requestRender: (): void => screen.requestRender(),
       copy: (text): void => void copyText(screen.terminal, text),
