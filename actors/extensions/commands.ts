@@ -76,6 +76,8 @@ export function commandsOf(runtime: Runtime): PromptCommand[] {
             return Array.isArray(items) ? items : undefined;
           }),
         async run(args): Promise<void> {
+          // The user may have logged in since the models were listed.
+          await runtime.home.models.refresh();
           try {
             await runtime.run(extension, (context) => command.handler(args, context), controlsOf(runtime, extension));
           } catch (error) {

@@ -1,6 +1,7 @@
 import { klona } from "klona/json";
 import type { CompactionResult } from "../../events/public.ts";
-import { hasRequestsIn } from "../../machines/queue.ts";
+import { inLanes } from "../../machines/queue.ts";
+import { protectedPaths } from "../config/trust.ts";
 import type { Context, Fields } from "./extension.ts";
 import { registryView } from "./models/registry-view.ts";
 import type { Runtime } from "./runtime.ts";
@@ -16,8 +17,12 @@ interface CompactOptions {
 function methodsOf(runtime: Runtime): Fields {
   return {
     isIdle: () => runtime.session.isIdle,
-    isProjectTrusted: () => runtime.agent.workspace.trust.skipped.length === 0,
-    hasPendingMessages: () => hasRequestsIn(runtime.session.state.activity.queue),
+    isProjectTrusted(): boolean {
+      const { workspace, cwd, agentDir } = runtime.agent;
+      // As in Pi, a project with nothing to ask about counts as trusted.
+      return workspace.trust.trusted || protectedPaths(cwd, agentDir).length === 0;
+    },
+    hasPendingMessages: () => inLanes(runtime.session.state.activity.queue, "steer", "followUp").length > 0,
     abort: () => void runtime.session.abort(),
     getSystemPrompt: () => runtime.session.systemPrompt,
     getContextUsage: () => runtime.session.contextUsage,

@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { distFile } from "../../tools/dist-file.ts";
+import { loadBuilt } from "./built.ts";
 import type { Fields } from "./extension.ts";
 
 /** Exports as they are, or the name of the file in `dist/` that has them. */
@@ -12,9 +10,7 @@ const AI_PATHS = ["", "/compat", "/models", "/oauth", "/providers/all"];
 const PROBES = ["then", "default"];
 
 function exportsOf(piece: Piece): Fields {
-  if (typeof piece !== "string") return piece;
-  const file = distFile(`${piece}.cjs`);
-  return existsSync(file) ? createRequire(file)(file) : {};
+  return typeof piece === "string" ? loadBuilt(piece) : piece;
 }
 
 /** A module whose pieces load when one of their names is first used, not when it is imported. */

@@ -18,6 +18,11 @@ export class Loader {
     this.jiti = createJiti(import.meta.url, { fsCache, moduleCache: false, virtualModules });
   }
 
+  /** Stands in for a file. */
+  provide(path: string, factory: Factory): void {
+    this.factories.set(path, Promise.resolve(factory));
+  }
+
   factoryAt(path: string): Promise<Factory> {
     const factory = this.factories.get(path) ?? this.evaluate(path);
     this.factories.set(path, factory);

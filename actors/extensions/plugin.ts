@@ -9,11 +9,12 @@ import { addResources } from "../resources/resources.ts";
 import type { SourceInfo } from "../resources/source-info.ts";
 import type { Session } from "../session/session.ts";
 import { apiOf } from "./api.ts";
+import { sessionExportsOf } from "./child-sessions.ts";
 import { Extension, type Fields } from "./extension.ts";
 import { Notifier } from "./hooks/notifier.ts";
 import { providedModules } from "./imports.ts";
 import { joinSession } from "./join.ts";
-import { Loader } from "./loader.ts";
+import { type Factory, Loader } from "./loader.ts";
 import { publishServers } from "./mcp-servers.ts";
 import { Models } from "./models/models.ts";
 import { aiExportsOf } from "./models/registry-view.ts";
@@ -27,7 +28,7 @@ const keyOf = ({ agentDir, cwd }: Place): string => `${agentDir}\0${cwd}`;
 class Extensions implements Plugin {
   readonly home: Home;
   runtime: Runtime;
-  private readonly loader: Loader;
+  readonly loader: Loader;
   private notifier?: Notifier;
   private sources: readonly SourceInfo[] = [];
   private readonly failures = new Map<string, unknown>();
@@ -40,7 +41,7 @@ class Extensions implements Plugin {
       getAgentDir: (): string => agentDir,
       CONFIG_DIR_NAME: basename(projectDirOf(cwd, agentDir) ?? ".pi"),
     };
-    this.loader = new Loader(providedModules({ agent: folders, ai: aiExportsOf(models) }));
+    this.loader = new Loader(providedModules({ agent: { ...folders, ...sessionExportsOf(this.home, loadInline) }, ai: aiExportsOf(models) }));
     // Packages that look for their files by this would otherwise write to Pi's own directory.
     if (options.mode) process.env.PI_CODING_AGENT_DIR = agentDir;
   }
@@ -71,12 +72,14 @@ class Extensions implements Plugin {
     await home.models.settled();
   }
 
-  /** A run must not start without an extension that its command line names, which may be its only guard. */
-  insistOnNamed(): void {
-    const named = this.sources.find(({ path, scope }) => scope === "temporary" && this.failures.has(path));
-    if (!named) return;
+  /** A broken extension may be a run's only guard. In the terminal a person sees that, unless they named it just now. */
+  insistOnAll(): void {
+    const isWatched = this.home.options.mode === "tui";
+    const failed = this.sources.find(({ path, scope }) => this.failures.has(path) && (!isWatched || scope === "temporary"));
+    if (!failed) return;
     this.release();
-    throw new UserError(`${named.path} could not be loaded: ${messageOf(this.failures.get(named.path))}`);
+    const advice = failed.scope === "temporary" ? "" : "\nMend it, or start without extensions by --no-extensions.";
+    throw new UserError(`${failed.path} could not be loaded: ${messageOf(this.failures.get(failed.path))}${advice}`);
   }
 
   attach(session: Session): void {
@@ -150,7 +153,20 @@ export async function loadExtensions(agent: Agent): Promise<Plugin> {
   Object.assign(extensions.home, { agent, options: agent.options });
   extensions.home.models.use(agent.models);
   await extensions.load(agent.resources.extensionPaths);
-  if (!agent.session) extensions.insistOnNamed();
+  if (!agent.session) extensions.insistOnAll();
+  return extensions;
+}
+
+async function loadInline(agent: Agent, factories: readonly Factory[]): Promise<Plugin> {
+  const extensions = new Extensions(agent, agent.models);
+  extensions.home.agent = agent;
+  const sources = factories.map((factory, index): SourceInfo => {
+    const path = `<inline:${index + 1}>`;
+    extensions.loader.provide(path, factory);
+    return { path, source: "inline", scope: "temporary", origin: "top-level" };
+  });
+  await extensions.load(sources);
+  extensions.insistOnAll();
   return extensions;
 }
 

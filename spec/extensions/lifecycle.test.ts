@@ -116,17 +116,41 @@ test("what an extension prints stays out of the JSON stream", async () => {
   expect(stderr).toBe("LOADING\nTURN");
 });
 
-test("a broken extension is named with its line and left out whole, and one named by -e stops the start", async () => {
-  const { run, server, home } = await programWith({
-    half: `export default (pi) => { pi.on("input", () => ({ action: "handled" })); pi.registerTool({ name: "a b" }); };`,
-    syntax: "\nexport default (;",
-  });
-  const found = await run("-p", "go");
-  expect([found.code, found.stdout]).toEqual([0, "Done\n"]);
-  expect(found.stderr).toMatch(/half\.ts.*"a b".*syntax\.ts:2/s);
-  const named = await run("-e", home.path("agent/extensions/syntax.ts"), "-p", "go");
-  expect([named.code, server.requests.length]).toEqual([1, 1]);
-  expect(named.stderr).not.toMatch(/^\s+at /m);
+test("a broken extension stops a run that nobody watches, with its file and line", async () => {
+  const { run, server } = await programWith({ syntax: "\nexport default (;" });
+  const { code, stderr } = await run("-p", "go");
+  expect([code, server.requests]).toEqual([1, []]);
+  expect(stderr).toMatch(/syntax\.ts:2.*--no-extensions/s);
+  expect(stderr).not.toMatch(/^\s+at /m);
+  expect((await run("--no-extensions", "-p", "go")).code).toBe(0);
+});
+
+test("in the terminal, a broken extension is named and left out whole", async () => {
+  const half = (pi) => pi.on("input", () => ({ action: "handled" })) && pi.registerTool({ name: "a b" });
+  const { ask, errors } = await agentWith({ half }, undefined, { mode: "tui" });
+  expect([(await ask()).text, errors]).toEqual(["Done", [["half", "load", expect.stringContaining('"a b"')]]]);
+});
+
+test("an extension runs a session of its own through Pi's SDK, under the user's rules", async () => {
+  const side = `import * as sdk from "@earendil-works/pi-coding-agent";
+    export default (pi) => pi.registerCommand("side", { async handler(question, ctx) {
+      const sessionManager = sdk.SessionManager.inMemory();
+      for (const message of sdk.buildSessionContext(ctx.sessionManager.getEntries()).messages) sessionManager.appendMessage(message);
+      const resourceLoader = new sdk.DefaultResourceLoader({ noExtensions: true, systemPromptOverride: () => "ASIDE" });
+      const customTools = [{ name: "own", description: "", parameters: { type: "object" }, execute: async () => "OWN" }];
+      const { session } = await sdk.createAgentSession({ model: ctx.model, sessionManager, resourceLoader, customTools });
+      await session.prompt(question);
+      seen.push(session.getLastAssistantText(), (await sdk.SessionManager.list(ctx.cwd)).map(({ firstMessage }) => firstMessage));
+      session.dispose();
+    } });`;
+  const calls = [...calling("own").calls, ...calling("bash", { command: "touch ran" }).calls];
+  const settings = { permissions: { deny: ["bash"] } };
+  const { agent, ask, seen, sent, errors, home } = await agentWith({ side }, [DONE, { calls }, { text: "ANSWER" }], { settings });
+  await ask("FIRST");
+  await ask("/side WHY");
+  expect([errors, seen, agent.session.messages.length]).toEqual([[], ["ANSWER", ["FIRST"]], 2]);
+  expect([sent("system")[0].slice(0, 5), sent("user"), sent("tool")[0]]).toEqual(["ASIDE", ["FIRST", "WHY"], "OWN"]);
+  expect(existsSync(home.path("work/ran"))).toBe(false);
 });
 
 test("Pi's packages resolve under every name, from TypeScript, modules and CommonJS, as people save them", async () => {

@@ -1,4 +1,6 @@
 import type { ModelSpec } from "../../../events/model.ts";
+import { BUILT_IN } from "../../../providers/catalogue/built-in.ts";
+import { loadBuilt } from "../built.ts";
 import type { ModelType } from "../../../providers/catalogue/model.ts";
 import type { Access, WireApi } from "../../../providers/contract.ts";
 import type { ModelRegistry, ProviderConfig } from "../../../providers/registry.ts";
@@ -13,6 +15,11 @@ export interface Registration {
   api?: string;
   /** Serves this provider's models that are on `api`. */
   loadApi?(): Promise<WireApi>;
+}
+
+/** Loaded only when an extension asks about a provider that the user has no credentials for. */
+function shipped(provider: string, type: ModelType): ModelSpec[] {
+  return loadBuilt<typeof import("../pi/catalogue.entry.ts")>("catalogue.entry").shippedModels(provider, type);
 }
 
 /** The registry's models for extensions, which list them without waiting, and the providers that they add. */
@@ -37,15 +44,15 @@ export class Models {
 
   list(type: ModelType = "chat", provider?: string): ModelSpec[] {
     const wanted = provider === undefined ? this.registry.providers().map(({ id }) => id) : [provider];
-    return wanted.flatMap((id) => this.lists.get(`${type} ${id}`) ?? []);
+    return wanted.flatMap((id) => this.lists.get(`${type} ${id}`) ?? shipped(id, type));
   }
 
-  /** Lists every provider anew. A service that has to be asked for its models is not waited for. */
+  /** Lists the providers that the user has set up. A service that has to be asked for its models is not waited for. */
   refresh(): Promise<void> {
     return this.update(async () => {
       const providers = this.registry
         .providers()
-        .filter(({ id, isLocal }) => !isLocal || this.registry.hasCredentials(id));
+        .filter(({ id }) => !BUILT_IN.has(id) || this.registry.hasCredentials(id));
       await Promise.all(providers.map(({ id, isLocal }) => this.relist(id, isLocal)));
     });
   }

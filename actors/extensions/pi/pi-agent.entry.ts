@@ -22,6 +22,7 @@ export {
 export { createEventBus } from "../event-bus.ts";
 export { convertToLlm } from "../models/transcript.ts";
 export * from "./builtin-tools.ts";
+export * from "./entries.ts";
 
 /** The release of Pi whose interface this is. Extensions compare it with the one that they need. */
 export const VERSION = "1.11.0";
