@@ -65,7 +65,11 @@ const NO_DISCOVERY = { noExtensions: true, noSkills: true, noPromptTemplates: tr
 
 function resourcesOf(loader: ChildOptions["resourceLoader"] = new DefaultResourceLoader()): LoaderOptions {
   if (!(loader instanceof DefaultResourceLoader))
-    return { ...NO_DISCOVERY, systemPrompt: loader.getSystemPrompt?.(), appendSystemPrompt: loader.getAppendSystemPrompt?.() };
+    return {
+      ...NO_DISCOVERY,
+      systemPrompt: loader.getSystemPrompt?.(),
+      appendSystemPrompt: loader.getAppendSystemPrompt?.(),
+    };
   const { options } = loader;
   const { systemPrompt, appendSystemPrompt = [] } = options;
   return {
@@ -100,8 +104,22 @@ function sessionOf(agent: Agent, sessionManager: object): Fields {
   };
   const waitForIdle = (): Promise<void> => session.idle();
   return Object.assign(Object.create(state), {
-    ...{ state, sessionManager, waitForIdle, agent: { state, waitForIdle }, sessionId: session.id, sessionFile: session.path },
-    async prompt(text: string, options: { images?: ImageBlock[]; streamingBehavior?: "steer" | "followUp"; expandPromptTemplates?: boolean } = {}): Promise<void> {
+    ...{
+      state,
+      sessionManager,
+      waitForIdle,
+      agent: { state, waitForIdle },
+      sessionId: session.id,
+      sessionFile: session.path,
+    },
+    async prompt(
+      text: string,
+      options: {
+        images?: ImageBlock[];
+        streamingBehavior?: "steer" | "followUp";
+        expandPromptTemplates?: boolean;
+      } = {},
+    ): Promise<void> {
       const { images, streamingBehavior: whileBusy, expandPromptTemplates: expand } = options;
       await session.prompt(text, { images, whileBusy, expand, source: "extension" });
     },
@@ -167,7 +185,11 @@ async function listSessions(home: Home, cwd?: string, sessionDir?: string): Prom
 export function sessionExportsOf(home: Home, loadInline: InlineLoader): Fields {
   const storage = (choice: SessionChoice, sessionDir?: string): Storage & Fields => {
     const seeds: Message[] = [];
-    return { choice: { ...choice, ...(sessionDir && { sessionDir }) }, seeds, appendMessage: (message: Message) => void seeds.push(message) };
+    return {
+      choice: { ...choice, ...(sessionDir && { sessionDir }) },
+      seeds,
+      appendMessage: (message: Message) => void seeds.push(message),
+    };
   };
   const settings = (overrides?: Settings): Fields => ({
     overrides,

@@ -41,7 +41,9 @@ class Extensions implements Plugin {
       getAgentDir: (): string => agentDir,
       CONFIG_DIR_NAME: basename(projectDirOf(cwd, agentDir) ?? ".pi"),
     };
-    this.loader = new Loader(providedModules({ agent: { ...folders, ...sessionExportsOf(this.home, loadInline) }, ai: aiExportsOf(models) }));
+    this.loader = new Loader(
+      providedModules({ agent: { ...folders, ...sessionExportsOf(this.home, loadInline) }, ai: aiExportsOf(models) }),
+    );
     // Packages that look for their files by this would otherwise write to Pi's own directory.
     if (options.mode) process.env.PI_CODING_AGENT_DIR = agentDir;
   }
@@ -75,7 +77,9 @@ class Extensions implements Plugin {
   /** A broken extension may be a run's only guard. In the terminal a person sees that, unless they named it just now. */
   insistOnAll(): void {
     const isWatched = this.home.options.mode === "tui";
-    const failed = this.sources.find(({ path, scope }) => this.failures.has(path) && (!isWatched || scope === "temporary"));
+    const failed = this.sources.find(
+      ({ path, scope }) => this.failures.has(path) && (!isWatched || scope === "temporary"),
+    );
     if (!failed) return;
     this.release();
     const advice = failed.scope === "temporary" ? "" : "\nMend it, or start without extensions by --no-extensions.";

@@ -145,7 +145,9 @@ test("an extension runs a session of its own through Pi's SDK, under the user's 
     } });`;
   const calls = [...calling("own").calls, ...calling("bash", { command: "touch ran" }).calls];
   const settings = { permissions: { deny: ["bash"] } };
-  const { agent, ask, seen, sent, errors, home } = await agentWith({ side }, [DONE, { calls }, { text: "ANSWER" }], { settings });
+  const { agent, ask, seen, sent, errors, home } = await agentWith({ side }, [DONE, { calls }, { text: "ANSWER" }], {
+    settings,
+  });
   await ask("FIRST");
   await ask("/side WHY");
   expect([errors, seen, agent.session.messages.length]).toEqual([[], ["ANSWER", ["FIRST"]], 2]);

@@ -1,10 +1,10 @@
 import type { ModelSpec } from "../../../events/model.ts";
 import { BUILT_IN } from "../../../providers/catalogue/built-in.ts";
-import { loadBuilt } from "../built.ts";
 import type { ModelType } from "../../../providers/catalogue/model.ts";
 import type { Access, WireApi } from "../../../providers/contract.ts";
 import type { ModelRegistry, ProviderConfig } from "../../../providers/registry.ts";
 import { loadWireApi, WIRE_APIS } from "../../../providers/wire-apis.ts";
+import { loadBuilt } from "../built.ts";
 import type { Extension } from "../extension.ts";
 import type { CallOptions, Route } from "./calls.ts";
 
