@@ -41,7 +41,7 @@ async function usable(models: ModelRegistry, provider: string, id: string): Prom
   return model && models.hasCredentials(provider) ? { model } : undefined;
 }
 
-async function usualModel(
+export async function usualModel(
   models: ModelRegistry,
   settings: Settings,
   options: ModelOptions,
