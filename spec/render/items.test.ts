@@ -22,9 +22,9 @@ test("a command shows its last lines and its time while it runs, and the rest wh
   stage.clock.now += 61_000;
   expect(stage.text()).toMatch(/\$ make +1m 1s\n/);
 
-  stage.say(result("a", numbered(12).join("\n"), { isError: true, durationMs: 1500 }));
+  stage.say(result("a", `${numbered(12).join("\n")}\n\n[It exited with code 2.]`, { isError: true, durationMs: 1500 }));
   stage.transcript.toolsExpanded = true;
-  expect(stage.text()).toMatch(/^✗ \$ make +1\.5s\n │ line 1\n/);
+  expect(stage.text()).toMatch(/^✗ \$ make +1\.5s\n │ line 1\n[\s\S]*line 12\n │ It exited with code 2\.$/);
 });
 
 test("one enormous line of output stays folded to a few rows", () => {

@@ -120,13 +120,21 @@ test.each([
   expect(drawn(source)).toEqual(expected);
 });
 
+test("a paragraph crowded with marks is shown as it was written", () => {
+  const source = "_a* *b* ".repeat(450).trim();
+  expect(drawn(source).join(" ")).toBe(source);
+});
+
 test("a huge table keeps every row", () => {
   const rows = drawn(`| n | m |\n|---|---|\n${lines.map((line) => `| ${line} | x |`).join("\n")}`);
   expect(rows.flatMap((row) => /^│ (line \d+) +│ x │$/.exec(row)?.[1] ?? [])).toEqual(lines);
 });
 
-test.each([">", "- ", "[", "*a ", "`", "> - ", "|a"])("thousands of %j are drawn within the width", (mark) => {
-  const rows = drawn(`${mark.repeat(3000)} end`);
-  expect(Math.max(...rows.map(visibleWidth))).toBeLessThanOrEqual(40);
-  expect(rows.join("")).toContain("end");
-});
+test.each([">", "- ", "[", "*a ", "`", "> - ", "|a", "1. ", "*"])(
+  "thousands of %j are drawn within the width",
+  (mark) => {
+    const rows = drawn(`${mark.repeat(20_000)} end`);
+    expect(Math.max(...rows.map(visibleWidth))).toBeLessThanOrEqual(40);
+    expect(rows.join("")).toMatch(/end\W*$/);
+  },
+);

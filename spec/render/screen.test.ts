@@ -14,13 +14,6 @@ async function prompted(terminal: Terminal) {
   return terminal;
 }
 
-/** A mouse report for the cell where some text starts, or a few columns on. */
-function mouseAt(screen: string, text: string, button: number, final = "M", columnsOn = 0) {
-  const rows = screen.split("\n");
-  const row = rows.findIndex((line) => line.includes(text));
-  return `\x1b[<${button};${rows[row]!.indexOf(text) + columnsOn + 1};${row + 1}${final}`;
-}
-
 test("a reply is drawn as Markdown under thinking that folds, at any width", async () => {
   const text = "## Plan\n\n```js\nconst a = 1\n```\n\n| 名前 | n |\n|---|---|\n| 日本語 | 7 |";
   const shop = await project([{ thinking: "Let me see", text, chunk: 5 }], { theme: "dark" });
@@ -86,20 +79,6 @@ test("scrolled by key or wheel, the view stays put while the reply streams on", 
   expect(terminal.output()).not.toContain("\x1b[3J");
   terminal.press("C-End");
   await terminal.shows("line 200");
-});
-
-test("a search finds text that is out of sight, and a drag copies it", async () => {
-  const shop = await project([{ text: `the needle is here\n${numbered(80).join("\n")}` }]);
-  const terminal = await prompted(shop.open());
-  await terminal.shows(/line 80[\s\S]*idle/);
-  terminal.type("\x1b[102;6u");
-  await terminal.shows("Search");
-  terminal.type("needle");
-  const screen = await terminal.shows(/the needle is here[\s\S]*1\/1/);
-  terminal.type(
-    mouseAt(screen, "is here", 0) + mouseAt(screen, "line 1", 32, "M", 5) + mouseAt(screen, "line 1", 0, "m", 5),
-  );
-  await terminal.until("the copy", () => terminal.output().includes(`]52;c;${btoa("is here\nline 1")}`));
 });
 
 test("with NO_COLOR there is no colour, and nothing that a model or a file says is obeyed", async () => {

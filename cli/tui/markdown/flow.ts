@@ -7,13 +7,21 @@ import { inline } from "./inline.ts";
 /** A block that stays open past this many characters is frozen in pieces, which bounds the cost of a frame. */
 const MAX_OPEN = 4000;
 
-function lex(source: string): Token[] {
-  try {
-    return new Lexer({ gfm: true }).lex(source);
-  } catch {
-    // Nested deeper than the stack.
-    return [{ type: "html", raw: source }];
+/** Matching marks takes time in the square of their number. Prose that is meant to be read stays far below this. */
+const MAX_MARKS = 600;
+
+class BoundedLexer extends Lexer {
+  override inlineTokens(source: string, tokens: Token[] = []): Token[] {
+    if ((source.match(/[*_~[]+/g)?.length ?? 0) <= MAX_MARKS) return super.inlineTokens(source, tokens);
+    tokens.push({ type: "text", raw: source, text: source });
+    return tokens;
   }
+}
+
+const NESTED_TOO_DEEP = /^(?: *(?:>|[-*+] |\d+[.)] )){40}/m;
+
+function lex(source: string): Token[] {
+  return NESTED_TOO_DEEP.test(source) ? [{ type: "html", raw: source }] : new BoundedLexer({ gfm: true }).lex(source);
 }
 
 function lastBlock(tokens: readonly Token[]): MarkedToken | undefined {

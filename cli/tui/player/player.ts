@@ -27,7 +27,7 @@ const HINTS: Hint[] = Object.entries({
   space: "pause",
   "← →": "step",
   "[ ]": "turn",
-  "0-9": "go to turn",
+  "0-9": "go to",
   "- +": "speed",
   "/": "search",
   q: "quit",

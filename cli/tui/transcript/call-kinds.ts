@@ -1,7 +1,8 @@
 import type { CallItem } from "../../../projections/view/state.ts";
 import { languageOfPath } from "../markdown/code.ts";
 import { inert, inertLine } from "../text/inert.ts";
-import type { Rows } from "../text/rows.ts";
+import { type Rows, stack } from "../text/rows.ts";
+import { wrapMarked } from "../text/wrap.ts";
 import { theme } from "../theme/theme.ts";
 import { diffLineRows, numberedDiff } from "./diff.ts";
 import { counted, shortPath } from "./format.ts";
@@ -44,9 +45,15 @@ function onPath(call: CallItem, { cwd }: Scene): string {
   return `${named(call.name)} ${theme.fg("accent", inertLine(shortPath(pathOf(call), cwd)))}`;
 }
 
-/** A tool's own remarks, such as how to read on, close its result in brackets and are not counted. */
+/** A tool's own remark, such as an exit code or how to read on, closes its result in brackets. */
+function splitRemark(text: string): { output: string; remark: string } {
+  const start = text.lastIndexOf("\n\n[");
+  const remark = start < 0 ? undefined : /^\[([A-Z][^\n]{0,500}\.)\]\s*$/.exec(text.slice(start + 2))?.[1];
+  return remark ? { output: text.slice(0, start), remark } : { output: text, remark: "" };
+}
+
 function lineCount(text: string): number {
-  const body = text.replace(/\n\n\[[^\n]*\]\s*$/, "").trimEnd();
+  const body = splitRemark(text).output.trimEnd();
   return body === "" ? 0 : body.split("\n").length;
 }
 
@@ -107,7 +114,13 @@ const bash: CallKind = {
       ? `${theme.fg("bashMode", "$")} ${theme.fg("toolTitle", theme.bold(inert(command)))}`
       : other.title(call, scene);
   },
-  body: (call, scene): Rows => outputRows(resultText(call), { rows: 5, from: "end" }, scene),
+  body(call: CallItem, scene: Scene): Rows {
+    const { output, remark } = splitRemark(resultText(call));
+    const ending = remark
+      ? wrapMarked(theme.fg(call.status === "failed" ? "error" : "dim", inert(remark)), scene.width)
+      : [];
+    return stack([outputRows(output, { rows: 5, from: "end" }, scene), ending]);
+  },
 };
 
 const other: CallKind = {
