@@ -1,11 +1,18 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Settings } from "../../actors/config/settings.ts";
+import { McpFile } from "../../actors/mcp/config-schema.ts";
 import { KeybindingsFile } from "../../cli/tui/input/keybindings-schema.ts";
 import { ThemeFile } from "../../cli/tui/theme/theme-file.ts";
 import { ModelsFile } from "../../providers/catalogue/models-file.ts";
 
-const PUBLISHED = { settings: Settings, models: ModelsFile, keybindings: KeybindingsFile, theme: ThemeFile };
+const PUBLISHED = {
+  settings: Settings,
+  models: ModelsFile,
+  keybindings: KeybindingsFile,
+  theme: ThemeFile,
+  mcp: McpFile,
+};
 
 // After a change to a schema: npx vitest run spec/config/schemas --update
 test.each(Object.entries(PUBLISHED))(

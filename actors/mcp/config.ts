@@ -1,0 +1,100 @@
+import { join } from "node:path";
+import { configError, type Fault, fieldName, parseConfig } from "../../events/config-text.ts";
+import { messageOf } from "../../events/errors.ts";
+import { identifierOf } from "../../tools/mcp/names.ts";
+import { readIfPresent } from "../config/files.ts";
+import { projectDirOf } from "../config/paths.ts";
+import { entryFault, isOverride } from "./config-faults.ts";
+import { McpFileOutline, type ServerConfig } from "./config-schema.ts";
+
+export interface ServerEntry {
+  name: string;
+  config: ServerConfig;
+  /** A `given` server comes from the SDK's caller or an editor, and its values are taken literally. */
+  origin: "extension" | "user" | "project" | "given";
+  /** The file or the extension that defines it. */
+  source: string;
+  /** The project's file, where that adjusts a user's server. */
+  adjustedIn?: string;
+}
+
+export interface Sources {
+  agentDir: string;
+  cwd: string;
+  trusted: boolean;
+  registered?: readonly { name: string; config: object; extensionPath: string }[];
+  given?: Readonly<Record<string, object>>;
+}
+
+export function mcpFilesOf({ agentDir, cwd }: { agentDir: string; cwd: string }): { user: string; project?: string } {
+  const projectDir = projectDirOf(cwd, agentDir);
+  return { user: join(agentDir, "mcp.json"), project: projectDir && join(projectDir, "mcp.json") };
+}
+
+/** The servers of every source. A later source replaces an earlier one's server of the same name. */
+export class McpConfig {
+  /** One for each file or entry that was skipped. */
+  readonly problems: string[] = [];
+  autoEnableCodemode = true;
+  readonly #entries = new Map<string, ServerEntry>();
+
+  constructor(sources: Sources) {
+    const { user, project } = mcpFilesOf(sources);
+    for (const { name, config, extensionPath: source } of sources.registered ?? [])
+      this.#addUnwritten({ name, config, origin: "extension", source });
+    this.#addFile(user, "user");
+    if (project && sources.trusted) this.#addFile(project, "project");
+    for (const [name, config] of Object.entries(sources.given ?? {}))
+      this.#addUnwritten({ name, config, origin: "given", source: "mcpServers" });
+  }
+
+  get entries(): ServerEntry[] {
+    return [...this.#entries.values()];
+  }
+
+  #addUnwritten(entry: ServerEntry): void {
+    const fault = this.#add(entry);
+    if (fault) this.#skip(entry.name, `${entry.source}: ${fieldName([entry.name, ...fault.field])} ${fault.complaint}`);
+  }
+
+  #addFile(source: string, origin: ServerEntry["origin"]): void {
+    try {
+      const bytes = readIfPresent(source);
+      if (!bytes) return;
+      const file = parseConfig(bytes, McpFileOutline, source);
+      if (!file.mcpServers && "servers" in file) throw configError(bytes, source, ["servers"], 'must be "mcpServers"');
+      this.autoEnableCodemode = file.autoEnableCodemode ?? this.autoEnableCodemode;
+      for (const [name, config] of Object.entries(file.mcpServers ?? {})) {
+        const fault = this.#add({ name, config: config as ServerConfig, origin, source });
+        if (fault)
+          this.#skip(name, configError(bytes, source, ["mcpServers", name, ...fault.field], fault.complaint).message);
+      }
+    } catch (error) {
+      this.problems.push(`${messageOf(error)}. No server of this file was started.`);
+    }
+  }
+
+  /** A bad entry may have been meant to switch off or replace an earlier one, so that does not run either. */
+  #skip(name: string, problem: string): void {
+    if (this.#entries.get(identifierOf(name))?.name === name) this.#entries.delete(identifierOf(name));
+    this.problems.push(`${problem}. This server was skipped.`);
+  }
+
+  #add(entry: ServerEntry): Fault | undefined {
+    const { name, config, origin, source } = entry;
+    const fault = entryFault(name, config);
+    if (fault) return fault;
+    const earlier = this.#entries.get(identifierOf(name));
+    if (earlier?.source === source)
+      return { field: [], complaint: `would give its tools the same names as "${earlier.name}"` };
+    if (origin === "project" && config.auth)
+      return { field: ["auth"], complaint: "is allowed only in the user's own file" };
+    if (!isOverride(config)) return void this.#entries.set(identifierOf(name), entry);
+    // A project may switch off a server that only some of its users have.
+    if (origin === "project" && !earlier && config.enabled === false) return undefined;
+    if (origin !== "project" || !earlier) return { field: [], complaint: "needs a command or a url" };
+    const adjustments = Object.entries(config).filter(([field]) => /^(enabled|exposure|toolExposure)$/.test(field));
+    const adjusted = { ...earlier.config, ...Object.fromEntries(adjustments) };
+    return void this.#entries.set(identifierOf(name), { ...earlier, config: adjusted, adjustedIn: source });
+  }
+}

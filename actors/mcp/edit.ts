@@ -1,0 +1,41 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { fieldName } from "../../events/config-text.ts";
+import { UsageError } from "../../events/errors.ts";
+import { identifierOf } from "../../tools/mcp/names.ts";
+import { editConfig } from "../config/edit-config.ts";
+import { entryFault } from "./config-faults.ts";
+import { McpFileOutline, type ServerConfig } from "./config-schema.ts";
+
+export async function adjustServer(file: string, name: string, fields: Partial<ServerConfig>): Promise<void> {
+  await editConfig(file, McpFileOutline, () =>
+    Object.entries(fields).map(([field, value]) => ({ path: ["mcpServers", name, field], value })),
+  );
+}
+
+/** Writes a server's entry, or with no `config` takes it out. Tells whether there was one before. */
+async function putServer(file: string, name: string, config?: ServerConfig): Promise<boolean> {
+  let existed = false;
+  await editConfig(file, McpFileOutline, ({ mcpServers = {} }) => {
+    existed = Object.hasOwn(mcpServers, name);
+    const twin = Object.keys(mcpServers).find((other) => other !== name && identifierOf(other) === identifierOf(name));
+    if (config && twin) throw new UsageError(`"${name}" would give its tools the same names as "${twin}" in ${file}.`);
+    return [{ path: ["mcpServers", name], value: config }];
+  });
+  return existed;
+}
+
+export function addServer(file: string, name: string, config: ServerConfig): Promise<boolean> {
+  const fault = entryFault(name, config);
+  if (fault) throw new UsageError(`${fieldName([name, ...fault.field])} ${fault.complaint}.`);
+  // It may come to hold credentials. An edit keeps the mode.
+  if (!existsSync(file)) {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeFileSync(file, "", { flag: "a", mode: 0o600 });
+  }
+  return putServer(file, name, config);
+}
+
+export async function removeServer(file: string, name: string): Promise<boolean> {
+  return existsSync(file) && putServer(file, name);
+}

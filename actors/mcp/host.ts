@@ -1,0 +1,61 @@
+import { type Env, interpolate, isCommand, resolveValue } from "../../providers/credentials/config-value.ts";
+import type { ModelRegistry } from "../../providers/registry.ts";
+import type { ServerEntry } from "./config.ts";
+
+/** What servers need of the program around them. */
+export interface Host {
+  cwd: string;
+  agentDir: string;
+  env: Env;
+  models: Pick<ModelRegistry, "secrets" | "addSecrets" | "keyOf">;
+}
+
+/** From now on these are masked in whatever tools return. */
+export function keepSecret({ models }: Host, ...secrets: (string | undefined)[]): void {
+  models.addSecrets(secrets.map((secret) => ["secret", secret]));
+}
+
+/** The credentials of an entry that are known without running a command: a value or a variable whose name says so. */
+export function keepSecretsOf(host: Host, { config: { env, headers, oauth, url, args = [] } }: ServerEntry): void {
+  const named = Object.entries({ ...env, ...headers, clientSecret: oauth?.clientSecret ?? "" });
+  for (const [name, value] of named.filter(([, given]) => !isCommand(given))) {
+    const variables = [...value.matchAll(/\$\{?(\w+)/g)].map(([, variable = ""]) => variable);
+    host.models.addSecrets(variables.map((variable) => [variable, host.env[variable]]));
+    host.models.addSecrets([[name, interpolate(value, host.env).text]]);
+  }
+  host.models.addSecrets(
+    args.flatMap((arg, at) => {
+      const [, flag, value = args[at + 1]] = /^--([\w-]*(?:key|token|secret|password))(?:=(.*))?$/i.exec(arg) ?? [];
+      return flag ? [[flag, value] as [string, unknown]] : [];
+    }),
+  );
+  for (const address of [url ?? "", ...args, ...Object.values(env ?? {})].filter((text) => URL.canParse(text))) {
+    const { password, searchParams } = new URL(address);
+    keepSecret(host, password);
+    host.models.addSecrets(searchParams);
+  }
+}
+
+async function resolved(host: Host, { origin }: ServerEntry, place: string, value: string): Promise<string> {
+  if (origin === "given") return value;
+  // A variable for a program may hold what a header may not, such as a key of several lines.
+  if (place.startsWith("env.") && !isCommand(value)) {
+    const { text, unset } = interpolate(value, host.env);
+    if (!unset) return text;
+  }
+  return resolveValue(value, host.env, `"${place}"`);
+}
+
+/** Fills in variables and runs commands. `group` is the field that holds the values. */
+export async function resolveValues(
+  host: Host,
+  entry: ServerEntry,
+  group: string,
+  values: Record<string, string> = {},
+): Promise<Record<string, string>> {
+  const pairs: [string, string][] = [];
+  for (const [name, value] of Object.entries(values))
+    pairs.push([name, await resolved(host, entry, `${group}.${name}`, value)]);
+  host.models.addSecrets(pairs);
+  return Object.fromEntries(pairs);
+}

@@ -1,0 +1,48 @@
+import type { Dispatcher } from "undici";
+import type { Env } from "../../providers/credentials/config-value.ts";
+import { dispatcherFor } from "../../providers/http/dispatchers.ts";
+import { MAX_REPLY_BYTES, REPLY_TOO_LARGE } from "./limits.ts";
+
+export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
+
+const CR = 13;
+const LF = 10;
+
+/** A failure to reach a server at all. The SDK tells these by their being a `TypeError`. */
+export class NetworkError extends TypeError {}
+
+/** Caps a body. In an event stream, a closing CR gets its LF, as the SDK's parser would wait to see if one follows. */
+function guarded(isEventStream: boolean): TransformStream<Uint8Array, Uint8Array> {
+  let length = 0;
+  let endedInCr = false;
+  return new TransformStream({
+    transform(chunk, stream): void {
+      length += chunk.length;
+      if (length > MAX_REPLY_BYTES) throw new Error(REPLY_TOO_LARGE);
+      stream.enqueue(endedInCr && chunk[0] === LF ? chunk.subarray(1) : chunk);
+      endedInCr = isEventStream && chunk.at(-1) === CR;
+      if (endedInCr) stream.enqueue(Uint8Array.of(LF));
+    },
+  });
+}
+
+/** A `fetch` that goes through the user's proxy, has no deadline of its own, and takes no endless reply. */
+export function fetchWith(env: Env): Fetch {
+  const dispatch: Dispatcher["dispatch"] = (options, handler) => {
+    dispatcherFor(new URL(String(options.origin)), env).then(
+      (dispatcher) => dispatcher.dispatch(options, handler),
+      (error) => handler.onError?.(error),
+    );
+    return true;
+  };
+  return async (url, init) => {
+    const response = await fetch(url, { ...init, dispatcher: { dispatch } } as RequestInit).catch((error) => {
+      if (!(error instanceof TypeError)) throw error;
+      const { message, code } = (error.cause ?? error) as { message?: string; code?: string };
+      throw new NetworkError(`${new URL(url).origin} could not be reached (${message || code})`);
+    });
+    if (!response.body) return response;
+    const isEventStream = /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
+    return new Response(response.body.pipeThrough(guarded(isEventStream)), response);
+  };
+}
