@@ -13,7 +13,9 @@ export function userInterfaceOf(app: App): UserInterface {
     return import("./widgets/dialogs.ts");
   }
 
-  function question(title: string, { signal, timeout }: DialogOptions = {}): Question {
+  // Extensions are not type-checked, and a dialog that threw while it was drawn would end the program.
+  function question(given: string, { signal, timeout }: DialogOptions = {}): Question {
+    const title = String(given);
     if (!timeout) return { title, signal };
     const end = Date.now() + timeout;
     const corner = (): string => {
@@ -27,24 +29,25 @@ export function userInterfaceOf(app: App): UserInterface {
 
   return {
     async select(title, options, dialog): Promise<string | undefined> {
-      const choices = options.map((value) => ({ value, label: value }));
+      const choices = options.map((value) => ({ value, label: String(value) }));
       return (await dialogs()).choose(layers, question(title, dialog), choices);
     },
     async confirm(title, message, dialog): Promise<boolean> {
-      return (await dialogs()).confirm(layers, { ...question(title, dialog), message });
+      return (await dialogs()).confirm(layers, { ...question(title, dialog), message: String(message ?? "") });
     },
     async input(title, placeholder, dialog): Promise<string | undefined> {
-      return (await dialogs()).askLine(layers, { ...question(title, dialog), placeholder });
+      return (await dialogs()).askLine(layers, { ...question(title, dialog), placeholder: String(placeholder ?? "") });
     },
     async editor(title, text): Promise<string | undefined> {
       return (await dialogs()).askText(layers, {
-        title,
-        text,
+        ...question(title),
+        text: String(text ?? ""),
         editExternally: (editor): void => void stage.attempt(() => app.keys.editExternally(editor)),
       });
     },
     forExtensions: async (host): Promise<object> => (await import("./extensions/context.ts")).extensionUi(app, host),
-    notify: (message, level): void => stage.notify(message, level),
+    notify: (message, level): void =>
+      stage.notify(String(message), level === "warning" || level === "error" ? level : "info"),
     setStatus(key, text): void {
       if (text === undefined) app.statuses.delete(key);
       else app.statuses.set(key, text);

@@ -2,10 +2,18 @@
 //
 // A child has a log of its own, but no tools of its own. Each of its calls is passed to the parent, so the parent's
 // permission rules, approvals, hooks, sandbox and undo hold for it. It runs in this process, and cannot outlive it.
-import type { AgentToolResult, ExtensionAPI, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
-import { type Agent, createAgent, type Tool, type ToolResult } from "reprise-agent";
+import { stripVTControlCharacters as plain } from "node:util";
+import {
+  type AgentToolResult,
+  type ExtensionAPI,
+  type ExtensionToolContext,
+  getMarkdownTheme,
+} from "@earendil-works/pi-coding-agent";
+import { Markdown, Text } from "@earendil-works/pi-tui";
+import { type Agent, createAgent, type Tool, type ToolResult, textOf } from "reprise-agent";
 import { Type } from "typebox";
 
+const FOLDED_LINES = 6;
 const BRIEFING =
   "Another agent has given you one task. Nobody can answer questions, so make reasonable assumptions and name them. " +
   "Your last message is all that the other agent will see: make it a complete, concise report.";
@@ -99,9 +107,15 @@ export default function subagents(pi: ExtensionAPI): void {
       }
     },
 
-    renderCall: ({ title = "" }, theme) => ({
-      invalidate: (): void => {},
-      render: (): string[] => [`${theme.fg("toolTitle", theme.bold("subagent"))} ${theme.fg("accent", title)}`],
-    }),
+    renderCall: ({ title = "" }, theme) =>
+      new Text(`${theme.fg("toolTitle", theme.bold("subagent"))} ${theme.fg("accent", plain(title))}`, 0, 0),
+
+    // While it runs, the child's calls are shown, and need no more words.
+    renderResult({ content }, { expanded, isPartial }, _theme, { keyText }): Markdown {
+      const lines = isPartial ? [] : plain(textOf(content)).split("\n");
+      const more = `\n… ${lines.length - FOLDED_LINES} more lines · ${keyText("app.tools.expand")} to expand`;
+      const shown = expanded || lines.length <= FOLDED_LINES ? lines : [...lines.slice(0, FOLDED_LINES), more];
+      return new Markdown(shown.join("\n"), 0, 0, getMarkdownTheme());
+    },
   });
 }

@@ -1,6 +1,7 @@
 // A `todo` tool: the model keeps a list of steps, which stays in sight above the editor. /todos shows all of it.
 //
 // The list lives in the details of the tool's results, so it follows the session through a resume, /tree and undo.
+import { stripVTControlCharacters } from "node:util";
 import type { AgentToolResult, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 
@@ -14,7 +15,7 @@ interface Item {
 }
 
 const isOpen = (item: Item): boolean => item.status !== "done";
-const lineOf = ({ status, text }: Item): string => `${MARKS[status]} ${text}`;
+const lineOf = ({ status, text }: Item): string => `${MARKS[status]} ${stripVTControlCharacters(text)}`;
 const progressOf = (items: Item[]): string => `${items.filter((item) => !isOpen(item)).length} of ${items.length} done`;
 
 function listOnBranch(ctx: ExtensionContext): Item[] {

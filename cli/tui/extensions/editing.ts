@@ -80,7 +80,8 @@ function stacked({ host }: Venue, below: CompletionProvider, own: CompletionProv
     provider = below;
   };
   return {
-    triggerCharacters: [...new Set([below, own].flatMap(({ triggerCharacters = [] }) => triggerCharacters))],
+    // Pi's editor always asks at a `#`, so providers do not name it.
+    triggerCharacters: [...new Set(["#", ...[below, own].flatMap(({ triggerCharacters = [] }) => triggerCharacters)])],
     async getSuggestions(...args): ReturnType<CompletionProvider["getSuggestions"]> {
       const ask = async (): ReturnType<CompletionProvider["getSuggestions"]> => {
         try {
@@ -109,7 +110,7 @@ export function editingOf(venue: Venue): object {
   return {
     getEditorText: (): string => stage.draft,
     setEditorText(text: string): void {
-      stage.editor.setText(text);
+      stage.editor.setText(String(text ?? ""));
       stage.requestRender();
     },
     pasteToEditor(text: string): void {

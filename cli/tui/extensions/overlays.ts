@@ -36,11 +36,13 @@ export class Overlays {
     this.#shown.at(-1)?.handle.hide();
   }
 
-  /** Gives the keyboard to that component's overlay. If it has none, no overlay keeps the keyboard. */
+  /** Gives the keyboard to an overlay, or back to what is under them. A part of a component gets it from its whole. */
   focus(component: unknown): void {
     const target = this.#shown.find(({ guest }) => guest.component === component);
+    const { ownEditor, layers } = this.#stage;
+    const isBelow = !component || component === ownEditor || component === layers.panel || this.#guests.find(component);
     if (target) target.handle.focus();
-    else for (const shown of this.#shown) shown.wantsKeyboard = false;
+    else if (isBelow) for (const shown of this.#shown) shown.wantsKeyboard = false;
     this.#stage.requestRender();
   }
 

@@ -1,0 +1,136 @@
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { call, project } from "../extension-ui/project.ts";
+import type { ScriptedReply, SeenRequest } from "../support/model-server.ts";
+
+const delegate = (task: string, more = {}) => call("subagent", { title: "Helper", task, ...more });
+const promptOf = ({ messages }: SeenRequest) => messages.find(({ role }) => role === "user")!.text;
+const toolsOf = ({ body }: SeenRequest) => (body.tools ?? []).map((tool) => tool.function.name);
+const linesOf = (text: string) =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+const resultsIn = (stdout: string) =>
+  linesOf(stdout).flatMap(({ type, message }) =>
+    type === "message_end" && message.role === "toolResult" ? [message] : [],
+  );
+
+/** Each conversation has its own replies, by its first prompt. */
+const byPrompt = (scripts: Record<string, ScriptedReply[]>) => (request: SeenRequest) =>
+  scripts[promptOf(request)][request.messages.filter(({ role }) => role === "assistant").length];
+
+test("a child is a linked session whose report and cost reach the parent, and which -c passes over", async () => {
+  const usage = { input: 1000, output: 100 };
+  const { run, server } = await project(
+    byPrompt({
+      go: [delegate("look"), { text: "Parent done" }, { text: "Again" }],
+      look: [
+        { ...call("read", { path: "a.txt" }), usage },
+        { text: "It says apple", usage },
+      ],
+    }),
+    { "a.txt": "apple" },
+  );
+  const { stdout, code } = await run("-e", "subagents", "--mode", "json", "go");
+  expect(code).toBe(0);
+  const [result] = resultsIn(stdout);
+  expect(result.content).toEqual([{ type: "text", text: "It says apple" }]);
+  expect(result.usage).toMatchObject({ input: 2000, output: 200 });
+  expect(result.usage.cost.total).toBeCloseTo(0.009);
+  expect(toolsOf(server.requests[1])).toEqual(["read", "bash", "edit", "write"]);
+  expect(server.requests[2].messages.at(-1)!.text).toContain("apple");
+
+  const [header] = linesOf(readFileSync(result.details.sessionPath, "utf8"));
+  expect(linesOf(readFileSync(header.parent, "utf8"))[0].id).toBe(linesOf(stdout)[0].id);
+  expect((await run("-c", "-p", "more")).stdout).toBe("Again\n");
+});
+
+test("children of one reply run side by side, each with the tools that it was given", async () => {
+  const both = { calls: [...delegate("one", { tools: ["read"] }).calls, ...delegate("two", { tools: [] }).calls] };
+  const { run, server, results } = await project(async (request) => {
+    if (promptOf(request) === "go") return request.index === 0 ? both : { text: "ok" };
+    await server.request(2);
+    return { text: `${promptOf(request)} has [${toolsOf(request)}]` };
+  });
+  await run("-e", "subagents", "-p", "go");
+  expect(results()).toEqual(["one has [read]", "two has []"]);
+});
+
+test("a child is bound by the parent's rules and extensions, and sees no untrusted settings", async () => {
+  const attempts = [call("write", { path: ".env", content: "x" }), call("bash", { command: "touch asked" })];
+  const { run, read, server } = await project(
+    byPrompt({ go: [delegate("try"), { text: "ok" }], try: [...attempts, { text: "Tried" }] }),
+    { "~/.reprise/settings.json": '{"permissions": {"ask": ["bash"]}}', ".reprise/SYSTEM.md": "Untrusted words" },
+  );
+  expect((await run("-e", "subagents", "-e", "protected-paths", "-p", "go")).code).toBe(0);
+  expect([read(".env"), read("asked")]).toEqual([undefined, undefined]);
+  expect(server.requests[3].raw.toString()).toMatch(/Protected paths.*needs approval/s);
+  expect(server.requests[1].raw.toString()).not.toContain("Untrusted words");
+});
+
+test("in the terminal, a child's call is asked about once, and /undo takes its change back", async () => {
+  const { open, read } = await project(
+    byPrompt({
+      go: [delegate("make"), { text: "Parent done" }],
+      make: [call("write", { path: "made.txt", content: "hi" }), { text: "Made it" }],
+    }),
+    { "~/.reprise/settings.json": '{"permissions": {"ask": ["write"]}}' },
+  );
+  const terminal = await open("-e", "subagents");
+  terminal.submit("go");
+  await terminal.shows("Allow write made.txt?");
+  terminal.press("Enter");
+  expect(await terminal.shows("Parent done")).toMatch(/subagent Helper.*write made.txt.*Made it/s);
+  expect(read("made.txt")).toBe("hi");
+  await terminal.hides("Working");
+  terminal.submit("/undo");
+  await expect.poll(() => read("made.txt"), { timeout: 30_000 }).toBeUndefined();
+});
+
+test("a failed child is an error that the parent can go on from", async () => {
+  const { run, results } = await project(
+    byPrompt({
+      go: [delegate("fail"), delegate("x", { tools: ["subagent"] }), { text: "ok" }],
+      fail: [{ status: 400, message: "No way" }],
+    }),
+  );
+  expect((await run("-e", "subagents", "--no-session", "-p", "go")).stdout).toBe("ok\n");
+  expect(results()).toEqual([
+    expect.stringMatching(/did not finish.*No way/),
+    expect.stringContaining("cannot have subagent"),
+  ]);
+});
+
+test("an abort ends the child, and keeps its link and its cost", async () => {
+  const { start, server } = await project([
+    delegate("wait"),
+    call("bash", { command: "true" }),
+    { text: "Slow", hangAfter: 1 },
+  ]);
+  const { child, ended } = start("-e", "subagents", "--mode", "json", "go");
+  const { closed } = await server.request(2);
+  child.kill("SIGINT");
+  await closed;
+  const [result] = resultsIn((await ended).stdout);
+  expect(result).toMatchObject({ isError: true, usage: { output: expect.any(Number) } });
+  expect(result.usage.cost.total).toBeGreaterThan(0);
+  expect(readFileSync(result.details.sessionPath, "utf8")).toContain("abort.requested");
+});
+
+test("a kill of the parent ends the child's command", async () => {
+  const { start, read, pathOf } = await project([
+    delegate("wait"),
+    call("bash", { command: "echo $$ > pid; exec sleep 600" }),
+  ]);
+  const { child } = start("-e", "subagents", "-p", "go");
+  await expect.poll(() => read("pid"), { timeout: 30_000 }).toMatch(/\d\n/);
+  child.kill("SIGKILL");
+  await expect.poll(() => isRunning(Number(read("pid"))), { timeout: 30_000 }).toBe(false);
+  expect(readdirSync(pathOf("~/.reprise/sessions"), { recursive: true }).join()).toMatch(/\.subagents.[^,]+\.jsonl/);
+});
+
+function isRunning(pid: number) {
+  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).stdout.trim());
+}
