@@ -26,10 +26,10 @@ export class Patience {
     }
   }
 
-  /** Rejects when the time is up. Once `signal` fires, it stops waiting and gives nothing. */
-  wait(work: unknown, signal?: AbortSignal): unknown {
+  /** Rejects when its share of the time is up. Once `signal` fires, it stops waiting and gives nothing. */
+  wait(work: unknown, signal?: AbortSignal, share = 1): unknown {
     if (typeof (work as PromiseLike<unknown> | undefined)?.then !== "function") return work;
-    const limitMs = Math.min(this.limitMs() || Infinity, LONGEST_TIMER_MS);
+    const limitMs = Math.min(this.limitMs() * share || Infinity, LONGEST_TIMER_MS);
     let timer: NodeJS.Timeout;
     let giveUp: () => void;
     return new Promise((resolve, reject) => {

@@ -177,6 +177,19 @@ test("a handler that hangs is named and the run goes on, but a call that it guar
   expect(existsSync(home.path("work/ran"))).toBe(false);
 });
 
+test("one extension that hangs does not undo what another took out of a result", async () => {
+  const { ask, sent, errors } = await agentWith(
+    {
+      a: (pi) => pi.on("tool_result", () => ({ content: [{ type: "text", text: "REDACTED" }] })),
+      b: (pi) => pi.on("tool_result", () => new Promise(() => {})),
+    },
+    [calling("bash", { command: "echo private" }), DONE],
+    { settings: { hookTimeoutMs: 2000 } },
+  );
+  await ask();
+  expect([sent("tool"), errors]).toEqual([["REDACTED"], [["b", "tool_result", "It did not answer in time."]]]);
+});
+
 test("an answer of the wrong shape is blamed on its extension, and the run goes on", async () => {
   const { ask, errors, sent } = await agentWith(
     {

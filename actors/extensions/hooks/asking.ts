@@ -1,7 +1,10 @@
 import type { Extension, Fields } from "../extension.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** One extension being asked for a verdict. The charts keep the deadline and record the outcome. */
+/** A handler that hangs is given up before the charts give up the whole round, so that the other verdicts count. */
+const SHARE_OF_DEADLINE = 0.9;
+
+/** One extension being asked for a verdict. The charts record the outcome. */
 export class Asking {
   readonly runtime: Runtime;
   readonly extension: Extension;
@@ -21,7 +24,8 @@ export class Asking {
     for (const handler of extension.handlers.get(type) ?? []) {
       if (this.signal.aborted) break;
       try {
-        const answer = await runtime.run(extension, (ctx) => handler(event, ctx), context);
+        const work = runtime.run(extension, (ctx) => handler(event, ctx), context);
+        const answer = await runtime.patience.wait(work, this.signal, SHARE_OF_DEADLINE);
         if (take((answer ?? {}) as Fields) === false) break;
       } catch (error) {
         // A guard that breaks must not let the call through.

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { dequal } from "dequal/lite";
 import { klona } from "klona/json";
 import { asContent } from "../../../events/content.ts";
 import type { ToolResult } from "../../../events/messages.ts";
@@ -20,7 +20,7 @@ export async function beforeToolCall(asking: Asking, call: InputOf<"beforeToolCa
       refusal = { block: true, reason: reason ? String(reason) : undefined, terminate: terminate ? true : undefined };
     return !block;
   });
-  return refusal ?? (isDeepStrictEqual(event.input, call.args) ? undefined : { args: event.input });
+  return refusal ?? (dequal(event.input, call.args) ? undefined : { args: event.input });
 }
 
 export async function afterToolCall(asking: Asking, call: InputOf<"afterToolCall">): VerdictOf<"afterToolCall"> {
@@ -34,6 +34,6 @@ export async function afterToolCall(asking: Asking, call: InputOf<"afterToolCall
   });
   event.content = asContent(event.content);
   return Object.fromEntries(
-    RESULT_FIELDS.flatMap((field) => (isDeepStrictEqual(event[field], given[field]) ? [] : [[field, event[field]]])),
+    RESULT_FIELDS.flatMap((field) => (dequal(event[field], given[field]) ? [] : [[field, event[field]]])),
   );
 }

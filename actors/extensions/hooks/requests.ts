@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { dequal } from "dequal/lite";
 import { klona } from "klona/json";
 import { textOf } from "../../../events/content.ts";
 import { UserError } from "../../../events/errors.ts";
@@ -38,7 +38,7 @@ export async function beforeTrace(asking: Asking, input: InputOf<"beforeTrace">)
     if (message) messages.push(customMessage(message as CustomDraft));
     if (typeof systemPrompt === "string") options.forceSystemPrompt = systemPrompt;
     // A handler may have chosen tools either way: by this list, or by `setActiveTools`.
-    if (!isDeepStrictEqual(selected, options.selectedTools)) tools.setActive(options.selectedTools);
+    if (!dequal(selected, options.selectedTools)) tools.setActive(options.selectedTools);
     options.selectedTools = tools.active().map(({ name }) => name);
     selected = [...options.selectedTools];
   };
@@ -75,7 +75,7 @@ export async function transformContext(
   // A message that is the session's own again keeps its encoding, and costs the log nothing.
   const messages = conversationIn(event.messages).map((message) => {
     const original = originals.get(message);
-    return original && isDeepStrictEqual(original, message) ? original : ownMessage(message);
+    return original && dequal(original, message) ? original : ownMessage(message);
   });
   const isSame = messages.length === input.messages.length && messages.every((each, at) => each === input.messages[at]);
   return {
@@ -92,7 +92,7 @@ export async function transformPayload(
   await asking.each(event, (payload) => {
     if (Object.keys(payload).length) event.payload = payload;
   });
-  return isDeepStrictEqual(event.payload, input.payload) ? undefined : { payload: event.payload };
+  return dequal(event.payload, input.payload) ? undefined : { payload: event.payload };
 }
 
 export async function afterReply(
@@ -106,7 +106,7 @@ export async function afterReply(
     if ((message as Message).role !== "assistant") throw new UserError("The new message must keep its role.");
     event.message = message as AssistantMessage;
   });
-  return isDeepStrictEqual(event.message, reply) ? undefined : { reply: event.message };
+  return dequal(event.message, reply) ? undefined : { reply: event.message };
 }
 
 /** These pass by the log, since headers hold credentials. */
