@@ -108,3 +108,30 @@ test("failures reach the editor with their cause", async () => {
   home.write("../.reprise/models.json", {});
   await expect(editor.start()).rejects.toThrow("reprise auth login");
 });
+
+test("the editor's MCP servers are started, with their values taken literally", async () => {
+  const home = await makeHome();
+  const editor = await openEditor(home);
+  const script = 'require("fs").writeFileSync(process.argv[1], process.env.WORD)';
+  const args = ["-e", script, join(home.cwd, "started")];
+  const server = { name: "my server", command: process.execPath, args, env: [{ name: "WORD", value: "!echo $HOME" }] };
+  await editor.agent.request("session/new", { cwd: home.cwd, mcpServers: [server] });
+  await expect.poll(() => home.read("started"), { timeout: 30_000 }).toBe("!echo $HOME");
+});
+
+test("a session that was killed in a call loads with that call failed, and goes on", async () => {
+  const home = await makeHome([
+    { calls: [{ name: "bash", args: { command: "echo up; sleep 600" } }] },
+    { text: "Ok." },
+  ]);
+  const editor = await openEditor(home);
+  const sessionId = await editor.start();
+  editor.prompt(sessionId, "go").catch(() => {});
+  await expect.poll(() => JSON.stringify(editor.of("tool_call_update")), { timeout: 30_000 }).toContain("up\\n");
+  editor.child.kill("SIGKILL");
+  await editor.done;
+  const later = await openEditor(home);
+  await later.agent.request("session/load", { ...later.place, sessionId });
+  expect(await later.prompt(sessionId, "and now?")).toBe("end_turn");
+  expect([later.of("tool_call"), later.of("tool_call_update")]).toMatchObject([[{}], [{ status: "failed" }]]);
+});
