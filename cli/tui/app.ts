@@ -18,6 +18,9 @@ import { theme } from "./theme/theme.ts";
 import { userInterfaceOf } from "./user-interface.ts";
 import { welcome } from "./welcome.ts";
 
+/** Text that streams reads no better at more than 20 frames a second. */
+const STREAMING_FRAME_MS = 50;
+
 /** Ties the stage to an agent: events fold into the view, and keys become commands to the session. */
 export class App implements Director {
   readonly stage: Stage = new Stage(this);
@@ -148,7 +151,7 @@ export class App implements Director {
   #hear(event: PublicEvent, session: Session): void {
     const { stage } = this;
     stage.view.trigger.happened({ event, at: Date.now() });
-    stage.requestRender();
+    stage.screen.frames.soon(event.type.endsWith("_update") ? STREAMING_FRAME_MS : undefined);
     if (event.type === "tree_moved") stage.open(session.branch);
     else if (event.type === "session_info_changed") this.setTitle(this.#title);
     else if (event.type === "approval_request") this.#approvals.ask(event);

@@ -18,7 +18,7 @@ export class Approvals {
       const { askApproval } = await import("./pickers/approval.ts");
       while (!question.signal.aborted) {
         await stage.typingPause();
-        const { answer, reason } = (await askApproval(stage.layers, request, question.signal)) ?? {};
+        const { answer, reason } = (await askApproval(stage, request, question.signal)) ?? {};
         if (!answer) return;
         if (answer === "abort") return outbox.abort();
         // If the rule cannot be saved, the call still waits, so the question comes again.

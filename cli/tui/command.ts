@@ -9,6 +9,8 @@ export interface SlashCommand {
   argumentHint?: string;
   /** An extension's command or a template of the same name takes its place. */
   givesWay?: boolean;
+  /** What is submitted next does not wait for it to end. */
+  isLong?: boolean;
   /** What it throws is shown as an error. A template or a skill has none: the session expands it. */
   run?(app: App, args: string): unknown;
   completeArguments?(app: App, prefix: string): Promise<CompletionItem[] | undefined>;
@@ -31,6 +33,7 @@ function contributed({ agent, session }: App): SlashCommand[] {
     ({ name, description = "", completeArguments }): SlashCommand => ({
       name,
       description,
+      isLong: true,
       run: (_, args): unknown => session.prompt(`/${name} ${args}`.trimEnd()),
       completeArguments: async (_, prefix): Promise<CompletionItem[] | undefined> => completeArguments?.(prefix),
     }),

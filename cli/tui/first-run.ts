@@ -12,18 +12,19 @@ const DEMO_DELAY_MS = 40;
 async function showDemo(app: App, options: AgentOptions): Promise<void> {
   const { prepareDemo, DEMO_PROMPT } = await import("../demo.ts");
   const { stage } = app;
+  let goesOn: boolean | undefined;
   await app.start(prepareDemo(DEMO_DELAY_MS));
   try {
     stage.notify("The model's replies are scripted. The loop, the tools and the log are real, in a temporary folder.");
     await app.session.prompt(DEMO_PROMPT);
-    const goesOn = await choose(stage.layers, { title: "That was the demo" }, [
+    goesOn = await choose(stage.layers, { title: "That was the demo" }, [
       { value: true, label: "Set up a model" },
       { value: false, label: "Quit" },
     ]);
-    if (goesOn === false) app.quit();
   } finally {
     await app.start(options);
   }
+  if (goesOn === false) app.quit();
 }
 
 /** Leads someone who has no credentials to a model that works, or to the demo. */

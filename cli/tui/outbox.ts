@@ -79,9 +79,10 @@ export class Outbox {
     const [, name, args = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
     const command = name === undefined ? undefined : await findCommand(app, name);
     const [, bangs, shellLine] = /^(!!?)\s*([^\s!].*)$/s.exec(text) ?? [];
-    // Commands may open dialogs and take long, so what is submitted next does not wait for them.
-    if (command?.run) void app.stage.attempt(() => command.run?.(app, args));
-    else if (shellLine) this.#shell(shellLine, bangs === "!!");
+    if (command?.run) {
+      const ended = app.stage.attempt(() => command.run?.(app, args));
+      if (!command.isLong) await ended;
+    } else if (shellLine) this.#shell(shellLine, bangs === "!!");
     else if (!command && /^\/[\w:-]+$/.test(text) && text !== this.#doubted) {
       this.#doubted = text;
       throw new UserError(`There is no command ${text}. Submit it again to send it to the model.`);
@@ -103,7 +104,7 @@ export class Outbox {
         outcome = await session.bash(command, { excludeFromContext });
       } finally {
         this.#isShellRunning = false;
-        if (session === this.#app.session) stage.view.trigger.shellEnded({ outcome });
+        if (session.id === this.#app.session.id) stage.view.trigger.shellEnded({ outcome });
       }
     });
   }

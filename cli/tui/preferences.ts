@@ -45,6 +45,8 @@ export class Preferences {
     const { transcript, transcriptInput, ownEditor, requestRender } = this.#app.stage;
     const { fullscreenWheelScrollLines: wheelLines, hideThinkingBlock = false } = settings;
     if (transcript.thinkingHidden !== hideThinkingBlock) transcript.thinkingHidden = hideThinkingBlock;
+    transcript.padding = settings.outputPad ?? 1;
+    transcript.scrollbar = settings.fullscreenScrollbar ?? "auto";
     transcriptInput.copiesOnSelect = settings.fullscreenCopyOnSelect ?? true;
     // Terminals on macOS speed the wheel up themselves.
     transcriptInput.wheelLines =

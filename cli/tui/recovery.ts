@@ -12,6 +12,6 @@ export async function offerToGoOn({ session, stage, outbox }: App): Promise<void
     { value: true, label: "Go on", description: "from where it stopped" },
     { value: false, label: "Not now", description: "/continue does it later" },
   ]);
-  if (goesOn) await session.resume();
+  if (goesOn) void stage.attempt(() => session.resume());
   else outbox.takeBack();
 }

@@ -77,7 +77,7 @@ export class Screen {
         this.fail = reject;
         process.on("uncaughtException", this.fail);
         for (const signal of SIGNALS) process.on(signal, onSignal);
-        process.stdin.on("end", () => onSignal("SIGHUP"));
+        for (const event of ["end", "error"]) process.stdin.on(event, () => onSignal("SIGHUP"));
       });
     } finally {
       await this.terminal.drain();

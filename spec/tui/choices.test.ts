@@ -82,7 +82,7 @@ test("with no credentials, the first run shows the demo and then leads to a work
   terminal.submit("mock");
   await terminal.shows(/─ mock ─[\s\S]*›/);
   terminal.paste(`${apiKey}\n`);
-  await terminal.shows("›" + ` ${"•".repeat(apiKey.length)}`);
+  await terminal.shows(`› ${"•".repeat(apiKey.length)}`);
   terminal.press("Enter");
   await terminal.shows("is set up");
   await converse(terminal, "hello", "Done.");
@@ -91,4 +91,20 @@ test("with no credentials, the first run shows the demo and then leads to a work
   terminal.submit("/logout mock");
   await terminal.shows("are removed");
   expect(read("../.reprise/auth.json")).not.toContain(apiKey);
+});
+
+test("trusting one project for once does not trust the next", async () => {
+  const { launch, write, logs, home } = await desk();
+  write(".reprise/prompts/ship.md", "Ship it");
+  write("../other/.reprise/prompts/sink.md", "Sink it");
+  await launch(["-p", "hi"], { cwd: join(home, "other") }).exited();
+  const terminal = launch();
+  await terminal.shows("Trust this project?");
+  terminal.press("Enter");
+  terminal.submit("/trust");
+  await terminal.shows(/not trusted[\s\S]*Trust this project\?/);
+  terminal.press("Down", "Down", "Enter");
+  await terminal.shows("Reloaded");
+  terminal.submit(`/import ${logs()[0]}`);
+  await terminal.shows(/Trust this project\?[\s\S]*other\/\.reprise/);
 });

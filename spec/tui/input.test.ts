@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { ACTIONS } from "../../cli/tui/input/actions.ts";
@@ -103,4 +104,11 @@ test("a configured value replaces the default, an empty list disables, and a mis
   expect(problems).toEqual(['"app.clear": "ctrl+banana" is not a key', '"app.nothing" is not an action']);
   expect([keys.matches("\x11", "app.exit"), keys.matches("\x04", "app.exit")]).toEqual([true, false]);
   expect([keys.matches("\x1a", "app.suspend"), keys.matches("\x03", "app.clear")]).toEqual([false, true]);
+});
+
+test("the manual lists every action with its default keys", () => {
+  const manual = readFileSync(new URL("../../docs/keybindings.md", import.meta.url), "utf8");
+  const listed = [...manual.matchAll(/^\| `((?:tui|app)\.[\w.]+)` \| (.*?) \| (.*) \|$/gm)];
+  const described = listed.map(([, id, keys, does]) => [id, [keys!.replace(/[`,]/g, ""), does]]);
+  expect(Object.fromEntries(described)).toEqual(ACTIONS);
 });

@@ -89,8 +89,11 @@ test("an approval shows the command or the diff, and takes once, always, no with
   const terminal = await open(["--ask"]);
   terminal.submit("go");
   await terminal.shows(/Allow edit a.txt\?[\s\S]*- ?old\n.*\+ ?new/);
+  terminal.submit("still typing");
+  terminal.press("Down");
+  await terminal.shows("❯ Yes, always");
   expect(read("a.txt")).toBe("old\n");
-  terminal.press("Enter");
+  terminal.press("Up", "Enter");
   await terminal.shows(/Allow bash\?.*\n +touch b/);
   expect(read("a.txt")).toBe("new\n");
   terminal.press("Down", "Enter");
@@ -102,6 +105,7 @@ test("an approval shows the command or the diff, and takes once, always, no with
   await terminal.shows(/Allow bash\?.*\n +touch e/);
   terminal.press("Escape");
   await terminal.shows("idle");
+  await editorHolds(terminal, "still typing");
   expect(["b", "c", "d", "e"].filter((name) => existsSync(join(cwd, name)))).toEqual(["b"]);
 });
 

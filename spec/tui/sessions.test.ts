@@ -24,8 +24,7 @@ test("/name, /session, /export, /new and /resume, and the way back is printed on
   terminal.press("Escape");
 
   terminal.submit("/new");
-  await terminal.hides("apples");
-  await converse(terminal, "pears", "Re: pears");
+  expect(await converse(terminal, "pears", "Re: pears")).not.toContain("apples");
   terminal.submit("/resume");
   await terminal.shows(/❯ pears.*open.*\n +Fruit/);
   terminal.type("quinces");

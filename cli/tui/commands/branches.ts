@@ -40,12 +40,12 @@ async function stopRun({ session, outbox }: App): Promise<void> {
   await session.abort();
 }
 
-/** Asks what should come along to `toId`. Undefined if the user backs out. */
+/** Asks what should come along from the entries that are left. Undefined if the user backs out. */
 async function askAboutMove(
-  { session, agent, stage: { layers } }: App,
-  toId: string | null,
+  { agent, stage: { layers } }: App,
+  left: Entry[],
+  entered: Entry[],
 ): Promise<MoveOptions | undefined> {
-  const { left, entered } = session.tree().between(session.state.branch.leafId, toId);
   const options: MoveOptions = {};
   if (left.some(({ type }) => type === "message") && !agent.settings.current.branchSummary?.skipPrompt) {
     const summary = await choose(layers, { title: "Summarise the branch that you leave?" }, [
@@ -70,7 +70,7 @@ async function askAboutMove(
 async function browseTree(app: App): Promise<void> {
   const { session, stage, agent } = app;
   if (session.state.totals.messages === 0) throw new UserError("This session has no messages yet.");
-  const { TreePicker } = await import("../pickers/tree.ts");
+  const { TreePicker, isConversation } = await import("../pickers/tree.ts");
   const tree = session.tree();
   const labelOf = (id: string): string | undefined => tree.labelOf(id)?.label;
   const editLabel = ({ id }: Entry): Promise<void> =>
@@ -91,9 +91,10 @@ async function browseTree(app: App): Promise<void> {
       }),
   );
   if (!entry) return;
-  if (entry.id === session.state.branch.leafId && entry.type === "message" && entry.message.role !== "user")
-    return stage.flash("You are there already");
-  const options = await askAboutMove(app, targetAt(entry).toId);
+  const { toId } = targetAt(entry);
+  const { left, entered } = tree.between(session.state.branch.leafId, toId);
+  if (entered.length === 0 && !left.some(isConversation)) return stage.flash("You are there already");
+  const options = await askAboutMove(app, left, entered);
   if (!options) return browseTree(app);
   await stopRun(app);
   report(
@@ -129,7 +130,7 @@ async function fork(app: App): Promise<void> {
 }
 
 export const commands: SlashCommand[] = [
-  { name: "tree", description: "Move to any point of this session", run: browseTree },
+  { name: "tree", description: "Move to any point of this session", isLong: true, run: browseTree },
   { name: "fork", description: "Start a new session from an earlier prompt", run: fork },
   {
     name: "clone",

@@ -45,9 +45,10 @@ async function trust(app: App): Promise<void> {
     `This project is ${answer.trusted ? "" : "not "}trusted${answer.remember ? "" : " until reprise ends"}.`,
   );
   if (answer.trusted === agent.workspace.trust.trusted) return;
-  // A saved answer is found by the reload. One for this process stands in for `--approve`.
-  agent.options.approve = answer.remember ? undefined : answer.trusted;
-  await reload(app);
+  // The answer stands in for `--approve` during this reload alone: it must not reach a session in another folder.
+  const { approve } = agent.options;
+  agent.options.approve = answer.trusted;
+  await reload(app).finally(() => Object.assign(agent.options, { approve }));
 }
 
 export const commands: SlashCommand[] = [

@@ -68,6 +68,7 @@ export const commands: SlashCommand[] = [
   {
     name: "continue",
     description: "Go on after a crash, an abort, a failure or a limit",
+    isLong: true,
     givesWay: true,
     async run({ session }): Promise<void> {
       if (!session.isIdle || !session.canResume) throw new UserError("There is nothing to go on with.");
@@ -92,6 +93,7 @@ export const commands: SlashCommand[] = [
     name: "compact",
     argumentHint: "[focus]",
     description: "Summarise the older part of the conversation",
+    isLong: true,
     async run({ session, outbox }, instructions): Promise<void> {
       outbox.takeBack();
       // Once it has begun, the transcript tells how it ends.

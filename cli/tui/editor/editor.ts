@@ -2,7 +2,6 @@ import { CompletionMenu } from "../completion/menu.ts";
 import { parseKey } from "../input/key.ts";
 import { type Handlers, keybindings } from "../input/keybindings.ts";
 import { screenRows } from "../terminal/terminal.ts";
-import { truncate } from "../text/row.ts";
 import { theme } from "../theme/theme.ts";
 import { rule } from "../widgets/chrome.ts";
 import type { Focusable } from "../widgets/focusable.ts";
@@ -32,8 +31,6 @@ export class Editor implements PromptEditor {
   paddingX = 1;
   /** Shown in the upper rule. */
   label = "";
-  /** Shown while there is no text. */
-  placeholder = "";
   readonly #history = new History();
 
   readonly #handlers: Handlers = {
@@ -98,7 +95,6 @@ export class Editor implements PromptEditor {
     const inner = width - 2 * margin.length;
     const height = Math.max(1, Math.min(screenRows() - 6, Math.max(5, Math.floor(screenRows() * 0.3))));
     const { rows, above, below } = this.area.view(inner, height, this.focused);
-    if (this.getText() === "") rows[0] += theme.fg("dim", truncate(this.placeholder, inner));
     return [
       rule(width, this.borderColor, this.label, above ? theme.fg("muted", "↑ more") : ""),
       ...rows.map((row) => margin + row),

@@ -1,6 +1,7 @@
 import type { ApprovalRequest } from "../../../events/public.ts";
-import { parseMouse } from "../input/key.ts";
-import type { Layers } from "../layers.ts";
+import { parseKey, parseMouse } from "../input/key.ts";
+import { keybindings } from "../input/keybindings.ts";
+import type { Stage } from "../stage.ts";
 import { inert, inertLine } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
@@ -32,7 +33,7 @@ function previewRows({ preview, args }: ApprovalRequest, width: number): string[
 
 /** Shows what a call would do, and asks. Resolves with undefined if `signal` ends the question. */
 export async function askApproval(
-  layers: Layers,
+  stage: Stage,
   request: ApprovalRequest,
   signal: AbortSignal,
 ): Promise<Approval | undefined> {
@@ -43,6 +44,7 @@ export async function askApproval(
   let preview = { width: 0, rows: [] as string[] };
   let top = 0;
   let height = 1;
+  let wasTyping = false;
   const above = (width: number, room: number): string[] => {
     if (width !== preview.width) preview = { width, rows: previewRows(request, width - 4) };
     const total = preview.rows.length;
@@ -57,7 +59,7 @@ export async function askApproval(
   };
 
   const path = typeof request.args.path === "string" ? ` ${request.args.path}` : "";
-  const answer = await layers.open<Approval["answer"]>((done) => {
+  const answer = await stage.layers.open<Approval["answer"]>((done) => {
     const picker = new Picker<Option>({
       title: inertLine(`Allow ${request.toolName}${withControlsShown(path)}?`),
       above,
@@ -71,17 +73,23 @@ export async function askApproval(
     return {
       render: (width): string[] => picker.render(width),
       handleInput(data): void {
+        const { text = "" } = parseKey(data);
+        const isTyping = text !== "";
         const action = parseMouse(data)?.action;
         if (action === "wheelUp" || action === "wheelDown") scroll(action === "wheelUp" ? -3 : 3);
+        // Someone who goes on writing has not seen the question. Their text is kept, and their Enter is no answer.
+        else if (isTyping || (wasTyping && keybindings.matches(data, "tui.select.confirm")))
+          stage.editor.insertTextAtCursor?.(text);
         else picker.handleInput(data);
+        wasTyping = isTyping;
       },
     };
   }, signal);
   if (answer !== "no") return answer && { answer };
-  const reason = await askLine(layers, {
+  const reason = await askLine(stage.layers, {
     title: "Why not?",
     placeholder: "What the model should do instead (optional)",
     signal,
   });
-  return reason === undefined ? askApproval(layers, request, signal) : { answer, reason: reason.trim() || undefined };
+  return reason === undefined ? askApproval(stage, request, signal) : { answer, reason: reason.trim() || undefined };
 }

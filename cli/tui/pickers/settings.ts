@@ -34,9 +34,11 @@ function settingsOf(app: App): Setting[] {
     ["branchSummary.skipPrompt", "Skip branch summaries", OFF],
     ["quietStartup", "Quiet start", [false, "header", true]],
     ["fullscreenExitOutput", "Print on exit", ["resume-hint", "transcript"]],
+    ["fullscreenScrollbar", "Scrollbar", ["auto", "always", "hidden"]],
     ["fullscreenCopyOnSelect", "Copy on select", ON],
     ["fullscreenWheelScrollLines", "Wheel speed", ["auto", 1, 2, 3, 5, 10]],
     ["editorPaddingX", "Editor padding", [1, 2, 3, 0]],
+    ["outputPad", "Transcript padding", [1, 0]],
     ["autocompleteMaxVisible", "Completions shown", [8, 12, 20, 3, 5]],
   ];
 }

@@ -39,7 +39,7 @@ function roleOf(entry: Entry): string {
 }
 
 /** A reply that only calls tools is told by its results, and bookkeeping is not part of the conversation. */
-function isConversation(entry: Entry): boolean {
+export function isConversation(entry: Entry): boolean {
   if (entry.type !== "message") return entry.type === "compaction" || entry.type === "branchSummary";
   const { message } = entry;
   if (message.role === "custom") return message.display;

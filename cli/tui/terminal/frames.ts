@@ -12,9 +12,9 @@ export class Frames {
     this.#draw = draw;
   }
 
-  /** For what streams in: at most one frame in each 33 ms. */
-  soon(): void {
-    this.#at(this.#drawnAt + FRAME_MS);
+  /** For what changes by itself: no sooner than `intervalMs` after the last frame. */
+  soon(intervalMs: number = FRAME_MS): void {
+    this.#at(this.#drawnAt + intervalMs);
   }
 
   /** For a spinner or a countdown. */

@@ -58,9 +58,8 @@ export class Terminal {
     this.#listener = listener;
     this.#program.on("resize", () => this.redraw());
     process.on("exit", () => this.leave());
-    // A closed terminal fails each read and write. SIGHUP follows, and ends the process in good order.
+    // A closed terminal fails each write. SIGHUP follows, and ends the process in good order.
     process.stdout.on("error", () => {});
-    process.stdin.on("error", () => {});
     process.stdin.setEncoding("utf8").on("data", (chunk: string) => this.#splitter.write(chunk));
   }
 

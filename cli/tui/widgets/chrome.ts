@@ -1,8 +1,11 @@
 import type { Action } from "../input/actions.ts";
 import { keybindings } from "../input/keybindings.ts";
+import { screenRows } from "../terminal/terminal.ts";
 import { truncate } from "../text/row.ts";
 import { visibleWidth } from "../text/width.ts";
 import { theme } from "../theme/theme.ts";
+
+const ROOMY_ROWS = 20;
 
 /** A key, by its action or as it is written, and what it does. */
 export type Hint = readonly [key: Action | { written: string }, does: string];
@@ -41,6 +44,7 @@ export function panel(
   return [
     rule(width, border, theme.bold(title), theme.fg("muted", corner)),
     ...body,
+    ...(screenRows() >= ROOMY_ROWS ? [""] : []),
     ...hintRows(hints, width),
     rule(width, border),
   ];

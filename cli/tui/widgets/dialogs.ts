@@ -79,7 +79,7 @@ export function askLine(layers: Layers, question: Question & FieldOptions): Prom
     (done) => ({
       render(width): string[] {
         const input = field.render(width);
-        const body = [...messageRows(question, width, screenRows() - input.length - 5), ...input];
+        const body = [...messageRows(question, width, screenRows() - input.length - 6), ...input];
         return panel(width, titleOf(question), body, hints, question.corner?.());
       },
       handleInput: (data): boolean =>
