@@ -1,4 +1,5 @@
 import { lazyRows, type Rows, stack } from "../text/rows.ts";
+import { visibleWidth } from "../text/width.ts";
 import { breakLine, wrapMarked } from "../text/wrap.ts";
 import { painter } from "../theme/look.ts";
 import { theme } from "../theme/theme.ts";
@@ -23,7 +24,8 @@ export function codeRows(lines: readonly string[], language: string | undefined,
     const page = lines.slice(start, start + PAGE_LINES);
     const length = page.reduce((sum, line) => sum + breakLine(line, Math.max(1, width)).length, 0);
     const coloured = (): readonly string[] => (language === undefined ? page : colourCode(page, language));
-    pages.push(lazyRows(length, () => coloured().flatMap((line) => wrapMarked(line, width))));
+    const wrapped = (): string[] => coloured().flatMap((line) => wrapMarked(line, width));
+    pages.push(lazyRows(length, page.every((line) => visibleWidth(line) <= width) ? coloured : wrapped));
   }
   return stack(pages);
 }
