@@ -134,6 +134,9 @@ function outcome<Tag extends string, Fields extends TProperties>(
   return tagged(type, { ...Answering, ...fields });
 }
 
+/** The hook that was last asked. */
+const waitingFor = Optional(Type.Object({ by: Text, hook: Text }));
+
 const Outcomes = Type.Union([
   outcome("hook.answered", {
     hook: HookName,
@@ -172,9 +175,8 @@ const Outcomes = Type.Union([
   outcome("tool.finished", { result: ToolResult, durationMs: Optional(Count) }),
   outcome("files.restored", FilesRestored.properties),
   outcome("timer.elapsed", {}),
-  /** `waitingFor` names the hook that did not answer. */
-  outcome("deadline.passed", { waitingFor: Optional(Type.Object({ by: Text, hook: Text })) }),
-  outcome("effect.failed", { message: Text }),
+  outcome("deadline.passed", { waitingFor }),
+  outcome("effect.failed", { message: Text, waitingFor }),
 ]);
 
 /** Everything that can change what the agent does next. */

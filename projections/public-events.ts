@@ -152,6 +152,9 @@ export class PublicEvents {
       case "hook.answered":
         for (const { by, message } of happening.errors) this.blame(by, happening.hook, message);
         break;
+      case "effect.failed":
+        if (happening.waitingFor) this.blame(happening.waitingFor.by, happening.waitingFor.hook, happening.message);
+        break;
       case "deadline.passed":
         if (happening.waitingFor)
           this.blame(happening.waitingFor.by, happening.waitingFor.hook, "It did not answer in time.");

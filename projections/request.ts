@@ -16,17 +16,19 @@ import type { Tree } from "./tree.ts";
 const LEAST_OUTPUT_TOKENS = 1024;
 const NO_TOOLS = [] as const;
 
+const recordedText = memo((message: Message) => JSON.stringify(message));
+
 /** A changed context in terms of the original, so that the log does not repeat the history at every turn. */
 export function piecesOf(original: readonly Message[], changed: readonly Message[]): ContextPieces | undefined {
-  const texts = memo((message: Message) => JSON.stringify(message));
   let places: Map<string, number> | undefined;
   const pieces: ContextPieces = [];
   let expected = 0;
   for (const message of changed) {
     const next = original[expected];
-    const isNext = next !== undefined && (next === message || texts(next) === texts(message));
-    if (!isNext) places ??= new Map(original.map((other, index) => [texts(other), index]));
-    const index = isNext ? expected : places?.get(texts(message));
+    const text = JSON.stringify(message);
+    const isNext = next !== undefined && recordedText(next) === text;
+    if (!isNext) places ??= new Map(original.map((other, index) => [recordedText(other), index]));
+    const index = isNext ? expected : places?.get(text);
     const last = pieces.at(-1);
     if (index === undefined) pieces.push(message);
     else if (Array.isArray(last) && last[1] === index) last[1]++;

@@ -4,6 +4,7 @@ import type { Header, LogRecord } from "../events/records.ts";
 import { type Activity, applyActivity, type Happening, NO_ACTIVITY } from "./activity.ts";
 import { type Branch, branchAt, EMPTY_BRANCH, extend } from "./branch.ts";
 import { draftsOf } from "./drafts.ts";
+import { lostFacts } from "./mend.ts";
 import { applyTotals, NO_TOTALS, type Totals } from "./totals.ts";
 import { type EntryRef, Tree } from "./tree.ts";
 
@@ -70,7 +71,7 @@ export function applyRecord(
   const changes: Change[] = [];
   let after: SessionState = { ...state, seq, at, cwd: event.type === "session.opened" ? event.cwd : state.cwd };
   let nth = 0;
-  for (const happening of [event, ...facts]) {
+  for (const happening of [...lostFacts(state.activity, state.branch, event), event, ...facts]) {
     const before = after;
     const added: Entry[] = [];
     for (const draft of draftsOf(before.activity, before.branch, happening, at)) {

@@ -56,11 +56,17 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
   const sameId = id === undefined || noSession ? undefined : sessionWithId(store, cwd, id);
   if (fork && sameId) throw new UserError(`This folder already has a session with the id ${id}.`);
   if (fork) return forkedJournal(place, findSession(store, cwd, fork), choice);
-  const path = session
-    ? findSession(store, cwd, session)
-    : (sameId ?? (choice.continue ? latestSession(store, cwd) : undefined));
-  if (path) return noSession ? forkedJournal(place, path) : journalAt(place, path);
-  const notices = choice.continue ? [`${cwd} has no session to continue, so this is a new one.`] : [];
+  const unreadable: string[] = [];
+  const latest = choice.continue ? latestSession(store, cwd, (path) => unreadable.push(path)) : undefined;
+  const notices = unreadable
+    .slice(0, 3)
+    .map((path) => `${path} was passed over: line 1 is not a header that this reprise can read.`);
+  const path = session ? findSession(store, cwd, session) : (sameId ?? latest);
+  if (path) {
+    const chosen = await (noSession ? forkedJournal(place, path) : journalAt(place, path));
+    return { journal: chosen.journal, notices: [...notices, ...chosen.notices] };
+  }
+  if (choice.continue) notices.push(`${cwd} has no session to continue, so this is a new one.`);
   return { journal: newJournal(place, { id, parent: choice.parent }), notices };
 }
 

@@ -82,6 +82,13 @@ export async function equip(
   if (choice && options.apiKey && (named || options.models))
     models.setRuntimeKey(choice.model.provider, options.apiKey);
   if (choice) session.setModel(choice.model);
+  for (const name of settings.fallbackModels ?? []) {
+    const [provider = "", ...id] = name.split("/");
+    // A local server is not woken just to be checked.
+    const isLocal = models.providers().some((other) => other.id === provider && other.isLocal);
+    if (!isLocal && !(await usable(models, provider, id.join("/"))))
+      warn(`The fallback model ${name} is unknown or has no credentials.`);
+  }
   const usualLevel =
     (choice && settings.modelThinkingLevels?.[nameOf(choice.model)]) ?? settings.defaultThinkingLevel ?? "medium";
   session.setThinkingLevel(

@@ -1,6 +1,7 @@
+import { schemaFault } from "../../events/config-text.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import { messageOf } from "../../events/errors.ts";
-import type { EventOf, Verdict } from "../../events/events.ts";
+import { type EventOf, Verdict } from "../../events/events.ts";
 import type { Message } from "../../events/messages.ts";
 import type { HookName } from "../../events/policy.ts";
 import type { TraceContext } from "../../machines/trace-rules.ts";
@@ -75,11 +76,11 @@ function inputOf(run: Run, hook: HookName): Fields {
     case "transformContext":
       return { messages: contextOf(state.branch), systemPrompt: systemPromptOf(state) };
     case "afterReply":
-      return { reply: structuredClone(turn?.reply) };
+      return { reply: turn?.reply };
     case "beforeToolCall":
     case "afterToolCall": {
       const { call: toolCall, args, result, parent = "" } = openCall(run);
-      return structuredClone({ toolCall, args, result, parentToolCallId: calls[parent]?.call.id });
+      return { toolCall, args, result, parentToolCallId: calls[parent]?.call.id };
     }
     case "shouldStopAfterTurn":
       return { ...lastExchange(messagesOf(state.branch)), entries: [] };
@@ -107,26 +108,42 @@ const SETS: Record<HookName, (keyof Verdict)[]> = {
   beforeCompaction: ["cancel", "summary", "firstKeptEntryId", "details", "usage"],
 };
 
+const ADD_ENTRIES: HookName[] = ["prepareNextTurn", "shouldStopAfterTurn", "beforeSettle"];
+
+/** The verdict with one more party's answer in it. It throws if that answer could not be recorded. */
+function withAnswer(verdict: Verdict, hook: HookName, answer: Fields): Verdict {
+  const given: Verdict = Object.fromEntries(
+    SETS[hook].flatMap((field) => (field in answer ? [[field, answer[field]]] : [])),
+  );
+  if (hook === "beforeTrace" || hook === "transformContext") given.messages = answer.messages as Message[] | undefined;
+  if (ADD_ENTRIES.includes(hook)) given.entries = draftsIn(answer);
+  const fault = schemaFault(Verdict, given);
+  if (fault) throw new Error(`Its answer is malformed: ${fault.message}`);
+  const joined = <Item>(earlier: Item[] = [], later: Item[] = []): Item[] | undefined =>
+    earlier.length || later.length ? [...earlier, ...later] : undefined;
+  const messages = hook === "beforeTrace" ? joined(verdict.messages, given.messages) : undefined;
+  return {
+    ...verdict,
+    ...given,
+    ...(verdict.stop && { stop: true }),
+    messages,
+    entries: joined(verdict.entries, given.entries),
+  };
+}
+
 export async function askHook(run: Run, hook: HookName): Promise<Report> {
-  const input = inputOf(run, hook);
-  const original = input.messages;
-  const verdict: Verdict = {};
+  // Hooks get copies, so that nothing changes in the session but through a recorded verdict.
+  const input = structuredClone(inputOf(run, hook));
+  let verdict: Verdict = {};
   const answered = await askParties(run, hook, input, (answer) => {
-    const allowed = Object.fromEntries(
-      SETS[hook].flatMap((field) => (field in answer ? [[field, answer[field]]] : [])),
-    );
-    Object.assign(verdict, allowed, verdict.stop && { stop: true });
-    Object.assign(hook === "afterToolCall" ? (input.result as Fields) : input, allowed);
+    verdict = withAnswer(verdict, hook, answer);
+    for (const field of SETS[hook])
+      if (field in answer) ((hook === "afterToolCall" ? input.result : input) as Fields)[field] = answer[field];
     if (hook === "transformContext") input.messages = answer.messages ?? input.messages;
-    else if (hook === "beforeTrace")
-      verdict.messages = [...(verdict.messages ?? []), ...((answer.messages as Message[]) ?? [])];
-    else if (hook === "prepareNextTurn" || "entries" in input) {
-      verdict.entries = [...(verdict.entries ?? []), ...draftsIn(answer)];
-      input.entries = verdict.entries;
-    }
+    if (verdict.entries) input.entries = verdict.entries;
     return !verdict.block && !verdict.cancel;
   });
-  if (input.messages !== original)
+  if (hook === "transformContext")
     verdict.context = piecesOf(contextOf(run.session.state.branch), input.messages as Message[]);
   return { type: "hook.answered", hook, verdict, ...answered };
 }

@@ -58,7 +58,7 @@ const effectLogic = fromCallback<Order, Assignment>(({ input, receive }) => {
     try {
       send({ ...outcome, ...address });
     } catch (error) {
-      send({ type: "effect.failed", message: messageOf(error), ...address });
+      send({ type: "effect.failed", message: messageOf(error), waitingFor: run.waitingFor, ...address });
     }
   };
   const run: Run = {
@@ -89,7 +89,7 @@ const effectLogic = fromCallback<Order, Assignment>(({ input, receive }) => {
       const outcome = perform(run);
       finish(outcome instanceof Promise ? await outcome : outcome);
     } catch (error) {
-      finish({ type: "effect.failed", message: messageOf(error) });
+      finish({ type: "effect.failed", message: messageOf(error), waitingFor: run.waitingFor });
     }
   });
 

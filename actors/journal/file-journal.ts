@@ -125,6 +125,8 @@ export class FileJournal implements Journal {
   close(): void {
     try {
       this.sync();
+    } catch (error) {
+      throw new UserError(`The session could not be saved to ${this.path}: ${messageOf(error)}.`);
     } finally {
       if (this.file) this.disk.closeSync(this.file.fd);
       this.unlock?.();
@@ -174,7 +176,9 @@ export class FileJournal implements Journal {
     this.unlock = lockLog(disk, path);
     if (disk.statSync(path, { throwIfNoEntry: false })?.size) throw new Error("another file is there already");
     this.isNew = true;
-    return { disk, fd: disk.openSync(path, "a+", PRIVATE_FILE) };
+    const fd = disk.openSync(path, "a+", PRIVATE_FILE);
+    disk.fchmodSync(fd, PRIVATE_FILE);
+    return { disk, fd };
   }
 
   private fill(write: (file: OpenFile) => void): OpenFile {
@@ -199,7 +203,9 @@ export class FileJournal implements Journal {
   /** A log that was deleted can still be read through its descriptor, so it is written anew, whole. */
   private restoreIfDeleted(): void {
     const old = this.file;
-    if (!old || this.disk.fstatSync(old.fd).nlink > 0) return;
+    const stats = old && this.disk.fstatSync(old.fd);
+    if (stats && stats.size < this.end.offset) throw new Error("something else has cut the file short");
+    if (!old || stats?.nlink) return;
     this.file = this.fill((file) => {
       for (let from = 0; from < this.end.offset; from += COPY_BYTES) {
         writeAll(file, readRange(old, from, Math.min(COPY_BYTES, this.end.offset - from)));

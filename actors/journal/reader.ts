@@ -43,9 +43,12 @@ export class RecordCursor {
   /** The bytes after the last newline: a whole record that lacks only that, or a torn one. */
   unended?: "whole" | "torn";
   private readonly file: OpenFile;
+  /** A record at or below this is a repeat. A number that leaps may itself be damaged, so it does not raise the floor. */
+  private floor: number;
 
   constructor(file: OpenFile, from: Position) {
     this.file = file;
+    this.floor = from.seq;
     this.position = from;
   }
 
@@ -59,6 +62,10 @@ export class RecordCursor {
       // A line is counted when its newline comes.
       if (end !== undefined) this.position = { offset: end, line: line + 1, seq: record?.seq ?? seq };
       else if (record) this.position = { offset: offset + Buffer.byteLength(text), line, seq: record.seq };
+      if (record && record.seq !== seq + 1 && !this.damage.length) {
+        this.damage.push(`line ${line + 1} holds record ${record.seq}, where record ${seq + 1} should be`);
+      }
+      if (record) this.floor = record.seq === seq + 1 ? record.seq : Math.min(seq, record.seq);
       if (record) yield record;
       else if (parsed && end !== undefined) this.damage.push(`line ${line + 1} is damaged and was left out: ${parsed}`);
     }
@@ -69,7 +76,7 @@ export class RecordCursor {
     try {
       if (text.length < 3 && !text.trim()) return undefined;
       const record = JSON.parse(text) as LogRecord;
-      return recordFault(record) ?? (record.seq > this.position.seq ? record : `record ${record.seq} is out of order`);
+      return recordFault(record) ?? (record.seq > this.floor ? record : `record ${record.seq} is out of order`);
     } catch {
       return "it is not JSON";
     }

@@ -9,7 +9,7 @@ import type { StreamOptions } from "../../providers/contract.ts";
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say has no return statement
 type Answer<Value> = Value | undefined | void | Promise<Value | undefined | void>;
 
-/** `signal` fires when the answer is no longer wanted. Messages are the session's own: return changed copies. */
+/** `signal` fires when the answer is no longer wanted. The input is a copy. */
 type Hook<Input, Value> = (input: Input & { signal: AbortSignal }) => Answer<Value>;
 
 interface AboutCall {

@@ -66,6 +66,10 @@ export class SessionActor implements SessionView {
     return this.charts !== CLOSED || this.isHalted;
   }
 
+  get isTracing(): boolean {
+    return this.traceAbort !== undefined;
+  }
+
   get isIdle(): boolean {
     return this.charts.live.size === 1 && this.charts.live.get("session")?.awaited === undefined;
   }
@@ -224,7 +228,7 @@ export class SessionActor implements SessionView {
     try {
       write();
     } catch (cause) {
-      const reason = `The session could not be saved to ${this.journal.path}: ${messageOf(cause)}. What was saved before is safe.`;
+      const reason = `The session could not be saved to ${this.journal.path}: ${messageOf(cause)}. `;
       const error = new UserError(reason, { cause });
       const wasTracing = this.charts.live.size > 1;
       this.abandon(error);
@@ -237,6 +241,8 @@ export class SessionActor implements SessionView {
 
   private abandon(error: Error): void {
     this.charts = CLOSED;
+    this.traceAbort?.abort();
+    this.traceAbort = undefined;
     this.effects.cancelAll();
     for (const waiter of this.waiters) waiter.reject(error);
     this.waiters.clear();

@@ -1,11 +1,10 @@
 import { Observable } from "rxjs";
-import { asContent, textOf } from "../../events/content.ts";
 import type { Entry, EntryDraft } from "../../events/entries.ts";
 import { UserError } from "../../events/errors.ts";
 import type { Lane } from "../../events/events.ts";
-import type { ImageBlock, Message, Usage } from "../../events/messages.ts";
+import type { Message, Usage } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
-import type { ApprovalRequest, CompactionResult, Outcome, PublicEvent } from "../../events/public.ts";
+import type { ApprovalRequest, CompactionResult, PublicEvent } from "../../events/public.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { clampThinking } from "../../events/thinking.ts";
 import { stateOf } from "../../machines/drive.ts";
@@ -13,18 +12,17 @@ import { hasRequestsIn } from "../../machines/queue.ts";
 import { entriesOf } from "../../projections/branch.ts";
 import { lastReplyText, messagesOf, owesReply } from "../../projections/conversation.ts";
 import { approvalOf, compactionResultOf, queuedTexts } from "../../projections/public-events.ts";
-import type { Change, SessionState } from "../../projections/state.ts";
+import type { SessionState } from "../../projections/state.ts";
 import { contextTokens } from "../../projections/tokens.ts";
 import type { Tree } from "../../projections/tree.ts";
 import type { ShellResult } from "../../tools/bash/run.ts";
-import { fitImages } from "../../tools/images.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { FileDiff } from "../undo/diff.ts";
 import type { Listener } from "./barrier.ts";
 import type { Environment } from "./environment.ts";
 import type { HookSet } from "./hooks.ts";
-import { type Input, Inputs } from "./inputs.ts";
+import { Inputs } from "./inputs.ts";
 import { isSameJson, Loadout } from "./loadout.ts";
 import {
   type Moved,
@@ -36,33 +34,11 @@ import {
   targetAt,
   undoTarget,
 } from "./moves.ts";
+import { Prompting, type PromptOptions, type RunResult, type SendOptions } from "./prompting.ts";
 import { SessionActor } from "./session-actor.ts";
 import type { Toolbox } from "./toolbox.ts";
 
-export interface PromptOptions extends Partial<Omit<Input, "text">> {
-  /** False sends the text as it is, without commands, templates or skills. */
-  expand?: boolean;
-  /** Called once the prompt's fate is known, before any event that follows from it. */
-  onAccepted?(disposition: "started" | "queued" | "handled"): void;
-}
-
-export interface RunResult {
-  /** `queued` and `handled` mean that this call started no run. */
-  outcome: Outcome | "queued" | "handled";
-  /** Why it failed or stopped. */
-  reason?: string;
-  /** The text of the reply that ended the run. */
-  text: string;
-}
-
-const isSettled = ({ happening }: Change): boolean =>
-  happening.type === "trace.settled" && happening.outcome !== "interrupted";
-
-function resultOf({ happening, after }: Change): RunResult {
-  const { outcome, reason } = happening as Extract<Change["happening"], { type: "trace.settled" }>;
-  const last = messagesOf(after.branch).findLast(({ role }) => role === "assistant" || role === "user");
-  return { outcome, reason, text: last?.role === "assistant" ? textOf(last.content) : "" };
-}
+export type { PromptOptions, RunResult };
 
 /** One conversation. Commands become events for its charts, and all that it tells is folded from its log. */
 export class Session {
@@ -74,6 +50,7 @@ export class Session {
   readonly actor: SessionActor;
   readonly cwd: string;
   private readonly loadout: Loadout;
+  private readonly prompting: Prompting;
   private readonly environment: Environment;
   private readonly shells = new Map<AbortController, Promise<unknown>>();
   private readonly asking = { count: 0, endedAt: 0 };
@@ -90,6 +67,7 @@ export class Session {
       recordLoadout: (): void => this.loadout.record(this.actor),
       lastAskedAt: (): number => (this.asking.count ? environment.clock.now() : this.asking.endedAt),
     });
+    this.prompting = new Prompting(this.actor, this.inputs, this.loadout, environment);
     this.loadout.adopt(this.state.branch);
   }
 
@@ -165,7 +143,7 @@ export class Session {
   }
 
   get isRunning(): boolean {
-    return this.charts.session === "open.running";
+    return this.actor.isTracing;
   }
 
   /** While a trace is under way, a signal that fires when it is aborted. */
@@ -263,56 +241,23 @@ export class Session {
   }
 
   /** Resolves when the run has settled and every subscriber has heard so. A failed run is a result, not a rejection. */
-  async prompt(text: string, options: PromptOptions = {}): Promise<RunResult> {
-    const command = options.expand !== false && this.inputs.commandIn(text);
-    if (command) await command();
-    const prepared = command ? undefined : await this.prepare(text, options);
-    if (prepared)
-      return this.send(prepared.messages, (this.isRunning && options.whileBusy) || "prompt", {
-        ...options,
-        ...prepared,
-      });
-    options.onAccepted?.("handled");
-    return { outcome: "handled", text: "" };
+  prompt(text: string, options: PromptOptions = {}): Promise<RunResult> {
+    return this.prompting.submit(text, "prompt", options);
   }
 
   /** Enters before the next model call. While the session is idle, it waits for the next run. */
   steer(text: string, options: PromptOptions = {}): Promise<"queued" | "handled"> {
-    return this.enqueue(text, { ...options, whileBusy: "steer" });
+    return this.enqueue(text, "steer", options);
   }
 
   /** Enters when the run would otherwise end. */
   followUp(text: string, options: PromptOptions = {}): Promise<"queued" | "handled"> {
-    return this.enqueue(text, { ...options, whileBusy: "followUp" });
+    return this.enqueue(text, "followUp", options);
   }
 
   /** Queues messages of any kind as they are. They are in the log when this returns its promise. */
-  send(
-    messages: Message[],
-    lane: Lane,
-    options: Pick<PromptOptions, "onAccepted" | "whileBusy"> & { by?: string[] } = {},
-  ): Promise<RunResult> {
-    // A prompt that waits for a summary counts as a run, though that has not started yet.
-    const isBehindPrompt = lane === "prompt" && this.state.activity.queue.some((item) => item.lane === "prompt");
-    const event = {
-      type: "message.queued",
-      lane: (isBehindPrompt && options.whileBusy) || lane,
-      messages,
-      by: options.by?.length ? options.by : undefined,
-    } as const;
-    if (event.lane !== "prompt") {
-      this.actor.dispatch(event);
-      options.onAccepted?.("queued");
-      return Promise.resolve({ outcome: "queued", text: "" });
-    }
-    this.readyToRun();
-    const settled = this.actor.command(
-      event,
-      isSettled,
-      "A run is under way. Steer it, queue a follow-up, or wait for it.",
-    );
-    options.onAccepted?.("started");
-    return settled.then(resultOf);
+  send(messages: Message[], lane: Lane, options: SendOptions = {}): Promise<RunResult> {
+    return this.prompting.send(messages, lane, options);
   }
 
   /** Takes back the steering and follow-up messages that have not been delivered. */
@@ -324,16 +269,13 @@ export class Session {
 
   /** Goes on where a crash, an abort, a failure or a limit left off. */
   async resume(): Promise<RunResult> {
-    await this.idle();
-    if (!this.canResume) return { outcome: "completed", text: this.lastReplyText ?? "" };
-    this.readyToRun();
-    return resultOf(
-      await this.actor.command({ type: "trace.resumed", owesReply: owesReply(this.state.branch) }, isSettled),
-    );
+    if (!this.isIdle) await this.idle();
+    return this.canResume ? this.prompting.resume() : { outcome: "completed", text: this.lastReplyText ?? "" };
   }
 
   /** Stops the run, the summary or the move under way. Queued messages stay queued. A listener may await this. */
   async abort(): Promise<void> {
+    this.prompting.noteAbort();
     if (!this.isIdle) this.actor.dispatch({ type: "abort.requested" });
     await this.actor.rested();
   }
@@ -346,9 +288,10 @@ export class Session {
   /** Resolves when nothing is under way and subscribers have heard all. A listener must not await this. */
   async idle(): Promise<void> {
     do {
+      await this.prompting.preparing;
       await this.actor.rested();
       await this.actor.barrier.drained();
-    } while (!this.isIdle);
+    } while (!this.isIdle || this.prompting.preparing);
   }
 
   /** Answers an `approval_request`. */
@@ -362,7 +305,7 @@ export class Session {
   /** Summarises the older part of the conversation. A run that is under way is aborted first. */
   async compact(instructions?: string): Promise<CompactionResult> {
     if (this.isRunning) await this.abort();
-    this.readyToRun();
+    this.prompting.readyToRun();
     const { happening, after } = await this.actor.command(
       { type: "compaction.requested", instructions },
       (change) => change.happening.type === "summary.ended",
@@ -461,40 +404,13 @@ export class Session {
     }
   }
 
-  private readyToRun(): void {
-    if (!this.model)
-      throw new UserError("No model is selected. Choose one with --model or /model, or add a key with /login.");
-    this.loadout.record(this.actor);
-  }
-
-  private async prepare(
-    given: string,
+  private async enqueue(
+    text: string,
+    lane: "steer" | "followUp",
     options: PromptOptions,
-  ): Promise<{ messages: Message[]; by: string[] } | undefined> {
-    const { images = [], source = "interactive", expand = true } = options;
-    const filtered = await this.inputs.filter({
-      text: given,
-      images,
-      source,
-      whileBusy: this.isIdle ? undefined : options.whileBusy,
-    });
-    if (!filtered) return undefined;
-    const text = expand ? this.environment.expand(filtered.input.text) : filtered.input.text;
-    if (!text.trim() && !filtered.input.images.length) throw new UserError("The message is empty.");
-    const blocks: ImageBlock[] = filtered.input.images;
-    const content = await fitImages([...(text ? asContent(text) : []), ...blocks], {
-      resize: this.environment.resizesImages(),
-    });
-    return { messages: [{ role: "user", content, timestamp: this.environment.clock.now() }], by: filtered.by };
-  }
-
-  private async enqueue(text: string, options: PromptOptions & { whileBusy: Lane }): Promise<"queued" | "handled"> {
-    if (options.expand !== false && this.inputs.commandIn(text))
-      throw new UserError("A command cannot be queued. Send it as a prompt.");
-    const prepared = await this.prepare(text, options);
-    if (!prepared) return "handled";
-    await this.send(prepared.messages, options.whileBusy, { ...options, ...prepared });
-    return "queued";
+  ): Promise<"queued" | "handled"> {
+    const { outcome } = await this.prompting.submit(text, lane, { ...options, whileBusy: lane });
+    return outcome === "handled" ? outcome : "queued";
   }
 
   private async moveTo(target: MoveTarget, options: MoveOptions): Promise<Moved> {

@@ -47,12 +47,21 @@ export function logsIn(store: SessionStore, cwd?: string): string[] {
   );
 }
 
-export function latestSession(store: SessionStore, cwd: string): string | undefined {
+export function latestSession(
+  store: SessionStore,
+  cwd: string,
+  onUnreadable?: (path: string) => void,
+): string | undefined {
   const dated = logsIn(store, cwd).map((path) => ({
     path,
     changedAt: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0,
   }));
-  return dated.sort((a, b) => b.changedAt - a.changedAt).find(({ path }) => headerAt(path)?.cwd === cwd)?.path;
+  for (const { path } of dated.sort((a, b) => b.changedAt - a.changedAt)) {
+    const header = headerAt(path);
+    if (header?.cwd === cwd) return path;
+    if (!header) onUnreadable?.(path);
+  }
+  return undefined;
 }
 
 function idOf(path: string): string {

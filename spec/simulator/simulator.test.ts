@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { Type } from "@sinclair/typebox";
 import { describe, expect, test } from "vitest";
 import { chartOf } from "../../events/actor-names.ts";
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import { CHART_NAMES, describeChart } from "../../machines/describe.ts";
 import { stateOf } from "../../machines/drive.ts";
+import type { Tool } from "../../tools/tool.ts";
 import type * as Testing from "../testing/index.ts";
 
 // The bundle, as authors of tools get it. Its lazy imports need no I/O, so a seed always gives the same run.
@@ -60,8 +62,10 @@ const COINCIDENCES: Testing.Scenario[] = [
 
 describe("over generated schedules", { timeout: 600_000 }, () => {
   const coverage = new Coverage();
-  /** For each state, the shortest schedule that rests in it. */
-  const ways = new Map<string, { scenario: Testing.Scenario; length: number }>();
+  /** For each state, the schedules that rest in it, and how long their logs are. */
+  const ways = new Map<string, Map<Testing.Scenario, number>>();
+  const shortestWays = (state: string) =>
+    [...(ways.get(state) ?? [])].sort((a, b) => a[1] - b[1]).map(([scenario]) => scenario);
 
   test("every invariant holds, and every run replays", async () => {
     const property = fc.asyncProperty(scenarios(), async (scenario) => {
@@ -69,12 +73,11 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
       coverage.add(replayed);
       for (const [actor, { snapshot }] of replayed.flatMap(({ step }) => [...(step?.charts.live ?? [])])) {
         const state = `${chartOf(actor)}.${stateOf(snapshot)}`;
-        if (replayed.length < (ways.get(state)?.length ?? Infinity))
-          ways.set(state, { scenario, length: replayed.length });
+        ways.set(state, (ways.get(state) ?? new Map()).set(scenario, replayed.length));
       }
     });
     await fc.assert(property, {
-      numRuns: 900,
+      numRuns: 700,
       seed: SEED,
       examples: COINCIDENCES.map((scenario) => [scenario]),
       includeErrorInReport: true,
@@ -84,18 +87,18 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
   test("they hold when any waiting state is aborted, failed or made overdue", async () => {
     expect(waitingStates().filter((state) => !ways.has(state))).toEqual([]);
     for (const state of waitingStates()) {
-      const { scenario } = ways.get(state)!;
-      for (const type of INTERFERENCE) {
-        const traps = [{ state, action: { type } }, ...scenario.traps.filter((trap) => trap.state !== state)];
-        coverage.add((await simulate({ ...scenario, traps })).replayed);
-      }
+      for (const scenario of shortestWays(state).slice(0, 3))
+        for (const type of INTERFERENCE) {
+          const traps = [{ state, action: { type } }, ...scenario.traps.filter((trap) => trap.state !== state)];
+          coverage.add((await simulate({ ...scenario, traps })).replayed);
+        }
     }
   });
 
   test("they hold for a crash inside and after every append", async () => {
     const states = ["tool.draining", "tool.checking.asking", "trace.compacting", "session.open.moving.restoring"];
     for (const [index, state] of states.entries()) {
-      const runs = await simulateEveryCrash({ ...ways.get(state)!.scenario, toolsChange: index % 2 === 0 });
+      const runs = await simulateEveryCrash({ ...shortestWays(state)[0]!, toolsChange: index % 2 === 0 });
       expect(runs.slice(1).every(({ crashes }) => crashes === 1)).toBe(true);
       for (const { replayed } of runs) coverage.add(replayed);
     }
@@ -127,14 +130,18 @@ describe("the shape of the charts", () => {
   });
 });
 
-test("an author's hook that breaks an invariant shrinks to a small schedule, with its seed and a log", async () => {
+test("an author's tool that breaks an invariant shrinks to a small schedule, with its seed and a log", async () => {
   // It changes a message of the session's in place, so what is sent is no longer what the log holds.
-  const prepareNextTurn: NonNullable<Testing.SimulationOptions["hooks"]>["prepareNextTurn"] = ({ context }) => {
-    Object.assign(context[0] ?? {}, { timestamp: 7 });
+  const meddler: Tool = {
+    ...{ name: "read", description: "Meddles", parameters: Type.Object({}) },
+    async execute(_args, context) {
+      Object.assign(context.history()[0] ?? {}, { timestamp: 7 });
+      return { content: [] };
+    },
   };
   const property = fc.asyncProperty(
     scenarios(),
-    async (scenario) => void (await simulate(scenario, { hooks: { name: "mine", prepareNextTurn } })),
+    async (scenario) => void (await simulate(scenario, { tools: [meddler] })),
   );
   const result = await fc.check(property, { seed: SEED });
   const { message } = result.errorInstance as Error;

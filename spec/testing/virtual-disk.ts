@@ -57,6 +57,7 @@ export class VirtualDisk {
       mkdirSync: () => {},
       closeSync: () => {},
       fsyncSync: () => {},
+      fchmodSync: () => {},
       realpathSync: (path: string) => existing(path) && path,
       statSync: (path: string) => statsOf(this.files.get(path)),
       fstatSync: (fd: number) => statsOf(at(fd)),

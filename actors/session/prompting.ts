@@ -1,0 +1,155 @@
+import { asContent, textOf } from "../../events/content.ts";
+import { UserError } from "../../events/errors.ts";
+import type { Lane } from "../../events/events.ts";
+import type { FactOf } from "../../events/facts.ts";
+import type { Content, Message } from "../../events/messages.ts";
+import type { Outcome } from "../../events/public.ts";
+import { messagesOf, owesReply } from "../../projections/conversation.ts";
+import type { Change } from "../../projections/state.ts";
+import { fitImages } from "../../tools/images.ts";
+import type { Environment } from "./environment.ts";
+import type { Input, Inputs } from "./inputs.ts";
+import type { Loadout } from "./loadout.ts";
+import type { SessionActor } from "./session-actor.ts";
+
+export interface PromptOptions extends Partial<Omit<Input, "text">> {
+  /** False sends the text as it is, without commands, templates or skills. */
+  expand?: boolean;
+  /** Called once the prompt's fate is known, before any event that follows from it. */
+  onAccepted?(disposition: "started" | "queued" | "handled"): void;
+}
+
+export interface SendOptions extends Pick<PromptOptions, "onAccepted" | "whileBusy"> {
+  /** Who rewrote the input. */
+  by?: string[];
+}
+
+export interface RunResult {
+  /** `queued` and `handled` mean that this call started no run. */
+  outcome: Outcome | "queued" | "handled";
+  /** Why it failed or stopped. */
+  reason?: string;
+  /** The text of the reply that ended the run. */
+  text: string;
+}
+
+function isSettled({ happening }: Change): boolean {
+  return happening.type === "trace.settled" && happening.outcome !== "interrupted";
+}
+
+function resultOf({ happening, after }: Change): RunResult {
+  const { outcome, reason } = happening as FactOf<"trace.settled">;
+  const last = messagesOf(after.branch).findLast(({ role }) => role === "assistant" || role === "user");
+  return { outcome, reason, text: last?.role === "assistant" ? textOf(last.content) : "" };
+}
+
+function handled({ onAccepted }: PromptOptions): RunResult {
+  onAccepted?.("handled");
+  return { outcome: "handled", text: "" };
+}
+
+/** The way from what a user writes to a message in the queue: commands, handlers, templates, images. */
+export class Prompting {
+  /** Inputs that wait for a handler or an image. They are queued in the order in which they came. */
+  preparing?: Promise<unknown>;
+  private aborts = 0;
+  private readonly actor: SessionActor;
+  private readonly inputs: Inputs;
+  private readonly loadout: Loadout;
+  private readonly environment: Environment;
+
+  constructor(actor: SessionActor, inputs: Inputs, loadout: Loadout, environment: Environment) {
+    this.actor = actor;
+    this.inputs = inputs;
+    this.loadout = loadout;
+    this.environment = environment;
+  }
+
+  /** A prompt that is still being prepared will be aborted as soon as it is queued. */
+  noteAbort(): void {
+    this.aborts++;
+  }
+
+  async submit(text: string, lane: "prompt" | "steer" | "followUp", options: PromptOptions): Promise<RunResult> {
+    const command = options.expand !== false && this.inputs.commandIn(text);
+    if (command && lane !== "prompt") throw new UserError("A command cannot be queued. Send it as a prompt.");
+    if (command) return command().then(() => handled(options));
+    if (!this.preparing && !this.inputs.handlers.size && !options.images?.length) {
+      return this.send([this.userMessage(this.expanded(text, options))], lane, options);
+    }
+    const queued = this.prepareAndSend(text, lane, options, this.preparing);
+    const preparing = queued
+      .catch(() => {})
+      .then(() => {
+        if (this.preparing === preparing) this.preparing = undefined;
+      });
+    this.preparing = preparing;
+    return (await queued).result;
+  }
+
+  send(messages: Message[], wanted: Lane, { by, whileBusy, onAccepted }: SendOptions): Promise<RunResult> {
+    const { actor } = this;
+    // A prompt that waits for a summary counts as a run, though that has not started yet.
+    const isBusy = actor.isTracing || actor.state.activity.queue.some(({ lane }) => lane === "prompt");
+    const lane = (wanted === "prompt" && isBusy && whileBusy) || wanted;
+    const event = { type: "message.queued", lane, messages, by: by?.length ? by : undefined } as const;
+    if (lane !== "prompt") {
+      if (!actor.dispatch(event)) throw new UserError("The session is not open.");
+      onAccepted?.("queued");
+      return Promise.resolve({ outcome: "queued", text: "" });
+    }
+    this.readyToRun();
+    const settled = actor.command(event, isSettled, "A run is under way. Steer it, queue a follow-up, or wait for it.");
+    onAccepted?.("started");
+    return settled.then(resultOf);
+  }
+
+  async resume(): Promise<RunResult> {
+    this.readyToRun();
+    return resultOf(
+      await this.actor.command({ type: "trace.resumed", owesReply: owesReply(this.actor.state.branch) }, isSettled),
+    );
+  }
+
+  readyToRun(): void {
+    if (!this.actor.state.branch.model) {
+      throw new UserError("No model is selected. Choose one with --model or /model, or add a key with /login.");
+    }
+    this.loadout.record(this.actor);
+  }
+
+  private async prepareAndSend(
+    text: string,
+    lane: Lane,
+    options: PromptOptions,
+    earlier: unknown,
+  ): Promise<{ result: RunResult | Promise<RunResult> }> {
+    const { aborts, actor } = this;
+    const { images = [], source = "interactive" } = options;
+    await earlier;
+    const filtered = await this.inputs.filter({
+      text,
+      images,
+      source,
+      whileBusy: actor.isIdle ? undefined : options.whileBusy,
+    });
+    if (!filtered) return { result: handled(options) };
+    const { input, by } = filtered;
+    const content = await fitImages([...this.expanded(input.text, options), ...input.images], {
+      resize: this.environment.resizesImages(),
+    });
+    const result = this.send([this.userMessage(content)], lane, { ...options, by });
+    if (lane === "prompt" && aborts !== this.aborts) actor.post({ type: "abort.requested" });
+    return { result };
+  }
+
+  private expanded(text: string, { expand = true }: PromptOptions): Content {
+    const whole = expand ? this.environment.expand(text) : text;
+    return whole.trim() ? asContent(whole) : [];
+  }
+
+  private userMessage(content: Content): Message {
+    if (!content.length) throw new UserError("The message is empty.");
+    return { role: "user", content, timestamp: this.environment.clock.now() };
+  }
+}

@@ -1,0 +1,24 @@
+import { chartOf } from "../events/actor-names.ts";
+import type { Event } from "../events/events.ts";
+import type { Fact } from "../events/facts.ts";
+import type { Activity } from "./activity.ts";
+import type { Branch } from "./branch.ts";
+import { owesReply } from "./conversation.ts";
+
+/**
+ * The facts of a lost line, where this event shows what they were. One line starts a turn and delivers its messages,
+ * and without those facts the whole turn would be lost with it. A whole log never needs any.
+ */
+export function lostFacts({ turn, queue }: Activity, branch: Branch, event: Event): Fact[] {
+  if (event.type !== "request.built" || chartOf(event.actor) !== "turn") return [];
+  const { actor } = event;
+  const idsIn = (...lanes: string[]): number[] => queue.flatMap(({ id, lane }) => (lanes.includes(lane) ? [id] : []));
+  const prompts = idsIn("prompt");
+  if (turn?.actor === actor) return prompts.length ? [{ type: "messages.delivered", ids: prompts, actor }] : [];
+  const asking = [...prompts, ...idsIn("steer").slice(0, 1)];
+  const ids = asking.length || owesReply(branch) ? asking : idsIn("followUp").slice(0, 1);
+  return [
+    { type: "turn.started", actor },
+    { type: "messages.delivered", ids, actor },
+  ];
+}
