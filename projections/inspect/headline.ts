@@ -36,7 +36,7 @@ function eventWords(event: Event): string {
     case "compaction.requested":
       return event.instructions ?? "The user asked for a compaction";
     case "move.requested":
-      return `${event.cause ?? "Move"} to ${event.toId ?? "the start"}${event.withFiles ? ", with the files" : ""}`;
+      return `${event.cause ?? "move"}${event.withFiles ? " with the files" : ""}${event.toId ? "" : ", to the start"}`;
     case "entry.appended":
     case "entry.imported":
       return entryLine(event.entry);
@@ -113,7 +113,7 @@ export function factLine(fact: Fact): string {
     case "entry.added":
       return entryLine(fact.entry);
     case "tree.moved":
-      return `to ${fact.toId ?? "the start"}`;
+      return fact.toId ? `to entry ${fact.toId}` : "to the start";
     case "notice.raised":
       return fact.message;
     default:

@@ -13,6 +13,8 @@ export interface PrefixBreak {
   /** The index of the first part that a cache cannot supply. */
   index: number;
   where: string;
+  /** What is gone is the request to go on that reprise adds where a conversation ends in a reply. */
+  lostFiller?: boolean;
 }
 
 export interface Cause {
@@ -40,7 +42,10 @@ export function prefixBreak(before: ModelRequest, after: ModelRequest): PrefixBr
   if (index < firstMessage) return { layer: "system", index, where: "the system prompt" };
   if (before.thinkingLevel !== after.thinkingLevel)
     return { layer: "thinking", index: firstMessage, where: "message 1, where a cache depends on the thinking level" };
-  return index < old.length ? { layer: "messages", index, where: `message ${index - firstMessage + 1}` } : undefined;
+  if (index === old.length) return undefined;
+  const lost = before.messages[index - firstMessage];
+  const lostFiller = lost?.role === "user" && lost.timestamp === 0 && index === old.length - 1;
+  return { layer: "messages", index, where: `message ${index - firstMessage + 1}`, lostFiller };
 }
 
 const BY_ENTRY: Partial<Record<EntryDraft["type"], [Layer, string]>> = {
@@ -93,7 +98,12 @@ function causesIn(records: readonly LogRecord[], explain: (happening: Happening)
 }
 
 /** The records that explain a break between the requests at two indexes of a log. */
-export function causesOf({ layer }: PrefixBreak, records: readonly LogRecord[], from: number, to: number): Cause[] {
+export function causesOf(
+  { layer, lostFiller }: PrefixBreak,
+  records: readonly LogRecord[],
+  from: number,
+  to: number,
+): Cause[] {
   const between = records.slice(from + 1, to);
   const causes = causesIn(between, (happening) => reason(happening, layer));
   if (causes.length) return causes;
@@ -104,6 +114,10 @@ export function causesOf({ layer }: PrefixBreak, records: readonly LogRecord[], 
   while (start > 0 && !records[start]?.facts?.some(({ type }) => type === opening)) start--;
   const lapsed = causesIn(records.slice(start, from), (happening) => hookReason(happening, layer)).slice(-1);
   if (lapsed.length) return lapsed.map(({ seq, why }) => ({ seq, why: `${why} for the earlier request only` }));
+  if (lostFiller)
+    return [
+      { seq: records[from]?.seq ?? 0, why: "The earlier request ended in a filler that asked the model to go on" },
+    ];
   return causesIn(between, ({ type }) =>
     type === "policy.changed" || type === "session.opened" ? "The settings were read anew" : undefined,
   );

@@ -53,7 +53,10 @@ export class Timeline {
 
   apply({ seq, at, event, facts = [] }: LogRecord): void {
     // The process that left these open ended at its last record, however much later this one came.
-    if (event.type === "session.opened") for (const span of this.running) this.close(span, "stopped");
+    if (event.type === "session.opened") {
+      for (const span of this.running) this.close(span, "stopped");
+      this.trace = undefined;
+    }
     this.now = { seq, at };
     for (const span of this.running) if (span.kind !== "job") this.stretch(span);
     this.note(event, actorOf(event));
@@ -143,12 +146,10 @@ export class Timeline {
         this.close(span, happening.outcome === "written" ? undefined : troubleOf(happening.outcome));
         break;
       case "tree.moved":
-        this.close(
-          this.open("move", "move", happening.cause ?? "move", `to ${happening.toId ?? "the start"}`, "running"),
-        );
+        this.close(this.open("move", "move", happening.cause ?? "move", "in the tree", "running"));
         break;
       case "shell.started":
-        this.open(`shell ${this.now.seq}`, "shell", "!", oneLine(happening.command), "running", this.trace);
+        this.open(`shell ${this.now.seq}`, "shell", "!", oneLine(happening.command), "running");
         break;
       case "job.started":
         this.open(`job ${happening.job}`, "job", `job ${happening.job}`, oneLine(happening.command), "running");
@@ -177,7 +178,8 @@ export class Timeline {
   private frameFor(kind: Span["kind"], parent: Span | undefined): Frame {
     const fresh = { from: this.now.at, to: this.now.at, turns: 0 };
     const latest = this.spans.at(-1)?.frame ?? fresh;
-    if (!parent) return kind === "job" ? latest : fresh;
+    // A job, or the user's own command during a run, goes on beside whatever is under way.
+    if (!parent) return kind === "job" || this.trace ? latest : fresh;
     if (kind !== "turn") return parent.kind === "trace" ? latest : parent.frame;
     const frame = latest.turns < TURNS_IN_A_FRAME ? latest : fresh;
     frame.turns++;

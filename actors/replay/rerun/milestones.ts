@@ -35,7 +35,7 @@ export function entryNames(entries: readonly Entry[]): Map<string, string | unde
   const counts = new Map<string, number>();
   for (const entry of entries) {
     const kind = entry.type === "message" ? entry.message.role : entry.type;
-    const isSpine = ["user", "assistant", "toolResult", "compaction"].includes(kind);
+    const isSpine = ["user", "assistant", "toolResult", "compaction", "branchSummary"].includes(kind);
     if (isSpine) counts.set(kind, (counts.get(kind) ?? 0) + 1);
     names.set(entry.id, isSpine ? `${kind} ${counts.get(kind)}` : names.get(entry.parentId ?? ""));
   }

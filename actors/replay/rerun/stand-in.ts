@@ -64,6 +64,9 @@ export class StandIn {
           (name && [...entryNames(session.tree().entries())].find(([, other]) => other === name)?.[0]) || null;
         return move(session.actor, { toId, cause: event.cause }, event).catch(() => {});
       }
+      case "entry.appended":
+        if (event.entry.type === "branchSummary") session.append(event.entry);
+        break;
       case "entry.imported":
         session.actor.dispatch(this.relocation.move(event));
         break;

@@ -11,5 +11,8 @@ function bytesOf(text: string): Uint8Array {
 
 /** Stands in for `hash` of `node:crypto` in the page, which the build sends here. The browser's own is asynchronous. */
 export function hash(_algorithm: "sha256", text: string, _encoding: "base64url"): string {
-  return btoa(String.fromCharCode(...sha256(bytesOf(text)))).replace(/[+/=]/g, (sign) => ({ "+": "-", "/": "_" })[sign] ?? "");
+  return btoa(String.fromCharCode(...sha256(bytesOf(text)))).replace(
+    /[+/=]/g,
+    (sign) => ({ "+": "-", "/": "_" })[sign] ?? "",
+  );
 }

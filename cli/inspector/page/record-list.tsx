@@ -1,6 +1,7 @@
 import type { TargetedKeyboardEvent, VNode } from "preact";
 import type { LogRecord } from "../../../events/records.ts";
 import { actorOf, eventLine } from "../../../projections/inspect/headline.ts";
+import { entryLine } from "../../../projections/inspect/words.ts";
 import { marksOf } from "../model/outline.ts";
 import type { Recording } from "../model/recording.ts";
 import { countUpTo } from "../model/sorted.ts";
@@ -9,8 +10,10 @@ import { VirtualList } from "./virtual-list.tsx";
 
 const ROW_PX = 42;
 
-/** A record about a call says which call. */
-export function lineOf({ event }: LogRecord, { outline }: Recording): string {
+/** A record about a call says which call, and one about a move says where to. */
+export function lineOf({ event }: LogRecord, { outline, folds }: Recording): string {
+  const target = event.type === "move.requested" && folds.tree.get(event.toId);
+  if (target) return `${eventLine(event)}, to: ${entryLine(target)}`;
   const span = outline.timeline.byName.get(actorOf(event));
   if (span?.kind !== "tool") return eventLine(event);
   return event.type === "tool.prepared" && !event.args

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Event } from "../../../events/events.ts";
 import type { Step } from "../../../machines/step.ts";
 import { actorOf, factLine, sessionPathsIn } from "../../../projections/inspect/headline.ts";
 import { valueChanges } from "../../../projections/inspect/value-changes.ts";
@@ -37,7 +38,9 @@ function named(name: string, words: string): VNode {
   );
 }
 
-function effectsOf({ effects, cancellations }: Step): Entry[] {
+function effectsOf({ effects, cancellations }: Step, event: Event): Entry[] {
+  // An effect that has just answered is let go of too, which is no news.
+  const answered = "effect" in event && event.type !== "deadline.passed" ? event.actor : undefined;
   return [
     ...effects.map(({ actor, id: _id, type, deadlineMs, ...fields }): Entry => {
       const words = Object.entries(fields).map(([name, value]) => `${name} ${brief(value)}`);
@@ -46,12 +49,14 @@ function effectsOf({ effects, cancellations }: Step): Entry[] {
         named(type, [...words, deadlineMs ? `deadline ${duration(deadlineMs)}` : "no deadline"].join(", ")),
       ];
     }),
-    ...cancellations.map(
-      ({ actor, id, graceMs }): Entry => [
-        actor,
-        named("cancel", `the effect of record ${id}${graceMs ? `, within ${duration(graceMs)}` : ""}`),
-      ],
-    ),
+    ...cancellations
+      .filter(({ actor }) => actor !== answered)
+      .map(
+        ({ actor, id, graceMs }): Entry => [
+          actor,
+          named("cancel", `the effect of record ${id}${graceMs ? `, within ${duration(graceMs)}` : ""}`),
+        ],
+      ),
   ];
 }
 
@@ -135,7 +140,7 @@ export function RecordTab({ view, moment }: Viewing & { moment: Moment }): VNode
       <Moves moment={moment} />
       <Ledger title="Decided" entries={facts.map((fact) => [fact.actor, named(fact.type, factLine(fact))])} />
       {!stepped && <Pending view={view} />}
-      {stepped?.step && <Ledger title="Effects" entries={effectsOf(stepped.step)} />}
+      {stepped?.step && <Ledger title="Effects" entries={effectsOf(stepped.step, event)} />}
       {stepped && <Ledger title="Context" entries={contextChanges(stepped)} />}
       <Section title="Event">
         <Json key={event.type} value={event} />

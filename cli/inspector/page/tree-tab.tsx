@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Entry } from "../../../events/entries.ts";
+import { isFailedReply } from "../../../projections/branch.ts";
 import { type TreeRow, treeRows } from "../../../projections/inspect/tree-rows.ts";
 import { entryLine } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
@@ -16,7 +17,8 @@ function roleOf(entry: Entry): [role: string, title: string] {
   if (entry.type !== "message")
     return ["compactionSummary", entry.type === "compaction" ? "compaction" : "branch summary"];
   const { message } = entry;
-  return [message.role, message.role === "toolResult" ? message.toolName : message.role];
+  const isBad = isFailedReply(message) || (message.role === "toolResult" && message.isError);
+  return [isBad ? "failed" : message.role, message.role === "toolResult" ? message.toolName : message.role];
 }
 
 export function TreeTab({ view, moment: { state, index } }: Viewing & { moment: Moment }): VNode {

@@ -95,7 +95,9 @@ export class View {
     const known = recording.length;
     recording.catchUp();
     if (this.query) this.matches = this.matches.concat(recording.search(this.query, known));
-    if (isAtEnd) this.index = recording.length - 1;
+    // An address that names a record moves along. A bare one goes on meaning the end.
+    if (isAtEnd && known && location.hash) this.go(recording.length);
+    else if (isAtEnd) this.index = recording.length - 1;
     this.redraw();
     if (!this.isWorking) this.work();
   }

@@ -1,0 +1,85 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Log } from "../../cli/inspector/model/log.ts";
+import { Recording } from "../../cli/inspector/model/recording.ts";
+import { stateOf } from "../../machines/drive.ts";
+import { eventLine } from "../../projections/inspect/headline.ts";
+import { treeRows } from "../../projections/inspect/tree-rows.ts";
+import { scenarios, simulate } from "../testing/index.ts";
+
+const RUNS = { seed: 5, numRuns: 15, endOnFailure: true };
+
+/** A simulated session's replay, and its log as lines. */
+async function simulated(scenario) {
+  const all = (await simulate(scenario)).replayed;
+  const clone = all.findLastIndex(({ record }) => record.seq === 1);
+  const replayed = clone > 0 ? all.slice(0, clone) : all;
+  const { header } = replayed[0].changes[0].after;
+  return { replayed, lines: [header, ...replayed.map(({ record }) => record)].map((line) => JSON.stringify(line)) };
+}
+
+function opened(lines: string[], pieceBytes = Infinity) {
+  const bytes = Buffer.from(lines.join("\n"));
+  const log = new Log();
+  for (let at = 0; at < bytes.length; at += pieceBytes) log.feed(bytes.subarray(at, at + pieceBytes));
+  log.pause();
+  const recording = new Recording(log, log.header!);
+  recording.catchUp();
+  while (recording.work());
+  return recording;
+}
+
+test("a seek to any record finds what a replay from the start finds", async () => {
+  const property = fc.asyncProperty(scenarios(), fc.integer({ min: 1, max: 5000 }), async (scenario, pieceBytes) => {
+    const { replayed, lines } = await simulated(scenario);
+    const recording = opened(lines, pieceBytes);
+    expect([recording.length, recording.faults()]).toEqual([replayed.length, []]);
+    for (const [index, { step, changes, request }] of [...replayed.entries()].reverse()) {
+      const { state, stepped, positions } = recording.at(index)!;
+      expect([state!.branch.leafId, state!.totals]).toEqual([
+        changes.at(-1)!.after.branch.leafId,
+        changes.at(-1)!.after.totals,
+      ]);
+      expect(stepped!.step!.effects).toEqual(step!.effects);
+      for (const [actor, path] of positions) expect(stateOf(step!.charts.live.get(actor)!.snapshot)).toBe(path);
+      if (request) expect(JSON.stringify(recording.requests.report(index)!.request)).toBe(JSON.stringify(request));
+    }
+  });
+  await fc.assert(property, RUNS);
+});
+
+test("every break of the cached prefix has its cause, and the waterfall ends all that it begins", async () => {
+  let breaks = 0;
+  const property = fc.asyncProperty(scenarios(), async (scenario) => {
+    const { requests, outline } = opened((await simulated(scenario)).lines);
+    breaks += requests.breaks.length;
+    for (const index of requests.breaks)
+      expect(requests.report(index)!.broken!.causes, `record ${index + 1}`).not.toEqual([]);
+    const spans = outline.timeline.spans.filter(({ kind }) => kind !== "shell" && kind !== "job");
+    expect(spans.filter(({ end, start }) => !end || end.at < start.at)).toEqual([]);
+  });
+  await fc.assert(property, RUNS);
+  expect(breaks).toBeGreaterThan(0);
+});
+
+test("whichever lines are damaged, each is named and every other record can be shown", async () => {
+  const property = fc.asyncProperty(
+    scenarios(),
+    fc.array(fc.nat(), { minLength: 1, maxLength: 6 }),
+    async (scenario, picks) => {
+      const { lines } = await simulated(scenario);
+      const lost = new Set(picks.map((pick) => 1 + (pick % (lines.length - 2))));
+      const recording = opened(
+        lines.map((line, nth) => (lost.has(nth) ? line.replace('"type":"', '"type":"x') : line)),
+      );
+      const named = recording.faults().flatMap(({ message }) => /^Line (\d+)/.exec(message)?.[1] ?? []);
+      expect(new Set(named.map((line) => Number(line) - 1))).toEqual(lost);
+      expect(recording.length).toBe(lines.length - 1 - lost.size);
+      for (let index = 0; index < recording.length; index++)
+        expect(eventLine(recording.at(index)!.record.event)).toBeTypeOf("string");
+      for (const index of recording.outline.requests) expect(recording.requests.report(index)).toBeDefined();
+      expect(treeRows(recording.folds.tree).length).toBeGreaterThan(0);
+    },
+  );
+  await fc.assert(property, RUNS);
+});
