@@ -1,6 +1,7 @@
 import { klona } from "klona/json";
 import type { ImageBlock, Message } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
+import type { PublicEvent } from "../../events/public.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { AgentOptions, SessionChoice } from "../agent/options.ts";
 import type { Plugin } from "../agent/plugins.ts";
@@ -10,6 +11,7 @@ import { storeOf } from "../sessions/locate.ts";
 import type { Fields, ToolDefinition } from "./extension.ts";
 import type { Factory } from "./loader.ts";
 import { ownMessage } from "./messages.ts";
+import { GrowingReply } from "./models/growing-reply.ts";
 import { conversationIn } from "./models/transcript.ts";
 import type { Home } from "./runtime.ts";
 import { writableSessionView } from "./session-view.ts";
@@ -61,6 +63,8 @@ interface ChildOptions extends Pick<AgentOptions, "cwd" | "agentDir" | "excludeT
 
 export type InlineLoader = (agent: Agent, factories: Factory[]) => Promise<Plugin>;
 
+const ignore = async (): Promise<void> => {};
+
 const NO_DISCOVERY = { noExtensions: true, noSkills: true, noPromptTemplates: true, noContextFiles: true };
 
 function resourcesOf(loader: ChildOptions["resourceLoader"] = new DefaultResourceLoader()): LoaderOptions {
@@ -79,6 +83,16 @@ function resourcesOf(loader: ChildOptions["resourceLoader"] = new DefaultResourc
     promptTemplates: options.additionalPromptTemplatePaths,
     systemPrompt: options.systemPromptOverride?.(systemPrompt) ?? systemPrompt,
     appendSystemPrompt: options.appendSystemPromptOverride?.(appendSystemPrompt) ?? appendSystemPrompt,
+  };
+}
+
+/** Pi's listeners expect the reply so far in each update. */
+function withPartials(listener: (event: unknown) => void): (event: PublicEvent) => void {
+  let reply: GrowingReply | undefined;
+  return (event): void => {
+    if (event.type === "message_start" && event.message.role === "assistant") reply = new GrowingReply(event.message);
+    const message = event.type === "message_update" && reply?.add(event.assistantMessageEvent);
+    listener({ ...klona(event), ...(message && { message }) });
   };
 }
 
@@ -125,7 +139,7 @@ function sessionOf(agent: Agent, sessionManager: object): Fields {
     },
     steer: (text: string, images?: ImageBlock[]) => session.steer(text, { images }),
     followUp: (text: string, images?: ImageBlock[]) => session.followUp(text, { images }),
-    subscribe: (listener: (event: unknown) => void) => session.subscribe((event) => void listener(klona(event))),
+    subscribe: (listener: (event: unknown) => void) => session.subscribe(withPartials(listener)),
     abort: () => session.abort(),
     compact: (instructions?: string) => session.compact(instructions),
     setModel: async (model: ModelSpec) => session.setModel(model),
@@ -136,7 +150,7 @@ function sessionOf(agent: Agent, sessionManager: object): Fields {
     getLastAssistantText: () => session.lastReplyText,
     getContextUsage: () => session.contextUsage,
     /** Extensions have been started with the session. */
-    bindExtensions: async () => {},
+    bindExtensions: ignore,
     dispose: () => void agent.close(),
   });
 }
@@ -200,6 +214,8 @@ export function sessionExportsOf(home: Home, loadInline: InlineLoader): Fields {
     DefaultResourceLoader,
     createAgentSession: createAgentSession.bind(undefined, home, loadInline),
     createExtensionRuntime: () => ({}),
+    // The child has its parent's providers and keys already.
+    ModelRuntime: { create: async () => ({ registerProvider: ignore, refresh: ignore, setRuntimeApiKey: ignore }) },
     SettingsManager: { inMemory: settings, create: () => settings() },
     SessionManager: {
       inMemory: () => storage({ noSession: true }),

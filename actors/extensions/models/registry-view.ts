@@ -130,6 +130,7 @@ export function registryView(runtime: Runtime): Methods {
     }),
     getProviderDisplayName: (provider: string) => statusOf(provider)?.name ?? provider,
     isUsingOAuth: ({ provider }: ModelSpec) => statusOf(provider)?.authType === "oauth",
+    getRegisteredNativeProvider: () => undefined,
     getRegisteredProviderIds: () => [...new Set(models.registrations.map(({ provider }) => provider))],
     getRegisteredProviderConfig: (name: string) =>
       models.registrations.findLast(({ provider }) => provider === name)?.config,
