@@ -78,7 +78,8 @@ export class Stage implements ScreenContent {
 
   /** Gives text back to the user, before whatever they have written since. */
   restoreDraft(...texts: string[]): void {
-    this.editor.setText([...texts, this.editor.getText()].filter((text) => text.trim()).join("\n\n"));
+    const shown = this.customEditor ? texts : texts.map((text) => this.ownEditor.foldIfHuge(text));
+    this.editor.setText([...shown, this.editor.getText()].filter((text) => text.trim()).join("\n\n"));
     this.requestRender();
   }
 

@@ -83,7 +83,7 @@ export class TranscriptInput {
     if (!this.#search) return undefined;
     const { index, total } = this.#transcript.matches;
     const count = total > 0 ? `${index}/${total}` : this.#search.text && theme.fg("warning", "no match");
-    return panel(width, "Search", this.#search.render(width), SEARCH_HINTS, count);
+    return panel(width, "Search", this.#search.render(width), SEARCH_HINTS, { corner: count });
   }
 
   #point({ action, column, row, alt }: MouseEvent): void {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bash, converse, desk, editorHolds, editorText } from "./harness.ts";
+import { bash, converse, desk, editorHolds } from "./harness.ts";
 
 const UNTIL_GO = "while [ ! -e go ]; do sleep 0.05; done";
 
@@ -26,7 +26,7 @@ test("Enter steers the next turn, Alt+Enter follows the run, and both show while
 test("Alt+Up takes the queue back with its pastes, and Esc aborts and does the same", async () => {
   const { open, server, prompts } = await desk([{ text: "Thinking aloud", hangAfter: 3 }, { text: "Done." }]);
   const terminal = await open();
-  const [first, second] = ["a".repeat(1001), "b\n".repeat(11).trim()];
+  const [first, second] = ["a".repeat(1001), "b\n".repeat(6000).trim()];
   terminal.submit("start");
   const request = await server.request(0);
   terminal.paste(first);
@@ -34,7 +34,7 @@ test("Alt+Up takes the queue back with its pastes, and Esc aborts and does the s
   terminal.press("Left", "BSpace", "M-Enter");
   await terminal.shows("Follow-up: b b");
   terminal.press("M-Up");
-  await terminal.until("the queue to come back", (screen) => editorText(screen).endsWith("b\nb"));
+  await editorHolds(terminal, "[paste #4 +6000 lines]");
   terminal.submit("");
   await terminal.shows("Steering: b b");
   terminal.type("draft");

@@ -67,8 +67,12 @@ export class Editor implements PromptEditor {
   }
 
   addToHistory(text: string): void {
-    const isTooLongToShow = text.length > 10_000;
-    this.#history.add(isTooLongToShow ? this.area.buffer.pastes.fold(editable(text)) : editable(text));
+    this.#history.add(this.foldIfHuge(editable(text)));
+  }
+
+  /** Text that comes back to the editor is shown whole, unless it can only have been pasted. */
+  foldIfHuge(text: string): string {
+    return text.length > 10_000 ? this.area.buffer.pastes.fold(text) : text;
   }
 
   isShowingAutocomplete(): boolean {

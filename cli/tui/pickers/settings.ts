@@ -3,14 +3,16 @@ import { THINKING_LEVELS } from "../../../events/thinking.ts";
 import type { App } from "../app.ts";
 import { matchesKey } from "../input/key.ts";
 import { inertLine } from "../text/inert.ts";
+import { spread } from "../text/row.ts";
 import { themeNames } from "../theme/choose.ts";
+import { theme } from "../theme/theme.ts";
 import { fuzzyFilter } from "../widgets/fuzzy.ts";
-import { labelled } from "../widgets/list.ts";
 import { Picker } from "../widgets/picker.ts";
 
 /** The first of `values` is the default. */
 type Setting = readonly [field: string, label: string, values: readonly unknown[]];
 
+const ROW_WIDTH = 44;
 const ON = [true, false];
 const OFF = [false, true];
 const QUEUE_MODES = ["one-at-a-time", "all"];
@@ -71,10 +73,11 @@ export function editSettings(app: App): Promise<unknown> {
       placeholder: "Type to search",
       verb: "change",
       items: (query): Setting[] => fuzzyFilter(settings, query, ([field, label]) => `${label} ${field}`),
-      draw: labelled(settings, (setting) => [
-        setting[1],
-        shown(currentOf(setting)) + (isTheProjects(setting) ? " (this project)" : ""),
-      ]),
+      draw(setting, width, isSelected): string {
+        const label = isSelected ? theme.bold(theme.fg("accent", setting[1])) : setting[1];
+        const value = shown(currentOf(setting)) + (isTheProjects(setting) ? " (this project)" : "");
+        return spread(label, theme.fg("muted", value), Math.min(width, ROW_WIDTH));
+      },
       about: ([field]): string =>
         `${field}: ${dig(Settings, [...field.split(".").flatMap((name) => ["properties", name]), "description"])}`,
       choose: (setting): void => change(setting, 1),

@@ -38,13 +38,14 @@ export function panel(
   title: string,
   body: string[],
   hints: readonly Hint[],
-  corner: string = "",
+  { corner = "", note }: { corner?: string; note?: string } = {},
 ): string[] {
   const border = (text: string): string => theme.fg("borderAccent", text);
   return [
     rule(width, border, theme.bold(title), theme.fg("muted", corner)),
     ...body,
     ...(screenRows() >= ROOMY_ROWS ? [""] : []),
+    ...(note === undefined ? [] : [truncate(` ${theme.italic(theme.fg("muted", note))}`, width)]),
     ...hintRows(hints, width),
     rule(width, border),
   ];

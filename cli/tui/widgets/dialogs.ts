@@ -29,10 +29,10 @@ export interface Choice<Value> {
 
 const SEARCHABLE_FROM = 9;
 
-/** A title that does not fit in the rule is shown whole, above the message. */
+/** What of the title is not in the rule goes above the message. */
 function messageRows({ title, message }: Question, width: number, room: number): string[] {
-  const fits = !title.includes("\n") && visibleWidth(inertLine(title)) <= width - 4;
-  const text = [fits ? "" : title, message].filter(Boolean).join("\n");
+  const fits = visibleWidth(titleOf({ title })) <= width - 4;
+  const text = [fits ? title.replace(/^.*\n*/, "") : title, message].filter(Boolean).join("\n");
   if (!text || room < 1) return [];
   const rows = wrap(inert(text), width - 2).map((row) => ` ${row}`);
   return rows.length < room ? [...rows, ""] : rows.length === room ? rows : [...rows.slice(0, room - 1), " …"];
@@ -80,7 +80,7 @@ export function askLine(layers: Layers, question: Question & FieldOptions): Prom
       render(width): string[] {
         const input = field.render(width);
         const body = [...messageRows(question, width, screenRows() - input.length - 6), ...input];
-        return panel(width, titleOf(question), body, hints, question.corner?.());
+        return panel(width, titleOf(question), body, hints, { corner: question.corner?.() });
       },
       handleInput: (data): boolean =>
         keybindings.dispatch(data, { "tui.input.submit": () => done(field.text), "tui.select.cancel": () => done() }) ||

@@ -101,16 +101,19 @@ export class Picker<Item> implements Focusable {
       ...(this.#options.hints ?? []),
     ];
     const search = placeholder === undefined ? [] : this.#field.render(width);
-    const note = about ? [truncate(`   ${list.selected ? theme.fg("muted", about(list.selected)) : ""}`, width)] : [];
-    const room = screenRows() - FOOTER_ROWS - panel(width, "", [...search, ...note], hints).length;
+    const note = about && (list.selected ? about(list.selected) : "");
+    const room = screenRows() - FOOTER_ROWS - panel(width, "", search, hints, { note }).length;
 
     this.#tallest = Math.max(this.#tallest, list.items.length);
-    const height = Math.max(1, Math.min(this.#tallest, this.#options.maxRows ?? 10, room));
+    const height = Math.max(
+      1,
+      Math.min(this.#tallest, this.#options.maxRows ?? Math.max(10, Math.floor(screenRows() / 3)), room),
+    );
     const rows = list.render(width, height, draw);
     if (rows.length === 0) rows.push(truncate(`   ${theme.fg("muted", textOf(empty))}`, width));
     while (rows.length < height) rows.push("");
     const count = search.length > 0 && list.items.length > 0 ? `${list.index + 1}/${list.items.length}` : "";
-    const body = [...(above?.(width, room - height) ?? []), ...search, ...rows, ...note];
-    return panel(width, textOf(title), body, hints, this.#options.corner?.() ?? count);
+    const body = [...(above?.(width, room - height) ?? []), ...search, ...rows];
+    return panel(width, textOf(title), body, hints, { corner: this.#options.corner?.() ?? count, note });
   }
 }
