@@ -13,7 +13,8 @@ export async function pageFor(path: string, packedLog?: string): Promise<string>
   const boot: Boot = { path, drawings: Object.fromEntries(drawings) };
   const policy = [
     "default-src 'none'",
-    `script-src 'sha256-${hash("sha256", script, "base64")}'`,
+    // Records are checked by functions that are compiled from reprise's own schemas.
+    `script-src 'unsafe-eval' 'sha256-${hash("sha256", script, "base64")}'`,
     "style-src 'unsafe-inline'",
     "img-src data:",
     `connect-src ${packedLog === undefined ? "'self'" : "data:"}`,

@@ -152,6 +152,17 @@ test("it follows a running session, nests calls, and links to a subagent", async
   expect(await child.locator("h1").textContent()).toBe("A test fails. Find out why, and fix it.");
 });
 
+test("a long session opens at its end, and lays out only the rows in sight", async () => {
+  const turns = Array.from({ length: 60 }, (_, nth) => ({ calls: [{ name: "read", args: { path: `file-${nth}` } }] }));
+  const { session } = await agentWith([...turns, { text: "None of them exists." }]);
+  await session.prompt("look");
+  await serve(session.path!);
+  expect(await position()).toBe(session.state.seq);
+  expect(await page.locator(".record").count()).toBeLessThan(30);
+  await page.keyboard.press("[");
+  expect(await panel()).toMatch(/Request 61.*digest matches.*The prefix is intact/s);
+});
+
 test("a saved page asks for nothing, and session text stays text", async () => {
   const markup = '</script><img src=x onerror="document.title=1"><b id=bold>';
   const { session } = await agentWith([
