@@ -1,8 +1,8 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { ChartName } from "../../events/actor-names.ts";
-import { UsageError } from "../../events/errors.ts";
+import { UsageError, UserError } from "../../events/errors.ts";
 import type { ChartDescription } from "../../machines/describe.ts";
 import type { CommandContext } from "../subcommand.ts";
 
@@ -55,6 +55,8 @@ export async function run(args: string[], { cwd }: CommandContext): Promise<numb
   const charts = (name ? [name] : CHART_NAMES).map(describeChart);
   if (values.out !== undefined) {
     const folder = resolve(cwd, values.out);
+    if (statSync(folder, { throwIfNoEntry: false })?.isFile())
+      throw new UserError(`${folder} is a file. --out takes a folder.`);
     mkdirSync(folder, { recursive: true });
     for (const chart of charts)
       writeFileSync(join(folder, `${chart.name}.${format.extension}`), await format.one(chart));

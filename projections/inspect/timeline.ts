@@ -187,7 +187,11 @@ export class Timeline {
   }
 
   private open(name: string, kind: Span["kind"], title: string, detail: string, phase: Phase, parent?: Span): Span {
-    const place = { parent, depth: parent ? parent.depth + 1 : 0, frame: this.frameFor(kind, parent) };
+    const place = {
+      parent,
+      depth: parent ? parent.depth + 1 : Number(this.trace !== undefined),
+      frame: this.frameFor(kind, parent),
+    };
     const span: Span = { kind, title, detail, ...place, start: this.now, phases: [{ phase, at: this.now.at }] };
     let row = this.spans.length;
     if (parent?.kind === "tool") {

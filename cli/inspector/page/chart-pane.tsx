@@ -41,7 +41,7 @@ export function ChartPane({ view, moment }: Viewing & { moment: Moment }): VNode
                 role="tab"
                 class={classes(`of-${chart}`, !where && "absent", moved.has(chart) && "moved")}
                 aria-selected={chart === shown}
-                title={where}
+                title={moved.has(chart) ? `Moved in this record. Now: ${where}` : where}
                 onClick={(): void => view.set({ pinned: chart })}
               >
                 <b>{chart}</b>

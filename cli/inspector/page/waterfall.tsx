@@ -55,7 +55,7 @@ function Row({ view, span, moment, current }: Viewing & { span: Span; moment: Mo
   return (
     <button
       type="button"
-      class={classes("span", `of-${span.kind}`, span.trouble, start.seq > seq && "future", !span.parent && "root")}
+      class={classes("span", `of-${span.kind}`, span.trouble, start.seq > seq && "future", !span.depth && "root")}
       aria-current={span === current}
       onClick={go}
     >
