@@ -1,22 +1,32 @@
 export { Type } from "@sinclair/typebox";
-export { errorResult, messageText, textOf, textResult } from "../events/content.ts";
+export { emptyReply, errorResult, messageText, textOf, textResult } from "../events/content.ts";
 export type { Entry, EntryDraft } from "../events/entries.ts";
 export { UserError } from "../events/errors.ts";
 export type { Event, Lane } from "../events/events.ts";
 export type { Fact } from "../events/facts.ts";
 export type * from "../events/messages.ts";
 export type * from "../events/model.ts";
+export type { Policy } from "../events/policy.ts";
 export type * from "../events/public.ts";
 export type { Header, LogRecord } from "../events/records.ts";
-export { foldLog, type SessionState } from "../projections/state.ts";
+export { type FullFold, foldLog, type SessionState } from "../projections/state.ts";
 export type { Tree } from "../projections/tree.ts";
 export type * from "../providers/classifier/contract.ts";
 export type { Access, StreamOptions, WireApi } from "../providers/contract.ts";
 export { type LoginUi, ModelRegistry, type ProviderConfig } from "../providers/registry.ts";
-export { scriptedModel } from "../providers/scripted.ts";
+export { type Script, type ScriptedReply, scriptedModel } from "../providers/scripted.ts";
 export { streamEventsOf } from "../providers/stream-events.ts";
+export type { Job, Jobs } from "../tools/bash/jobs.ts";
+export type { ShellResult } from "../tools/bash/run.ts";
+export type { BashOperations } from "../tools/bash/tool.ts";
 export { type BuiltinOperations, createBuiltinTools } from "../tools/builtin.ts";
+export type { EditOperations } from "../tools/edit/tool.ts";
+export type { FindOperations } from "../tools/find/tool.ts";
+export type { GrepOperations } from "../tools/grep/tool.ts";
+export type { LsOperations } from "../tools/ls/tool.ts";
+export type { ReadOperations } from "../tools/read/tool.ts";
 export { defineTool, type Tool, type ToolContext } from "../tools/tool.ts";
+export type { WriteOperations } from "../tools/write/tool.ts";
 export { Agent, createAgent } from "./agent/agent.ts";
 export type { AgentOptions } from "./agent/options.ts";
 export type { Plugin, PluginLoader } from "./agent/plugins.ts";
@@ -30,6 +40,7 @@ export { exportSession } from "./sessions/export.ts";
 export { listSessions, searchSessions } from "./sessions/list.ts";
 export { deleteSession, renameSession } from "./sessions/manage.ts";
 export type { UserInterface } from "./ui.ts";
+export type { FileDiff } from "./undo/diff.ts";
 
 /** Judges a call by permission rules, as a session does: by real paths, and shell commands part by part. */
 export const judgeCall: typeof import("../tools/permissions/judge.ts").judgeCall = async (call) =>

@@ -2,29 +2,32 @@ import { plainText } from "../events/plain-text.ts";
 
 const BATCH_CHARS = 64 * 1024;
 
+let lastWarning: string | undefined;
+
+/** A failure is often both an event and an error, and is told once. */
 export function warn(message: string): void {
+  if (message === lastWarning) return;
+  lastWarning = message;
   process.stderr.write(`reprise: ${plainText(message)}\n`);
 }
 
 /** Standard output for one owner. Writes are batched, and a slow reader holds up the writer that awaits them. */
 export class Output {
   private readonly send = process.stdout.write.bind(process.stdout);
+  private readonly onClosed?: () => void;
   private pending = "";
   private isScheduled = false;
   private lastWrite: Promise<void> = Promise.resolve();
   /** The reader has gone. */
   isClosed: boolean = false;
+  /** A write has failed, and not merely for want of a reader. */
+  hasFailed: boolean = false;
 
   /** From now on, whatever else is printed, by an extension say, goes to standard error. */
   constructor(onClosed?: () => void) {
     process.stdout.write = process.stderr.write.bind(process.stderr) as typeof process.stdout.write;
-    process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-      if (this.isClosed) return;
-      this.isClosed = true;
-      if (error.code !== "EPIPE" && error.code !== "ECONNRESET")
-        warn(`The output could not be written: ${error.message}`);
-      onClosed?.();
-    });
+    this.onClosed = onClosed;
+    process.stdout.on("error", (error) => this.close(error));
   }
 
   /** Returns a promise only when the writer should wait. */
@@ -44,7 +47,18 @@ export class Output {
   flush(): Promise<void> {
     const text = this.pending;
     [this.pending, this.isScheduled] = ["", false];
-    if (text && !this.isClosed) this.lastWrite = new Promise((resolve) => this.send(text, () => resolve()));
+    if (text && !this.isClosed)
+      this.lastWrite = new Promise((resolve) =>
+        this.send(text, (error) => resolve(error ? this.close(error) : undefined)),
+      );
     return this.lastWrite;
+  }
+
+  private close(error: NodeJS.ErrnoException): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.hasFailed = error.code !== "EPIPE" && error.code !== "ECONNRESET";
+    if (this.hasFailed) warn(`The output could not be written: ${error.message}`);
+    this.onClosed?.();
   }
 }

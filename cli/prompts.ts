@@ -32,7 +32,9 @@ export async function pipedText(): Promise<string> {
       else reject(new UserError(`Standard input is over the limit of ${MAX_INPUT_BYTES >> 20} MB.`));
     });
   }).finally(() => clearTimeout(hint));
-  return decodeText(Buffer.concat(chunks)).trimEnd();
+  const text = decodeText(Buffer.concat(chunks)).trimEnd();
+  if (text.includes("\0")) throw new UserError("Standard input is not text. Attach an image as @file.");
+  return text;
 }
 
 /** The messages of the command line. A word after an extension's switch is a message, and no value of that switch. */

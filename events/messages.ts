@@ -81,6 +81,8 @@ export const AssistantMessage = Type.Object({
   responseId: Optional(Type.String()),
   usage: Usage,
   stopReason: oneOf("pending", "stop", "length", "toolUse", "error", "aborted"),
+  thinkingLevel: Optional(Type.String()),
+  durationMs: Optional(Type.Number()),
   rawStopReason: Optional(Type.String()),
   errorMessage: Optional(Type.String()),
   timestamp: Type.Number(),

@@ -15,12 +15,17 @@ export function mayRetry(failure: Failure | undefined, retries: number, world: W
   return failure?.kind === "retry" && enabled && retries < maxRetries && !asksTooLongAWait(failure, world);
 }
 
-/** Waits before retry number `attempt`. The jitter comes from the record's time, so a replay finds the same delay. */
-export function backOff(failure: Failure | undefined, attempt: number, world: World): Output[] {
-  const { baseDelayMs, maxDelayMs, maxRetries } = world.policy.retry;
+/** The wait before retry number `attempt`. The jitter comes from the record's time, so a replay finds the same delay. */
+export function delayBefore(failure: Failure | undefined, attempt: number, world: World): number {
+  const { baseDelayMs, maxDelayMs } = world.policy.retry;
   const jitter = 0.75 + (hash32(String(world.at)) % 1000) / 4000;
   const backoffMs = Math.min(baseDelayMs * 2 ** (attempt - 1), maxDelayMs) * jitter;
-  const delayMs = Math.ceil(Math.max(backoffMs, failure?.retryAfterMs ?? 0));
+  return Math.ceil(Math.max(backoffMs, failure?.retryAfterMs ?? 0));
+}
+
+export function backOff(failure: Failure | undefined, attempt: number, world: World): Output[] {
+  const { maxRetries } = world.policy.retry;
+  const delayMs = delayBefore(failure, attempt, world);
   const errorMessage = failure?.message ?? "";
   return [
     announce({ type: "retry.scheduled", attempt, maxAttempts: maxRetries, delayMs, errorMessage }),

@@ -39,6 +39,8 @@ interface SummaryContext extends SummaryInput {
   retries: number;
 }
 
+export const NOTHING_TO_COMPACT = "There is nothing to compact yet.";
+
 /** Below this, a provider that still refuses the size refuses something else. */
 const SMALLEST_PIECE_CHARS = 4000;
 
@@ -106,7 +108,7 @@ export const summaryChart = setup({
       perform({ type: "planSummary", cause }),
     ],
     notePlan: assign({ plan: ({ event }) => expect(event, "summary.planned").plan }),
-    noteNothingToCompact: assign({ failure: { kind: "fatal", message: "There is nothing to compact yet." } }),
+    noteNothingToCompact: assign({ failure: { kind: "fatal", message: NOTHING_TO_COMPACT } }),
     // This hook may write the summary with a model of its own, so it gets as long as a tool does.
     askBeforeCompaction: ({ event }) =>
       perform({ type: "askHook", hook: "beforeCompaction" }, event.world.policy.deadlines.toolMs),

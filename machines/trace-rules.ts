@@ -2,6 +2,7 @@ import { compactionBudget } from "../events/default-policy.ts";
 import type { Failure } from "../events/messages.ts";
 import { type ChartEvent, expect, type World } from "./kit.ts";
 import { NO_REPETITION, type Repetition, trackRepetition } from "./loop-guard.ts";
+import { delayBefore, mayRetry } from "./retry.ts";
 import type { TurnReport } from "./signals.ts";
 
 export interface TraceContext {
@@ -56,6 +57,14 @@ export function limitReached({ turns, cost, startedAt }: TraceContext, { policy,
   if (maxTimeMs && at - startedAt >= maxTimeMs)
     return `Stopped at the time limit of ${maxTimeMs / 1000} s (--max-time).`;
   return undefined;
+}
+
+/** The limit that would be reached by the time of the next retry, which is then not worth waiting for. */
+export function limitBeforeRetry(context: TraceContext, world: World): string | undefined {
+  const { failure, retries } = context;
+  if (!mayRetry(failure, retries, world)) return undefined;
+  const limit = limitReached(context, { ...world, at: world.at + delayBefore(failure, retries + 1, world) });
+  return limit && `${limit} The last turn failed: ${failure?.message}`;
 }
 
 export function nearsWindow({ context, event }: { context: TraceContext; event: ChartEvent }): boolean {

@@ -18,7 +18,14 @@ import { NO_REPETITION, NUDGE, NUDGE_AFTER_TURNS, STOP_AFTER_TURNS } from "./loo
 import { deliverLeftovers, dueMessages, hasRequestsIn, inLanes } from "./queue.ts";
 import { backOff, explain, mayRetry } from "./retry.ts";
 import type { SummaryInput } from "./summary.ts";
-import { afterTurn, limitReached, NOTHING_TRIED, nearsWindow, type TraceContext } from "./trace-rules.ts";
+import {
+  afterTurn,
+  limitBeforeRetry,
+  limitReached,
+  NOTHING_TRIED,
+  nearsWindow,
+  type TraceContext,
+} from "./trace-rules.ts";
 import type { TurnInput } from "./turn.ts";
 
 export interface TraceInput {
@@ -65,6 +72,7 @@ export const traceChart = setup({
     endedByItself: ({ context }) => !context.ending,
     turnFailed: ({ context }) => context.failure !== undefined,
     mayRetry: ({ context, event }) => mayRetry(context.failure, context.retries, event.world),
+    retryWouldPassLimit: ({ context, event }) => limitBeforeRetry(context, event.world) !== undefined,
     mayCompactAndRetry: ({ context, event }) =>
       context.failure?.kind === "overflow" && !context.compactedForOverflow && event.world.policy.compaction.enabled,
     mayDropReasoning: ({ context }) => context.failure?.kind === "signature" && !context.droppedReasoning,
@@ -141,6 +149,7 @@ export const traceChart = setup({
       ending: ({ event }) => ({ outcome: "failed", reason: troubleOf(event, "Measuring the context") }),
     }),
     stopAtLimit: assign(({ context, event }) => stopping(limitReached(context, event.world))),
+    stopBeforeRetry: assign(({ context, event }) => stopping(limitBeforeRetry(context, event.world))),
     stopRepeating: assign(
       stopping(`Stopped: the model repeated itself for ${STOP_AFTER_TURNS} turns, with the same results.`),
     ),
@@ -245,6 +254,7 @@ export const traceChart = setup({
     },
     weighing: {
       always: [
+        { guard: "retryWouldPassLimit", target: "settling", actions: "stopBeforeRetry" },
         { guard: "mayRetry", target: "backingOff", actions: "countRetry" },
         { guard: "mayCompactAndRetry", target: "compacting", actions: "noteOverflow" },
         { guard: "mayDropReasoning", target: "deciding", actions: ["dropReasoning", "noteReasoningDrop"] },

@@ -1,3 +1,4 @@
+import { textOf } from "../events/content.ts";
 import type { Entry } from "../events/entries.ts";
 import type { Message } from "../events/messages.ts";
 import type { ModelSpec, ThinkingLevel, ToolSpec } from "../events/model.ts";
@@ -17,6 +18,9 @@ export interface Branch {
   readonly tools?: readonly ToolSpec[];
   readonly inactiveTools?: readonly string[];
   readonly systemPrompt?: string;
+  /** Whether the model has yet to answer, and the last text that it wrote. A compaction changes neither. */
+  readonly owesReply?: boolean;
+  readonly lastReplyText?: string;
   readonly last?: Link;
   readonly length: number;
   /** Entries before this index were answered under another prefix: their reasoning and token counts no longer hold. */
@@ -50,6 +54,17 @@ function changesPrefix(branch: Branch, entry: Entry): boolean {
   return link?.entry.type === "message" && !isFailedReply(link.entry.message);
 }
 
+function withMessage(branch: Branch, message: Message): Branch {
+  if (message.role === "user" || message.role === "toolResult") return { ...branch, owesReply: true };
+  if (message.role !== "assistant") return branch;
+  const text = textOf(message.content);
+  return {
+    ...branch,
+    owesReply: message.stopReason !== "stop",
+    lastReplyText: text.trim() ? text : branch.lastReplyText,
+  };
+}
+
 export function extend(branch: Branch, entry: Entry): Branch {
   if (entry.type === "compaction") {
     const entries = entriesOf(branch);
@@ -61,6 +76,8 @@ export function extend(branch: Branch, entry: Entry): Branch {
   const prefixFrom = changesPrefix(branch, entry) ? length : branch.prefixFrom;
   const longer = { ...branch, leafId: entry.id, last: { entry, previous: branch.last }, length, prefixFrom };
   switch (entry.type) {
+    case "message":
+      return withMessage(longer, entry.message);
     case "model":
       return { ...longer, model: entry.model };
     case "thinking":

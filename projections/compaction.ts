@@ -30,23 +30,20 @@ function visible({ branch }: SessionState): Placed[] {
 function findCut(state: SessionState, model: ModelSpec, messages: readonly Placed[]): number {
   const { thresholdTokens, keepTokens } = compactionBudget(state.activity.policy.compaction, model.contextWindow);
   const roomTokens = (thresholdTokens - fixedTokens(state.branch)) * 0.75;
-  const firstReply = messages.findIndex(({ message }) => message.role === "assistant");
-  if (firstReply < 0 || roomTokens <= 0) return 0;
+  if (roomTokens <= 0) return 0;
 
   // The provider may know a smaller window than we do, so at least half of the history goes.
   const wanted = Math.min(keepTokens, messages.reduce((sum, { message }) => sum + messageTokens(message), 0) / 2);
-  const lastReply = messages.findLastIndex(
-    ({ message }) => message.role === "assistant" || message.role === "toolResult",
-  );
-  // What the model has not answered yet is always kept.
-  let cut = lastReply + 1;
+  const roles = messages.map(({ message }) => message.role);
+  const [firstReply, lastUser] = [roles.indexOf("assistant"), roles.lastIndexOf("user")];
+  // The newest message of the user's is kept whatever its size, until the model has answered it.
+  let cut = lastUser > roles.lastIndexOf("assistant") ? lastUser : messages.length;
   let kept = 0;
-  for (let index = messages.length - 1; index > firstReply; index--) {
-    const { message } = messages[index] as Placed;
-    kept += messageTokens(message);
-    if (index > lastReply) continue;
+  for (let index = messages.length - 1; index > Math.max(firstReply, 0); index--) {
+    kept += messageTokens((messages[index] as Placed).message);
+    if (index >= cut) continue;
     if (kept > roomTokens || (kept > wanted && cut < messages.length)) break;
-    if (message.role !== "toolResult") cut = index;
+    if (roles[index] !== "toolResult") cut = index;
   }
   return cut;
 }

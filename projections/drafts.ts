@@ -33,7 +33,7 @@ function answer(
   { call, result = errorResult(LOST_RESULT), durationMs, changes }: OpenCall,
   timestamp: number,
 ): EntryDraft {
-  const { content, details, usage, isError = false } = result;
+  const { content, usage, isError = false, details = isError ? {} : undefined } = result;
   const about = { toolCallId: call.id, toolName: call.name };
   return {
     type: "message",

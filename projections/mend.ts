@@ -3,7 +3,6 @@ import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
 import type { Activity } from "./activity.ts";
 import type { Branch } from "./branch.ts";
-import { owesReply } from "./conversation.ts";
 
 /**
  * The facts of a lost line, where this event shows what they were. One line starts a turn and delivers its messages,
@@ -16,7 +15,7 @@ export function lostFacts({ turn, queue }: Activity, branch: Branch, event: Even
   const prompts = idsIn("prompt");
   if (turn?.actor === actor) return prompts.length ? [{ type: "messages.delivered", ids: prompts, actor }] : [];
   const asking = [...prompts, ...idsIn("steer").slice(0, 1)];
-  const ids = asking.length || owesReply(branch) ? asking : idsIn("followUp").slice(0, 1);
+  const ids = asking.length || branch.owesReply ? asking : idsIn("followUp").slice(0, 1);
   return [
     { type: "turn.started", actor },
     { type: "messages.delivered", ids, actor },

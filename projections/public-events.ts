@@ -231,7 +231,8 @@ export class PublicEvents {
     const approval = happening.type === "tool.asked" && approvalOf(after.activity, actor);
     if (approval) this.emit({ type: "approval_request", ...approval });
     if (happening.type === "tool.ended" && open.result) {
-      const { isError = false, ...result } = open.result;
+      const { isError = false, details = {}, ...rest } = open.result;
+      const result = { ...rest, details };
       this.emit({ type: "tool_execution_end", ...about, result, isError, durationMs: open.durationMs });
     }
   }

@@ -1,8 +1,9 @@
 import { concatMap, defer, from, map, type Observable, of, switchMap, timer } from "rxjs";
 import { emptyReply } from "../events/content.ts";
 import type { AssistantMessage } from "../events/messages.ts";
-import type { ModelRequest, StreamEvent } from "../events/model.ts";
+import type { ModelRequest, ModelSpec, StreamEvent } from "../events/model.ts";
 import type { WireApi } from "./contract.ts";
+import { usageOf } from "./cost.ts";
 import type { ProviderConfig } from "./registry.ts";
 import { streamEventsOf } from "./stream-events.ts";
 
@@ -14,6 +15,10 @@ export interface ScriptedReply {
   calls?: { name: string; args: Record<string, unknown> }[];
   /** Fails the call with these words, which are classified as a provider's would be. */
   error?: string;
+  /** The reply ends at the output limit. */
+  length?: boolean;
+  /** Tokens, which are priced by the model's `cost`. */
+  usage?: { input: number; output: number };
 }
 
 /** Replies in order, or a function that makes each one. */
@@ -23,7 +28,10 @@ export function encodeScripted({ model, systemPrompt, tools, messages }: ModelRe
   return new TextEncoder().encode(JSON.stringify({ model: model.id, systemPrompt, tools, messages }));
 }
 
-function messageFor({ thinking, text, calls = [], error }: ScriptedReply, request: ModelRequest): AssistantMessage {
+function messageFor(
+  { thinking, text, calls = [], error, length, usage }: ScriptedReply,
+  request: ModelRequest,
+): AssistantMessage {
   const content: AssistantMessage["content"] = [
     ...(thinking ? [{ type: "thinking" as const, thinking }] : []),
     ...(text ? [{ type: "text" as const, text }] : []),
@@ -34,8 +42,14 @@ function messageFor({ thinking, text, calls = [], error }: ScriptedReply, reques
       arguments: args,
     })),
   ];
-  const stopReason = error ? "error" : calls.length ? "toolUse" : "stop";
-  return { ...emptyReply(request.model, Date.now()), content, stopReason, errorMessage: error };
+  const stopReason = error ? "error" : length ? "length" : calls.length ? "toolUse" : "stop";
+  return {
+    ...emptyReply(request.model, Date.now()),
+    content,
+    stopReason,
+    errorMessage: error,
+    usage: usageOf(request.model, { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, ...usage }),
+  };
 }
 
 /**
@@ -44,7 +58,11 @@ function messageFor({ thinking, text, calls = [], error }: ScriptedReply, reques
  */
 export function scriptedModel(
   script: Script,
-  { id = "model", delayMs = 0 }: { id?: string; delayMs?: number } = {},
+  {
+    id = "model",
+    delayMs = 0,
+    ...traits
+  }: { delayMs?: number } & Partial<Pick<ModelSpec, "id" | "contextWindow" | "cost">> = {},
 ): { model: string; providers: Record<string, ProviderConfig>; wireApis: Record<string, WireApi> } {
   let next = 0;
   const replyTo = async (request: ModelRequest): Promise<ScriptedReply> =>
@@ -60,7 +78,7 @@ export function scriptedModel(
     api: SCRIPTED_API,
     baseUrl: "http://scripted.invalid",
     apiKey: "none",
-    models: [{ id, name: "Scripted replies", input: ["text", "image"] }],
+    models: [{ id, name: "Scripted replies", input: ["text", "image"], ...traits }],
   };
   return {
     model: `scripted/${id}`,

@@ -4,6 +4,7 @@ import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
 import { UsageError, UserError } from "../../events/errors.ts";
 import type { ModelChoice, ModelRegistry } from "../../providers/registry.ts";
 import type { Jobs } from "../../tools/bash/jobs.ts";
+import { statOf } from "../config/files.ts";
 import { agentDirOf } from "../config/paths.ts";
 import { SettingsStore } from "../config/settings.ts";
 import { resolveTrust, skippedNotice, type TrustAnswer } from "../config/trust.ts";
@@ -57,6 +58,7 @@ export class Agent {
     const agentDir = agentDirOf(given.agentDir);
     const options = { ...given };
     let cwd = resolve(options.cwd ?? "");
+    if (!statOf(cwd)?.isDirectory()) throw new UserError(`The working directory ${cwd} does not exist.`);
     options.sessionDir &&= storeOf(agentDir, cwd, options.sessionDir).root;
     if (options.session) {
       const { trusted } = await resolveTrust({ agentDir, cwd, approve: options.approve });
@@ -176,6 +178,10 @@ export class Agent {
     return this.closing;
   }
 
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
   private get place(): Place {
     return { cwd: this.cwd, store: this.options.noSession ? undefined : this.store, secrets: this.models.secrets() };
   }
@@ -189,6 +195,7 @@ export class Agent {
   }
 
   private inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
+    if (this.closing) return Promise.reject(new UserError("The agent is closed."));
     const result = this.lastChange.then(change);
     this.lastChange = result.catch(() => {});
     return result;
@@ -245,10 +252,11 @@ export class Agent {
     const { session } = this;
     this.settingsWatch?.unsubscribe();
     try {
-      await Promise.allSettled([session.abort(), this.jobs.stopAll()]);
+      await session.abort().catch(() => {});
       for (const plugin of this.plugins) await plugin.stop?.(session, reason, nextPath);
     } finally {
-      await session.close({ keepJournal: reason === "reload" });
+      // Jobs end after the log has closed, so that whoever opens it next tells the model of it.
+      await session.close({ keepJournal: reason === "reload" }).finally(() => this.jobs.stopAll());
     }
   }
 
@@ -277,7 +285,7 @@ export class Agent {
     const moved =
       cwd !== this.cwd &&
       !existsSync(cwd) &&
-      `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}.`;
+      `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
     for (const notice of [...loading, ...notices, moved]) if (notice) session.notify("warning", notice);
     session.open();
     this.settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());

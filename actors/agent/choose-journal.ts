@@ -66,7 +66,10 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
     const chosen = await (noSession ? forkedJournal(place, path) : journalAt(place, path));
     return { journal: chosen.journal, notices: [...notices, ...chosen.notices] };
   }
-  if (choice.continue) notices.push(`${cwd} has no session to continue, so this is a new one.`);
+  if (choice.continue)
+    notices.push(
+      `${cwd} has no session to continue, so this is a new one. \`reprise sessions --all\` lists those of other folders.`,
+    );
   return { journal: newJournal(place, { id, parent: choice.parent }), notices };
 }
 

@@ -132,6 +132,12 @@ export async function callModel(run: Run): Promise<Report> {
   const startedAt = host.clock.now();
   const show = chartOf(effect.actor) === "turn" ? relay(run) : undefined;
   let firstTokenMs: number | undefined;
+  const elapsedMs = (): number => Math.max(0, Math.round(host.clock.now() - startedAt));
+  const stamped = (message: AssistantMessage): AssistantMessage => ({
+    ...message,
+    thinkingLevel: request.thinkingLevel,
+    durationMs: elapsedMs(),
+  });
   return new Promise((resolve, reject) => {
     const options = { access, body, onActivity: run.keepAlive, ...watchers(host.hooks()) };
     const subscription = api.stream(request, options).subscribe({
@@ -139,15 +145,15 @@ export async function callModel(run: Run): Promise<Report> {
         run.keepAlive();
         show?.(event);
         if (event.type === "done")
-          resolve({ type: "model.replied", message: withDistinctIds(event.message), firstTokenMs });
+          resolve({ type: "model.replied", message: stamped(withDistinctIds(event.message)), firstTokenMs });
         else if (event.type === "error") {
           resolve({
             type: "model.replied",
-            message: { ...event.message, stopReason: "error" },
+            message: stamped({ ...event.message, stopReason: "error" }),
             failure: event.failure,
             firstTokenMs,
           });
-        } else if (event.type !== "start") firstTokenMs ??= Math.max(0, Math.round(host.clock.now() - startedAt));
+        } else if (event.type !== "start") firstTokenMs ??= elapsedMs();
       },
       error: reject,
       complete: () =>

@@ -93,7 +93,7 @@ async function callTool(run: Run, name: string, args: Record<string, unknown>): 
 async function saveFile(run: Run, { path, before, after }: FileChange): Promise<void> {
   const { blobs } = run.host;
   const hashes = { before: before ? blobs.put(before) : null, after: keyOf(after) };
-  if (!run.report({ type: "file.saved", path, ...hashes }))
+  if (!run.report({ type: "file.saved", path: run.host.files.nameOf(path), ...hashes }))
     throw new Error("The call was stopped before it changed the file.");
 }
 
@@ -118,7 +118,8 @@ export async function runTool(run: Run): Promise<Report> {
       structuredClone(args),
       context,
     );
-    const fitted = await fitImages(asContent(content ?? []), { resize: host.resizesImages() });
+    if (content === undefined) throw new Error(`${call.name} returned no content.`);
+    const fitted = await fitImages(asContent(content), { resize: host.resizesImages() });
     // Only a calling tool reads structured content, which repeats the text at up to twenty times its size.
     result = { content: fitted, details, isError, usage, terminate, ...(parent && { structuredContent }) };
   } catch (error) {

@@ -111,6 +111,11 @@ export class LogReader {
     }
   }
 
+  /** The number of the last line, if that is only partly written: by a crash, or by a writer that is at it now. */
+  get tornLine(): number | undefined {
+    return this.cursor.unended === "torn" ? this.cursor.position.line + 1 : undefined;
+  }
+
   get damage(): readonly string[] {
     return this.cursor.damage;
   }

@@ -35,7 +35,7 @@ export function bareEnvironment(given: Pick<Environment, "cwd" | "models"> & Par
   return {
     clock: realClock,
     blobs: memoryBlobs(),
-    files: localFiles,
+    files: localFiles(given.cwd),
     policy: () => DEFAULT_POLICY,
     systemPrompt: (_tools, sections) => sections.join("\n\n"),
     selectTools: (_known, added) => [...added],

@@ -2,6 +2,7 @@ import type { EntryDraft } from "../../events/entries.ts";
 import type { SummaryPlan, Verdict } from "../../events/events.ts";
 import type { AssistantMessage, Message, ToolCall, ToolResult, ToolResultMessage } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
+import { HookName } from "../../events/policy.ts";
 import type { CompactionReason, Outcome } from "../../events/public.ts";
 import type { SummarySource } from "../../projections/compaction.ts";
 import type { StreamOptions } from "../../providers/contract.ts";
@@ -64,3 +65,13 @@ export interface HookSet extends Partial<Hooks>, Pick<StreamOptions, "onHeaders"
   /** Recorded with each answer, and named when a hook fails. */
   name: string;
 }
+
+export const HOOK_NAMES: readonly HookName[] = HookName.anyOf.map((name) => name.const);
+export const HOOK_SET_KEYS: readonly string[] = [
+  "name",
+  ...HOOK_NAMES,
+  "transformPayload",
+  "onHeaders",
+  "onResponse",
+  "onWireEvent",
+];

@@ -1,13 +1,12 @@
 import type { EntryDraft } from "../../events/entries.ts";
 import type { ModelSpec, ToolSpec } from "../../events/model.ts";
-import { HookName, type Policy } from "../../events/policy.ts";
+import type { Policy } from "../../events/policy.ts";
 import type { Branch } from "../../projections/branch.ts";
+import { maskSecrets } from "../../tools/secrets.ts";
 import type { Environment } from "./environment.ts";
-import type { HookSet } from "./hooks.ts";
+import { HOOK_NAMES, type HookSet } from "./hooks.ts";
 import type { SessionActor } from "./session-actor.ts";
 import { Toolbox } from "./toolbox.ts";
-
-const HOOK_NAMES = HookName.anyOf.map((name) => name.const);
 
 export function isSameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
@@ -74,10 +73,13 @@ export class Loadout {
     const { branch } = actor.state;
     if (this.isStale || branch.model !== this.policyModel) this.recordPolicy(actor);
     if (!this.isStale) return;
-    const tools = this.tools
+    const specs = this.tools
       .declared()
       .map(({ name, description, parameters }): ToolSpec => ({ name, description, parameters }));
-    const text = this.systemPrompt();
+    const [tools, text] = maskSecrets<[ToolSpec[], string]>(
+      [specs, this.systemPrompt()],
+      this.environment.models.secrets(),
+    );
     const append = (entry: EntryDraft): unknown => actor.dispatch({ type: "entry.appended", entry });
     if (!isSameJson(tools, branch.tools)) append({ type: "tools", tools, inactive: this.tools.inactiveNames() });
     if (text !== branch.systemPrompt) append({ type: "systemPrompt", text });

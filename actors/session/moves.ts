@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { messageText } from "../../events/content.ts";
 import type { Entry } from "../../events/entries.ts";
 import { UserError } from "../../events/errors.ts";
@@ -69,8 +70,10 @@ export async function move(
   const { happening } = await actor.command(
     { type: "move.requested", toId, summarize, instructions, withFiles, cause },
     ({ happening }) => {
-      if (happening.type === "files.restored")
-        [moved.restored, moved.skipped] = [happening.restored, happening.skipped];
+      if (happening.type === "files.restored") {
+        moved.restored = happening.restored.map((name) => resolve(actor.state.cwd, name));
+        moved.skipped = happening.skipped.map(({ path, reason }) => ({ path: resolve(actor.state.cwd, path), reason }));
+      }
       if (happening.type === "summary.ended") return happening.outcome !== "written";
       return happening.type === "tree.moved" || (happening.type === "notice.raised" && happening.actor === "session");
     },

@@ -4,7 +4,7 @@ import type { Lane } from "../../events/events.ts";
 import type { FactOf } from "../../events/facts.ts";
 import type { Content, Message } from "../../events/messages.ts";
 import type { Outcome } from "../../events/public.ts";
-import { messagesOf, owesReply } from "../../projections/conversation.ts";
+import { messagesOf } from "../../projections/conversation.ts";
 import type { Change } from "../../projections/state.ts";
 import { fitImages } from "../../tools/images.ts";
 import type { Environment } from "./environment.ts";
@@ -40,7 +40,12 @@ function isSettled({ happening }: Change): boolean {
 function resultOf({ happening, after }: Change): RunResult {
   const { outcome, reason } = happening as FactOf<"trace.settled">;
   const last = messagesOf(after.branch).findLast(({ role }) => role === "assistant" || role === "user");
-  return { outcome, reason, text: last?.role === "assistant" ? textOf(last.content) : "" };
+  // With neither left, a compaction has just taken the reply in.
+  return {
+    outcome,
+    reason,
+    text: last ? (last.role === "assistant" ? textOf(last.content) : "") : (after.branch.lastReplyText ?? ""),
+  };
 }
 
 function handled({ onAccepted }: PromptOptions): RunResult {
@@ -94,7 +99,7 @@ export class Prompting {
     const lane = (wanted === "prompt" && isBusy && whileBusy) || wanted;
     const event = { type: "message.queued", lane, messages, by: by?.length ? by : undefined } as const;
     if (lane !== "prompt") {
-      if (!actor.dispatch(event)) throw new UserError("The session is not open.");
+      actor.require(event);
       onAccepted?.("queued");
       return Promise.resolve({ outcome: "queued", text: "" });
     }
@@ -107,7 +112,10 @@ export class Prompting {
   async resume(): Promise<RunResult> {
     this.readyToRun();
     return resultOf(
-      await this.actor.command({ type: "trace.resumed", owesReply: owesReply(this.actor.state.branch) }, isSettled),
+      await this.actor.command(
+        { type: "trace.resumed", owesReply: this.actor.state.branch.owesReply ?? false },
+        isSettled,
+      ),
     );
   }
 

@@ -19,12 +19,18 @@ import { Effects } from "../effects/runner.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Barrier } from "./barrier.ts";
 
-/** The events that carry text from users, tools and hooks, where a credential may turn up. */
-const MASKED = /^(message|tool|hook|job|shell)\./;
+/** A model's own words and its description are left as they are: a made-up key may well be one of their words. */
+function mayHoldCredentials(event: Event): boolean {
+  return (
+    !/^(model|session|policy|fallback)\./.test(event.type) &&
+    !(event.type === "entry.appended" && event.entry.type === "model")
+  );
+}
 
 /** These come with every turn and hold nothing from outside, so there is nothing to copy or to check. */
 const OWN_WORK: ReadonlySet<Event["type"]> = new Set(["context.measured", "request.built", "model.started"]);
 
+const NOT_OPEN = "The session is not open.";
 const BUSY = "The session is busy. Wait for it, or abort what it is doing.";
 
 interface Waiter {
@@ -86,6 +92,13 @@ export class SessionActor implements SessionView {
       counts: activity.counts,
       unfinished: unfinishedOf(activity),
     });
+  }
+
+  /** Like `dispatch`, for a command that an open session always takes. */
+  require(event: Event): Change[] {
+    const changes = this.dispatch(event);
+    if (!changes) throw new UserError(NOT_OPEN);
+    return changes;
   }
 
   /** Like `dispatch`, for news that nobody waits on. A log that has failed drops it, and has told the user why. */
@@ -160,7 +173,7 @@ export class SessionActor implements SessionView {
    * once if the charts refuse the command, and rejects if the log fails or a subscriber throws.
    */
   command(event: Event, ends: (change: Change) => boolean, refusal: string = BUSY): Promise<Change> {
-    if (!this.dispatch(event)) throw new UserError(this.isOpen ? refusal : "The session is not open.");
+    if (!this.dispatch(event)) throw new UserError(this.isOpen ? refusal : NOT_OPEN);
     const { seq } = this.state;
     return this.when((change) => change.after.seq >= seq && ends(change), false);
   }
@@ -193,7 +206,7 @@ export class SessionActor implements SessionView {
   /** The event as a later reader will find it, so that the live state is the fold of the log. */
   private asRecorded(given: Event): { event: Event; text: string } {
     if (OWN_WORK.has(given.type) && !("payload" in given)) return { event: given, text: JSON.stringify(given) };
-    const text = JSON.stringify(MASKED.test(given.type) ? maskSecrets(given, this.host.models.secrets()) : given);
+    const text = JSON.stringify(mayHoldCredentials(given) ? maskSecrets(given, this.host.models.secrets()) : given);
     const event = JSON.parse(text) as Event;
     const fault = eventFault(event);
     if (fault) throw new UserError(`This cannot be recorded: ${fault}`);

@@ -1,4 +1,4 @@
-import { Observable } from "rxjs";
+import { Observable, ReplaySubject, takeUntil } from "rxjs";
 import type { Entry, EntryDraft } from "../../events/entries.ts";
 import { UserError } from "../../events/errors.ts";
 import type { Lane } from "../../events/events.ts";
@@ -10,7 +10,7 @@ import { clampThinking } from "../../events/thinking.ts";
 import { stateOf } from "../../machines/drive.ts";
 import { hasRequestsIn } from "../../machines/queue.ts";
 import { entriesOf } from "../../projections/branch.ts";
-import { lastReplyText, messagesOf, owesReply } from "../../projections/conversation.ts";
+import { messagesOf } from "../../projections/conversation.ts";
 import { approvalOf, compactionResultOf, queuedTexts } from "../../projections/public-events.ts";
 import type { SessionState } from "../../projections/state.ts";
 import { contextTokens } from "../../projections/tokens.ts";
@@ -21,7 +21,7 @@ import type { Journal } from "../journal/journal.ts";
 import type { FileDiff } from "../undo/diff.ts";
 import type { Listener } from "./barrier.ts";
 import type { Environment } from "./environment.ts";
-import type { HookSet } from "./hooks.ts";
+import { HOOK_SET_KEYS, type HookSet } from "./hooks.ts";
 import { Inputs } from "./inputs.ts";
 import { isSameJson, Loadout } from "./loadout.ts";
 import {
@@ -53,6 +53,7 @@ export class Session {
   private readonly prompting: Prompting;
   private readonly environment: Environment;
   private readonly shells = new Map<AbortController, Promise<unknown>>();
+  private readonly closed$ = new ReplaySubject<void>(1);
   private readonly asking = { count: 0, endedAt: 0 };
 
   constructor(journal: Journal, environment: Environment) {
@@ -121,7 +122,7 @@ export class Session {
   }
 
   get lastReplyText(): string | undefined {
-    return lastReplyText(this.state.branch);
+    return this.state.branch.lastReplyText;
   }
 
   /** Over the whole session, on every branch. */
@@ -177,7 +178,7 @@ export class Session {
 
   /** Whether `resume` has anything to go on with. `state.activity.lastTrace` says how the last run ended. */
   get canResume(): boolean {
-    return owesReply(this.state.branch) || hasRequestsIn(this.state.activity.queue);
+    return this.state.branch.owesReply || hasRequestsIn(this.state.activity.queue);
   }
 
   /** Every entry, on every branch. The first call reads the whole log. */
@@ -200,7 +201,9 @@ export class Session {
   }
 
   get events$(): Observable<PublicEvent> {
-    return new Observable((subscriber) => this.subscribe((event) => subscriber.next(event)));
+    return new Observable<PublicEvent>((subscriber) => this.subscribe((event) => subscriber.next(event))).pipe(
+      takeUntil(this.closed$),
+    );
   }
 
   /** Tells subscribers something that is no part of the conversation. */
@@ -210,6 +213,8 @@ export class Session {
 
   /** Returns the way to remove them. */
   addHooks(hooks: HookSet): () => void {
+    const stray = Object.keys(hooks).find((key) => !HOOK_SET_KEYS.includes(key));
+    if (stray) throw new UserError(`There is no hook "${stray}". The hooks are ${HOOK_SET_KEYS.slice(1).join(", ")}.`);
     const set = (parties: HookSet[]): void => {
       this.loadout.hooks = parties;
       this.refresh();
@@ -364,9 +369,7 @@ export class Session {
 
   /** Adds an entry at the leaf, and returns it. Messages go through `send`, which waits for the end of a turn. */
   append(entry: Exclude<EntryDraft, { type: "message" }>): Entry {
-    const added = this.actor.dispatch({ type: "entry.appended", entry })?.[0]?.added[0];
-    if (!added) throw new UserError("The session is not open.");
-    return added;
+    return this.actor.require({ type: "entry.appended", entry })[0]?.added[0] as Entry;
   }
 
   setModel(model: ModelSpec): void {
@@ -400,6 +403,7 @@ export class Session {
       await Promise.allSettled([this.abort(), ...this.shells.values()]);
       this.actor.stop();
     } finally {
+      void this.actor.barrier.drained().then(() => this.closed$.next());
       if (!keepJournal) this.actor.journal.close();
     }
   }

@@ -1,3 +1,4 @@
+import { UserError } from "../../events/errors.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { Environment } from "./environment.ts";
 
@@ -32,6 +33,10 @@ export class Toolbox {
 
   /** Returns the way to remove it. */
   add(tool: Tool, standing: ToolStanding = "active"): () => void {
+    if (!/^[\w-]{1,128}$/.test(tool.name ?? ""))
+      throw new UserError(`"${tool.name}" cannot name a tool: use letters, digits, _ and -.`);
+    if (!tool.parameters || typeof tool.parameters !== "object")
+      throw new UserError(`The tool ${tool.name} has no schema of its parameters.`);
     const registration = { tool, standing };
     this.byName.set(tool.name, [...(this.byName.get(tool.name) ?? []), registration]);
     this.changed();

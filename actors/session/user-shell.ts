@@ -21,7 +21,7 @@ export async function runUserShell(
 ): Promise<ShellResult> {
   let taken: Awaited<ReturnType<NonNullable<InputHandler["onShell"]>>>;
   for (const handler of handlers) taken ??= await handler.onShell?.({ command, excludeFromContext });
-  actor.dispatch({ type: "shell.started", command, excludeFromContext });
+  actor.require({ type: "shell.started", command, excludeFromContext });
   const shell = actor.state.seq;
   actor.journal.sync();
 

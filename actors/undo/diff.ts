@@ -1,4 +1,4 @@
-import { relative } from "node:path";
+import { relative, resolve } from "node:path";
 import type { Entry } from "../../events/entries.ts";
 import { fileHistories } from "../../projections/file-changes.ts";
 import { hunksOf, unifiedDiff } from "../../tools/edit/diff.ts";
@@ -25,7 +25,7 @@ export function diffFiles(
     const now = files.read(file);
     const state = now ? keyOf(now) : null;
     if (state === first) return [];
-    const path = relative(cwd, file);
+    const path = relative(cwd, resolve(cwd, file));
     const old = first === null ? undefined : blobs.get(first);
     const patch =
       first !== null && !old

@@ -5,6 +5,7 @@ import { textOf } from "../../events/content.ts";
 import { UsageError, UserError } from "../../events/errors.ts";
 import { plainText } from "../../events/plain-text.ts";
 import type { PublicEvent } from "../../events/public.ts";
+import { NOTHING_TO_COMPACT } from "../../machines/summary.ts";
 import { toPiHeader } from "../../projections/pi-entries.ts";
 import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import type { Arguments } from "../arguments.ts";
@@ -18,7 +19,7 @@ const NO_MODEL = `${CREDENTIALS_HELP}\n\nTo watch it work without a key, run: re
 function remarkOn(event: PublicEvent, isJson: boolean): string | undefined {
   if (event.type === "notice") return event.message;
   if (event.type === "extension_error") return `${event.extensionPath} failed in ${event.event}: ${event.error}`;
-  if (event.type === "compaction_end" && event.errorMessage)
+  if (event.type === "compaction_end" && event.errorMessage && event.errorMessage !== NOTHING_TO_COMPACT)
     return `The conversation was not compacted. ${event.errorMessage}`;
   if (event.type !== "auto_retry_start" || isJson) return undefined;
   return `${event.errorMessage} Retry ${event.attempt} of ${event.maxAttempts} in ${(event.delayMs / 1000).toFixed(1)} s.`;
@@ -50,7 +51,9 @@ class PrintRun {
     onStopSignal((exitCode) => this.stop(exitCode));
     try {
       await this.converse(agent, promptsOf(messagesIn(args, agent), attached), goesOn);
-      return this.conclude();
+      const exitCode = this.conclude();
+      await this.output.flush();
+      return exitCode || Number(this.output.hasFailed);
     } finally {
       await agent.close();
       await this.output.flush();

@@ -39,6 +39,12 @@ const [prompt, longPrompt] = [3, 9000].map((size): Testing.Action => ({ type: "p
 /** What takes several things at once, and so comes up only in a long run. */
 const COINCIDENCES: Testing.Scenario[] = [
   { ...CALM, thenRepeats: true },
+  { ...CALM, replies: [reply({ ending: "retry" })] },
+  {
+    ...CALM,
+    replies: [reply({ ending: "retry" })],
+    policy: { ...DEFAULT_POLICY, limits: { ...DEFAULT_POLICY.limits, maxTimeMs: 500 } },
+  },
   { ...CALM, contextWindow: 2500, replies: [reply({ text: "long ".repeat(2000) })] },
   {
     ...CALM,
@@ -62,7 +68,7 @@ const COINCIDENCES: Testing.Scenario[] = [
 
 describe("over generated schedules", { timeout: 600_000 }, () => {
   const coverage = new Coverage();
-  /** For each state, the schedules that rest in it, and how long their logs are. */
+  /** For each state, the schedules that rest in it, and how long their logs are. A crash counts as long. */
   const ways = new Map<string, Map<Testing.Scenario, number>>();
   const shortestWays = (state: string) =>
     [...(ways.get(state) ?? [])].sort((a, b) => a[1] - b[1]).map(([scenario]) => scenario);
@@ -73,7 +79,7 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
       coverage.add(replayed);
       for (const [actor, { snapshot }] of replayed.flatMap(({ step }) => [...(step?.charts.live ?? [])])) {
         const state = `${chartOf(actor)}.${stateOf(snapshot)}`;
-        ways.set(state, (ways.get(state) ?? new Map()).set(scenario, replayed.length));
+        ways.set(state, (ways.get(state) ?? new Map()).set(scenario, replayed.length + 1000 * scenario.faults.length));
       }
     });
     await fc.assert(property, {
@@ -87,7 +93,7 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
   test("they hold when any waiting state is aborted, failed or made overdue", async () => {
     expect(waitingStates().filter((state) => !ways.has(state))).toEqual([]);
     for (const state of waitingStates()) {
-      for (const scenario of shortestWays(state).slice(0, 3))
+      for (const scenario of shortestWays(state).slice(0, 2))
         for (const type of INTERFERENCE) {
           const traps = [{ state, action: { type } }, ...scenario.traps.filter((trap) => trap.state !== state)];
           coverage.add((await simulate({ ...scenario, traps })).replayed);

@@ -96,7 +96,7 @@ export class Simulation {
       if (bytes) files.set(path, Buffer.from(bytes).toString());
       else files.delete(path);
     };
-    return { read, write };
+    return { nameOf: (path) => path, read, write };
   }
 
   /** Undoes, and compares each file that was not named as skipped with what the first undone write replaced. */
@@ -112,7 +112,11 @@ export class Simulation {
       const isBack =
         (text === undefined ? null : keyOf(Buffer.from(text))) ===
         changes.find((change) => change.path === file)?.before;
-      this.demand(12, isBack || skipped.some((left) => left.path === file), `${file} was neither put back nor named`);
+      this.demand(
+        12,
+        isBack || skipped.some((left) => left.path === join(this.header.cwd, file)),
+        `${file} was neither put back nor named`,
+      );
     }
   }
 
