@@ -106,7 +106,11 @@ export class Link {
   }
 
   async open(transport: Transport, signal: AbortSignal): Promise<void> {
-    await this.#client.connect(transport, this.#optionsFor({ signal }));
+    await this.#client.connect(transport, this.#optionsFor({ signal })).catch((error) => {
+      // The SDK wraps what the first request of the stateless revision throws.
+      const cause = error instanceof SdkError && (error.cause ?? (error.data as Fields | undefined)?.cause);
+      throw cause instanceof Error ? cause : error;
+    });
     if (this.#options.isStateless && this.#client.getServerCapabilities()?.tools?.listChanged) void this.#listen();
   }
 

@@ -110,6 +110,11 @@ test("a call that needs more scope asks for a sign-in, which takes a pasted addr
   expect(await agent.run(x)).toEqual(["ran x"]);
 });
 
+test("a server of the stateless revision asks for a sign-in like any other", async () => {
+  const { reprise } = await guarded({ protocol: "2026-07-28" });
+  expect((await reprise("mcp", "list")).stdout).toMatch(/^s: needs sign-in/m);
+});
+
 test("a metadata document stands in for registration", async () => {
   const clientMetadataUrl = "https://example.com/reprise.json";
   const { server, login } = await guarded(

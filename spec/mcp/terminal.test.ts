@@ -1,0 +1,26 @@
+import { test } from "vitest";
+import { Terminal } from "../support/terminal.ts";
+import { benchWith, odd, REPRISE, script } from "./support.ts";
+
+test("in the terminal, /mcp opens its menu, a script shows its calls, and Esc ends an endless one", async () => {
+  const broken = { command: "sh", args: ["-c", "printf '\\033[2Jno database' >&2; exit 1"] };
+  const { home, replies } = await benchWith({ odd: odd({ tools: ["ping"] }, {}), broken });
+  const command = [process.execPath, REPRISE, "--agent-dir", home.agentDir, "--model", "mock/mock-1"];
+  const terminal = new Terminal(command, { cwd: home.cwd, env: { HOME: home.root }, columns: 100, rows: 40 });
+  await terminal.shows("no database");
+
+  replies.push({ calls: [script("await tools.mcp__odd__ping({ n: 1 });\nfor (;;);")] });
+  terminal.submit("go");
+  await terminal.shows(/^\W+mcp__odd__ping/m);
+  terminal.type("still typing");
+  console.log(await terminal.shows("still typing"));
+  terminal.press("C-u", "Escape");
+  console.log(await terminal.shows("The script was aborted"));
+
+  terminal.submit("/mcp");
+  console.log(await terminal.shows(/broken: failed.*odd: connected, 1 tool/s));
+  terminal.press("Down", "Enter");
+  console.log(await terminal.shows("Show details and tools"));
+  terminal.press("Enter");
+  console.log(await terminal.shows(/stdio, from.*\n\W+ping/));
+});
