@@ -33,7 +33,9 @@ const agent = await createAgent({
   agentDir: folder,
   noBuiltinTools: true,
   mcpServers: { suite: { url: process.argv.at(-1), exposure: "direct", timeout: 10, oauth, protocol } },
-  ...scriptedModel(({ tools, messages }) => (messages.at(-1).role === "user" ? { calls: callsFor(tools), text: "." } : { text: "." })),
+  ...scriptedModel(({ tools, messages }) =>
+    messages.at(-1).role === "user" ? { calls: callsFor(tools), text: "." } : { text: "." },
+  ),
   onSession: (session) => session.subscribe(({ type, message }) => void (type === "notice" && said.push(message))),
   ui: {
     async input() {

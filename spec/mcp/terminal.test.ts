@@ -13,14 +13,14 @@ test("in the terminal, /mcp opens its menu, a script shows its calls, and Esc en
   terminal.submit("go");
   await terminal.shows(/^\W+mcp__odd__ping/m);
   terminal.type("still typing");
-  console.log(await terminal.shows("still typing"));
+  await terminal.shows("still typing");
   terminal.press("C-u", "Escape");
-  console.log(await terminal.shows("The script was aborted"));
+  await terminal.shows("The script was aborted");
 
   terminal.submit("/mcp");
-  console.log(await terminal.shows(/broken: failed.*odd: connected, 1 tool/s));
+  await terminal.shows(/broken: failed.*odd: connected, 1 tool/s);
   terminal.press("Down", "Enter");
-  console.log(await terminal.shows("Show details and tools"));
+  await terminal.shows("Show details and tools");
   terminal.press("Enter");
-  console.log(await terminal.shows(/stdio, from.*\n\W+ping/));
+  await terminal.shows(/stdio, from.*\n\W+ping/);
 });
