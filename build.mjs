@@ -58,7 +58,7 @@ async function bundle() {
   const { viteImportGlobPlugin } = await import("rolldown/experimental");
   const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   // These are installed for their types or their WebAssembly. Their code loads faster from the bundle.
-  const bundled = ["rxjs", "@sinclair/typebox", "quickjs-wasi"];
+  const bundled = ["rxjs", "@sinclair/typebox", "xstate", "quickjs-wasi"];
   const external = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !bundled.includes(name));
   rmSync("dist", { recursive: true, force: true });
 

@@ -1,5 +1,5 @@
 import { assign, setup } from "xstate";
-import { addUsage, NO_USAGE, textOf } from "../events/content.ts";
+import { addUsage, NO_USAGE, textOf, toolCallsOf } from "../events/content.ts";
 import type { EntryDraft } from "../events/entries.ts";
 import type { SummaryPlan } from "../events/events.ts";
 import type { SummaryCause } from "../events/facts.ts";
@@ -61,6 +61,8 @@ function pieceOf({ plan, doneChars }: SummaryContext): [number, number] {
 function faultOf(message: AssistantMessage): Failure | undefined {
   if (message.stopReason === "length")
     return { kind: "fatal", message: "The summary was cut off at the output limit." };
+  if (toolCallsOf(message).length)
+    return { kind: "fatal", message: "The model went on with the work instead of writing a summary." };
   return textOf(message.content).trim() ? undefined : { kind: "fatal", message: "The model wrote an empty summary." };
 }
 

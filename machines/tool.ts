@@ -3,7 +3,7 @@ import { callActor } from "../events/actor-names.ts";
 import { errorResult } from "../events/content.ts";
 import type { CrashedCall, ToolAccess } from "../events/events.ts";
 import { hash32 } from "../events/hash.ts";
-import type { Content, ToolCall } from "../events/messages.ts";
+import type { ToolCall, ToolResult } from "../events/messages.ts";
 import {
   announce,
   askHook,
@@ -49,8 +49,13 @@ export function callFingerprint({ name, arguments: args }: Pick<ToolCall, "name"
   return hash32(name + JSON.stringify(args));
 }
 
-function withContent(fingerprint: number, content: Content): number {
-  return content.reduce((hash, block) => hash32(block.type === "text" ? block.text : block.data, hash), fingerprint);
+/** The same long output is saved under a new name each time, which makes no new result. */
+function withResult(fingerprint: number, { content, details }: ToolResult): number {
+  const savedAs = String((details as { fullOutputPath?: unknown } | null | undefined)?.fullOutputPath ?? "");
+  return content.reduce(
+    (hash, block) => hash32(block.type === "text" ? block.text.replace(savedAs, "") : block.data, hash),
+    fingerprint,
+  );
 }
 
 function refusing(reasonOf: (event: ChartEvent) => string): (args: { event: ChartEvent }) => Partial<ToolContext> {
@@ -140,11 +145,12 @@ export const toolChart = setup({
         tell(callActor(event.world.self, index), { type: "call.orphaned" }),
       ),
     noteResult: assign(({ context: { report }, event }) => {
-      const { content, usage, terminate = false } = expect(event, "tool.finished").result;
+      const { result } = expect(event, "tool.finished");
+      const { usage, terminate = false } = result;
       const cost = report.cost + (usage?.cost.total ?? 0);
       return {
         refusal: undefined,
-        report: { ...report, fingerprint: withContent(report.fingerprint, content), cost, terminate },
+        report: { ...report, fingerprint: withResult(report.fingerprint, result), cost, terminate },
       };
     }),
     noteAbort: assign({ aborted: true }),

@@ -9,11 +9,15 @@ import type { Branch } from "./branch.ts";
  * and without those facts the whole turn would be lost with it. A whole log never needs any.
  */
 export function lostFacts({ turn, queue }: Activity, branch: Branch, event: Event): Fact[] {
-  if (event.type !== "request.built" || chartOf(event.actor) !== "turn") return [];
-  const { actor } = event;
+  if (event.type !== "request.built" && event.type !== "message.queued") return [];
   const idsIn = (...lanes: string[]): number[] => queue.flatMap(({ id, lane }) => (lanes.includes(lane) ? [id] : []));
   const prompts = idsIn("prompt");
-  if (turn?.actor === actor) return prompts.length ? [{ type: "messages.delivered", ids: prompts, actor }] : [];
+  const startsTurn = event.type === "request.built" && chartOf(event.actor) === "turn";
+  if (!startsTurn || turn?.actor === event.actor) {
+    const isPastPrompt = startsTurn || (event.type === "message.queued" && event.lane === "prompt");
+    return isPastPrompt && prompts.length ? [{ type: "messages.delivered", ids: prompts, actor: "session" }] : [];
+  }
+  const { actor } = event;
   const asking = [...prompts, ...idsIn("steer").slice(0, 1)];
   const ids = asking.length || branch.owesReply ? asking : idsIn("followUp").slice(0, 1);
   return [
