@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { converse, desk, editorHolds } from "./harness.ts";
 
@@ -119,3 +120,21 @@ test("keybindings.json rebinds, names its mistakes, and is read again by /reload
   terminal.press("F3");
   expect(await terminal.exited()).toBe(0);
 });
+
+test.skipIf(process.platform !== "linux")(
+  "Ctrl+V pastes the clipboard's picture, and Ctrl+X copies the reply",
+  async () => {
+    const { open, write, read, server, cwd, home } = await desk();
+    write("shot.png", PNG);
+    write("bin/xclip", '#!/bin/sh\ncase "$*" in *image/png) cat shot.png;; *) cat >copied;; esac');
+    chmodSync(`${cwd}/bin/xclip`, 0o755);
+    const terminal = await open([], { env: { DISPLAY: "none", TMPDIR: home, PATH: `${cwd}/bin:${process.env.PATH}` } });
+    terminal.press("C-v");
+    await terminal.shows("clipboard.png");
+    await converse(terminal, "", "Done.");
+    expect(server.requests[0]!.body.messages.at(-1).content[1].type).toBe("image_url");
+    terminal.press("C-x");
+    await terminal.shows("Copied");
+    expect(read("copied")).toBe("Done.");
+  },
+);

@@ -61,7 +61,7 @@ test("/tree searches, filters, labels, and moves with a summary of the branch th
   const terminal = await open([], { rows: 30 });
   await converse(terminal, "apples", "Re: apples");
   await converse(terminal, "pears", "Re: pears");
-  terminal.press("Escape", "Escape");
+  terminal.type("\x1b\x1b");
   await terminal.shows(/❯ • assistant: Re: pears.*you are here/);
   terminal.press("C-u");
   await terminal.hides("assistant:");

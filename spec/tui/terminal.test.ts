@@ -29,7 +29,18 @@ test("closing the terminal saves the turn and ends the process", async () => {
   await terminal.shows("Half a thought");
   const { pid } = terminal;
   terminal.close();
-  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow(), 30_000);
+  // In a container, nobody may collect the ended process.
+  const isAlive = () =>
+    !/\) Z /.test(existsSync("/proc") ? readFileSync(`/proc/${pid}/stat`, "utf8") : "") && process.kill(pid, 0);
+  await vi.waitFor(
+    async () =>
+      expect(
+        await Promise.resolve()
+          .then(isAlive)
+          .catch(() => false),
+      ).toBe(false),
+    30_000,
+  );
   expect(readFileSync(logs()[0]!, "utf8")).toMatch(/Half a thought[\s\S]*"aborted"/);
 });
 
@@ -79,7 +90,7 @@ test("Ctrl+Z gives the shell its terminal, fg takes it back at its new size, and
   await terminal.shows(/\n─{50}\n draft\n─{50}\n/);
   terminal.type("\x1b[1089::99;5u");
   await editorHolds(terminal, "");
-  terminal.press("C-c", "C-c");
+  terminal.type("\x03\x03");
   expect(await terminal.exited()).toBe(0);
   expect(terminal.leftoverModes()).toEqual([]);
 });
@@ -148,4 +159,12 @@ test.skipIf(!existsSync("/proc/self/status"))("an idle screen writes nothing, an
     await sleep(1500);
     expect(activity()).toEqual(before);
   }, 30_000);
+});
+
+test("on request the transcript stays in the scrollback, and Ctrl+D leaves", async () => {
+  const terminal = await (await desk(undefined, { fullscreenExitOutput: "transcript" })).open();
+  await converse(terminal, "hello", "Done.");
+  terminal.press("C-d");
+  expect(await terminal.exited()).toBe(0);
+  expect(terminal.screen()).toMatch(/❯ hello\s+Done\.\n\nTo resume: reprise --session /);
 });

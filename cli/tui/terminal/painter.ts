@@ -21,7 +21,7 @@ function pinColumns(row: string): string {
 }
 
 /** By how many rows the first `height` have moved up (or down, if negative): the shift that leaves most in place. */
-export function bestShift(before: readonly string[], after: readonly string[], height: number): number {
+function bestShift(before: readonly string[], after: readonly string[], height: number): number {
   const keptBy = (shift: number): number => {
     let kept = 0;
     for (let row = Math.max(0, -shift); row < Math.min(height, height - shift); row++)
