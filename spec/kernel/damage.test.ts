@@ -71,6 +71,14 @@ describe("a damaged line in the middle", () => {
     expect(losses).toEqual([]);
   });
 
+  test("and its neighbours, up to a whole run, leave the other messages in their order", async () => {
+    const { project, path, lines } = await withHistory();
+    const [first, second] = ["Prompt one", "Prompt two"].map((text) => lines.findIndex((line) => line.includes(text)));
+    project.write(path, `${lines.toSpliced(first! + 1, second! - first! - 1, "\0".repeat(4096)).join("\n")}\n`);
+    await goOn(project, path);
+    expect(project.texts()).toEqual(["Prompt one", "Prompt two", "Reply three", "Next"]);
+  });
+
   test("whose number grew does not take the later records along", async () => {
     const { project, path, lines } = await withHistory();
     const at = lines.findIndex((line) => line.includes('"model.started"'));

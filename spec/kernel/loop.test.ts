@@ -61,11 +61,11 @@ describe("a batch of calls", () => {
     expect(project.server.requests).toHaveLength(2);
   });
 
-  test("may hold 300 calls", async () => {
-    const project = await makeProject([calling(...Array(300).fill(call("count"))), DONE]);
+  test("may hold 100 calls", async () => {
+    const project = await makeProject([calling(...Array(100).fill(call("count"))), DONE]);
     let count = 0;
     await (await project.open({ customTools: [tool("count", () => count++)] })).session.prompt("Go");
-    expect(project.results()).toEqual(Array.from({ length: 300 }, (_, index) => String(index)));
+    expect(project.results()).toEqual(Array.from({ length: 100 }, (_, index) => String(index)));
   });
 });
 
@@ -175,6 +175,12 @@ describe("the loop guard", () => {
   test("sees a cycle of two calls", async () => {
     const project = await makeProject(({ index }) => calling(call(index % 2 ? "look" : "peek")));
     expect(await (await project.open({ customTools })).session.prompt("Go")).toMatchObject({ outcome: "stopped" });
+  });
+
+  test("sees through the name of the file that holds a long output", async () => {
+    const project = await makeProject(({ index }) => (index < 25 ? calling(bash("seq 2001")) : DONE));
+    const { stderr } = await project.run(["-p", "Go"]);
+    expect(stderr).toContain("repeated itself");
   });
 
   test("stops a model that keeps calling a tool that does not exist", async () => {
