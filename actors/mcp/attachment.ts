@@ -92,8 +92,7 @@ export class Attachment {
     this.#updatePrompt();
 
     const isLost = ({ name, exposure }: Tool): boolean => exposure !== "direct" && !toolbox.isActive(name);
-    const isChosen = this.#agent.options.tools !== undefined;
-    if (!hasWayIn && !isChosen && own.some(isLost)) this.#tell(UNREACHABLE);
+    if (!hasWayIn && !this.#reach.isAllowlist && own.some(isLost)) this.#tell(UNREACHABLE);
     for (const problem of [...this.#fleet.problems, ...this.#offers.problems]) this.#tell(problem);
     for (const { state: now, absence, stderr } of this.#fleet.servers)
       if (absence && (now === "failed" || now === "needs sign-in"))
@@ -117,9 +116,9 @@ export class Attachment {
   async #beforeTrace(): Promise<{ messages: Message[] } | undefined> {
     const servers = this.#fleet.enabled;
     const isDeclared = ({ name, entry }: Server): boolean =>
-      exposuresOf(entry.config).includes("direct") || this.#reach.mayMatch(name);
+      (exposuresOf(entry.config).includes("direct") && !this.#reach.isAllowlist) || this.#reach.mayMatch(name);
+    const awaited = servers.filter((server) => isDeclared(server) && !server.listing && server.state !== "failed");
     for (const server of servers) server.retryIfDue();
-    const awaited = servers.filter((server) => isDeclared(server) && !server.listing);
     await Promise.all(awaited.map((server) => server.settled(false)));
     for (const { name, state } of awaited)
       if (state === "connecting") this.#tell(`The MCP server ${name} is still connecting. Its tools will come later.`);

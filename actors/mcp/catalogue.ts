@@ -11,13 +11,14 @@ import type { Server } from "./server.ts";
 export function catalogueOf({ tools: toolbox }: Session, fleet: Fleet, reach: Reach): Catalogue {
   const servers = (): Server[] =>
     fleet.enabled.filter(({ entry }) => exposuresOf(entry.config).some((exposure) => exposure !== "hidden"));
-  const isReachable = ({ name, exposure }: Tool): boolean =>
+  const isReachable = ({ name, exposure, callableWhileInactive }: Tool): boolean =>
     exposure !== "model-only" &&
     !reach.excludes(name) &&
-    (toolbox.isActive(name) || exposure === "codemode" || exposure === "deferred");
+    (Boolean(exposure && callableWhileInactive) || toolbox.isActive(name));
   const tools = (): Tool[] => toolbox.all().filter(isReachable);
   return {
     tools,
+    tool: (name): Tool | undefined => [toolbox.get(name)].find((tool) => tool && isReachable(tool)),
     namespaces(): Namespace[] {
       const all = [...tools().flatMap(({ namespace }) => namespace ?? []), ...servers().map(namespaceFor)];
       return [...new Map(all.map((namespace) => [namespace.name, namespace])).values()];

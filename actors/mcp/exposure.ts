@@ -27,6 +27,8 @@ export function exposuresOf({ exposure, toolExposure = {} }: ServerConfig): Expo
 
 /** What `--tools`, `--exclude-tools` and `--no-tools` leave within reach of scripts and searches. */
 export class Reach {
+  /** `--tools` names all that is declared. */
+  readonly isAllowlist: boolean;
   readonly #named: string[];
   readonly #excluded: string[];
   readonly #filtersMcp: boolean;
@@ -34,6 +36,7 @@ export class Reach {
   constructor({ tools = [], excludeTools = [], noTools }: ToolChoice) {
     const removed = tools.filter((entry) => entry.startsWith("-")).map((entry) => entry.slice(1));
     const kept = tools.filter((entry) => !entry.startsWith("-"));
+    this.isAllowlist = kept.some((entry) => !entry.startsWith("+"));
     this.#named = kept.map((entry) => asToolName(entry.replace(/^\+/, "")));
     this.#excluded = [...excludeTools, ...removed].map(asToolName);
     this.#filtersMcp = kept.some((entry) => entry.startsWith("mcp__")) || (noTools === true && kept.length === 0);

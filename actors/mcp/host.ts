@@ -1,6 +1,9 @@
+import { isAbsolute } from "node:path";
 import { type Env, interpolate, isCommand, resolveValue } from "../../providers/credentials/config-value.ts";
 import type { ModelRegistry } from "../../providers/registry.ts";
 import type { ServerEntry } from "./config.ts";
+
+const ACCESS_TOKEN_NAME = /(^|[_-])(pat|jwt|bearer)$/i;
 
 /** What servers need of the program around them. */
 export interface Host {
@@ -20,8 +23,12 @@ export function keepSecretsOf(host: Host, { config: { env, headers, oauth, url, 
   const named = Object.entries({ ...env, ...headers, clientSecret: oauth?.clientSecret ?? "" });
   for (const [name, value] of named.filter(([, given]) => !isCommand(given))) {
     const variables = [...value.matchAll(/\$\{?(\w+)/g)].map(([, variable = ""]) => variable);
-    host.models.addSecrets(variables.map((variable) => [variable, host.env[variable]]));
-    host.models.addSecrets([[name, interpolate(value, host.env).text]]);
+    const { text } = interpolate(value, host.env);
+    host.models.addSecrets([
+      [name, text],
+      ...variables.map((variable): [string, unknown] => [variable, host.env[variable]]),
+    ]);
+    if ([name, ...variables].some((word) => ACCESS_TOKEN_NAME.test(word))) keepSecret(host, text);
   }
   host.models.addSecrets(
     args.flatMap((arg, at) => {
@@ -43,7 +50,10 @@ async function resolved(host: Host, { origin }: ServerEntry, place: string, valu
     const { text, unset } = interpolate(value, host.env);
     if (!unset) return text;
   }
-  return resolveValue(value, host.env, `"${place}"`);
+  const text = await resolveValue(value, host.env, `"${place}"`);
+  // Whatever its name, a value is mostly fetched by a command to keep it out of the file.
+  if (isCommand(value) && !isAbsolute(text)) keepSecret(host, text);
+  return text;
 }
 
 /** Fills in variables and runs commands. `group` is the field that holds the values. */

@@ -77,6 +77,8 @@ export function causeOf(error: unknown, timeoutSeconds: number): string {
   }
   if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)
     return `it did not answer within ${timeoutSeconds} s`;
+  if (error instanceof SdkError && error.message.startsWith("Cannot fulfil input request"))
+    return "it asked for a person's or a model's input, which reprise does not pass on";
   return clipLine(messageOf(error), MAX_CAUSE_LENGTH);
 }
 

@@ -1,5 +1,6 @@
 import type { TSchema } from "@sinclair/typebox";
 import type { ToolSpec } from "../../events/model.ts";
+import { unlessAborted } from "../../tools/mcp/abortable.ts";
 import { namespaceOf, ownerOf, toolNamesOf } from "../../tools/mcp/names.ts";
 import { createResourceTools } from "../../tools/mcp/resources.ts";
 import { declarationFault } from "../../tools/mcp/schema.ts";
@@ -105,9 +106,10 @@ export class Offers {
         description,
         parameters: parameters as TSchema,
         exposure: "deferred",
+        callableWhileInactive: true,
         namespace: namespaceFor(server),
         execute: async (args, context) => {
-          await server.ready();
+          await unlessAborted(server.ready(), context.signal);
           const tool = this.#of(server).tools.find((other) => other.name === name);
           if (!tool) throw new Error(server.absence ?? `The MCP server ${server.name} no longer offers this tool.`);
           return tool.execute(args, context);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../events/errors.ts";
 import { plainText } from "../../events/plain-text.ts";
+import { unlessAborted } from "../../tools/mcp/abortable.ts";
 import type { Fields } from "../../tools/mcp/result.ts";
 import type { CallOptions, ListedTool, McpOperations } from "../../tools/mcp/tool.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
@@ -9,7 +10,7 @@ import { Connector } from "./connector.ts";
 import type { Host } from "./host.ts";
 import { PATIENCE_MS } from "./limits.ts";
 import type { Link, Listing } from "./link.ts";
-import { type Challenge, type Logins, SignInNeeded } from "./logins.ts";
+import { type Challenge, type Logins, SignInNeeded, usesOAuth } from "./logins.ts";
 
 export type ServerState = "disabled" | "connecting" | "connected" | "disconnected" | "needs sign-in" | "failed";
 
@@ -17,15 +18,6 @@ const READ_RETRY_MS = 250;
 const RETRY_AFTER_FAILURE_MS = 30_000;
 /** A server that keeps announcing changes is listed no oftener than this. */
 const RELIST_PAUSE_MS = 100;
-
-function unlessAborted<Value>(work: Promise<Value>, signal?: AbortSignal): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new Error("The call was aborted."));
-    if (signal?.aborted) abort();
-    signal?.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
-  });
-}
 
 /** One configured server, across the connections to it. Whatever needs it connects it again. */
 export class Server implements McpOperations {
@@ -44,6 +36,7 @@ export class Server implements McpOperations {
   #link?: Link;
   #attempt: Promise<void> = Promise.resolve();
   #startedAt = 0;
+  #tokenAtStart?: string;
   #relisting: Promise<void> = Promise.resolve();
   #isRelistingQueued = false;
   #listedAt = 0;
@@ -75,11 +68,13 @@ export class Server implements McpOperations {
 
   /** Connects anew, in the background. */
   start(): void {
-    void this.#dismiss(this.#connector);
+    const parting = this.#connector && this.#dismiss(this.#connector);
     const connector = new Connector(this.entry, this.#host, this.#logins);
     this.#connector = connector;
     this.#startedAt = performance.now();
-    this.#attempt = this.#connect(connector);
+    this.#tokenAtStart = this.#storedToken();
+    // A new process may need a port or a lock that the old one holds.
+    this.#attempt = parting ? parting.then(() => this.#connect(connector)) : this.#connect(connector);
     this.#become("connecting");
   }
 
@@ -102,7 +97,8 @@ export class Server implements McpOperations {
   /** Gives a server that is away another chance. It may have been signed in to from another process. */
   retryIfDue(): void {
     const isRested = performance.now() - this.#startedAt > RETRY_AFTER_FAILURE_MS;
-    if (this.state === "needs sign-in" || (this.state === "failed" && isRested)) this.start();
+    const isSignedIn = this.state === "needs sign-in" && this.#storedToken() !== this.#tokenAtStart;
+    if (isSignedIn || (this.state === "failed" && isRested)) this.start();
   }
 
   async stop(): Promise<void> {
@@ -215,6 +211,15 @@ export class Server implements McpOperations {
     this.cause = cause && this.#shown(cause);
     this.#link = link;
     this.#onChange();
+  }
+
+  #storedToken(): string | undefined {
+    try {
+      return usesOAuth(this.entry.config) ? this.#logins.of(this.entry)?.tokens?.access_token : undefined;
+    } catch {
+      // The connection itself reports a broken file.
+      return undefined;
+    }
   }
 
   #shown(text: string): string {

@@ -99,7 +99,7 @@ export class ServerProcess implements Transport {
     const { pid, stdin, stdout, stderr } = this.#child;
     this.onclose?.();
     stdin.end();
-    if (this.#hasSpoken) await Promise.race([this.ended, sleep(PARTING_MS)]);
+    if (this.#hasSpoken) await Promise.race([this.ended, sleep(PARTING_MS, undefined, { ref: false })]);
     if (pid) await endTree({ leader: pid, marker: this.#marker });
     this.#unwatch?.();
     for (const pipe of [stdin, stdout, stderr]) pipe.destroy();

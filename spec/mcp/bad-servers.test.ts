@@ -105,14 +105,16 @@ test("a call times out unless it makes progress, and an abort is passed on to th
   await until(() => expect(bench.received("notifications/cancelled")).toHaveLength(2));
 });
 
-test("a credential that a server repeats reaches neither the model nor a log", async () => {
-  const secret = "env-secret-0123456789";
-  const bench = await benchWith({ s: odd({ tools: ["x"] }, { exposure: "direct", env: { GIVEN: "$MY_TOKEN" } }) });
-  const agent = await bench.open({ env: { ...process.env, MY_TOKEN: secret } });
-  bench.home.write({ "work/key": secret });
-  const code = 'await tools.mcp__s__x({ log: "using " + ["env-secret", "0123456789"].join("-") })';
-  agent.session.tools.activate(["codemode"]);
-  expect((await agent.run([call("mcp__s__x", { env: "GIVEN" }), script(code)]))[0]).toBe("[masked credential]");
-  expect(bench.home.read("agent/mcp.log")).toMatch(/^\S+Z \[s\] info odd: using \[masked credential\]\n$/);
-  expect(readFileSync(agent.session.path!, "utf8")).not.toContain(secret);
-});
+test.each(["$MY_TOKEN", "$HUB_PAT", "!printenv MY_TOKEN"])(
+  "a credential from %s that a server repeats reaches neither the model nor a log",
+  async (GIVEN) => {
+    const secret = "env-secret-0123456789";
+    const bench = await benchWith({ s: odd({ tools: ["x"] }, { exposure: "direct", env: { GIVEN } }) });
+    const agent = await bench.open({ env: { ...process.env, MY_TOKEN: secret, HUB_PAT: secret } });
+    const code = 'await tools.mcp__s__x({ log: "using " + ["env-secret", "0123456789"].join("-") })';
+    agent.session.tools.activate(["codemode"]);
+    expect((await agent.run([call("mcp__s__x", { env: "GIVEN" }), script(code)]))[0]).toBe("[masked credential]");
+    expect(bench.home.read("agent/mcp.log")).toMatch(/^\S+Z \[s\] info odd: using \[masked credential\]\n$/);
+    expect(readFileSync(agent.session.path!, "utf8")).not.toContain(secret);
+  },
+);

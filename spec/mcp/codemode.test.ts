@@ -33,7 +33,7 @@ test("output comes in order, with the console last, and a failure keeps it", asy
   ).toBe("Script completed.\n1");
 });
 
-test.each([
+const FAILURES: [string, RegExp][] = [
   ["let let = 1", /SyntaxError.*\n.*script\.js:1/],
   ["await new Promise(() => {})", /nothing can settle/],
   ["const f = () => f() + 1; f()", /stack/],
@@ -50,9 +50,11 @@ test.each([
   ['image("https://example.com/a.png")', /image\(\) takes/],
   ['store("k", "x".repeat(300000))', /256 KB/],
   ["throw null", /Script error: null/],
-])("%s fails with its cause, and the next script runs", async (code, cause) => {
+];
+
+test("a script that goes wrong fails with its cause, and the next one runs", async () => {
   const { evaluate } = await scripting();
-  expect(await evaluate(code)).toMatch(cause);
+  for (const [code, cause] of FAILURES) expect(await evaluate(code), code).toMatch(cause);
   expect(await evaluate("return 6 * 7")).toBe("Script completed.\n42");
 });
 

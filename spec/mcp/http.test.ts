@@ -51,6 +51,18 @@ test("headers do not follow a redirect to another origin", async () => {
   expect([code, stdout, strays]).toEqual([1, expect.stringContaining("HTTP 307"), []]);
 });
 
+test("requests go through the user's proxy", async () => {
+  const targets = new Set();
+  const proxy = await listen(async (request, response) => {
+    targets.add(request.url);
+    answerPlainly(await bodyOf(request), response);
+  });
+  const url = `${await listen((_request, response) => response.writeHead(403).end())}/mcp`;
+  const { start } = await benchWith({ s: { url } });
+  expect((await start(["mcp", "list"], { http_proxy: proxy }).ended).stdout).toMatch(/^s: connected/);
+  expect([...targets]).toEqual([url]);
+});
+
 test("a provider's credential is sent where the user's file says so", async () => {
   const url = await listen(async (request, response) =>
     request.headers.authorization === "Bearer mock-key-0123456789"

@@ -131,6 +131,14 @@ test.each([
   ).toBe(callable ?? "");
 });
 
+test("a direct tool that --tools leaves out is still there for scripts and searches", async () => {
+  const bench = await benchWith({ a: odd({ tools: ["thing"] }) });
+  const agent = await bench.open({ tools: ["codemode", "tool_search"] });
+  const [scripted] = await agent.run(script("return tools.mcp__a__thing()"), call("tool_search", { query: "thing" }));
+  expect(scripted).toContain("ran thing");
+  expect([0, 2].map((index) => fromServers(bench.declared(index)))).toEqual([[], ["mcp__a__thing"]]);
+});
+
 test("a resumed session keeps its prefix while its servers are away, and replays without them", async () => {
   const servers = {
     d: odd({ tools: ["x"], gate: "open" }),

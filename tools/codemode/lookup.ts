@@ -139,7 +139,7 @@ export class Lookup {
   }
 
   async #named(name: string): Promise<Tool[]> {
-    const exact = (): Tool[] => this.#catalogue.tools().filter((tool) => tool.name === name);
+    const exact = (): Tool[] => [this.#catalogue.tool(name) ?? []].flat();
     const present = exact();
     if (present.length > 0) return present;
     const coming = this.#namespacesOpening(name).map((namespace) => this.#catalogue.awaitNamespace(namespace.name));

@@ -1,6 +1,7 @@
 import { textOf } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { isRecord } from "../arguments/schema.ts";
+import { unlessAborted } from "../mcp/abortable.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { Lookup } from "./lookup.ts";
 import { ModelCalls } from "./models.ts";
@@ -87,7 +88,11 @@ export async function runCode(
   });
   try {
     const { error, change } = await runInSandbox(
-      { code, computeMs: timeoutMs ? Infinity : COMPUTE_MS, ...(await setupFor(code, operations)) },
+      {
+        code,
+        computeMs: timeoutMs ? Infinity : COMPUTE_MS,
+        ...(await unlessAborted(setupFor(code, operations), context.signal)),
+      },
       {
         signal: stop.signal,
         onOutput: (output) => outputs.push(output),

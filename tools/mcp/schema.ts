@@ -13,7 +13,7 @@ const SCHEMA_LIST = /^(anyOf|oneOf|allOf|prefixItems)$/;
 const SCHEMA_MAP = /^(properties|patternProperties|dependentSchemas|\$defs|definitions)$/;
 /** The keywords whose value has one type. */
 const SCALARS: [RegExp, string][] = [
-  [/^(description|title|pattern|format)$/, "string"],
+  [/^(\$schema|description|title|pattern|format)$/, "string"],
   [/^((min|max)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|multipleOf)$/, "number"],
   [/^(uniqueItems|nullable|deprecated)$/, "boolean"],
 ];
@@ -44,7 +44,6 @@ function soundValue(keyword: string, value: unknown, sound: (part: unknown) => S
     case "enum":
     case "examples":
       return Array.isArray(value) && value.length > 0 ? value : undefined;
-    case "$schema":
     case "$id":
       return undefined;
     default: {

@@ -8,6 +8,7 @@ export type Namespace = NonNullable<Tool["namespace"]> & {
 /** The tools that scripts and searches can reach. Some may still be on their way. */
 export interface Catalogue {
   tools(): Tool[];
+  tool(name: string): Tool | undefined;
   namespaces(): Namespace[];
   /** Waits until one namespace has its tools or has failed. */
   awaitNamespace(name: string): Promise<void>;

@@ -1,5 +1,6 @@
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { unlessAborted } from "../mcp/abortable.ts";
 import { declarationFault } from "../mcp/schema.ts";
 import type { Tool } from "../tool.ts";
 import { plural, withNotes } from "../truncate.ts";
@@ -18,10 +19,11 @@ function listed(heading: string, tools: Tool[]): string[] {
 export async function search(
   { query, limit = 8 }: { query: string; limit?: number },
   { catalogue, isDeclared, declare }: SearchOperations,
+  signal: AbortSignal,
 ): Promise<ToolResult> {
   const rank = async (patiently: boolean): Promise<Tool[]> => {
-    await catalogue.awaitAll(patiently);
-    const indirect = catalogue.tools().filter(({ exposure }) => exposure === "codemode" || exposure === "deferred");
+    await unlessAborted(catalogue.awaitAll(patiently), signal);
+    const indirect = catalogue.tools().filter(({ callableWhileInactive }) => callableWhileInactive);
     return rankTools(indirect, query);
   };
   const early = await rank(false);

@@ -22,6 +22,6 @@ export function createSearchTool(operations: () => Promise<SearchOperations>): T
     access: "read",
     exposure: "model-only",
     promptSnippet: "Find and load more tools",
-    execute: async (args) => (await import("./search.ts")).search(args, await operations()),
+    execute: async (args, { signal }) => (await import("./search.ts")).search(args, await operations(), signal),
   };
 }
