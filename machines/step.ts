@@ -63,14 +63,15 @@ class Stepper {
     for (const [actor, next] of this.mail) this.deliver(actor, next);
   }
 
-  change(actor: string, change: Partial<LiveChart>): void {
-    this.live.set(actor, { ...(this.live.get(actor) as LiveChart), ...change });
+  private setAwaited(actor: string, awaited: number | undefined): void {
+    const { snapshot, parent } = this.live.get(actor) as LiveChart;
+    this.live.set(actor, { snapshot, parent, awaited });
   }
 
   release(actor: string): void {
     const id = this.live.get(actor)?.awaited;
     if (id === undefined) return;
-    this.change(actor, { awaited: undefined });
+    this.setAwaited(actor, undefined);
     this.result.cancellations.push({ actor, id });
   }
 
@@ -79,10 +80,10 @@ class Stepper {
     if (!chart) return;
     const { policy, queue } = (this.live.get("session") as LiveChart).snapshot.context as SessionContext;
     const world = { self: actor, seq: this.stamp.seq, at: this.stamp.at, policy, queue };
-    const { snapshot, outputs, hops } = drive(chart.snapshot, { ...event, world } as ChartEvent);
-    this.change(actor, { snapshot });
+    const { snapshot, outputs, hops } = drive(chart.snapshot, Object.assign({ world }, event) as ChartEvent);
+    this.live.set(actor, { snapshot, parent: chart.parent, awaited: chart.awaited });
     for (const hop of hops) {
-      this.result.hops.push({ actor, ...hop });
+      this.result.hops.push({ actor, from: hop.from, to: hop.to, edge: hop.edge });
       if (hop.edge.target) this.result.moves.push([actor, hop.from, hop.to]);
     }
     for (const output of outputs) this.collect(actor, chart, output);
@@ -95,7 +96,7 @@ class Stepper {
     switch (output.kind) {
       case "perform":
         this.release(actor);
-        this.change(actor, { awaited: this.stamp.seq });
+        this.setAwaited(actor, this.stamp.seq);
         this.result.effects.push({ ...output.effect, actor, id: this.stamp.seq, deadlineMs: output.deadlineMs });
         break;
       case "release":

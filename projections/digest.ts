@@ -8,18 +8,25 @@ function sha(text: string): string {
 }
 
 const digestOfPart = memo((part: object) => sha(JSON.stringify(part)));
-const links = new WeakMap<ProviderMessage, { previous: string; digest: string }>();
+/** The messages of the last request that began with a message, and the running digest after each. */
+const chainFrom = memo((_first: ProviderMessage) => ({
+  messages: [] as readonly ProviderMessage[],
+  digests: [] as string[],
+}));
 
-/** Runs over the messages, each link of the chain kept, so that a request costs only the messages that are new. */
+function digestOfMessages(messages: readonly ProviderMessage[]): string {
+  if (!messages[0]) return "";
+  const chain = chainFrom(messages[0]);
+  let shared = 0;
+  while (shared < messages.length && messages[shared] === chain.messages[shared]) shared++;
+  chain.messages = messages;
+  chain.digests.length = shared;
+  for (const message of messages.slice(shared))
+    chain.digests.push(sha((chain.digests.at(-1) ?? "") + JSON.stringify(message)));
+  return chain.digests.at(-1) as string;
+}
+
+/** A running digest, so that a request costs only the messages that are new. */
 export function digestOf({ messages, model, tools, ...rest }: ModelRequest): string {
-  let digest = "";
-  for (const message of messages) {
-    let link = links.get(message);
-    if (link?.previous !== digest) {
-      link = { previous: digest, digest: sha(digest + JSON.stringify(message)) };
-      links.set(message, link);
-    }
-    digest = link.digest;
-  }
-  return sha(digest + digestOfPart(model) + digestOfPart(tools) + JSON.stringify(rest));
+  return sha(digestOfMessages(messages) + digestOfPart(model) + digestOfPart(tools) + JSON.stringify(rest));
 }

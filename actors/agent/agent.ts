@@ -13,7 +13,7 @@ import { targetAt } from "../session/moves.ts";
 import { Session } from "../session/session.ts";
 import { findSession, type SessionStore, storeOf } from "../sessions/locate.ts";
 import { folderBlobs, memoryBlobs } from "../undo/blobs.ts";
-import { addBuiltinTools } from "./builtin-tools.ts";
+import { addBuiltinTools, tidyAfterCrash } from "./builtin-tools.ts";
 import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
 import { equip, namedModel, registryFor } from "./choose-model.ts";
 import type { AgentOptions } from "./options.ts";
@@ -287,6 +287,7 @@ export class Agent {
       !existsSync(cwd) &&
       `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
     for (const notice of [...loading, ...notices, moved]) if (notice) session.notify("warning", notice);
+    await tidyAfterCrash(session);
     session.open();
     this.settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { type Job, Jobs } from "../../tools/bash/jobs.ts";
 import { createBuiltinTools } from "../../tools/builtin.ts";
 import type { Session } from "../session/session.ts";
@@ -32,4 +33,11 @@ export function addBuiltinTools(session: Session, workspace: Workspace, options:
   });
   for (const tool of tools) session.tools.add(tool, "builtin");
   return jobs;
+}
+
+/** A write that was cut short leaves a temporary file in the user's project. */
+export async function tidyAfterCrash({ state, cwd }: Session): Promise<void> {
+  for (const { path } of Object.values(state.activity.calls).flatMap(({ changes = [] }) => changes)) {
+    (await import("../../tools/files/replace.ts")).removeLeftovers(resolve(cwd, path));
+  }
 }

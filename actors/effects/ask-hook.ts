@@ -1,3 +1,4 @@
+import { klona } from "klona/json";
 import { schemaFault } from "../../events/config-text.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import { messageOf } from "../../events/errors.ts";
@@ -133,7 +134,7 @@ function withAnswer(verdict: Verdict, hook: HookName, answer: Fields): Verdict {
 
 export async function askHook(run: Run, hook: HookName): Promise<Report> {
   // Hooks get copies, so that nothing changes in the session but through a recorded verdict.
-  const input = structuredClone(inputOf(run, hook));
+  const input = klona(inputOf(run, hook));
   let verdict: Verdict = {};
   const answered = await askParties(run, hook, input, (answer) => {
     verdict = withAnswer(verdict, hook, answer);

@@ -139,7 +139,7 @@ export async function callModel(run: Run): Promise<Report> {
     durationMs: elapsedMs(),
   });
   return new Promise((resolve, reject) => {
-    const options = { access, body, onActivity: run.keepAlive, ...watchers(host.hooks()) };
+    const options = { access, body, onActivity: (): void => run.keepAlive(), ...watchers(host.hooks()) };
     const subscription = api.stream(request, options).subscribe({
       next(event: StreamEvent): void {
         run.keepAlive();

@@ -1,3 +1,4 @@
+import { klona } from "klona/json";
 import { callActor } from "../../events/actor-names.ts";
 import { asContent, errorResult, textOf } from "../../events/content.ts";
 import { messageOf } from "../../events/errors.ts";
@@ -115,7 +116,7 @@ export async function runTool(run: Run): Promise<Report> {
   let result: ToolResult;
   try {
     const { content, details, structuredContent, isError, usage, terminate } = await toolOf(run).execute(
-      structuredClone(args),
+      klona(args),
       context,
     );
     if (content === undefined) throw new Error(`${call.name} returned no content.`);

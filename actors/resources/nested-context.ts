@@ -49,7 +49,8 @@ export function nestedContextMessage(
 /** The instruction files of the folders between `cwd` and what these calls touch, outermost first. */
 export function nestedContextPaths(cwd: string, calls: readonly Touch[]): string[] {
   const folders = calls
-    .flatMap((call) => pathsIn(call).map((path) => resolvePath(cwd, path)))
+    .flatMap(pathsIn)
+    .map((path) => resolvePath(cwd, path))
     .filter((path) => isInside(cwd, path) && statOf(path))
     .flatMap((path) => ancestorsOf(path).slice(0, -ancestorsOf(cwd).length).reverse())
     .filter((folder) => !FOREIGN.test(folder.slice(cwd.length)));
@@ -72,6 +73,8 @@ function deliveredBy(message: Message): string[] {
 }
 
 function pathsIn({ name, arguments: { path, command } }: Touch): string[] {
+  // A file at the root is in no subfolder, and most calls name one.
+  if (["read", "edit", "write"].includes(name) && !/[\\/]/.test(String(path))) return [];
   if (name !== "bash") return typeof path === "string" ? [path] : [];
   if (typeof command !== "string") return [];
   const words = command

@@ -57,7 +57,8 @@ function handled({ onAccepted }: PromptOptions): RunResult {
 export class Prompting {
   /** Inputs that wait for a handler or an image. They are queued in the order in which they came. */
   preparing?: Promise<unknown>;
-  private aborts = 0;
+  /** How to abort each of them. */
+  private readonly aborts = new Set<() => void>();
   private readonly actor: SessionActor;
   private readonly inputs: Inputs;
   private readonly loadout: Loadout;
@@ -70,9 +71,9 @@ export class Prompting {
     this.environment = environment;
   }
 
-  /** A prompt that is still being prepared will be aborted as soon as it is queued. */
+  /** Gives up the inputs that are still being prepared. */
   noteAbort(): void {
-    this.aborts++;
+    for (const abort of this.aborts) abort();
   }
 
   async submit(text: string, lane: "prompt" | "steer" | "followUp", options: PromptOptions): Promise<RunResult> {
@@ -82,6 +83,9 @@ export class Prompting {
     if (!this.preparing && !this.inputs.handlers.size && !options.images?.length) {
       return this.send([this.userMessage(this.expanded(text, options))], lane, options);
     }
+    // A handler may itself send something, which must not wait behind the input that it is handling.
+    if (options.source === "extension" && this.preparing)
+      return (await this.prepareAndSend(text, lane, options, undefined)).result;
     const queued = this.prepareAndSend(text, lane, options, this.preparing);
     const preparing = queued
       .catch(() => {})
@@ -132,23 +136,33 @@ export class Prompting {
     options: PromptOptions,
     earlier: unknown,
   ): Promise<{ result: RunResult | Promise<RunResult> }> {
-    const { aborts, actor } = this;
+    const { actor } = this;
     const { images = [], source = "interactive" } = options;
-    await earlier;
-    const filtered = await this.inputs.filter({
-      text,
-      images,
-      source,
-      whileBusy: actor.isIdle ? undefined : options.whileBusy,
+    let abort = (): void => {};
+    const aborted = new Promise<"aborted">((resolve) => {
+      abort = (): void => resolve("aborted");
     });
-    if (!filtered) return { result: handled(options) };
-    const { input, by } = filtered;
-    const content = await fitImages([...this.expanded(input.text, options), ...input.images], {
-      resize: this.environment.resizesImages(),
-    });
-    const result = this.send([this.userMessage(content)], lane, { ...options, by });
-    if (lane === "prompt" && aborts !== this.aborts) actor.post({ type: "abort.requested" });
-    return { result };
+    const prepare = async (): Promise<{ content: Content; by: string[] } | undefined> => {
+      await earlier;
+      const filtered = await this.inputs.filter({
+        text,
+        images,
+        source,
+        whileBusy: actor.isIdle ? undefined : options.whileBusy,
+      });
+      if (!filtered) return undefined;
+      const content = [...this.expanded(filtered.input.text, options), ...filtered.input.images];
+      return { content: await fitImages(content, { resize: this.environment.resizesImages() }), by: filtered.by };
+    };
+    this.aborts.add(abort);
+    const prepared = await Promise.race([aborted, prepare()]).finally(() => this.aborts.delete(abort));
+    if (!prepared) return { result: handled(options) };
+    if (prepared !== "aborted")
+      return { result: this.send([this.userMessage(prepared.content)], lane, { ...options, by: prepared.by }) };
+    // A handler may be there to keep something from the model, so what it has not passed is not sent.
+    const reason = "The message was aborted before it was sent.";
+    if (lane !== "prompt" || options.onAccepted) throw new UserError(reason);
+    return { result: { outcome: "aborted", reason, text: "" } };
   }
 
   private expanded(text: string, { expand = true }: PromptOptions): Content {

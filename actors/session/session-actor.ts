@@ -121,7 +121,7 @@ export class SessionActor implements SessionView {
     if (!stepped) return undefined;
 
     const { moves, facts, effects, cancellations } = stepped;
-    const record: LogRecord = facts.length ? { ...stamp, moves, facts } : { ...stamp, moves };
+    const record: LogRecord = { seq: stamp.seq, at: stamp.at, event, moves, facts: facts.length ? facts : undefined };
     // The tree is read from the log, which must not hold this record yet.
     if (facts.some(({ type }) => type === "tree.moved") || event.type === "entry.imported") this.tree();
     const decided = JSON.stringify({ moves, facts: record.facts }).slice(1);

@@ -25,6 +25,10 @@ export interface HttpResponse {
 /** Up to this size, one write of a copy is cheaper than a write for each part. */
 const COPY_LIMIT_BYTES = 64 * 1024;
 
+/** A trickle of small pieces is handed on once a frame or so. Each handing-on costs more than reading a piece does. */
+const BATCH_MS = 25;
+const BATCH_BYTES = 16 * 1024;
+
 /** One request in flight, which turns undici's callbacks into a response. */
 class Exchange implements Dispatcher.DispatchHandler {
   readonly response: Promise<HttpResponse>;
@@ -34,6 +38,8 @@ class Exchange implements Dispatcher.DispatchHandler {
   #chunks: Buffer[] = [];
   #ending?: { error?: Error };
   #wake?: () => void;
+  #waitingBytes = 0;
+  #pause?: NodeJS.Timeout;
   readonly #signal?: AbortSignal;
 
   constructor(signal?: AbortSignal) {
@@ -58,6 +64,9 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseData(_: unknown, chunk: Buffer): void {
     this.#chunks.push(chunk);
+    this.#waitingBytes += chunk.length;
+    if (this.#pause && this.#waitingBytes < BATCH_BYTES) return;
+    this.#pause ??= setTimeout(this.#endPause, BATCH_MS);
     this.#wake?.();
   }
 
@@ -69,6 +78,12 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.#end(error);
   }
 
+  readonly #endPause = (): void => {
+    if (this.#chunks.length > 0) this.#pause?.refresh();
+    else this.#pause = undefined;
+    this.#wake?.();
+  };
+
   readonly #abort = (): void => {
     if (this.#ending) return;
     const reason = this.#signal?.reason ?? new Error("The response was abandoned.");
@@ -78,6 +93,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   #end(error?: Error): void {
     this.#ending ??= { error };
+    clearTimeout(this.#pause);
     this.#signal?.removeEventListener("abort", this.#abort);
     if (error) this.#reject(error);
     this.#wake?.();
@@ -87,6 +103,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     try {
       while (this.#chunks.length > 0 || !this.#ending) {
         const chunks = this.#chunks.splice(0);
+        this.#waitingBytes = 0;
         if (chunks.length > 0) yield chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
         else
           await new Promise<void>((wake) => {

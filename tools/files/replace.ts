@@ -6,6 +6,19 @@ import { realPath } from "./paths.ts";
 /** The file may be written but not replaced: its directory is closed, it is someone else's, or it is mounted. */
 const IRREPLACEABLE = new Set<string | undefined>(["EACCES", "EPERM", "EBUSY", "EXDEV", "EROFS", "EINVAL"]);
 
+/** Removes what a process that was killed while it replaced this file has left beside it. */
+export function removeLeftovers(path: string): void {
+  const folder = dirname(path);
+  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
+    const pid = Number(/^\.reprise-(\d+)-[a-z\d]+\.tmp$/.exec(name)?.[1]);
+    try {
+      if (pid) process.kill(pid, 0);
+    } catch (error) {
+      if (codeOf(error) === "ESRCH") fs.rmSync(join(folder, name), { force: true });
+    }
+  }
+}
+
 function swapIn(path: string, bytes: Uint8Array, old: fs.Stats | undefined): void {
   const temporary = join(dirname(path), `.reprise-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
   const fd = fs.openSync(temporary, "wx", old ? 0o600 : 0o666);
