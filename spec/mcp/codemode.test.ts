@@ -49,6 +49,7 @@ const FAILURES: [string, RegExp][] = [
   ['await tools.read("a.txt")', /takes one object/],
   ['image("https://example.com/a.png")', /image\(\) takes/],
   ['store("k", "x".repeat(300000))', /256 KB/],
+  ['await tools.write({ path: "big", content: "x".repeat(17e6) })', /16 MB at most/],
   ["throw null", /Script error: null/],
 ];
 

@@ -12,6 +12,7 @@ export function guest(
   script: () => Promise<unknown>,
 ): (answer: string) => void {
   const MAX_OPEN_CALLS = 32;
+  const MAX_CALL_LENGTH = 16 * 1024 * 1024;
   const MAX_VALUE_LENGTH = 256 * 1024;
   const MAX_STORE_LENGTH = 1024 * 1024;
   const { stringify, parse } = JSON;
@@ -43,7 +44,9 @@ export function guest(
       const failure = new Error();
       return new Promise((resolve, reject) => {
         const id = queue.length;
-        queue.push(stringify({ type: "ask", id, method, args: [...first, ...args] }));
+        const call = stringify({ type: "ask", id, method, args: [...first, ...args] });
+        if (call.length > MAX_CALL_LENGTH) throw new RangeError("The arguments of a call may have 16 MB at most.");
+        queue.push(call);
         waiting.set(id, ({ value, error: message }) =>
           message === undefined ? resolve(value) : reject(Object.assign(failure, { message })),
         );
