@@ -40,6 +40,26 @@ test("messages keep their order while one of them takes longer to prepare", asyn
   expect(said()).toBe("s1 s2");
 });
 
+test("an input handler may queue a message of its own", async () => {
+  const project = await makeProject();
+  const { session } = await project.open();
+  const onInput = async ({ text }: { text: string }) =>
+    void (text === "Go" && (await session.followUp("f", { source: "extension" })));
+  session.inputs.handlers.add({ name: "eager", onInput });
+  await session.prompt("Go");
+  expect(project.texts()).toEqual(["Go", "Done.", "f"]);
+});
+
+test("an abort frees the session of an input handler that never answers", async () => {
+  const { session } = await (await makeProject()).open();
+  const onInput = async ({ text }: { text: string }) => void (text === "Stuck" && (await gate().opened));
+  session.inputs.handlers.add({ name: "stuck", onInput });
+  const stuck = session.prompt("Stuck");
+  await session.abort();
+  expect(await session.prompt("Go")).toMatchObject({ outcome: "completed" });
+  expect(await stuck).toMatchObject({ outcome: "aborted" });
+});
+
 test("queued messages can be taken back", async () => {
   const { session, finish, said } = await inACall();
   await session.steer("s");
