@@ -1,0 +1,124 @@
+// Long sessions, and many sessions.
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { conversed, timed } from "../meters.mjs";
+import { inTerminal } from "../terminal.mjs";
+
+const RECORDS = 100_000;
+const SESSIONS = 5000;
+
+const logsIn = (folder) => fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
+
+/** The long session, in the format of that agent. */
+async function longLog({ fixtures, scaled }, { name }) {
+  return join(await fixtures.session(scaled(RECORDS)), `${name}.jsonl`);
+}
+
+async function amongManySessions(box, { fixtures, scaled }) {
+  box.cwd = fixtures.project;
+  box.sessionDir = await fixtures.sessions(scaled(SESSIONS), box.agent);
+  box.configure("settings.json", { sessionDir: box.sessionDir });
+}
+
+function dropCaches({ sessionDir }) {
+  for (const name of fs.readdirSync(sessionDir)) if (name.endsWith(".cache")) fs.rmSync(join(sessionDir, name));
+}
+
+async function list(box, { scaled }) {
+  const figures = await timed(box, box.program("list-sessions.mjs", box.sessionDir));
+  assert.equal(figures.stdout.match(/look at the next parts/g)?.length, scaled(SESSIONS));
+  return figures;
+}
+
+/** Times a command that writes the long session to a page. */
+const toPage = (argumentsOf) =>
+  async function measure(box, sizes) {
+    const [log, page] = [await longLog(sizes, box.agent), join(box.cwd, "page.html")];
+    fs.rmSync(page, { force: true });
+    const figures = await timed(box, box.command(...argumentsOf(log, page, box.agent)));
+    assert.ok(fs.statSync(page).size > fs.statSync(log).size / 50, "The page is too small to hold the session.");
+    return figures;
+  };
+
+export const HISTORY = {
+  list: { prepare: amongManySessions, measure: list },
+
+  "list-cold": {
+    prepare: amongManySessions,
+    measure(box, sizes) {
+      dropCaches(box);
+      return list(box, sizes);
+    },
+  },
+
+  "stats-cold": {
+    notInPi: true,
+    prepare: amongManySessions,
+    async measure(box, { scaled }) {
+      dropCaches(box);
+      const figures = await timed(box, box.command("stats", "--json"));
+      const { toolCalls } = JSON.parse(figures.stdout).total;
+      assert.ok(toolCalls && toolCalls % scaled(SESSIONS) === 0, `It counted ${toolCalls} calls.`);
+      return figures;
+    },
+  },
+
+  "tui-sessions": {
+    prepare: amongManySessions,
+    measure: (box) =>
+      inTerminal(box, [], ({ answers, timeAfter }) =>
+        timeAfter("/resume", async () => {
+          await answers("\r", "parts");
+          await answers("needle", "Ж");
+        }),
+      ),
+  },
+
+  "tui-tree": {
+    async prepare(box, sizes) {
+      box.cwd = sizes.fixtures.project;
+      fs.copyFileSync(await longLog(sizes, box.agent), join(box.sessionDir, "long.jsonl"));
+    },
+    measure: (box) =>
+      inTerminal(box, ["--session", join(box.sessionDir, "long.jsonl")], ({ answers, timeAfter }) =>
+        timeAfter("/tree", () => answers("\r", "Ж")),
+      ),
+  },
+
+  replay: {
+    notInPi: true,
+    async measure(box, sizes) {
+      const figures = await timed(box, box.command("replay", await longLog(sizes, box.agent)));
+      assert.ok(/Replayed (\d+) records/.exec(figures.stdout.slice(-200))?.[1] >= sizes.scaled(RECORDS));
+      return figures;
+    },
+  },
+
+  inspect: { notInPi: true, measure: toPage((log, page) => ["inspect", log, "--out", page]) },
+
+  export: { measure: toPage((log, page, { name }) => [name === "pi" ? "--export" : "export", log, page]) },
+
+  fork: {
+    async measure(box, sizes) {
+      box.empty(box.sessionDir);
+      const figures = await conversed(box, "--fork", await longLog(sizes, { name: "pi" }), "-p", "go on");
+      assert.ok(box.model.results().length, "The history was not sent.");
+      return figures;
+    },
+  },
+
+  import: {
+    notInPi: true,
+    async prepare(box, { fixtures, scaled }) {
+      const sessions = await fixtures.sessions(scaled(SESSIONS / 10), { name: "pi" });
+      fs.cpSync(sessions, join(box.root, "pi/sessions/--project--"), { recursive: true });
+    },
+    async measure(box, { scaled }) {
+      box.empty(box.agentDir);
+      const figures = await timed(box, box.command("import", join(box.root, "pi")));
+      assert.equal(logsIn(box.agentDir).length, scaled(SESSIONS / 10));
+      return figures;
+    },
+  },
+};
