@@ -2,11 +2,11 @@ import { type Draft, Immer } from "immer";
 import { callActor, chartOf } from "../events/actor-names.ts";
 import { toolCallsOf } from "../events/content.ts";
 import { DEFAULT_POLICY } from "../events/default-policy.ts";
-import type { FileChange } from "../events/entries.ts";
-import type { ContextPieces, CrashedCall, Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
+import type { ContextPieces, Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
 import type { Fact, FactOf } from "../events/facts.ts";
-import type { AssistantMessage, Message, ToolCall, ToolResult, Usage } from "../events/messages.ts";
+import type { AssistantMessage, Message, Usage } from "../events/messages.ts";
 import type { Policy } from "../events/policy.ts";
+import { applyToCalls, callActorOf, type OpenCalls, opened } from "./open-calls.ts";
 
 /** A record is its event, then its facts. Projections fold them one by one. */
 export type Happening = Event | Fact;
@@ -28,21 +28,6 @@ export interface OpenTurn {
   systemPrompt?: string;
 }
 
-export interface OpenCall extends CrashedCall {
-  call: ToolCall;
-  /** The arguments after repair and hooks. */
-  args: Record<string, unknown>;
-  /** The call that made this one, and how many this one has made. */
-  parent?: string;
-  made: number;
-  judgement?: Pick<EventOf<"tool.judged">, "reason" | "preview" | "rules">;
-  isAsking?: boolean;
-  tail?: string;
-  result?: ToolResult;
-  durationMs?: number;
-  changes?: FileChange[];
-}
-
 export interface OpenSummary extends Omit<FactOf<"summary.started">, "type"> {
   plan?: SummaryPlan;
   lastReply?: AssistantMessage;
@@ -58,7 +43,7 @@ export interface Activity {
   trace?: { systemPrompt?: string };
   lastTrace?: Pick<FactOf<"trace.settled">, "outcome" | "reason">;
   turn?: OpenTurn;
-  calls: Record<string, OpenCall>;
+  calls: OpenCalls;
   summary?: OpenSummary;
   /** The user's own commands, by the record that started them. */
   shells: Record<number, Omit<EventOf<"shell.started">, "type">>;
@@ -66,7 +51,7 @@ export interface Activity {
   jobs: Record<string, string>;
 }
 
-export const NO_ACTIVITY: Activity = { policy: DEFAULT_POLICY, counts: {}, queue: [], calls: {}, shells: {}, jobs: {} };
+export const NO_ACTIVITY: Activity = { policy: DEFAULT_POLICY, counts: {}, queue: [], calls: [], shells: {}, jobs: {} };
 
 // Freezing would walk every message once more, for each record.
 const { produce } = new Immer({ autoFreeze: false });
@@ -76,22 +61,18 @@ const LEAVE_NO_MARK: ReadonlySet<Happening["type"]> = new Set([
   "context.measured",
   "request.built",
   "model.started",
-  "tool.admitted",
+
   "entry.appended",
   "entry.imported",
 ]);
-
-function opened(call: ToolCall, parent?: string): OpenCall {
-  return { call, args: call.arguments, parent, made: 0, stage: "proposed", readOnly: false };
-}
 
 function count(activity: Draft<Activity>, actor: string): void {
   activity.counts[chartOf(actor)] = Number(actor.slice(actor.indexOf(":") + 1));
 }
 
-function noteVerdict(activity: Draft<Activity>, { actor, hook, verdict }: EventOf<"hook.answered">): void {
+function noteVerdict(activity: Draft<Activity>, { hook, verdict }: EventOf<"hook.answered">): void {
   const { trace, turn } = activity;
-  const call = activity.calls[actor];
+
   if (hook === "beforeTrace" && trace) {
     trace.systemPrompt = verdict.systemPrompt;
     activity.queue.find(({ lane }) => lane === "prompt")?.messages.push(...(verdict.messages ?? []));
@@ -99,57 +80,6 @@ function noteVerdict(activity: Draft<Activity>, { actor, hook, verdict }: EventO
   if (hook === "transformContext" && turn)
     Object.assign(turn, { context: verdict.context, systemPrompt: verdict.systemPrompt });
   if (hook === "afterReply" && turn && verdict.reply) turn.reply = verdict.reply;
-  if (hook === "beforeToolCall" && call && verdict.args) call.args = verdict.args;
-  if (hook === "afterToolCall" && call?.result) {
-    const { stop: _stop, reason: _reason, ...changes } = verdict;
-    // Structured content repeats the text, so a hook that takes something out of the one must not leave it in the other.
-    Object.assign(call.result, changes.content && { structuredContent: undefined }, changes);
-  }
-}
-
-/** Changes of files count for the call that the model made, also when a call below it wrote them. */
-function noteChange(activity: Draft<Activity>, { actor, path, before, after }: EventOf<"file.saved">): void {
-  let call = activity.calls[actor];
-  while (call?.parent) call = activity.calls[call.parent];
-  if (call) call.changes = [...(call.changes ?? []), { path, before, after }];
-}
-
-function applyToCall(activity: Draft<Activity>, call: Draft<OpenCall>, happening: Happening & { actor: string }): void {
-  switch (happening.type) {
-    case "tool.prepared":
-      call.args = happening.args ?? call.call.arguments;
-      call.readOnly = happening.access === "read";
-      break;
-    case "tool.judged":
-      call.judgement = { reason: happening.reason, preview: happening.preview, rules: happening.rules };
-      break;
-    case "tool.asked":
-      call.isAsking = true;
-      break;
-    case "tool.launched":
-      call.stage = "launched";
-      break;
-    case "tool.progressed":
-      call.tail = happening.tail;
-      break;
-    case "tool.requested":
-      activity.calls[callActor(happening.actor, call.made++)] = opened(happening.call, happening.actor);
-      break;
-    case "tool.finished":
-      Object.assign(call, { stage: "finished", result: happening.result, durationMs: happening.durationMs });
-      break;
-    case "tool.ended": {
-      const { refusal } = happening;
-      const printed = call.tail ? [{ type: "text" as const, text: `Its last output:\n${call.tail}` }] : [];
-      if (refusal) call.result = { ...refusal, content: [...refusal.content, ...printed] };
-      Object.assign(call, { stage: "ended", isAsking: false });
-      break;
-    }
-    case "tool.answered":
-      if (call.parent) delete activity.calls[happening.actor];
-      else call.stage = "answered";
-      break;
-  }
 }
 
 function applyToModelCall(
@@ -169,7 +99,7 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
   switch (happening.type) {
     case "session.opened":
       Object.assign(activity, { policy: happening.policy, summary: undefined, jobs: {}, shells: {} });
-      for (const [actor, call] of Object.entries(before.calls)) if (call.parent) delete activity.calls[actor];
+      Object.assign(activity, { calls: before.calls.map((open) => open && { ...open, made: [] }) });
       break;
     case "policy.changed":
       activity.policy = happening.policy;
@@ -199,7 +129,7 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
       activity.trace = {};
       break;
     case "trace.settled":
-      Object.assign(activity, { trace: undefined, turn: undefined, calls: {} });
+      Object.assign(activity, { trace: undefined, turn: undefined, calls: [] });
       activity.lastTrace = { outcome: happening.outcome, reason: happening.reason };
       break;
     case "tree.moved":
@@ -207,7 +137,7 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
       break;
     case "turn.started":
       count(activity, happening.actor);
-      Object.assign(activity, { turn: { actor: happening.actor, streamed: [], replied: false }, calls: {} });
+      Object.assign(activity, { turn: { actor: happening.actor, streamed: [], replied: false }, calls: [] });
       break;
     case "model.progressed":
     case "model.replied":
@@ -218,22 +148,14 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
       const reply = happening.type === "reply.kept" ? before.turn?.reply : undefined;
       const calls = reply && reply.stopReason !== "error" ? toolCallsOf(reply) : [];
       if (activity.turn) activity.turn.replied = true;
-      activity.calls = Object.fromEntries(
-        calls.map((call, index) => [callActor(happening.actor, index), opened(call)]),
-      );
+      Object.assign(activity, { calls: calls.map((call, index) => opened(call, callActor(happening.actor, index))) });
       break;
     }
     case "turn.ended":
-      Object.assign(activity, { turn: undefined, calls: {} });
+      Object.assign(activity, { turn: undefined, calls: [] });
       break;
     case "hook.answered":
       noteVerdict(activity, happening);
-      break;
-    case "approval.decided":
-      Object.assign(activity.calls[happening.call] ?? {}, { isAsking: false });
-      break;
-    case "file.saved":
-      noteChange(activity, happening);
       break;
     case "summary.started": {
       const { type: _type, ...summary } = happening;
@@ -250,22 +172,20 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
     case "summary.ended":
       activity.summary = undefined;
       break;
-    default:
-      if ("actor" in happening && before.calls[happening.actor]) {
-        applyToCall(activity, activity.calls[happening.actor] as Draft<OpenCall>, happening);
-      }
   }
 }
 
 /** Every step tolerates a missing predecessor, since a damaged line must cost only itself. */
 export function applyActivity(before: Activity, happening: Happening, seq: number): Activity {
   if (LEAVE_NO_MARK.has(happening.type)) return before;
+  const actor = callActorOf(happening);
+  if (actor) return { ...before, calls: applyToCalls(before.calls, actor, happening) };
   return produce(before, (draft) => apply(draft, before, happening, seq));
 }
 
 /** What the charts must pick up when this state is all that a process left behind. */
 export function unfinishedOf({ trace, turn, calls, queue }: Activity): Unfinished | undefined {
   if (!turn) return trace || queue.some(({ lane }) => lane === "prompt") ? {} : undefined;
-  const crashed = Object.values(calls).flatMap(({ parent, stage, readOnly }) => (parent ? [] : [{ stage, readOnly }]));
+  const crashed = calls.flatMap((open) => (open ? [{ stage: open.stage, readOnly: open.readOnly }] : []));
   return { turn: { actor: turn.actor, replied: turn.replied, calls: crashed } };
 }

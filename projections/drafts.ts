@@ -2,8 +2,9 @@ import { emptyReply, errorResult, NO_USAGE } from "../events/content.ts";
 import type { EntryDraft } from "../events/entries.ts";
 import type { FactOf } from "../events/facts.ts";
 import type { AssistantMessage, Message } from "../events/messages.ts";
-import type { Activity, Happening, OpenCall, OpenTurn } from "./activity.ts";
+import type { Activity, Happening, OpenTurn } from "./activity.ts";
 import { type Branch, isFailedReply } from "./branch.ts";
+import { callAt, type OpenCall } from "./open-calls.ts";
 
 export const LOST_RESULT = "This call's result is missing from the session. Its outcome is unknown.";
 const UNKNOWN_MODEL = { api: "", provider: "", id: "" };
@@ -94,7 +95,7 @@ export function draftsOf(activity: Activity, branch: Branch, happening: Happenin
     case "reply.abandoned":
       return turn ? [asDraft(abandonedReply(turn, branch, happening, at))] : [];
     case "tool.answered": {
-      const call = activity.calls[happening.actor];
+      const call = callAt(activity.calls, happening.actor);
       return call && !call.parent ? [answer(call, at)] : [];
     }
     case "retry.scheduled":

@@ -8,6 +8,7 @@ import type { ApprovalRequest, CompactionResult, PublicEvent } from "../events/p
 import type { Activity } from "./activity.ts";
 import { isFailedReply } from "./branch.ts";
 import { messageOfEntry } from "./messages.ts";
+import { callActorOf, callAt } from "./open-calls.ts";
 import { toPiEntry } from "./pi-entries.ts";
 import type { Change, SessionState } from "./state.ts";
 import { contextTokens } from "./tokens.ts";
@@ -36,13 +37,13 @@ export function aboutCall(
   { calls }: Activity,
   actor: string,
 ): Pick<ApprovalRequest, "toolCallId" | "toolName" | "parentToolCallId"> | undefined {
-  const open = calls[actor];
-  const parentToolCallId = calls[open?.parent ?? ""]?.call.id;
+  const open = callAt(calls, actor);
+  const parentToolCallId = callAt(calls, open?.parent)?.call.id;
   return open && { toolCallId: open.call.id, toolName: open.call.name, ...(parentToolCallId && { parentToolCallId }) };
 }
 
 export function approvalOf(activity: Activity, actor: string): ApprovalRequest | undefined {
-  const { isAsking, judgement, args = {} } = activity.calls[actor] ?? {};
+  const { isAsking, judgement, args = {} } = callAt(activity.calls, actor) ?? {};
   const about = aboutCall(activity, actor);
   return isAsking && judgement && about ? { call: actor, ...about, args, ...judgement } : undefined;
 }
@@ -221,11 +222,13 @@ export class PublicEvents {
   }
 
   private noteCall({ happening, before, after }: Change): void {
-    const actor = happening.type === "approval.decided" ? happening.call : "actor" in happening ? happening.actor : "";
-    const open = after.activity.calls[actor];
+    const actor = callActorOf(happening);
+    if (!actor) return;
+    const open = callAt(after.activity.calls, actor);
     const about = aboutCall(after.activity, actor);
     if (!open || !about) return;
-    if (before.activity.calls[actor]?.isAsking && !open.isAsking) this.emit({ type: "approval_end", call: actor });
+    if (callAt(before.activity.calls, actor)?.isAsking && !open.isAsking)
+      this.emit({ type: "approval_end", call: actor });
     if (happening.type === "tool.admitted")
       this.emit({ type: "tool_execution_start", ...about, args: open.call.arguments });
     const approval = happening.type === "tool.asked" && approvalOf(after.activity, actor);

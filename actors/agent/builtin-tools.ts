@@ -37,7 +37,7 @@ export function addBuiltinTools(session: Session, workspace: Workspace, options:
 
 /** A write that was cut short leaves a temporary file in the user's project. */
 export async function tidyAfterCrash({ state, cwd }: Session): Promise<void> {
-  for (const { path } of Object.values(state.activity.calls).flatMap(({ changes = [] }) => changes)) {
+  for (const { path } of state.activity.calls.flatMap((open) => open?.changes ?? [])) {
     (await import("../../tools/files/replace.ts")).removeLeftovers(resolve(cwd, path));
   }
 }

@@ -9,6 +9,7 @@ import type { TraceContext } from "../../machines/trace-rules.ts";
 import { sourceOf } from "../../projections/compaction.ts";
 import { messagesOf } from "../../projections/conversation.ts";
 import { contextOf } from "../../projections/live-context.ts";
+import { callAt } from "../../projections/open-calls.ts";
 import { piecesOf, systemPromptOf } from "../../projections/request.ts";
 import type { Hooks } from "../session/hooks.ts";
 import type { Report, Run } from "./effect.ts";
@@ -80,8 +81,8 @@ function inputOf(run: Run, hook: HookName): Fields {
       return { reply: turn?.reply };
     case "beforeToolCall":
     case "afterToolCall": {
-      const { call: toolCall, args, result, parent = "" } = openCall(run);
-      return { toolCall, args, result, parentToolCallId: calls[parent]?.call.id };
+      const { call: toolCall, args, result, parent } = openCall(run);
+      return { toolCall, args, result, parentToolCallId: callAt(calls, parent)?.call.id };
     }
     case "shouldStopAfterTurn":
       return { ...lastExchange(messagesOf(state.branch)), entries: [] };

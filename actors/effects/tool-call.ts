@@ -4,8 +4,8 @@ import { asContent, errorResult, textOf } from "../../events/content.ts";
 import { messageOf } from "../../events/errors.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { REFUSALS } from "../../machines/refusals.ts";
-import type { OpenCall } from "../../projections/activity.ts";
 import { messagesOf } from "../../projections/conversation.ts";
+import { callAt, type OpenCall } from "../../projections/open-calls.ts";
 import { aboutCall } from "../../projections/public-events.ts";
 import { prepareArguments, validateArguments } from "../../tools/arguments.ts";
 import { fitImages } from "../../tools/images.ts";
@@ -20,7 +20,7 @@ const JOURNALLED_TAIL_CHARS = 2000;
 const DEEPEST_NESTING = 8;
 
 export function openCall({ session, effect }: Run): OpenCall {
-  const open = session.state.activity.calls[effect.actor];
+  const open = callAt(session.state.activity.calls, effect.actor);
   if (!open) throw new Error(`${effect.actor} is no open call.`);
   return open;
 }
@@ -62,11 +62,11 @@ function progressOf(run: Run): ToolContext["progress"] {
   let latest: ToolResult | undefined;
   run.flush = (): void => {
     const tail = latest && textOf(latest.content ?? []).slice(-JOURNALLED_TAIL_CHARS);
-    if (tail && tail !== session.state.activity.calls[effect.actor]?.tail)
+    if (tail && tail !== callAt(session.state.activity.calls, effect.actor)?.tail)
       run.report({ type: "tool.progressed", tail });
   };
   return (partial) => {
-    const open = session.state.activity.calls[effect.actor];
+    const open = callAt(session.state.activity.calls, effect.actor);
     const about = aboutCall(session.state.activity, effect.actor);
     if (open?.stage !== "launched" || !about) return;
     latest = maskSecrets(partial, host.models.secrets());
@@ -83,9 +83,9 @@ async function callTool(run: Run, name: string, args: Record<string, unknown>): 
     const { call, made } = openCall(run);
     const isTaken = run.report({
       type: "tool.requested",
-      call: { type: "toolCall", id: `${call.id}/${made + 1}`, name, arguments: args },
+      call: { type: "toolCall", id: `${call.id}/${made.length + 1}`, name, arguments: args },
     });
-    return isTaken ? await run.session.resultOf(callActor(actor, made)) : errorResult(REFUSALS.aborted);
+    return isTaken ? await run.session.resultOf(callActor(actor, made.length)) : errorResult(REFUSALS.aborted);
   } catch (error) {
     return errorResult(messageOf(error));
   }

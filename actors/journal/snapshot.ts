@@ -6,7 +6,7 @@ import { type OpenFile, PRIVATE_FILE, readRange } from "./disk.ts";
 import type { Position } from "./reader.ts";
 
 /** Raise it whenever `SessionState`, or the way it is folded, changes. Older snapshots are then passed over. */
-const SNAPSHOT_VERSION = 2;
+const SNAPSHOT_VERSION = 3;
 const WITNESS_BYTES = 4096;
 
 export interface Snapshot {

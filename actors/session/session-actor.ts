@@ -10,6 +10,7 @@ import type { LogRecord } from "../../events/records.ts";
 import { REFUSALS } from "../../machines/refusals.ts";
 import { type Charts, CLOSED, step } from "../../machines/step.ts";
 import { unfinishedOf } from "../../projections/activity.ts";
+import { callAt } from "../../projections/open-calls.ts";
 import { PublicEvents } from "../../projections/public-events.ts";
 import { applyRecord, type Change, foldLog, type SessionState } from "../../projections/state.ts";
 import type { Tree } from "../../projections/tree.ts";
@@ -188,7 +189,7 @@ export class SessionActor implements SessionView {
       ({ happening }) => happening.type === "tool.answered" && happening.actor === actor,
       true,
     );
-    return before.activity.calls[actor]?.result ?? errorResult(REFUSALS.aborted);
+    return callAt(before.activity.calls, actor)?.result ?? errorResult(REFUSALS.aborted);
   }
 
   /** Stops every effect and writes no more. What is still open then is recovered like a crash. */

@@ -11,6 +11,7 @@ import { stateOf } from "../../machines/drive.ts";
 import { hasRequestsIn } from "../../machines/queue.ts";
 import { entriesOf } from "../../projections/branch.ts";
 import { messagesOf } from "../../projections/conversation.ts";
+import { allCalls } from "../../projections/open-calls.ts";
 import { approvalOf, compactionResultOf, queuedTexts } from "../../projections/public-events.ts";
 import type { SessionState } from "../../projections/state.ts";
 import { contextTokens } from "../../projections/tokens.ts";
@@ -173,7 +174,7 @@ export class Session {
 
   /** The calls that wait for `decide`. */
   get approvals(): ApprovalRequest[] {
-    return Object.keys(this.state.activity.calls).flatMap((call) => approvalOf(this.state.activity, call) ?? []);
+    return allCalls(this.state.activity.calls).flatMap(({ actor }) => approvalOf(this.state.activity, actor) ?? []);
   }
 
   /** Whether `resume` has anything to go on with. `state.activity.lastTrace` says how the last run ended. */

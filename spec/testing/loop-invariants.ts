@@ -2,6 +2,7 @@ import { chartOf } from "../../events/actor-names.ts";
 import { toolCallsOf } from "../../events/content.ts";
 import type { Lane } from "../../events/events.ts";
 import type { AssistantMessage, Failure } from "../../events/messages.ts";
+import { allCalls, callAt } from "../../projections/open-calls.ts";
 import type { Rule } from "./invariants.ts";
 
 export const oneCallPerTurn: Rule = (demand) => {
@@ -69,7 +70,7 @@ export const changesAreNotRepeated: Rule =
   ({ happening, before }) => {
     const call =
       happening.type === "tool.prepared" || happening.type === "tool.launched"
-        ? before.activity.calls[happening.actor]
+        ? callAt(before.activity.calls, happening.actor)
         : undefined;
     demand(4, !call || call.stage === "proposed" || call.readOnly, "a call that had started is taken up again");
   };
@@ -80,12 +81,12 @@ export const batchKeepsItsOrder: Rule = (demand) => {
   return ({ happening, after: { activity } }) => {
     if (happening.type === "turn.started") traits.clear();
     if (happening.type === "tool.prepared") traits.set(happening.actor, happening);
-    if (happening.type !== "tool.launched" || activity.calls[happening.actor]?.parent) return;
-    const batch = Object.entries(activity.calls).filter(([, { parent }]) => !parent);
+    if (happening.type !== "tool.launched" || callAt(activity.calls, happening.actor)?.parent) return;
+    const batch = allCalls(activity.calls).filter(({ parent }) => !parent);
     const isSerial = activity.policy.toolExecution === "sequential" || traits.get(happening.actor)?.sequential;
-    for (const [actor, { stage }] of batch.slice(
+    for (const { actor, stage } of batch.slice(
       0,
-      batch.findIndex(([actor]) => actor === happening.actor),
+      batch.findIndex(({ actor }) => actor === happening.actor),
     )) {
       const mustWait = isSerial || traits.get(actor)?.access === "write" || traits.get(actor)?.sequential;
       demand(2, !mustWait || stage !== "launched", `${happening.actor} overtook ${actor}`);
@@ -107,7 +108,11 @@ export const queuesDeliver: Rule = (demand) => {
     if (happening.type === "trace.started") replyIsOwed = false;
     if (happening.type === "reply.kept" || happening.type === "reply.abandoned")
       replyIsOwed = happening.type === "reply.abandoned" || after.activity.turn?.reply?.stopReason === "error";
-    if (happening.type === "tool.answered" && added.length && !after.activity.calls[happening.actor]?.result?.terminate)
+    if (
+      happening.type === "tool.answered" &&
+      added.length &&
+      !callAt(after.activity.calls, happening.actor)?.result?.terminate
+    )
       replyIsOwed = true;
     if (happening.type === "request.built" && !happening.piece)
       demand(6, !queue.some(({ id }) => id === steeringDue), "steering was passed over");

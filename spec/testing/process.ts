@@ -12,6 +12,7 @@ import type { HookName } from "../../events/policy.ts";
 import type { PublicEvent } from "../../events/public.ts";
 import type { LogRecord } from "../../events/records.ts";
 import { entriesOf } from "../../projections/branch.ts";
+import { allCalls } from "../../projections/open-calls.ts";
 import { foldLog, type SessionState } from "../../projections/state.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
@@ -114,7 +115,7 @@ export class SimulatedProcess implements Witness {
 
   toolRan(tool: Tool, args: unknown, { toolCallId }: ToolContext): void {
     const { calls } = this.session.state.activity;
-    const actor = Object.keys(calls).find((name) => calls[name]?.call.id === toolCallId);
+    const actor = allCalls(calls).find(({ call }) => call.id === toolCallId)?.actor;
     const seq = this.startingEffect((name) => name === actor, `the call ${toolCallId}`);
     const { demand, changers, storage } = this.simulation;
     if (!seq || !actor) return;

@@ -5,6 +5,7 @@ import type { ToolCall } from "../../../events/messages.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import type { Happening } from "../../../projections/activity.ts";
 import { callSubject, oneLine, plural } from "../../../projections/inspect/words.ts";
+import { allCalls, callAt } from "../../../projections/open-calls.ts";
 import { type Change, FullFold } from "../../../projections/state.ts";
 import { type Agent, createAgent } from "../../agent/agent.ts";
 import type { AgentOptions } from "../../agent/options.ts";
@@ -190,8 +191,7 @@ class Rerun {
 
   /** A call that nobody approved is refused again, in the same words, whatever the rules are now. */
   private refusalOf(toolCall: ToolCall): { block: true; reason: string } | undefined {
-    const [actor = ""] =
-      Object.entries(this.session.state.activity.calls).find(([, { call }]) => call.id === toolCall.id) ?? [];
+    const actor = allCalls(this.session.state.activity.calls).find(({ call }) => call.id === toolCall.id)?.actor ?? "";
     const logged = this.script.calls.get(actor);
     return logged?.approval === "withheld" ? { block: true, reason: textOf(logged.result?.content ?? "") } : undefined;
   }
@@ -203,7 +203,7 @@ class Rerun {
       return;
 
     const { actor, type } = happening;
-    const open = before.activity.calls[actor];
+    const open = callAt(before.activity.calls, actor);
     if (!open) return;
     const logged = this.script.calls.get(actor);
     const title = titleOf(open.call);

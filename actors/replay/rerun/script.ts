@@ -4,7 +4,8 @@ import type { FactOf } from "../../../events/facts.ts";
 import type { BashExecutionMessage } from "../../../events/messages.ts";
 import type { ModelSpec } from "../../../events/model.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
-import type { OpenCall } from "../../../projections/activity.ts";
+
+import { allCalls, callAt, type OpenCall } from "../../../projections/open-calls.ts";
 import { type Change, FullFold, type SessionState } from "../../../projections/state.ts";
 import { entryNames, Milestones } from "./milestones.ts";
 
@@ -18,7 +19,8 @@ export interface Action {
   cue?: { stage: string; calls: string[]; delayMs: number };
 }
 
-export interface ScriptedCall extends Pick<OpenCall, "call" | "result"> {
+export interface ScriptedCall extends Pick<OpenCall, "call"> {
+  result?: OpenCall["result"];
   seq: number;
   wasLaunched?: boolean;
   /** It may run commands, so its output may hold times. */
@@ -86,10 +88,10 @@ export class Script {
   /** An abort, a crash and a time limit all end a run from outside. A rerun aborts at the same point. */
   private cut(state: SessionState, at: number): void {
     if (!this.isBusy(state)) return;
-    const open = Object.entries(state.activity.calls).filter(([, { stage }]) => stage !== "answered");
-    for (const [actor, { call }] of open) Object.assign(this.callOf(actor, call, state.seq), { wasCut: true });
+    const open = allCalls(state.activity.calls).filter(({ stage }) => stage !== "answered");
+    for (const { actor, call } of open) Object.assign(this.callOf(actor, call, state.seq), { wasCut: true });
     // A command that was running gets as long as it had, since later calls may depend on what it did.
-    const delayMs = open.some(([, { stage }]) => stage === "launched") ? at - this.milestoneAt : 0;
+    const delayMs = open.some(({ stage }) => stage === "launched") ? at - this.milestoneAt : 0;
     const cue = { stage: this.milestones.stage, calls: [...this.milestones.calls], delayMs };
     this.actions.push({ seq: state.seq, event: { type: "abort.requested" }, state, cue });
     this.isCut = true;
@@ -161,7 +163,7 @@ export class Script {
 
   private noteCall({ happening, before, after: { seq } }: Change): void {
     const actor = happening.type === "approval.decided" ? happening.call : "actor" in happening ? happening.actor : "";
-    const open = before.activity.calls[actor];
+    const open = callAt(before.activity.calls, actor);
     if (!open) return;
     const call = this.callOf(actor, open.call, seq);
     if (happening.type === "tool.prepared") call.isTimed = happening.access === "any";

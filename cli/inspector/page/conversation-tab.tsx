@@ -2,7 +2,8 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { asContent, messageText } from "../../../events/content.ts";
 import type { AssistantMessage, Message, ToolCall } from "../../../events/messages.ts";
-import type { Activity, OpenCall } from "../../../projections/activity.ts";
+import type { Activity } from "../../../projections/activity.ts";
+import { allCalls, type OpenCall } from "../../../projections/open-calls.ts";
 import { sessionPathsIn } from "../../../projections/inspect/headline.ts";
 import { callSubject, plural } from "../../../projections/inspect/words.ts";
 import { placedMessages } from "../../../projections/live-context.ts";
@@ -99,12 +100,10 @@ function UnderWay({ view, activity: { turn, calls, queue, summary } }: Viewing &
           {streamed && <LongText text={streamed} lines={40} />}
         </Card>
       )}
-      {Object.entries(calls).map(
-        ([actor, open]) =>
+      {allCalls(calls).map((open) =>
           open.stage !== "answered" && (
             <Card
-              key={actor}
-              kind={classes("role-toolResult open", open.parent && "nested")}
+              key={open.actor} kind={classes("role-toolResult open", open.parent && "nested")}
               title={`${open.call.name} ${callSubject(open.call)}`}
               note={stageOf(open)}
             >

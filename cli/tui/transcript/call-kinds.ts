@@ -137,8 +137,26 @@ const other: CallKind = {
   body: (call, scene): Rows => outputRows(resultText(call), { rows: 6, from: "start" }, scene),
 };
 
+const codemode: CallKind = {
+  title: (call): string => named(call.name),
+  body: (call, scene): Rows =>
+    stack([
+      outputRows(textIn(call.args.code), { rows: 10, from: "start", language: "js" }, scene),
+      other.body(call, scene),
+    ]),
+};
+
 const KINDS = new Map(
-  Object.entries({ read, write, edit, bash, grep: listing("line"), find: listing("path"), ls: listing("item") }),
+  Object.entries({
+    read,
+    write,
+    edit,
+    bash,
+    codemode,
+    grep: listing("line"),
+    find: listing("path"),
+    ls: listing("item"),
+  }),
 );
 
 export function kindOf({ name }: CallItem): CallKind {
