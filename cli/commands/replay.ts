@@ -69,6 +69,7 @@ async function verify(path: string, format: keyof typeof PRINTERS): Promise<numb
   } finally {
     await output.flush();
     for (const problem of log.damage.slice(0, 10)) warn(`${path}: ${problem}.`);
+    if (log.tornLine) warn(`${path}: line ${log.tornLine} was only partly written, and is left out.`);
     log.close();
   }
 }

@@ -54,13 +54,13 @@ async function seekAtRandom(count) {
 async function measure(page, url) {
   const tools = await page.context().newCDPSession(page);
   await tools.send("Performance.enable", { timeDomain: "threadTicks" });
+  const cpuSeconds = async () =>
+    (await tools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
   const start = performance.now();
   const report = async (what, selector) => {
     await page.waitForSelector(selector, { timeout: 0 });
-    const { value } = (await tools.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration");
-    console.log(
-      `${what}: ${((performance.now() - start) / 1000).toFixed(1)} s, ${value.toFixed(1)} s of the page's CPU`,
-    );
+    const [wall, cpu] = [(performance.now() - start) / 1000, await cpuSeconds()];
+    console.log(`${what}: ${wall.toFixed(1)} s, ${cpu.toFixed(1)} s of the page's CPU`);
   };
   await page.goto(url);
   await report("open", ".record");
@@ -68,8 +68,10 @@ async function measure(page, url) {
   await report("the whole replay", ".app[aria-busy=false]");
   for (const [nth, tab] of ["record", "conversation", "request", "tree"].entries()) {
     await page.keyboard.press(String(nth + 1));
+    const before = await cpuSeconds();
     const times = await page.evaluate(seekAtRandom, SEEKS);
-    console.log(`seek, ${tab} tab: median ${times[SEEKS / 2]} ms, 95th percentile ${times[SEEKS * 0.95]} ms`);
+    const cpuMs = Math.round((1000 * ((await cpuSeconds()) - before)) / SEEKS);
+    console.log(`seek, ${tab} tab: median ${times[SEEKS / 2]} ms, ${cpuMs} ms of CPU on average`);
   }
 }
 

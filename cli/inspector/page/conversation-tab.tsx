@@ -3,11 +3,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { asContent, messageText } from "../../../events/content.ts";
 import type { AssistantMessage, Message, ToolCall } from "../../../events/messages.ts";
 import type { Activity } from "../../../projections/activity.ts";
-import { allCalls, type OpenCall } from "../../../projections/open-calls.ts";
 import { sessionPathsIn } from "../../../projections/inspect/headline.ts";
 import { callSubject, plural } from "../../../projections/inspect/words.ts";
 import { placedMessages } from "../../../projections/live-context.ts";
 import { reachesModel } from "../../../projections/messages.ts";
+import { allCalls, type OpenCall } from "../../../projections/open-calls.ts";
 import type { Moment } from "../model/recording.ts";
 import { Json } from "./json.tsx";
 import { classes, LongText, Pending, Picture, RecordLink, SubagentLink, type Viewing } from "./parts.tsx";
@@ -100,10 +100,12 @@ function UnderWay({ view, activity: { turn, calls, queue, summary } }: Viewing &
           {streamed && <LongText text={streamed} lines={40} />}
         </Card>
       )}
-      {allCalls(calls).map((open) =>
+      {allCalls(calls).map(
+        (open) =>
           open.stage !== "answered" && (
             <Card
-              key={open.actor} kind={classes("role-toolResult open", open.parent && "nested")}
+              key={open.actor}
+              kind={classes("role-toolResult open", open.parent && "nested")}
               title={`${open.call.name} ${callSubject(open.call)}`}
               note={stageOf(open)}
             >
