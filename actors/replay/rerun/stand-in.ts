@@ -37,7 +37,8 @@ export class StandIn {
     [this.agent, this.script, this.relocation] = [agent, script, relocation];
     // A log does not tell an extension's messages and compactions from the user's. All come from it, and only once.
     this.own = { send: session.send.bind(session), compact: session.compact.bind(session) };
-    session.send = async (): ReturnType<Session["send"]> => ({ outcome: "queued", text: "" });
+    const drop = async (): ReturnType<Session["send"]> => ({ outcome: "handled", text: "" });
+    [session.send, session.prompt] = [drop, drop];
     session.compact = (): Promise<never> => new Promise(() => {});
   }
 
