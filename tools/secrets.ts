@@ -23,7 +23,6 @@ function maskHeads(text: string, secret: string): string {
 
 /** Masks the end of a secret that a kept tail opens with. */
 function maskTail(text: string, secret: string): string {
-  if (text.length < MIN_FRAGMENT_LENGTH) return text;
   const opening = text.slice(0, MIN_FRAGMENT_LENGTH);
   for (let at = secret.indexOf(opening); at >= 0; at = secret.indexOf(opening, at + 1))
     if (text.startsWith(secret.slice(at))) return SECRET_MASK + text.slice(secret.length - at);
@@ -31,22 +30,28 @@ function maskTail(text: string, secret: string): string {
 }
 
 function maskText(text: string, secrets: readonly string[]): string {
+  if (text.length < MIN_FRAGMENT_LENGTH) return text;
   const whole = secrets.reduce((rest, secret) => rest.replaceAll(secret, SECRET_MASK), text);
   return secrets.reduce((rest, secret) => maskTail(maskHeads(rest, secret), secret), whole);
 }
 
+/** A whole session may pass through here, so nothing is copied until a secret is found. */
 function maskValue(value: unknown, secrets: readonly string[]): unknown {
   if (typeof value === "string") return maskText(value, secrets);
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
-  const isImage = "type" in value && value.type === "image";
-  let changed = false;
-  const entries = Object.entries(value).map(([key, item]): [string, unknown] => {
+  const fields = value as Record<string, unknown>;
+  const keys = Object.keys(fields);
+  let entries: [string, unknown][] | undefined;
+  for (let index = 0; index < keys.length; index++) {
+    const key = keys[index] as string;
+    const item = fields[key];
     const maskedKey = key.length < MIN_SECRET_LENGTH ? key : maskText(key, secrets);
-    const masked = isImage && key === "data" ? item : maskValue(item, secrets);
-    changed ||= maskedKey !== key || !Object.is(masked, item);
-    return [maskedKey, masked];
-  });
-  if (!changed) return value;
+    const masked = key === "data" && fields.type === "image" ? item : maskValue(item, secrets);
+    if (maskedKey === key && Object.is(masked, item)) continue;
+    entries ??= Object.entries(fields);
+    entries[index] = [maskedKey, masked];
+  }
+  if (!entries) return value;
   return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 }
 

@@ -10,6 +10,8 @@ import { resolvePath } from "../config/paths.ts";
 import { PRIVATE_FILE } from "../journal/disk.ts";
 import { headerAt } from "../journal/reader.ts";
 
+const WRITE_CHARS = 1 << 16;
+
 type Renderer = Promise<{ render(session: Exported): Iterable<string> }>;
 
 const FORMATS = {
@@ -64,7 +66,14 @@ function writeWhole(path: string, pieces: Iterable<string>): void {
   mkdirSync(dirname(path), { recursive: true });
   const fd = openSync(temporary, "wx", PRIVATE_FILE);
   try {
-    for (const piece of pieces) writeFileSync(fd, piece);
+    let pending = "";
+    for (const piece of pieces) {
+      pending += piece;
+      if (pending.length < WRITE_CHARS) continue;
+      writeFileSync(fd, pending);
+      pending = "";
+    }
+    writeFileSync(fd, pending);
     renameSync(temporary, path);
   } finally {
     closeSync(fd);

@@ -25,7 +25,7 @@ export function readLines(input: Readable, listener: LineListener): void {
     listener.onTooLong();
   };
   const release = (): void => {
-    const line = decoder.decode(Buffer.concat(held));
+    const line = decoder.decode(held.length === 1 ? held[0] : Buffer.concat(held));
     [held, bytes] = [[], 0];
     if (/\S/.test(line)) listener.onLine(line);
   };
@@ -36,7 +36,7 @@ export function readLines(input: Readable, listener: LineListener): void {
       release();
       start = end + 1;
     }
-    hold(chunk.subarray(start));
+    if (start < chunk.length) hold(chunk.subarray(start));
   });
   input.on("error", () => listener.onEnd());
   input.on("end", () => {

@@ -32,6 +32,8 @@ export class CommandServer {
   private readonly running = new Set<Promise<void>>();
   private line: Promise<unknown> = Promise.resolve();
   private release?: () => void;
+  /** One timer serves all commands, since making one costs more than most of them do. */
+  private readonly hold = setTimeout(() => this.letPass(), LONGEST_HOLD_MS).unref();
 
   constructor(agent: Promise<Agent>, write: (line: string) => Promise<void> | undefined) {
     this.agent = agent;
@@ -41,14 +43,13 @@ export class CommandServer {
   submit(received: Received): void {
     this.inOrder(async () => {
       const agent = await this.agent;
-      let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((letPass) => {
         this.release = letPass;
-        timer = setTimeout(letPass, LONGEST_HOLD_MS);
+        this.hold.refresh().ref();
         const done = this.serve(received, agent, letPass).finally(() => this.running.delete(done));
         this.running.add(done);
       });
-      clearTimeout(timer);
+      this.hold.unref();
     });
   }
 

@@ -8,8 +8,11 @@ import { proseTokens } from "./prose.ts";
 /** The page runs no script and fetches nothing, whatever the session holds. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
+const ENTITIES = [..."&<>\"'"].map((mark) => [mark, `&#${mark.charCodeAt(0)};`] as const);
+
 function escaped(text: string): string {
-  return plainText(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  // Five plain replacements are quicker than one that calls back for each mark.
+  return ENTITIES.reduce((html, [mark, entity]) => html.replaceAll(mark, entity), plainText(text));
 }
 
 function linked(href: string, html: string): string {
