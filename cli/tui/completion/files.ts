@@ -1,30 +1,27 @@
 import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join, posix } from "node:path";
-import fuzzysort, { type Snapshot } from "fuzzysort";
+import { join } from "node:path";
 import { resolvePath } from "../../../actors/config/paths.ts";
 import { ripgrep } from "../../../tools/files/ripgrep.ts";
+import { PathIndex } from "./path-index.ts";
 
-const MAX_MATCHES = 50;
-const MAX_FILES = 200_000;
+const MAX_PATHS = 2_000_000;
 const LISTING_MS = 3000;
 const FRESH_MS = 10_000;
 
-let index: { cwd: string; at: number; paths: Promise<Snapshot> } | undefined;
+let index: { cwd: string; at: number; paths: Promise<PathIndex> } | undefined;
 
-/** The files that git would not ignore, and their folders, which end in a slash. */
-async function listProject(cwd: string): Promise<Snapshot> {
-  const paths = new Set<string>();
+/** The files that git would not ignore. */
+async function listProject(cwd: string): Promise<PathIndex> {
+  const paths = new PathIndex();
   const onRecord = (file: string): boolean => {
     paths.add(file);
-    for (let folder = posix.dirname(file); folder !== "." && !paths.has(`${folder}/`); folder = posix.dirname(folder))
-      paths.add(`${folder}/`);
-    return paths.size < MAX_FILES;
+    return paths.size < MAX_PATHS;
   };
   const signal = AbortSignal.timeout(LISTING_MS);
   // In a folder too large to list in time, what was found so far is searched.
   await ripgrep({ directory: cwd, args: ["--files", "--null"], separator: "\0", signal, onRecord }).catch(() => {});
-  return fuzzysort.snapshot([...paths]);
+  return paths;
 }
 
 /** The entries of the folder that `typed` is in whose names start as it does, written as it was. Folders come first. */
@@ -52,6 +49,6 @@ export async function findFiles(cwd: string, query: string): Promise<string[]> {
     const listed = await completePath(cwd, query);
     if (listed.length > 0 || query === "") return listed;
   }
-  const found = fuzzysort.go(query, await index.paths, { limit: MAX_MATCHES, threshold: 0 });
-  return found.length > 0 ? found.map(({ target }) => target) : completePath(cwd, query);
+  const found = (await index.paths).search(query);
+  return found.length > 0 ? found : completePath(cwd, query);
 }
