@@ -21,7 +21,8 @@ export interface Witness {
   jobStarted(delayMs: number): void;
 }
 
-const NEVER = new Promise<never>(() => {});
+/** A new one each time, since a promise keeps all that waits for it. */
+const never = (): Promise<never> => new Promise(() => {});
 const PLAIN: PlannedReply = { ms: 5, thinks: false, text: "Done.", calls: [], ending: "whole" };
 const SAME_CALL = { name: "read", args: { ms: 0, size: 3, mode: "ok", path: "a", verdict: "allow" } };
 const PARAMETERS = Type.Object({ ms: Type.Number(), size: Type.Number(), mode: Type.String(), path: Type.String() });
@@ -120,7 +121,7 @@ export class World {
       );
       if (name === "write") await this.write(args.path, context);
       if (args.waits) await Promise.all(nested);
-      await (args.mode === "deaf" ? NEVER : clock.sleep(args.ms, context.signal));
+      await (args.mode === "deaf" ? never() : clock.sleep(args.ms, context.signal));
       if (args.mode === "throws") throw new Error("It broke.");
       if (args.mode === "job") witness.jobStarted(args.size);
       if (args.mode === "garbled") return { content: [{ type: "text" }] } as ToolResult;
@@ -149,7 +150,7 @@ export class World {
         witness.hookAsked(hook as HookName);
         const move = this.next(moves);
         if (move === "throws") throw new Error("The hook broke.");
-        if (move === "hangs") await NEVER;
+        if (move === "hangs") await never();
         if (move === "dawdles") await clock.sleep(100);
         return DECISIONS[hook as HookName][["first", "second"].indexOf(move ?? "")]?.(input);
       },
