@@ -1,31 +1,17 @@
 import { type Draft, Immer } from "immer";
-import { callActor, chartOf } from "../events/actor-names.ts";
-import { toolCallsOf } from "../events/content.ts";
 import { DEFAULT_POLICY } from "../events/default-policy.ts";
-import type { ContextPieces, Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
+import type { Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
 import type { Fact, FactOf } from "../events/facts.ts";
-import type { AssistantMessage, Message, Usage } from "../events/messages.ts";
+import type { AssistantMessage, Message } from "../events/messages.ts";
 import type { Policy } from "../events/policy.ts";
-import { applyToCalls, callActorOf, type OpenCalls, opened } from "./open-calls.ts";
+import { applyToCalls, callActorOf, type OpenCalls } from "./open-calls.ts";
+import { applyToTurn, countsWith, type OpenTurn } from "./open-turn.ts";
 
 /** A record is its event, then its facts. Projections fold them one by one. */
 export type Happening = Event | Fact;
 
 export interface QueuedMessages extends Queued {
   messages: Message[];
-}
-
-export interface OpenTurn {
-  actor: string;
-  /** What was journalled of the reply while it streamed. */
-  streamed: EventOf<"model.progressed">["deltas"];
-  usage?: Usage;
-  reply?: AssistantMessage;
-  /** The reply is in the tree. */
-  replied: boolean;
-  /** What `transformContext` made of this turn's request. */
-  context?: ContextPieces;
-  systemPrompt?: string;
 }
 
 export interface OpenSummary extends Omit<FactOf<"summary.started">, "type"> {
@@ -61,14 +47,9 @@ const LEAVE_NO_MARK: ReadonlySet<Happening["type"]> = new Set([
   "context.measured",
   "request.built",
   "model.started",
-
   "entry.appended",
   "entry.imported",
 ]);
-
-function count(activity: Draft<Activity>, actor: string): void {
-  activity.counts[chartOf(actor)] = Number(actor.slice(actor.indexOf(":") + 1));
-}
 
 function noteVerdict(activity: Draft<Activity>, { hook, verdict }: EventOf<"hook.answered">): void {
   const { trace, turn } = activity;
@@ -80,19 +61,6 @@ function noteVerdict(activity: Draft<Activity>, { hook, verdict }: EventOf<"hook
   if (hook === "transformContext" && turn)
     Object.assign(turn, { context: verdict.context, systemPrompt: verdict.systemPrompt });
   if (hook === "afterReply" && turn && verdict.reply) turn.reply = verdict.reply;
-}
-
-function applyToModelCall(
-  { turn, summary }: Draft<Activity>,
-  happening: EventOf<"model.progressed" | "model.replied">,
-): void {
-  if (happening.type === "model.replied") {
-    if (chartOf(happening.actor) === "summary" && summary) summary.lastReply = happening.message;
-    else if (turn) Object.assign(turn, { reply: happening.message, streamed: [] });
-  } else if (turn) {
-    turn.streamed.push(...happening.deltas);
-    turn.usage = happening.usage;
-  }
 }
 
 function apply(activity: Draft<Activity>, before: Activity, happening: Happening, seq: number): void {
@@ -125,7 +93,7 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
       if (happening.report) activity.queue.push({ id: seq, lane: "aside", messages: [happening.report] });
       break;
     case "trace.started":
-      count(activity, happening.actor);
+      activity.counts = countsWith(before.counts, happening.actor);
       activity.trace = {};
       break;
     case "trace.settled":
@@ -135,31 +103,15 @@ function apply(activity: Draft<Activity>, before: Activity, happening: Happening
     case "tree.moved":
       activity.lastTrace = undefined;
       break;
-    case "turn.started":
-      count(activity, happening.actor);
-      Object.assign(activity, { turn: { actor: happening.actor, streamed: [], replied: false }, calls: [] });
-      break;
-    case "model.progressed":
     case "model.replied":
-      applyToModelCall(activity, happening);
-      break;
-    case "reply.kept":
-    case "reply.abandoned": {
-      const reply = happening.type === "reply.kept" ? before.turn?.reply : undefined;
-      const calls = reply && reply.stopReason !== "error" ? toolCallsOf(reply) : [];
-      if (activity.turn) activity.turn.replied = true;
-      Object.assign(activity, { calls: calls.map((call, index) => opened(call, callActor(happening.actor, index))) });
-      break;
-    }
-    case "turn.ended":
-      Object.assign(activity, { turn: undefined, calls: [] });
+      if (activity.summary) activity.summary.lastReply = happening.message;
       break;
     case "hook.answered":
       noteVerdict(activity, happening);
       break;
     case "summary.started": {
       const { type: _type, ...summary } = happening;
-      count(activity, happening.actor);
+      activity.counts = countsWith(before.counts, happening.actor);
       activity.summary = summary;
       break;
     }
@@ -180,7 +132,7 @@ export function applyActivity(before: Activity, happening: Happening, seq: numbe
   if (LEAVE_NO_MARK.has(happening.type)) return before;
   const actor = callActorOf(happening);
   if (actor) return { ...before, calls: applyToCalls(before.calls, actor, happening) };
-  return produce(before, (draft) => apply(draft, before, happening, seq));
+  return applyToTurn(before, happening) ?? produce(before, (draft) => apply(draft, before, happening, seq));
 }
 
 /** What the charts must pick up when this state is all that a process left behind. */

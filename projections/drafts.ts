@@ -2,9 +2,10 @@ import { emptyReply, errorResult, NO_USAGE } from "../events/content.ts";
 import type { EntryDraft } from "../events/entries.ts";
 import type { FactOf } from "../events/facts.ts";
 import type { AssistantMessage, Message } from "../events/messages.ts";
-import type { Activity, Happening, OpenTurn } from "./activity.ts";
+import type { Activity, Happening } from "./activity.ts";
 import { type Branch, isFailedReply } from "./branch.ts";
 import { callAt, type OpenCall } from "./open-calls.ts";
+import type { OpenTurn } from "./open-turn.ts";
 
 export const LOST_RESULT = "This call's result is missing from the session. Its outcome is unknown.";
 const UNKNOWN_MODEL = { api: "", provider: "", id: "" };

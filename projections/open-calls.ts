@@ -25,7 +25,10 @@ export interface OpenCall extends Readonly<CrashedCall> {
 export type OpenCalls = readonly (OpenCall | null)[];
 
 function wayTo(actor: string): number[] {
-  return actor.startsWith("tool:") ? actor.split(".").slice(1).map(Number) : [];
+  const way: number[] = [];
+  for (let dot = actor.indexOf("."); dot >= 0; dot = actor.indexOf(".", dot + 1))
+    way.push(Number.parseInt(actor.slice(dot + 1), 10));
+  return way;
 }
 
 export function callAt(calls: OpenCalls, actor: string | undefined): OpenCall | undefined {

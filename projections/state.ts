@@ -4,6 +4,7 @@ import type { Header, LogRecord } from "../events/records.ts";
 import { type Activity, applyActivity, type Happening, NO_ACTIVITY } from "./activity.ts";
 import { type Branch, branchAt, EMPTY_BRANCH, extend } from "./branch.ts";
 import { draftsOf } from "./drafts.ts";
+import { memo } from "./memo.ts";
 import { lostFacts } from "./mend.ts";
 import { applyTotals, NO_TOTALS, type Totals } from "./totals.ts";
 import { type EntryRef, Tree } from "./tree.ts";
@@ -36,9 +37,11 @@ export function initialState(header: Header): SessionState {
   return { header, seq: 0, at, cwd, branch: EMPTY_BRANCH, activity: NO_ACTIVITY, totals: NO_TOTALS, undone: [] };
 }
 
+const idPrefixOf = memo(({ id, at }: Header) => shortId(`${id} ${at}`).slice(-5));
+
 /** An id follows from its place in the log, so a lost line shifts no other. The header keeps forks from colliding. */
 function entryId(header: Header, seq: number, nth: number): string {
-  return shortId(`${header.id} ${header.at}`).slice(-5) + seq.toString(36).padStart(3, "0") + (nth ? `-${nth}` : "");
+  return idPrefixOf(header) + seq.toString(36).padStart(3, "0") + (nth ? `-${nth}` : "");
 }
 
 function withEntry(state: SessionState, entry: Entry, branch: Branch): SessionState {

@@ -27,7 +27,8 @@ export function usageOf(entry: Entry): Usage | undefined {
 }
 
 export function applyTotals(totals: Totals, entry: Entry): Totals {
-  const usage = addUsage(totals.usage, usageOf(entry));
+  const spent = usageOf(entry);
+  const usage = spent ? addUsage(totals.usage, spent) : totals.usage;
   if (entry.type !== "message") return { ...totals, usage };
   const { message } = entry;
   return {

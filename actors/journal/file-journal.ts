@@ -14,6 +14,7 @@ const RESTING_TAIL_BYTES = 64 * 1024;
 /** Bounds the tail that a crash in a long trace leaves. */
 const WORKING_TAIL_BYTES = 4 * 1024 * 1024;
 const COPY_BYTES = 1 << 20;
+const SEED_CHARS = 1 << 16;
 const MOST_WARNINGS = 10;
 
 /** A session's log as one JSONL file. */
@@ -33,6 +34,8 @@ export class FileJournal implements Journal {
   private isNew = false;
   /** Records that only set the scene. They wait for one that matters, so that a mere look leaves no trace. */
   private waiting: { record: LogRecord; line: string }[] = [];
+  /** What `seed` wrote, which `load` need not read back. */
+  private seeded?: readonly LogRecord[];
 
   private constructor(path: string, header: Header, disk: Disk) {
     this.path = path;
@@ -65,7 +68,12 @@ export class FileJournal implements Journal {
   }
 
   load(): Loaded {
-    const { file } = this;
+    const { file, seeded } = this;
+    this.seeded = undefined;
+    if (seeded?.length === this.end.seq) {
+      const { state, tree } = foldLog(this.header, this.andWaiting(seeded));
+      return { state, tree, warnings: [] };
+    }
     const snapshot = file && loadSnapshot(file, this.path);
     const cursor = file && new RecordCursor(file, snapshot?.position ?? this.start);
     const tail = this.andWaiting(cursor?.read() ?? []);
@@ -100,6 +108,19 @@ export class FileJournal implements Journal {
     this.write(this.lacksNewline ? ["", ...lines] : lines, record.seq);
     this.waiting = [];
     this.lacksNewline = false;
+  }
+
+  seed(records: readonly LogRecord[]): void {
+    let [lines, length]: [string[], number] = [[], 0];
+    for (const record of records) {
+      const line = JSON.stringify(record);
+      lines.push(line);
+      length += line.length;
+      if (length < SEED_CHARS && record !== records.at(-1)) continue;
+      this.write(lines, record.seq);
+      [lines, length] = [[], 0];
+    }
+    this.seeded = records;
   }
 
   sync(): void {

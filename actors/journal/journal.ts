@@ -22,6 +22,8 @@ export interface Journal {
   load(): Loaded;
   /** `line` is the record as JSON. If this throws, the record is not in the log. */
   append(record: LogRecord, line: string): void;
+  /** Gives an empty journal its first records, at less cost than one by one. */
+  seed(records: readonly LogRecord[]): void;
   /** Returns once all that was appended would outlast a power cut. */
   sync(): void;
   records(): Iterable<LogRecord>;
@@ -46,6 +48,10 @@ export class MemoryJournal implements Journal {
 
   append(record: LogRecord): void {
     this.kept.push(record);
+  }
+
+  seed(records: readonly LogRecord[]): void {
+    for (const record of records) this.kept.push(record);
   }
 
   records(): readonly LogRecord[] {

@@ -1,6 +1,7 @@
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import type { Entry } from "../../events/entries.ts";
 import type { Event } from "../../events/events.ts";
+import type { LogRecord } from "../../events/records.ts";
 import { CLOSED, step } from "../../machines/step.ts";
 import type { Tree } from "../../projections/tree.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -23,29 +24,25 @@ export function copyOfPath(tree: Tree, leafId: string | null): Copy {
 
 /** Fills an empty journal with records that replay like any others. */
 export function writeCopy(journal: Journal, { entries }: Copy): void {
+  if (!entries.length) return;
   const { cwd, at } = journal.header;
   const events: Event[] = [{ type: "session.opened", cwd, policy: DEFAULT_POLICY, queue: [], counts: {} }];
   for (const entry of entries) events.push({ type: "entry.imported", entry });
-  writeEvents(journal, events, { seq: 0, at });
+  journal.seed(recordsOf(events, { seq: 0, at }));
+  journal.sync();
 }
 
 /**
- * Appends events after the record `seq`, the first of them `session.opened`. Effects that they ask for are not
- * started, which the next process takes as a crash at that point.
+ * The records of events that follow the record `seq`, the first of them `session.opened`. Effects that they ask for are
+ * not started, which the next process takes as a crash at that point.
  */
-export function writeEvents(
-  journal: Journal,
-  events: readonly Event[],
-  { seq, at }: { seq: number; at: number },
-): void {
+export function recordsOf(events: readonly Event[], { seq, at }: { seq: number; at: number }): LogRecord[] {
   let charts = CLOSED;
-  for (const [index, event] of events.entries()) {
-    const stamp = { seq: seq + index + 1, at, event };
-    const stepped = step(charts, stamp);
+  return events.map((event, index) => {
+    const stepped = step(charts, { seq: seq + index + 1, at, event });
     if (!stepped) throw new Error(`The session chart refused ${event.type}.`);
     charts = stepped.charts;
-    const record = { ...stamp, moves: stepped.moves, ...(stepped.facts.length > 0 && { facts: stepped.facts }) };
-    journal.append(record, JSON.stringify(record));
-  }
-  journal.sync();
+    const { moves, facts } = stepped;
+    return { seq: seq + index + 1, at, event, moves, facts: facts.length ? facts : undefined };
+  });
 }

@@ -7,7 +7,7 @@ import { FileJournal } from "../journal/file-journal.ts";
 import { lockLog } from "../journal/lock.ts";
 import { readLog } from "../journal/reader.ts";
 import { snapshotPath } from "../journal/snapshot.ts";
-import { writeEvents } from "./copy.ts";
+import { recordsOf } from "./copy.ts";
 import { forgetLog } from "./folder-cache.ts";
 import { OVERVIEWS } from "./list.ts";
 import { SPENDING } from "./spending.ts";
@@ -25,7 +25,8 @@ export function renameSession(path: string, name: string): void {
       { type: "session.opened", cwd, policy, queue, counts, unfinished: unfinishedOf(activity) },
       { type: "entry.appended", entry: { type: "name", name: name.replace(/\s+/g, " ").trim() } },
     ];
-    writeEvents(journal, events, { seq, at: Date.now() });
+    for (const record of recordsOf(events, { seq, at: Date.now() })) journal.append(record, JSON.stringify(record));
+    journal.sync();
     utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
   } finally {
     journal.close();
