@@ -61,6 +61,7 @@ function replyFrom(reply: Loose): Loose {
     content,
     ...{ api: "", provider: "", model: "" },
     ...picked(reply, "api", "provider", "model", "responseModel", "responseId", "rawStopReason", "errorMessage"),
+    ...picked(reply, "thinkingLevel", "durationMs"),
     usage: usageFrom(reply.usage) ?? NO_USAGE,
     stopReason: STOP_REASONS.includes(stopReason) ? stopReason : "aborted",
   };
