@@ -1,5 +1,4 @@
 // Large inputs. Each is made on first use, and serves every scenario and both agents.
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -73,14 +72,14 @@ export class Fixtures {
     });
   }
 
-  /** So many sessions of about five turns, in the agent's own format. The prompt of the first is `needle Ж`. */
+  /** So many sessions of about five turns, in the agent's own format. The middle one's prompt holds `needle Ж`. */
   async sessions(count, { name }) {
     const text = fs.readFileSync(join(await this.session(50), `${name}.jsonl`), "utf8");
     const { id } = JSON.parse(text.slice(0, text.indexOf("\n")));
     return this.#made(`sessions-${count}-${name}`, (folder) => {
       for (let n = 0; n < count; n++) {
-        const ownId = randomUUID();
-        const copy = text.replaceAll(id, ownId).replaceAll("Щ", n ? "Щ" : "needle Ж");
+        const ownId = `00000000-0000-4000-8000-${String(n).padStart(12, "0")}`;
+        const copy = text.replaceAll(id, ownId).replaceAll("Щ", n === count >> 1 ? "needle Ж" : "Щ");
         fs.writeFileSync(join(folder, `2025-01-01T00-00-00-000Z_${ownId}.jsonl`), copy);
       }
     });

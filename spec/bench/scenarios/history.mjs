@@ -2,11 +2,13 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { conversed, timed } from "../meters.mjs";
 import { inTerminal } from "../terminal.mjs";
 
 const RECORDS = 100_000;
 const SESSIONS = 5000;
+const GZIP_MARK = 0x1f;
 
 const logsIn = (folder) => fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
 
@@ -31,13 +33,21 @@ async function list(box, { scaled }) {
   return figures;
 }
 
+/** A page may carry its session in an element of base64, compressed or not. */
+function holds(page, text) {
+  if (page.includes(text)) return true;
+  const start = page.search(/>[A-Za-z0-9+/]{200}/) + 1;
+  const bytes = Buffer.from(page.slice(start, page.indexOf("<", start)), "base64");
+  return (bytes[0] === GZIP_MARK ? gunzipSync(bytes) : bytes).includes(text);
+}
+
 /** Times a command that writes the long session to a page. */
 const toPage = (argumentsOf) =>
   async function measure(box, sizes) {
     const [log, page] = [await longLog(sizes, box.agent), join(box.cwd, "page.html")];
     fs.rmSync(page, { force: true });
     const figures = await timed(box, box.command(...argumentsOf(log, page, box.agent)));
-    assert.ok(fs.statSync(page).size > fs.statSync(log).size / 50, "The page is too small to hold the session.");
+    assert.ok(holds(fs.readFileSync(page, "latin1"), "FINISHED"), "The page lacks the last reply.");
     return figures;
   };
 
