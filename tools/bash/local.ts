@@ -21,10 +21,12 @@ let usualShell: string | undefined;
 
 function findShell(): string {
   const directories = process.env.PATH?.split(delimiter) ?? [];
+  // The bash of macOS is version 3.2, and models write for later ones.
+  const installed = process.platform === "darwin" ? ["/opt/homebrew/bin/bash", "/usr/local/bin/bash"] : [];
   const candidates =
     process.platform === "win32"
       ? [join(process.env.ProgramFiles ?? "", "Git/bin/bash.exe"), ...directories.map((at) => join(at, "bash.exe"))]
-      : ["/bin/bash", ...directories.map((at) => join(at, "bash"))];
+      : [...installed, "/bin/bash", ...directories.map((at) => join(at, "bash"))];
   usualShell ??= candidates.find((path) => existsSync(path)) ?? "sh";
   return usualShell;
 }

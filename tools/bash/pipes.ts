@@ -27,11 +27,11 @@ function makePipes(parent: string): void {
 }
 
 /**
- * A real pipe, or nothing if none can be made. Node offers a child only sockets, on which `>/dev/stderr` fails, so
- * these are named pipes whose names are removed at once.
+ * A real pipe, or nothing if none can be made. Node offers a child only sockets, on which `>/dev/stderr` fails on
+ * Linux, so these are named pipes whose names are removed at once. macOS needs none, and never reports their end.
  */
 export function takePipe(): Pipe | undefined {
-  if (spare.length > 0 || process.platform === "win32") return spare.pop();
+  if (spare.length > 0 || process.platform !== "linux") return spare.pop();
   for (const parent of [tmpdir(), "/tmp", "/dev/shm"]) {
     try {
       makePipes(parent);

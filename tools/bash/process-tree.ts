@@ -28,7 +28,9 @@ function procFile(pid: number | string, name: string): string {
 
 function livingProcesses(): Process[] {
   if (process.platform !== "linux") {
-    const table = spawnSync("ps", ["-A", "-o", "pid=,ppid=,pgid=,stat="], { encoding: "utf8" }).stdout ?? "";
+    // In one list, a BSD `ps` may take all that follows the first `=` for a heading.
+    const columns = ["pid=", "ppid=", "pgid=", "stat="].flatMap((column) => ["-o", column]);
+    const table = spawnSync("ps", ["-A", ...columns], { encoding: "utf8" }).stdout ?? "";
     return [...table.matchAll(/(\d+) +(\d+) +(\d+) +[^Z\s]/g)].map(([, pid, parent, group]) => ({
       pid: Number(pid),
       parent: Number(parent),
