@@ -1,10 +1,10 @@
-import { cpSync, mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, mkdirSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import type { AgentOptions } from "../actors/agent/options.ts";
 import { shippedPath } from "../actors/shipped-path.ts";
 import type { ModelRequest } from "../events/model.ts";
 import { type ScriptedReply, scriptedModel } from "../providers/scripted.ts";
+import { temporaryPath } from "../tools/files/temporary.ts";
 
 export const DEMO_PROMPT = "A test fails. Find out why, and fix it.";
 
@@ -38,7 +38,9 @@ function replyTo({ messages }: ModelRequest): ScriptedReply {
 
 /** Copies the demo's project to a temporary folder, and gives the options for an agent that touches nothing else. */
 export function prepareDemo(delayMs: number): AgentOptions {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "reprise-demo-")));
+  const folder = temporaryPath("demo");
+  mkdirSync(folder, { mode: 0o700 });
+  const root = realpathSync(folder);
   const cwd = join(root, "basket");
   cpSync(shippedPath("examples/demo"), cwd, { recursive: true });
   // The project's tests run on the Node that runs reprise.

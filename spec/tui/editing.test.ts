@@ -130,7 +130,7 @@ test.skipIf(process.platform !== "linux")(
     chmodSync(`${cwd}/bin/xclip`, 0o755);
     const terminal = await open([], { env: { DISPLAY: "none", TMPDIR: home, PATH: `${cwd}/bin:${process.env.PATH}` } });
     terminal.press("C-v");
-    await terminal.shows("clipboard.png");
+    await terminal.shows("reprise-clipboard-");
     await converse(terminal, "", "Done.");
     expect(server.requests[0]!.body.messages.at(-1).content[1].type).toBe("image_url");
     terminal.press("C-x");

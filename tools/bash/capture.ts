@@ -1,7 +1,6 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { messageOf } from "../../events/errors.ts";
+import { temporaryPath } from "../files/temporary.ts";
 import { characterBoundary, countNewlines, formatSize, MAX_BYTES, type Truncation, truncateTail } from "../truncate.ts";
 import { OutputDecoder, outputText } from "./output-text.ts";
 
@@ -23,7 +22,7 @@ export interface Captured {
 }
 
 function createPrivateFile(): { path: string; fd: number } {
-  const path = join(tmpdir(), `reprise-output-${Math.random().toString(36).slice(2)}.log`);
+  const path = temporaryPath("output", ".log");
   return { path, fd: openSync(path, "wx", 0o600) };
 }
 

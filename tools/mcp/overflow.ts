@@ -1,10 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { asContent, textOf } from "../../events/content.ts";
 import { messageOf } from "../../events/errors.ts";
 import type { Content } from "../../events/messages.ts";
+import { temporaryPath } from "../files/temporary.ts";
 import { characterBoundary, formatSize } from "../truncate.ts";
 
 /** Providers refuse a request with many more. */
@@ -13,7 +11,7 @@ const MAX_IMAGES = 20;
 /** Writes a private temporary file, and says where it is or why there is none. */
 export function saved(bytes: Uint8Array, mimeType: string = ""): string {
   const extension = /^[\w-]+\/([a-z\d]{1,5})(;|$)/.exec(mimeType.replace("text/plain", "text/txt"))?.[1] ?? "bin";
-  const path = join(tmpdir(), `reprise-output-${randomUUID().slice(0, 13)}.${extension}`);
+  const path = temporaryPath("output", `.${extension}`);
   try {
     writeFileSync(path, bytes, { flag: "wx", mode: 0o600 });
     return `saved as ${path}`;

@@ -1,14 +1,13 @@
-import { mkdtemp, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { temporaryPath } from "../../../tools/files/temporary.ts";
 import { PASTE_END, PASTE_START } from "../input/key.ts";
 import type { Stage } from "../stage.ts";
 import { readClipboard } from "./clipboard.ts";
 
 /** A picture goes into the prompt as the path of a file, like any other. */
 async function saved(png: Buffer): Promise<string> {
-  const path = join(await mkdtemp(join(tmpdir(), "reprise-")), "clipboard.png");
-  await writeFile(path, png);
+  const path = temporaryPath("clipboard", ".png");
+  await writeFile(path, png, { flag: "wx", mode: 0o600 });
   return /\s/.test(path) ? ` "${path}" ` : ` ${path} `;
 }
 
