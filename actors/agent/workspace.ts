@@ -61,7 +61,8 @@ export function followFolders(session: Session, workspace: Workspace): void {
   const warn = (message: string): void => session.notify("warning", message);
   session.subscribe((event) => {
     if (event.type !== "turn_end" || !nestedContextPaths(cwd, toolCallsOf(event.message)).length) return;
-    const source = { cwd, trusted: trust.trusted, contextFiles: workspace.resources.contextFiles, warn };
+    const { contextFiles, isDenied } = workspace.resources;
+    const source = { cwd, trusted: trust.trusted, contextFiles, isDenied, warn };
     const message = nestedContextMessage(source, session.messages);
     if (message) session.actor.post({ type: "message.queued", lane: "aside", messages: [message] });
   });

@@ -75,11 +75,15 @@ export const Settings = group({
 
   defaultTools: list("The tools that a new session has. +name and -name adjust the inherited ones."),
   toolExecution: about("How the calls of one reply run.", oneOf("parallel", "sequential")),
-  permissions: group({
-    allow: list("Calls that run without a question."),
-    ask: list("Calls that need approval."),
-    deny: list("Calls that are refused."),
-  }),
+  // A misspelt list must not pass for one that protects something.
+  permissions: group(
+    {
+      allow: list("Calls that run without a question."),
+      ask: list("Calls that need approval."),
+      deny: list("Calls that are refused."),
+    },
+    { additionalProperties: false },
+  ),
   bashTimeoutSeconds: seconds("The deadline of a command that names none. 0: no limit."),
   shellPath: text("The shell that runs commands."),
   shellCommandPrefix: text("A line that runs before each command."),

@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../events/errors.ts";
 import { realPath, statOf } from "../config/files.ts";
@@ -10,6 +11,13 @@ export interface ContextFile {
   content: string;
 }
 
+/** What decides whether a project's link to another file is followed. */
+export interface LinkGuard {
+  trusted: boolean;
+  isDenied?(path: string): boolean;
+  warn: Warn;
+}
+
 /** A folder contributes the first of these that it has. */
 const NAMES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
 
@@ -18,22 +26,22 @@ export function contextPathIn(dir: string): string | undefined {
 }
 
 /** The user's instructions, then those of each folder from the top down to `cwd`. */
-export function loadContextFiles(cwd: string, agentDir: string, trusted: boolean, warn: Warn): ContextFile[] {
+export function loadContextFiles(cwd: string, agentDir: string, guard: LinkGuard): ContextFile[] {
   const found = ancestorsOf(cwd).flatMap((dir) => contextPathIn(dir) ?? []);
   const replaced = found.length > 1 ? found.map((path) => mainCheckoutOf(dirname(path))) : [];
   const projects = found.filter((path) => !replaced.includes(realPath(dirname(path)))).reverse();
   const users = contextPathIn(agentDir);
   const seen = new Set<string>();
   return [
-    ...readContextFiles(users ? [users] : [], { trusted: true, seen, warn }),
-    ...readContextFiles(projects, { trusted, seen, warn }),
+    ...readContextFiles(users ? [users] : [], { ...guard, trusted: true, isDenied: undefined, seen }),
+    ...readContextFiles(projects, { ...guard, seen }),
   ];
 }
 
 /** Reads the files whose real paths are not in `seen`, and adds those to it. */
 export function readContextFiles(
   paths: readonly string[],
-  { trusted, seen, warn }: { trusted: boolean; seen: Set<string>; warn: Warn },
+  { trusted, isDenied, seen, warn }: LinkGuard & { seen: Set<string> },
 ): ContextFile[] {
   return paths.flatMap((path) => {
     const real = realPath(path);
@@ -42,6 +50,10 @@ export function readContextFiles(
     // A cloned repository could otherwise link its AGENTS.md to a private key, and have it sent with the first request.
     if (!trusted && !/\.md$/i.test(real) && !isInside(realPath(dirname(path)), real)) {
       warn(`${path} was skipped: it links to ${real}, outside a project that is not trusted`);
+      return [];
+    }
+    if (isDenied?.(real) && lstatSync(path).isSymbolicLink()) {
+      warn(`${path} was skipped: it links to ${real}, which a rule denies`);
       return [];
     }
     try {

@@ -1,18 +1,15 @@
 import type { CustomMessage, Message, ToolCall } from "../../events/messages.ts";
 import { realPath, statOf } from "../config/files.ts";
 import { ancestorsOf, isInside, resolvePath } from "../config/paths.ts";
-import { type ContextFile, contextPathIn, readContextFiles } from "./context-files.ts";
-import type { Warn } from "./source-info.ts";
+import { type ContextFile, contextPathIn, type LinkGuard, readContextFiles } from "./context-files.ts";
 import { instructionBlocks } from "./system-prompt.ts";
 
 type Touch = Pick<ToolCall, "name" | "arguments">;
 
-export interface NestedContextSource {
+export interface NestedContextSource extends LinkGuard {
   cwd: string;
-  trusted: boolean;
   /** The files that are in the system prompt. */
   contextFiles: readonly ContextFile[];
-  warn: Warn;
 }
 
 export const NESTED_CONTEXT = "folder-instructions";

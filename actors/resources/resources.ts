@@ -43,6 +43,8 @@ export interface ResourceOptions {
 /** Each list is in order of precedence. */
 export interface Resources {
   contextFiles: ContextFile[];
+  /** Whether a rule keeps the model from reading a file. Missing where there is no such rule. */
+  isDenied?(path: string): boolean;
   /** Replaces the usual opening of the prompt. */
   systemPrompt?: string;
   appendSystemPrompt: string[];
@@ -62,6 +64,15 @@ export interface DiscoveredPaths {
   skillPaths?: readonly string[];
   promptPaths?: readonly string[];
   themePaths?: readonly string[];
+}
+
+async function deniedPathsOf({ settings, cwd }: Workspace): Promise<Resources["isDenied"]> {
+  const layers = [settings.user, settings.project, settings.current];
+  const deny = layers.flatMap((layer) => layer?.permissions?.deny ?? []).filter((rule) => /^\s*read\(/i.test(rule));
+  if (deny.length === 0) return undefined;
+  const policy = new (await import("../../tools/permissions/policy.ts")).Policy([{ deny }], cwd, "read");
+  return (path) =>
+    policy.rule({ kind: "read", text: path, paths: [path], needsConsent: false }, false).verdict === "deny";
 }
 
 export async function loadResources(request: Workspace & { options?: ResourceOptions }): Promise<Resources> {
@@ -95,8 +106,10 @@ export async function loadResources(request: Workspace & { options?: ResourceOpt
     return statOf(path)?.isFile() ? readMarkdown(path).trim() : value;
   };
   const systemPrompt = options.systemPrompt ? given(options.systemPrompt) : saved("SYSTEM.md")[0];
+  const isDenied = await deniedPathsOf(request);
   const base: Resources = {
-    contextFiles: options.noContextFiles ? [] : loadContextFiles(cwd, agentDir, trusted, warn),
+    contextFiles: options.noContextFiles ? [] : loadContextFiles(cwd, agentDir, { trusted, isDenied, warn }),
+    isDenied,
     ...(systemPrompt && { systemPrompt }),
     appendSystemPrompt: options.appendSystemPrompt?.length
       ? options.appendSystemPrompt.map(given)

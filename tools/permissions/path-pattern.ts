@@ -29,11 +29,15 @@ export function pathTest(pattern: string, cwd: string, restricts: boolean): (pat
   const firstGlob = steps.findIndex((step) => !isLiteralPath(step));
   const literalSteps = firstGlob < 0 ? steps : steps.slice(0, firstGlob);
   const base = literalSteps.map((step) => `${step.replace(/\\(.)/g, "$1")}/`).join("");
+  // Outside Linux, names that differ only in case are one file. Accents may be composed either way anywhere.
   const nocase = restricts && process.platform !== "linux";
+  const composed = (name: string): string => (restricts ? name.normalize("NFC") : name);
+  const folded = (name: string): string => composed(nocase ? name.toLowerCase() : name);
   const anchored = (root: string, glob: string): ((path: string) => boolean) => {
-    const matches = glob ? picomatch([glob, `${glob}/**`], { dot: true, nocase, nonegate: true }) : undefined;
+    const globs = [glob, `${glob}/**`].map(composed);
+    const matches = glob ? picomatch(globs, { dot: true, nocase, nonegate: true }) : undefined;
     return (path) => {
-      const rest = below(root, path);
+      const rest = below(folded(root), folded(path));
       return rest !== undefined && (!matches || (rest ? matches(rest) : glob === "**"));
     };
   };

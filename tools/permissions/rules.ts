@@ -15,6 +15,7 @@ export interface Rule {
 }
 
 const SYNTAX = /^([\w*.-]+)(?:\((.*)\))?$/s;
+const MAX_GLOB_LENGTH = 4096;
 const TAKE_PATTERNS = ["bash", "read", "edit", "write"];
 
 /** Why some text is not a rule, if it is not. */
@@ -24,6 +25,8 @@ export function ruleProblem(text: string): string | undefined {
   if (!tool) return `${rule} is not a rule. Write a tool's name, or name(pattern) as in "bash(git push *)"`;
   if (pattern === undefined) return undefined;
   if (pattern.trim() === "") return `${rule} has an empty pattern. Write "${tool}" to mean every call`;
+  if (pattern.length > MAX_GLOB_LENGTH && tool.toLowerCase() !== "bash")
+    return `A rule for ${tool} has a pattern of more than ${MAX_GLOB_LENGTH} characters`;
   if (TAKE_PATTERNS.includes(tool.toLowerCase())) return undefined;
   return `${rule} has a pattern, which only ${TAKE_PATTERNS.join(", ")} can have. read(…) covers grep, find and ls`;
 }

@@ -6,9 +6,13 @@ import type { Subject } from "./subject.ts";
 import { type ShellWord, unwrap } from "./wrappers.ts";
 
 const MAX_NESTING = 8;
+/** Of the syntax tree, in which one `$(…)` takes a few levels. */
+const MAX_DEPTH = 100;
 const MAX_DIRECTORIES = 32;
+const MAX_SUBJECTS = 5000;
 const STREAMS = /^\/dev\/(null|stdin|stdout|stderr|tty|fd\/\d+)$/;
 const ASSIGNMENT = /^[A-Za-z_]\w*\+?=/;
+const BELOW_USUAL_FOLDER = /^\$(HOME|PWD|\{HOME\}|\{PWD\}|\(pwd\))(\/[^$`{]*|)$/;
 /** Programs whose operands are files that they change. */
 const CHANGERS = /^(tee|rm|mv|touch|truncate|chmod|ln)$/;
 
@@ -45,9 +49,12 @@ class ShellReader {
   }
 
   script(source: string, nesting: number): void {
+    let depth = 0;
     const visit = (node: SyntaxNode): void => {
+      if (++depth > MAX_DEPTH) throw new RangeError("The script is nested too deeply.");
       if (node.type === "Script" && node.errors?.length) this.#unknown(source);
       forEachChild(node, visit);
+      depth--;
       if (node.type === "Redirect") this.#redirect(node);
       if (node.type !== "Command") return;
       const assignments = node.prefix.filter((part) => part.type === "Assignment");
@@ -66,12 +73,13 @@ class ShellReader {
   }
 
   #command(all: ShellWord[], nesting: number): void {
+    if (this.subjects.length > MAX_SUBJECTS) throw new RangeError("The script has too many parts.");
     const text = all.map((word) => word.text).join(" ");
     const nameAt = all.findIndex((word) => !ASSIGNMENT.test(word.value));
     const words = nameAt < 0 ? [] : all.slice(nameAt);
     const [name, ...args] = words;
     if (!name) return void this.subjects.push({ kind: "bash", text, readings: [], needsConsent: true });
-    if (!name.isKnown || /[*?]|\[.+\]/.test(name.value) || nesting > MAX_NESTING) return void this.#unknown(text);
+    if (!name.isKnown || /[*?]|^[^[]*\[.+\]/.test(name.value) || nesting > MAX_NESTING) return void this.#unknown(text);
 
     const wrapped = unwrap(name, args);
     const movesOnly = name.value === "cd" || name.value === "pushd";
@@ -96,6 +104,13 @@ class ShellReader {
     else if (wrapped?.script) this.#unknown(text);
   }
 
+  /** Models often spell out `~` and `.` as variables. A script may have changed those, so this is only a guess. */
+  #likelyPathsOf(word: ShellWord): string[] | undefined {
+    const [, variable, rest] = BELOW_USUAL_FOLDER.exec(word.value) ?? [];
+    if (word.isKnown || !variable) return this.#pathsOf(word);
+    return this.#pathsOf({ ...word, value: `${variable.includes("HOME") ? "~" : "."}${rest}`, isKnown: true });
+  }
+
   #pathsOf(word: ShellWord): string[] | undefined {
     if (!word.isKnown || /[*?[]/.test(word.value)) return undefined;
     const directories = isAbsolute(word.value) ? [this.#cwd] : this.#directories;
@@ -118,7 +133,7 @@ class ShellReader {
     if (program === "echo" || program === "printf") return;
     const inPlace = program === "sed" && args.some(({ value }) => /^(-[a-zA-Z]*i|--in-place)/.test(value));
     for (const word of args) {
-      const paths = word.value.startsWith("-") ? undefined : this.#pathsOf(word);
+      const paths = word.value.startsWith("-") ? undefined : this.#likelyPathsOf(word);
       if (!paths) continue;
       const guess = { text: word.value, isGuess: true, needsConsent: false };
       const existing = paths.filter((path) => existsSync(path));

@@ -40,6 +40,7 @@ const RUNNERS = new Map(
   }).map(([name, options]) => [name, options.split(" ")]),
 );
 const TRANSPARENT = /^(builtin|command|env|exec|ionice|nice|nohup|stdbuf|timeout)$/;
+const MAX_ACTIONS = 32;
 const SHELLS = /^(ba|da|k|z|a)?sh$/;
 
 function afterOptions(args: ShellWord[], takingValues: string[]): ShellWord[] {
@@ -60,10 +61,11 @@ function asScript(words: ShellWord[]): ShellWord {
 }
 
 function findActions(args: ShellWord[]): ShellWord[][] {
-  return args.flatMap((word, at) => {
-    if (!/^-(exec|ok)(dir)?$/.test(word.value)) return [];
+  const starts = args.flatMap(({ value }, at) => (/^-(exec|ok)(dir)?$/.test(value) ? [at] : []));
+  if (starts.length > MAX_ACTIONS) return [[UNKNOWN_WORD]];
+  return starts.map((at) => {
     const end = args.findIndex(({ value }, index) => index > at && (value === ";" || value === "+"));
-    return [args.slice(at + 1, end < 0 ? undefined : end)];
+    return args.slice(at + 1, end < 0 ? undefined : end);
   });
 }
 
