@@ -15,11 +15,10 @@ export class Arguments {
   private readonly values = new Map<string, string[]>();
 
   constructor(argv: readonly string[]) {
-    const rest = [...argv];
-    const optional = (): string | undefined =>
-      rest[0] === undefined || /^[-@]/.test(rest[0]) ? undefined : rest.shift();
+    const rest = argv.toReversed();
+    const optional = (): string | undefined => (/^[-@]/.test(rest.at(-1) ?? "") ? undefined : rest.pop());
     let flagsAreOver = false;
-    for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    for (let word = rest.pop(); word !== undefined; word = rest.pop()) {
       const [, dashes, given = "", inline] = (!flagsAreOver && /^(--?)([a-z][\w.-]*)(?:=(.*))?$/is.exec(word)) || [];
       if (word === "--" && !flagsAreOver) flagsAreOver = true;
       else if (!dashes && /^@\S/.test(word)) this.files.push(word.slice(1));
@@ -32,7 +31,7 @@ export class Arguments {
           );
         const flag = FLAGS.get(name);
         if (!flag) this.addUnknown(name, inline, inline === undefined ? optional() : undefined);
-        else if (flag.value) this.add(name, inline ?? (flag.value.startsWith("[") ? (optional() ?? "") : rest.shift()));
+        else if (flag.value) this.add(name, inline ?? (flag.value.startsWith("[") ? (optional() ?? "") : rest.pop()));
         else if (inline === undefined) this.add(name, "");
         else throw new UsageError(`--${name} takes no value.`);
       }
@@ -61,7 +60,7 @@ export class Arguments {
 
   private add(name: string, value: string | undefined): void {
     if (value === undefined) throw new UsageError(`--${name} needs a value: ${FLAGS.get(name)?.value}.`);
-    this.values.set(name, [...(this.values.get(name) ?? []), value]);
+    if (!this.values.get(name)?.push(value)) this.values.set(name, [value]);
   }
 
   private addUnknown(name: string, inline: string | undefined, next: string | undefined): void {

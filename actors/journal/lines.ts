@@ -1,24 +1,36 @@
 import { type OpenFile, readRange } from "./disk.ts";
 
+/** Twice the longest event that is recorded, and half the longest string that Node can make. */
+export const MAX_LINE_BYTES: number = 256 * 1024 * 1024;
 const CHUNK_BYTES = 1 << 20;
 const NEWLINE = 10;
 
-/** The lines from an offset on, in a file of any size. `end` is the offset after a line, if that has its newline. */
-export function* linesOf(file: OpenFile, from: number = 0): Generator<{ text: string; end?: number }> {
+export interface Line {
+  /** Empty for a line past the limit. */
+  text: string;
+  /** The offset after the line, if that has its newline. */
+  end?: number;
+  fault?: string;
+}
+
+function lineAt(file: OpenFile, from: number, to: number): Line {
+  if (to - from > MAX_LINE_BYTES) return { text: "", fault: `it is longer than ${MAX_LINE_BYTES / 2 ** 20} MB` };
+  return { text: readRange(file, from, to - from).toString() };
+}
+
+/** The lines from an offset on, in a file of any size. */
+export function* linesOf(file: OpenFile, from: number = 0): Generator<Line> {
   const { size } = file.disk.fstatSync(file.fd);
-  let held: Buffer[] = [];
+  let start = from;
   for (let offset = from; offset < size; offset += CHUNK_BYTES) {
     const chunk = readRange(file, offset, Math.min(CHUNK_BYTES, size - offset));
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      const text = held.length
-        ? Buffer.concat([...held, chunk.subarray(0, end)]).toString()
-        : chunk.toString("utf8", start, end);
-      held = [];
-      start = end + 1;
-      yield { text, end: offset + start };
+    for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) {
+      const end = offset + at + 1;
+      // A line that began in an earlier chunk is read again, so that nothing is held for one that never ends.
+      if (start < offset) yield { ...lineAt(file, start, end - 1), end };
+      else yield { text: chunk.toString("utf8", start - offset, at), end };
+      start = end;
     }
-    if (start < chunk.length) held.push(chunk.subarray(start));
   }
-  if (held.length) yield { text: Buffer.concat(held).toString() };
+  if (start < size) yield lineAt(file, start, size);
 }

@@ -1,12 +1,15 @@
 import { Check } from "@sinclair/typebox/value";
 import { recordFault } from "../../events/check.ts";
 import { codeOf, messageOf, UserError } from "../../events/errors.ts";
+import { jsonFaultOf, MAX_JSON_DEPTH, parseJson } from "../../events/json-limits.ts";
 import { Header, type LogRecord } from "../../events/records.ts";
 import { type Disk, type OpenFile, readRange, realDisk } from "./disk.ts";
 import { LOG_VERSION } from "./journal.ts";
 import { linesOf } from "./lines.ts";
 
 const LONGEST_HEADER_BYTES = 1 << 14;
+/** Room for what a record puts around the deepest event. */
+const MAX_RECORD_DEPTH = MAX_JSON_DEPTH + 10;
 const NEWLINE = 10;
 
 /** A place between two lines: how many bytes and lines, and which record, lie before it. */
@@ -54,9 +57,9 @@ export class RecordCursor {
 
   *read(): Generator<LogRecord> {
     this.unended = undefined;
-    for (const { text, end } of linesOf(this.file, this.position.offset)) {
+    for (const { text, end, fault } of linesOf(this.file, this.position.offset)) {
       const { offset, line, seq } = this.position;
-      const parsed = this.parse(text);
+      const parsed = fault ?? this.parse(text);
       const record = typeof parsed === "object" ? parsed : undefined;
       if (end === undefined) this.unended = record ? "whole" : "torn";
       // A line is counted when its newline comes.
@@ -75,10 +78,10 @@ export class RecordCursor {
   private parse(text: string): LogRecord | string | undefined {
     try {
       if (text.length < 3 && !text.trim()) return undefined;
-      const record = JSON.parse(text) as LogRecord;
+      const record = parseJson(text, MAX_RECORD_DEPTH) as LogRecord;
       return recordFault(record) ?? (record.seq > this.floor ? record : `record ${record.seq} is out of order`);
-    } catch {
-      return "it is not JSON";
+    } catch (error) {
+      return jsonFaultOf(error);
     }
   }
 }

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import spawn from "cross-spawn";
 import { codeOf } from "../../events/errors.ts";
+import { JsonLimitError, parseJson } from "../../events/json-limits.ts";
 import { endTree } from "../../tools/bash/process-tree.ts";
 import { startWatchdog, watch } from "../../tools/bash/watchdog.ts";
 import { expandHome, resolvePath } from "../config/paths.ts";
@@ -127,8 +128,11 @@ export class ServerProcess implements Transport {
     if (!line.includes('"jsonrpc"')) return;
     let message: JSONRPCMessage;
     try {
-      message = JSON.parse(line);
-    } catch {
+      message = parseJson(line);
+    } catch (error) {
+      if (!(error instanceof JsonLimitError)) return;
+      this.failure = `its reply was not read: ${error.message}`;
+      void this.close();
       return;
     }
     this.#hasSpoken = true;

@@ -3,6 +3,7 @@ import { errorResult } from "../../events/content.ts";
 import type { Effect } from "../../events/effects.ts";
 import { messageOf, UserError } from "../../events/errors.ts";
 import type { Event } from "../../events/events.ts";
+import { jsonWithinLimits } from "../../events/json-limits.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import type { Policy } from "../../events/policy.ts";
 import type { PublicEvent } from "../../events/public.ts";
@@ -18,6 +19,7 @@ import { maskSecrets } from "../../tools/secrets.ts";
 import type { Host, SessionView } from "../effects/effect.ts";
 import { Effects } from "../effects/runner.ts";
 import type { Journal } from "../journal/journal.ts";
+import { MAX_LINE_BYTES } from "../journal/lines.ts";
 import { Barrier } from "./barrier.ts";
 
 /** A model's own words and its description are left as they are: a made-up key may well be one of their words. */
@@ -30,6 +32,8 @@ function mayHoldCredentials(event: Event): boolean {
 
 /** These come with every turn and hold nothing from outside, so there is nothing to copy or to check. */
 const OWN_WORK: ReadonlySet<Event["type"]> = new Set(["context.measured", "request.built", "model.started"]);
+
+const MAX_EVENT_BYTES = MAX_LINE_BYTES / 2;
 
 const NOT_OPEN = "The session is not open.";
 const BUSY = "The session is busy. Wait for it, or abort what it is doing.";
@@ -207,7 +211,11 @@ export class SessionActor implements SessionView {
   /** The event as a later reader will find it, so that the live state is the fold of the log. */
   private asRecorded(given: Event): { event: Event; text: string } {
     if (OWN_WORK.has(given.type) && !("payload" in given)) return { event: given, text: JSON.stringify(given) };
-    const text = JSON.stringify(mayHoldCredentials(given) ? maskSecrets(given, this.host.models.secrets()) : given);
+    const bare = jsonWithinLimits(given);
+    if (bare.length > MAX_EVENT_BYTES / 3 && Buffer.byteLength(bare) > MAX_EVENT_BYTES)
+      throw new UserError(`This cannot be recorded: it is larger than ${MAX_EVENT_BYTES / 2 ** 20} MB`);
+    const masked = mayHoldCredentials(given) ? maskSecrets(given, this.host.models.secrets()) : given;
+    const text = masked === given ? bare : JSON.stringify(masked);
     const event = JSON.parse(text) as Event;
     const fault = eventFault(event);
     if (fault) throw new UserError(`This cannot be recorded: ${fault}`);

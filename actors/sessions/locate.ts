@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { codeOf, UserError } from "../../events/errors.ts";
 import type { Header } from "../../events/records.ts";
+import { statOf } from "../config/files.ts";
 import { resolvePath } from "../config/paths.ts";
 import { headerAt } from "../journal/reader.ts";
 
@@ -75,7 +76,12 @@ export function sessionWithId(store: SessionStore, cwd: string, id: string): str
 
 /** The file that a user means by a path, an id or the start of one. This project's sessions come first. */
 export function findSession(store: SessionStore, cwd: string, given: string): string {
-  if (/[\\/]|\.jsonl$/.test(given)) return resolvePath(cwd, given);
+  const file = resolvePath(cwd, given);
+  const stats = statOf(file);
+  const isPath = /[\\/]|\.jsonl$/.test(given);
+  // Opening a pipe would wait for its writer.
+  if (isPath && stats && !stats.isFile()) throw new UserError(`${file} is not a file.`);
+  if (isPath) return file;
   for (const scope of [cwd, undefined]) {
     const matches = logsIn(store, scope).filter((path) => idOf(path).startsWith(given));
     const exact = matches.filter((path) => idOf(path) === given);
@@ -86,7 +92,6 @@ export function findSession(store: SessionStore, cwd: string, given: string): st
         `"${given}" fits ${matches.length} sessions: ${matches.slice(0, 5).map(idOf).join(", ")}. Give more of the id.`,
       );
   }
-  const file = resolvePath(cwd, given);
-  if (statSync(file, { throwIfNoEntry: false })?.isFile()) return file;
+  if (stats?.isFile()) return file;
   throw new UserError(`No session has an id that starts with "${given}". \`reprise sessions\` lists them.`);
 }

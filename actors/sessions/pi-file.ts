@@ -24,9 +24,10 @@ export function readPiSession(path: string, header: PiHeader): Copy & { problems
   const fold = new PiSessionFold(header);
   withFile(path, (file) => {
     let [lineNumber, isPastHeader] = [0, false];
-    for (const { text } of linesOf(file)) {
+    for (const { text, fault } of linesOf(file)) {
       lineNumber++;
-      if (isPastHeader) fold.read(text, lineNumber);
+      if (fault) fold.problems.push(`line ${lineNumber} was left out: ${fault}`);
+      else if (isPastHeader) fold.read(text, lineNumber);
       isPastHeader ||= /\S/.test(text);
     }
   });

@@ -3,6 +3,7 @@ import { type Agent, createAgent } from "../../actors/agent/agent.ts";
 import type { AgentOptions } from "../../actors/agent/options.ts";
 import type { Session } from "../../actors/session/session.ts";
 import { messageOf } from "../../events/errors.ts";
+import { parseJson } from "../../events/json-limits.ts";
 import type { ApprovalRequest } from "../../events/public.ts";
 import { Output, warn } from "../output.ts";
 import { type Decision, relayApprovals } from "../rpc/approvals.ts";
@@ -65,7 +66,7 @@ class RpcRun {
     if (this.isStopping) return;
     let received: Received | null;
     try {
-      received = JSON.parse(line);
+      received = parseJson(line);
     } catch (error) {
       this.server.refuse(messageOf(error));
       return;

@@ -1,8 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
-import { fileURLToPath } from "node:url";
-import { resolvePath } from "../../actors/config/paths.ts";
 import { UserError } from "../../events/errors.ts";
 import type { ImageBlock } from "../../events/messages.ts";
+import { absolutePath } from "../../tools/files/paths.ts";
 import { imageTypeOf } from "../../tools/images/type.ts";
 
 /** A path as it is typed, or as terminals write a dropped file: in quotes, or with its spaces escaped. */
@@ -16,8 +15,7 @@ function pathsIn(text: string, cwd: string): Set<string> {
   for (const [, doubleQuoted, singleQuoted, bare] of text.matchAll(WORD)) {
     const unescaped = process.platform === "win32" ? bare : bare?.replace(/\\(.)/g, "$1");
     const name = IMAGE_NAME.exec(doubleQuoted ?? singleQuoted ?? unescaped ?? "")?.[1];
-    if (name)
-      paths.add(/^file:\/\/\/(?:[^%]|%(?!2f)[\da-f]{2})*$/i.test(name) ? fileURLToPath(name) : resolvePath(cwd, name));
+    if (name) paths.add(absolutePath(cwd, name));
   }
   return paths;
 }

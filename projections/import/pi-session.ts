@@ -1,11 +1,14 @@
 import { eventFault } from "../../events/check.ts";
 import type { Entry, FileLists } from "../../events/entries.ts";
 import { shortId } from "../../events/hash.ts";
+import { jsonFaultOf, MAX_JSON_DEPTH, parseJson } from "../../events/json-limits.ts";
 import type { ModelSpec } from "../../events/model.ts";
 import { isThinkingLevel } from "../../events/thinking.ts";
 import { contentFrom, type Loose, messageFrom, picked, usageFrom } from "./pi-messages.ts";
 
 export const NEWEST_PI_VERSION = 3;
+/** An entry lies a few levels deeper in the event that imports it. */
+const MAX_LINE_DEPTH = MAX_JSON_DEPTH - 10;
 
 export interface PiHeader {
   version: number;
@@ -77,13 +80,15 @@ export class PiSessionFold {
 
   read(text: string, lineNumber: number): void {
     if (!/\S/.test(text)) return;
-    let problem: string | undefined = "it is not JSON";
+    let problem: string | undefined;
     try {
-      const line = JSON.parse(text);
+      const line = parseJson(text, MAX_LINE_DEPTH);
       this.count++;
       problem = "it is not an entry";
       if (typeof line.type === "string") problem = this.take(line, lineNumber);
-    } catch {}
+    } catch (error) {
+      problem ??= jsonFaultOf(error);
+    }
     if (problem) this.problems.push(`line ${lineNumber} is damaged and was left out: ${problem}`);
   }
 

@@ -20,6 +20,10 @@ export interface Draft<B extends Block = Block> {
 
 const DELTA_TYPES = { text: "text_delta", thinking: "thinking_delta", toolCall: "toolcall_delta" } as const;
 
+/** Some four million tokens, and far more blocks than any model writes. Only a server that is stuck sends more. */
+const MAX_CHARS = 16 * 1024 * 1024;
+const MAX_BLOCKS = 10_000;
+
 function isWorthKeeping({ block, text }: Draft): boolean {
   if (block.type === "toolCall") return block.id !== "" && block.name !== "";
   return text !== "" || Boolean(block.type === "text" ? block.textSignature : block.thinkingSignature);
@@ -36,6 +40,7 @@ export class Reply {
   readonly #emit: (event: StreamEvent) => void;
   readonly #message: AssistantMessage;
   readonly #drafts: Draft[] = [];
+  #chars = 0;
   #hasStarted = false;
   #delta?: Extract<BlockEvent, { delta: string }>;
   #stop?: { ending: Ending; detail?: string | null };
@@ -73,6 +78,8 @@ export class Reply {
 
   append(draft: Draft, delta: unknown): void {
     if (typeof delta !== "string" || delta === "" || draft.isClosed) return;
+    this.#chars += delta.length;
+    if (this.#chars > MAX_CHARS) return void this.#cutOff(`${MAX_CHARS / 2 ** 20} MB`);
     draft.text += delta;
     if (draft.index === undefined) this.place(draft);
     else if (this.#delta?.contentIndex === draft.index) this.#delta.delta += delta;
@@ -133,6 +140,11 @@ export class Reply {
     return { type: "done", message: { ...message, stopReason } };
   }
 
+  #cutOff(limit: string): void {
+    this.isWhole = true;
+    this.#rejection ??= { kind: "fatal", message: `${this.#model.provider} sent a reply of more than ${limit}.` };
+  }
+
   #flaw(hasCalls: boolean): Failure | undefined {
     const { provider } = this.#model;
     const { ending = "stop", detail } = this.#stop ?? {};
@@ -153,7 +165,7 @@ export class Reply {
 
   #draft<B extends Block>(block: B): Draft<B> {
     const draft: Draft<B> = { block, text: "", index: undefined, isClosed: false };
-    this.#drafts.push(draft);
+    if (this.#drafts.push(draft) > MAX_BLOCKS) this.#cutOff(`${MAX_BLOCKS} blocks`);
     return draft;
   }
 

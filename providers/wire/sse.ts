@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { parseJson } from "../../events/json-limits.ts";
 import type { Framer, FrameSink } from "./translator.ts";
 
 const MAX_EVENT_LENGTH = 64 * 1024 * 1024;
@@ -13,7 +14,7 @@ export function sseFramer(sink: FrameSink): Framer {
     maxBufferSize: MAX_EVENT_LENGTH,
     onEvent({ event, data }): void {
       if (event === "ping") return;
-      if (data.startsWith("{") || /^\s*[{]/.test(data)) sink.event(JSON.parse(data), event);
+      if (data.startsWith("{") || /^\s*[{]/.test(data)) sink.event(parseJson(data), event);
       else if (event === "error") sink.stray(data);
       else if (data.trim() === "[DONE]") sink.done();
     },

@@ -1,8 +1,10 @@
 // A worker thread that runs one script at a time, each in a new QuickJS machine.
+
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parentPort } from "node:worker_threads";
 import { type JSValueHandle, QuickJS } from "quickjs-wasi";
+import { parseJson } from "../../events/json-limits.ts";
 import { guest } from "./guest.ts";
 import type { Job, Order, Report } from "./protocol.ts";
 
@@ -75,7 +77,7 @@ class Run {
   }
 
   #take(json: string): void {
-    const report: Report = JSON.parse(json);
+    const report: Report = parseJson(json);
     if (report.type === "ask") this.#openCalls++;
     else if (report.type !== "end") {
       this.#outputLength += report.type === "image" ? report.data.length : report.text.length;

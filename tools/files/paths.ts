@@ -11,7 +11,11 @@ export type HiddenTest = (root: string) => (path: string) => boolean;
 export type PathFilter = () => Promise<HiddenTest | undefined> | HiddenTest | undefined;
 
 export function absolutePath(cwd: string, path: string): string {
-  if (path.startsWith("file://")) return fileURLToPath(path);
+  try {
+    if (path.startsWith("file://")) return fileURLToPath(path);
+  } catch {
+    // What only looks like an address is a name like any other.
+  }
   return resolve(
     cwd,
     path.replace(/^~(?=$|[/\\])/, () => homedir()),

@@ -42,7 +42,7 @@ function nameOf(key: string, bits: number): string {
 
 /** The canonical form of a name such as `Ctrl+Shift+pageUp`, or undefined if it names no key. */
 export function canonicalKey(name: string): string | undefined {
-  const [, prefix = "", written = ""] = /^((?:[a-z]+\+)*)(.+)$/.exec(name.toLowerCase()) ?? [];
+  const [, prefix = "", written = ""] = /^((?:[a-z]+\+)*)(.+)$/.exec(name.normalize().toLowerCase()) ?? [];
   const key = ALIASES[written] ?? written;
   const bits = (prefix.match(/[a-z]+/g) ?? []).map((modifier) => MODIFIERS.indexOf(modifier));
   if (bits.includes(-1) || !(key.length === 1 || NAMED.has(key))) return undefined;
