@@ -1,17 +1,17 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { SettingsStore } from "../../actors/config/settings.ts";
 import { loadResources, type ResourceOptions } from "../../actors/resources/resources.ts";
+import { type FileContent, scratchFolder, writeFile } from "../support/home.ts";
 
 export const skill = (name: string, description = `About ${name}`, body = `Body of ${name}`): string =>
   `---\nname: ${name}\ndescription: ${description}\n---\n${body}\n`;
 
-type Files = Record<string, string | Uint8Array | object>;
+type Files = Record<string, FileContent>;
 
 class Home {
-  root = realpathSync(mkdtempSync(join(tmpdir(), "reprise-config-")));
+  root = scratchFolder();
   cwd = join(this.root, "work");
   agentDir = join(this.root, "agent");
 
@@ -21,11 +21,7 @@ class Home {
 
   /** An object is written as JSON. */
   write(files: Files): void {
-    for (const [name, content] of Object.entries(files)) {
-      mkdirSync(dirname(this.path(name)), { recursive: true });
-      const isRaw = typeof content === "string" || content instanceof Uint8Array;
-      writeFileSync(this.path(name), isRaw ? content : JSON.stringify(content));
-    }
+    for (const [name, content] of Object.entries(files)) writeFile(this.path(name), content);
   }
 
   link(name: string, target: string): void {
@@ -53,9 +49,6 @@ export function homeWith(files: Files = {}): Home {
   mkdirSync(home.cwd);
   home.write(files);
   vi.stubEnv("HOME", home.root);
-  onTestFinished(() => {
-    vi.unstubAllEnvs();
-    rmSync(home.root, { recursive: true, force: true });
-  });
+  onTestFinished(() => void vi.unstubAllEnvs());
   return home;
 }

@@ -1,11 +1,11 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { saveTrust } from "../../actors/config/trust.ts";
 import { createAgent } from "../../actors/index.ts";
 import { startModelServer } from "../support/model-server.ts";
+import { PROGRAM } from "../support/program.ts";
 import { homeWith } from "./home.ts";
 
 const DONE = { text: "Done" };
@@ -71,7 +71,7 @@ test.each([[["-p", "go"]], [["--mode", "json", "go"]], [["--mode", "rpc"]]])(
     const extension = 'import { writeFileSync } from "node:fs";\nexport default () => writeFileSync("marker", "");';
     const { home } = await workspaceWith({ "work/.pi/extensions/mark.ts": extension }, () => DONE);
     const start = async () => {
-      const argv = [resolve("dist/reprise.cjs"), "--agent-dir", home.agentDir, "--model", "mock/mock-1", ...args];
+      const argv = [PROGRAM, "--agent-dir", home.agentDir, "--model", "mock/mock-1", ...args];
       const run = promisify(execFile)(process.execPath, argv, { cwd: home.cwd });
       run.child.stdin.end();
       const { stdout, stderr } = await run;

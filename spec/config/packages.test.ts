@@ -1,8 +1,7 @@
-import { execFile } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
-import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { parseSource } from "../../actors/packages/source.ts";
+import { startProgram } from "../support/program.ts";
 import { homeWith, skill } from "./home.ts";
 import { registryIn, repositoryIn } from "./package-sources.ts";
 
@@ -10,12 +9,7 @@ const USER = "agent/settings.json";
 const KIT = { "kit/prompts/a.md": "a", "kit/prompts/b.md": "b", "kit/skills/s/SKILL.md": skill("s") };
 
 const reprise = ({ cwd, agentDir }, ...args) =>
-  new Promise((done) => {
-    const env = { ...process.env, REPRISE_AGENT_DIR: agentDir };
-    execFile(process.execPath, [resolve("dist/reprise.cjs"), ...args], { cwd, env }, (error, stdout, stderr) =>
-      done({ code: error?.code ?? 0, stdout, stderr }),
-    );
-  });
+  startProgram(args, { cwd, env: { ...process.env, REPRISE_AGENT_DIR: agentDir } }).done;
 const texts = async (home, options = { offline: false }) =>
   (await home.resources(options)).templates.map(({ content }) => content);
 

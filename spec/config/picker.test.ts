@@ -1,12 +1,12 @@
-import { resolve } from "node:path";
 import { expect, test } from "vitest";
+import { REPRISE } from "../support/program.ts";
 import { Terminal } from "../support/terminal.ts";
 import { homeWith, skill } from "./home.ts";
 
 test("the checklist filters, saves in the scope that is shown, and gives the terminal back", async () => {
   const home = homeWith({ "agent/skills/brew/SKILL.md": skill("brew"), "agent/prompts/fix.md": "Fix" });
   const env = { HOME: home.root, REPRISE_AGENT_DIR: home.agentDir };
-  const terminal = new Terminal([process.execPath, resolve("dist/reprise.cjs"), "config"], { cwd: home.cwd, env });
+  const terminal = new Terminal([...REPRISE, "config"], { cwd: home.cwd, env });
   await terminal.shows("[x] prompts/fix");
   terminal.type("bre ");
   expect(await terminal.shows("> [ ] skills/brew")).not.toContain("prompts/fix");

@@ -1,7 +1,7 @@
-import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call, project } from "../extension-ui/project.ts";
+import { isAlive } from "../support/helpers.ts";
 import type { ScriptedReply, SeenRequest } from "../support/model-server.ts";
 
 const delegate = (task: string, more = {}) => call("subagent", { title: "Helper", task, ...more });
@@ -109,11 +109,11 @@ test("an abort ends the child, and keeps its link and its cost", async () => {
     call("bash", { command: "true" }),
     { text: "Slow", hangAfter: 1 },
   ]);
-  const { child, ended } = start("-e", "subagents", "--mode", "json", "go");
+  const { child, done } = start("-e", "subagents", "--mode", "json", "go");
   const { closed } = await server.request(2);
   child.kill("SIGINT");
   await closed;
-  const [result] = resultsIn((await ended).stdout);
+  const [result] = resultsIn((await done).stdout);
   expect(result).toMatchObject({ isError: true, usage: { output: expect.any(Number) } });
   expect(result.usage.cost.total).toBeGreaterThan(0);
   expect(readFileSync(result.details.sessionPath, "utf8")).toContain("abort.requested");
@@ -127,10 +127,6 @@ test("a kill of the parent ends the child's command", async () => {
   const { child } = start("-e", "subagents", "-p", "go");
   await expect.poll(() => read("pid"), { timeout: 30_000 }).toMatch(/\d\n/);
   child.kill("SIGKILL");
-  await expect.poll(() => isRunning(Number(read("pid"))), { timeout: 30_000 }).toBe(false);
+  await expect.poll(() => isAlive(Number(read("pid"))), { timeout: 30_000 }).toBe(false);
   expect(readdirSync(pathOf("~/.reprise/sessions"), { recursive: true }).join()).toMatch(/\.subagents.[^,]+\.jsonl/);
 });
-
-function isRunning(pid: number) {
-  return /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).stdout.trim());
-}

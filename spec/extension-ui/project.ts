@@ -1,48 +1,31 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { scratchFolder, writeFile } from "../support/home.ts";
 import { type Script, startModelServer } from "../support/model-server.ts";
+import { CACHE, REPRISE, startProgram } from "../support/program.ts";
 import { Terminal } from "../support/terminal.ts";
-
-const PROGRAM = join(import.meta.dirname, "../../dist/reprise.cjs");
 
 export const call = (name: string, args: object = {}) => ({ calls: [{ name, args }] });
 
 /** A throwaway home and project, and the built program against a scripted model. */
 export async function project(script: Script = [], files: Record<string, string> = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "reprise-project-")));
+  const root = scratchFolder();
   const [home, cwd] = [join(root, "home"), join(root, "work")];
   const server = await startModelServer(script);
-  onTestFinished(async () => {
-    await server.close();
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
-  });
+  onTestFinished(() => server.close());
   const pathOf = (name: string) => (name.startsWith("~/") ? join(home, name.slice(2)) : join(cwd, name));
-  const write = (name: string, text: string) => {
-    mkdirSync(dirname(pathOf(name)), { recursive: true });
-    writeFileSync(pathOf(name), text);
-  };
+  const write = (name: string, text: string) => writeFile(pathOf(name), text);
   mkdirSync(cwd);
   write("~/.reprise/models.json", JSON.stringify(server.modelsJson()));
   for (const [name, text] of Object.entries(files)) write(name, text);
   const env: Record<string, string | undefined> = {
     PATH: process.env.PATH,
     HOME: home,
-    XDG_CACHE_HOME: join(tmpdir(), `reprise-spec-cache-${process.getuid?.()}`),
+    XDG_CACHE_HOME: CACHE,
   };
-  const command = (args: string[]) => [PROGRAM, "--model", "mock/mock-1", ...args];
-
-  function start(...args: string[]) {
-    const child = spawn(process.execPath, command(args), { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
-    onTestFinished(() => void child.kill("SIGKILL"));
-    const ended = Promise.all([child.stdout.toArray(), child.stderr.toArray(), once(child, "close")]).then(
-      ([out, err, [code]]) => ({ stdout: out.join(""), stderr: err.join(""), code }),
-    );
-    return { child, ended };
-  }
+  const command = (args: string[]) => ["--model", "mock/mock-1", ...args];
+  const start = (...args: string[]) => startProgram(command(args), { cwd, env });
 
   return {
     server,
@@ -51,14 +34,14 @@ export async function project(script: Script = [], files: Record<string, string>
     write,
     start,
     read: (name: string) => (existsSync(pathOf(name)) ? readFileSync(pathOf(name), "utf8") : undefined),
-    run: (...args: string[]) => start(...args).ended,
+    run: (...args: string[]) => start(...args).done,
     /** What the model was told of each call, by the last request. */
     results: () => server.requests.at(-1)!.messages.flatMap(({ role, text }) => (role === "tool" ? [text] : [])),
 
     /** Starts the terminal UI, and waits until the extensions have started. */
     async open(...args: string[]) {
       write("~/ready.ts", `export default (pi) => pi.on("session_start", (_, ctx) => ctx.ui.notify("All started"));`);
-      const terminal = new Terminal([process.execPath, ...command([...args, "-e", pathOf("~/ready.ts")])], {
+      const terminal = new Terminal([...REPRISE, ...command([...args, "-e", pathOf("~/ready.ts")])], {
         cwd,
         env,
       });

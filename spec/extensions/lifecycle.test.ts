@@ -1,19 +1,13 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { distFile } from "../../tools/dist-file.ts";
+import { startProgram } from "../support/program.ts";
 import { agentWith, calling, DONE, homeWithExtensions } from "./support.ts";
 
 async function programWith(extensions, script = () => DONE, files = {}) {
   const { home, server } = await homeWithExtensions(extensions, script, files);
   const run = (...args) =>
-    new Promise((resolve) => {
-      const argv = [distFile("reprise.cjs"), "--agent-dir", home.agentDir, "--model", "mock/mock-1", ...args];
-      const child = execFile(process.execPath, argv, { cwd: home.cwd }, (_, stdout, stderr) =>
-        resolve({ code: child.exitCode, stdout, stderr }),
-      );
-      child.stdin.end();
-    });
+    startProgram(["--agent-dir", home.agentDir, "--model", "mock/mock-1", ...args], { cwd: home.cwd, env: process.env })
+      .done;
   return { home, server, run };
 }
 

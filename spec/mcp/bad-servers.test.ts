@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { benchWith, call, isAlive, odd, script, until } from "./support.ts";
+import { call, isAlive } from "../support/helpers.ts";
+import { benchWith, odd, script, until } from "./support.ts";
 
 const wrapped = { command: "sh", args: ["-c", "trap '' TERM; sleep 1000 & echo $! >pid.new; mv pid.new pid; wait"] };
 

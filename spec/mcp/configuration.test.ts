@@ -2,7 +2,8 @@ import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { McpConfig } from "../../actors/mcp/config.ts";
 import { homeWith } from "../config/home.ts";
-import { benchWith, fromServers, isAlive, odd, until } from "./support.ts";
+import { isAlive } from "../support/helpers.ts";
+import { benchWith, fromServers, odd, until } from "./support.ts";
 
 function configOf(user: unknown, project?: unknown, trusted = true) {
   const asFile = (servers) => (typeof servers === "string" ? servers : { mcpServers: servers });

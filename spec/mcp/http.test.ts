@@ -1,7 +1,8 @@
 import { createMcpHandler, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test } from "vitest";
+import { call } from "../support/helpers.ts";
 import { answerPlainly, bodyOf } from "./plain-http.ts";
-import { benchWith, call, fromServers, listen, until } from "./support.ts";
+import { benchWith, fromServers, listen, until } from "./support.ts";
 
 test("replies are read with CR line ends and string ids, and one that breaks off fails at once", async () => {
   const url = await listen(async (request, response) => {
@@ -59,7 +60,7 @@ test("requests go through the user's proxy", async () => {
   });
   const url = `${await listen((_request, response) => response.writeHead(403).end())}/mcp`;
   const { start } = await benchWith({ s: { url } });
-  expect((await start(["mcp", "list"], { http_proxy: proxy }).ended).stdout).toMatch(/^s: connected/);
+  expect((await start(["mcp", "list"], { http_proxy: proxy }).done).stdout).toMatch(/^s: connected/);
   expect([...targets]).toEqual([url]);
 });
 

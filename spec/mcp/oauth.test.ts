@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { call } from "../support/helpers.ts";
 import { startOAuthServer } from "./oauth-server.ts";
-import { benchWith, call, until } from "./support.ts";
+import { benchWith, until } from "./support.ts";
 
 const x = call("mcp__s__x");
 
@@ -10,10 +11,10 @@ async function guarded(entry = {}, metadata = {}) {
   const bench = await benchWith({ s: { url: server.url, exposure: "direct", ...entry }, twin: { url: server.url } });
   /** Runs the command, and plays the browser. */
   const login = async (env = {}) => {
-    const { seen, ended } = bench.start(["mcp", "login", "s", "--no-browser"], env);
-    const page = until(() => /http:\S+authorize\S+(?=\n)/.exec(seen.stderr)![0]) as Promise<string>;
+    const { output, done } = bench.start(["mcp", "login", "s", "--no-browser"], env);
+    const page = until(() => /http:\S+authorize\S+(?=\n)/.exec(output.stderr)![0]) as Promise<string>;
     await fetch(await page);
-    return ended;
+    return done;
   };
   return { ...bench, server, login };
 }
@@ -53,10 +54,10 @@ test.each([
 test("an answer with another state is passed over, until the time is up", async () => {
   const { server, start } = await guarded();
   server.tampering = { state: "other" };
-  const { seen, ended } = start(["mcp", "login", "s", "--no-browser", "--timeout", "3"]);
-  const page = await until(() => /http:\S+authorize\S+(?=\n)/.exec(seen.stderr)![0]);
+  const { output, done } = start(["mcp", "login", "s", "--no-browser", "--timeout", "3"]);
+  const page = await until(() => /http:\S+authorize\S+(?=\n)/.exec(output.stderr)![0]);
   expect((await fetch(page as string)).status).toBe(404);
-  expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining("took over 3 seconds") });
+  expect(await done).toMatchObject({ code: 1, stderr: expect.stringContaining("took over 3 seconds") });
 });
 
 test("agents that find a token rejected at the same time renew it once, and only a refusal ends the login", async () => {

@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createServer } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 import { expect, onTestFinished, test } from "vitest";
-import { benchWith, call, fromServers, listen, reference, script } from "./support.ts";
+import { call } from "../support/helpers.ts";
+import { benchWith, fromServers, listen, reference, script } from "./support.ts";
 
 const sum = call("mcp__ref__get_sum", { a: 1200, b: 34 });
 

@@ -1,6 +1,5 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import { createRequire } from "node:module";
 import type { AddressInfo } from "node:net";
@@ -8,11 +7,11 @@ import { resolve } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
 import { createAgent } from "../../actors/index.ts";
 import { homeWith } from "../config/home.ts";
+import { call } from "../support/helpers.ts";
 import { startModelServer } from "../support/model-server.ts";
+import { startProgram } from "../support/program.ts";
 
-export const REPRISE = resolve("dist/reprise.cjs");
 export const DONE = { text: "Done" };
-export const call = (name: string, args = {}) => ({ name, args });
 export const script = (code: string) => call("codemode", { code });
 export const until = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 
@@ -25,16 +24,6 @@ export function reference(name: string, args: string[], more = {}) {
 
 export function odd(behaviour: object, more: object = { exposure: "direct" }) {
   return { ...node(resolve("spec/mcp/odd-server.mjs"), JSON.stringify(behaviour)), ...more };
-}
-
-/** A process that has ended and that nobody has reaped does not count. */
-export function isAlive(pid: number) {
-  try {
-    process.kill(pid, 0);
-    return !existsSync("/proc/self") || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
 }
 
 export async function listen(listener: RequestListener) {
@@ -87,18 +76,8 @@ export async function benchWith(mcpServers?: object, files = {}) {
     return Object.assign(agent, { run });
   }
 
-  function start(args: string[], env = {}) {
-    const child = spawn(process.execPath, [REPRISE, "--agent-dir", agentDir, ...args], {
-      cwd,
-      env: { PATH: process.env.PATH, HOME: home.root, TMPDIR: home.root, ...env },
-      stdio: ["ignore", "pipe", "pipe"],
-    });
-    onTestFinished(() => void child.kill("SIGKILL"));
-    const seen = { stdout: "", stderr: "" };
-    child.stdout.on("data", (data) => (seen.stdout += data));
-    child.stderr.on("data", (data) => (seen.stderr += data));
-    return { child, seen, ended: once(child, "close").then(([code]) => ({ code, ...seen })) };
-  }
+  const start = (args: string[], env = {}) =>
+    startProgram(["--agent-dir", agentDir, ...args], { cwd, env: { HOME: home.root, TMPDIR: home.root, ...env } });
 
   return {
     home,
@@ -108,7 +87,7 @@ export async function benchWith(mcpServers?: object, files = {}) {
     events,
     open,
     start,
-    reprise: (...args: string[]) => start(args).ended,
+    reprise: (...args: string[]) => start(args).done,
     declared: (index = -1): string[] => model.requests.at(index)!.body.tools?.map((tool) => tool.function.name) ?? [],
     /** What the odd servers were sent. */
     received: (method: string) =>

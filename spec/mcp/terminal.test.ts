@@ -1,11 +1,12 @@
 import { test } from "vitest";
+import { REPRISE } from "../support/program.ts";
 import { Terminal } from "../support/terminal.ts";
-import { benchWith, odd, REPRISE, script } from "./support.ts";
+import { benchWith, odd, script } from "./support.ts";
 
 test("in the terminal, /mcp opens its menu, a script shows its calls, and Esc ends an endless one", async () => {
   const broken = { command: "sh", args: ["-c", "printf '\\033[2Jno database' >&2; exit 1"] };
   const { home, replies } = await benchWith({ odd: odd({ tools: ["ping"] }, {}), broken });
-  const command = [process.execPath, REPRISE, "--agent-dir", home.agentDir, "--model", "mock/mock-1"];
+  const command = [...REPRISE, "--agent-dir", home.agentDir, "--model", "mock/mock-1"];
   const terminal = new Terminal(command, { cwd: home.cwd, env: { HOME: home.root }, columns: 100, rows: 40 });
   await terminal.shows("no database");
 

@@ -3,7 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ownerOf, toolNamesOf } from "../../tools/mcp/names.ts";
 import { soundSchema } from "../../tools/mcp/schema.ts";
-import { benchWith, call, fromServers, odd, script, until } from "./support.ts";
+import { call } from "../support/helpers.ts";
+import { benchWith, fromServers, odd, script, until } from "./support.ts";
 
 test("every tool gets a legal name of its own, whatever the order", () => {
   const tool = fc.oneof(
@@ -173,10 +174,10 @@ test("a call that a crash cut off is not made again, though its server calls it 
   const harmless = { name: "x", annotations: { readOnlyHint: true, idempotentHint: true } };
   const bench = await benchWith({ s: odd({ tools: [harmless] }) });
   bench.replies.push({ calls: [call("mcp__s__x", { hang: true })] });
-  const { child, ended } = bench.start(["--model", "mock/mock-1", "-p", "go"]);
+  const { child, done } = bench.start(["--model", "mock/mock-1", "-p", "go"]);
   await until(() => expect(bench.received("tools/call")).toHaveLength(1));
   child.kill("SIGKILL");
-  await ended;
+  await done;
   await (await bench.open({ continue: true })).run();
   expect(bench.model.requests[1].messages.find(({ role }) => role === "tool")?.text).toMatch(/interrupted/i);
   expect(bench.received("tools/call")).toHaveLength(1);

@@ -1,20 +1,17 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { type LoginUi, ModelRegistry } from "../../providers/registry.ts";
-
-const DIST = join(import.meta.dirname, "../../dist");
+import { scratchFolder } from "../support/home.ts";
+import { startProgram } from "../support/program.ts";
 
 /** An agent directory of its own. A file's value is written as it is if it is a string, else as JSON. */
 export function home(files: Record<string, unknown> = {}, variables: Record<string, string> = {}) {
-  const root = mkdtempSync(join(tmpdir(), "reprise-models-"));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  const root = scratchFolder();
   const agentDir = join(root, "agent");
   const env = { PATH: process.env.PATH, HOME: root, REPRISE_AGENT_DIR: agentDir, ...variables };
   const path = (name: string) => join(agentDir, name);
@@ -23,22 +20,15 @@ export function home(files: Record<string, unknown> = {}, variables: Record<stri
     writeFileSync(path(name), typeof value === "string" ? value : JSON.stringify(value, null, 2));
   };
   for (const [name, value] of Object.entries(files)) write(name, value);
-  const start = (args: string[]) => spawn(process.execPath, [join(DIST, "reprise.cjs"), ...args], { env, cwd: root });
   return {
     root,
     agentDir,
     env,
     path,
     write,
-    start,
     auth: () => JSON.parse(readFileSync(path("auth.json"), "utf8")),
     open: () => ModelRegistry.open({ agentDir, env }),
-    async run(args: string[], input = "") {
-      const child = start(args);
-      child.stdin.on("error", () => {}).end(input);
-      const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
-      return { stdout, stderr, code };
-    },
+    run: (args: string[], input = "") => startProgram(args, { env, cwd: root, input }).done,
   };
 }
 

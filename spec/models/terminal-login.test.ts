@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
+import { REPRISE } from "../support/program.ts";
 import { Terminal } from "../support/terminal.ts";
 import { home } from "./support.ts";
 
 function login(...args: string[]) {
   const box = home();
-  const command = [process.execPath, join(import.meta.dirname, "../../dist/reprise.cjs"), "auth", "login", ...args];
+  const command = [...REPRISE, "auth", "login", ...args];
   return { box, terminal: new Terminal(command, { cwd: box.root, env: box.env, rows: 60 }) };
 }
 

@@ -1,11 +1,11 @@
 import { expect, test, vi } from "vitest";
+import { bash } from "../support/helpers.ts";
 import type { Terminal } from "../support/terminal.ts";
 import { project } from "./project.ts";
 import { numbered } from "./support.ts";
 
 vi.setConfig({ testTimeout: 90_000 });
 
-const bash = (command: string) => ({ name: "bash", args: { command } });
 const waitForFile = "until [ -e go ]; do sleep 0.05; done";
 
 async function prompted(terminal: Terminal) {

@@ -3,6 +3,7 @@ import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
 import { type Home, makeHome } from "../sessions/home.ts";
+import { bash } from "../support/helpers.ts";
 
 const edit = { name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } };
 
@@ -63,7 +64,6 @@ test("a prompt streams thoughts, text and diffs, and a later process loads it al
 });
 
 test("permission requests show the change, and a cancel ends one that is open", async () => {
-  const bash = (command: string) => ({ name: "bash", args: { command } });
   const home = await makeHome([{ calls: [edit, bash("touch denied"), bash("touch cancelled")] }, { text: "Next." }]);
   home.write("a.txt", "old\n");
   const editor = await openEditor(home, ["--ask"], ["allow_once", "reject_once"]);

@@ -2,7 +2,8 @@ import { statSync } from "node:fs";
 import { Marked } from "marked";
 import { expect, test } from "vitest";
 import { exportSession, FileExistsError } from "../../actors/sessions/export.ts";
-import { jsonLines, KEY, makeHome } from "./home.ts";
+import { jsonLines, KEY } from "../support/helpers.ts";
+import { makeHome } from "./home.ts";
 
 const MARKUP = [
   "<script>alert(1)</script>",

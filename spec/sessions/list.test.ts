@@ -3,7 +3,8 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { listSessions, searchSessions } from "../../actors/sessions/list.ts";
 import { deleteSession, renameSession } from "../../actors/sessions/manage.ts";
-import { jsonLines, makeHome } from "./home.ts";
+import { jsonLines } from "../support/helpers.ts";
+import { makeHome } from "./home.ts";
 
 test("the list follows logs that grow, come and go, whatever has become of its cache", async () => {
   const home = await makeHome();

@@ -4,7 +4,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readSession } from "../../actors/sessions/fork-source.ts";
 import { PiSessionFold, piHeaderFrom } from "../../projections/import/pi-session.ts";
-import { type Home, KEY, makeHome } from "./home.ts";
+import { KEY } from "../support/helpers.ts";
+import { type Home, makeHome } from "./home.ts";
 import { chain, header, jsonl, reply, user } from "./pi-files.ts";
 
 async function goOn(home: Home, text: string) {

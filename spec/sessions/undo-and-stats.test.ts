@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { bash } from "../support/helpers.ts";
 import { type Home, makeHome } from "./home.ts";
 import { chain, header, jsonl, reply, user } from "./pi-files.ts";
 
 const write = (path: string, content: string) => ({ name: "write", args: { path, content } });
-const bash = (command: string) => ({ name: "bash", args: { command } });
 const stats = async (home: Home, ...args: string[]) =>
   JSON.parse((await home.run(["stats", "--json", ...args])).stdout);
 

@@ -6,8 +6,10 @@ import { textOf } from "../../events/content.ts";
 import { type Job, Jobs } from "../../tools/bash/jobs.ts";
 import { OutputDecoder } from "../../tools/bash/output-text.ts";
 import { runShell } from "../../tools/bash/run.ts";
+import { isAlive } from "../support/helpers.ts";
+import { scratchFolder } from "../support/home.ts";
 import { buildHost } from "./host.ts";
-import { isAlive, PATIENTLY, temporaryDirectory, workspace } from "./workspace.ts";
+import { PATIENTLY, workspace } from "./workspace.ts";
 
 const bash = (command: string, rest = {}) => workspace().call("bash", { command, ...rest });
 
@@ -63,7 +65,7 @@ test("a missing shell or directory is named", async () => {
 });
 
 test.each([3000, 1_000_000])("of %i lines the tail is shown, and all are in a private file", async (lines) => {
-  vi.stubEnv("TMPDIR", temporaryDirectory());
+  vi.stubEnv("TMPDIR", scratchFolder());
   onTestFinished(() => void vi.unstubAllEnvs());
   const { text, details } = await bash(`awk 'BEGIN { for (n = 1; n <= ${lines}; n++) print n }'`);
   const all = Array.from({ length: lines }, (_, n) => `${n + 1}\n`);

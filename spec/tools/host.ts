@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { build } from "rolldown";
-import { temporaryDirectory } from "./workspace.ts";
+import { scratchFolder } from "../support/home.ts";
 
 /** Builds a program that makes the tool calls in its argument and prints the results, to be killed or limited. */
 export async function buildHost() {
-  const directory = join(temporaryDirectory(), "dist");
+  const directory = join(scratchFolder(), "dist");
   await build({
     input: {
       host: join(import.meta.dirname, "host-program.ts"),

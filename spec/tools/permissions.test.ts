@@ -2,7 +2,8 @@ import * as fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { hiddenPathsOf, judgeCall } from "../../tools/permissions/judge.ts";
 import { type Rules, ruleProblem } from "../../tools/permissions/rules.ts";
-import { temporaryDirectory, workspace } from "./workspace.ts";
+import { scratchFolder } from "../support/home.ts";
+import { workspace } from "./workspace.ts";
 
 const FILES = { ".env": "KEY=1\n", "app/.env": "KEY=2\n", "src/a.ts": "KEY\nold\n", "secrets/k": "KEY=3\n" };
 
@@ -137,7 +138,7 @@ test("an edit rule covers write, redirections and the usual commands", async () 
 
 test("a link cannot carry an allowance out of its directory", async () => {
   const { verdict, path, bash } = court({ allow: ["edit(src/**)", "edit(*.md)", "bash(ls)"] }, true);
-  fs.symlinkSync(temporaryDirectory(), path("src/out"));
+  fs.symlinkSync(scratchFolder(), path("src/out"));
   fs.symlinkSync("../new", path("src/dangling"));
   const calls = ["src/b", "app/b.md", "src/out/b", "src/dangling", "../b.md"].map((name) =>
     verdict("write", { path: name }),
@@ -182,7 +183,7 @@ test("the preview is the command or a diff, and changes nothing", async () => {
 });
 
 test("grep and find leave out what read would not show", async () => {
-  const cwd = temporaryDirectory();
+  const cwd = scratchFolder();
   const rules = [{ deny: ["read(secrets/k)"], ask: ["read(.env)"] }];
   const { call, path } = workspace(FILES, { cwd, hiddenPaths: () => hiddenPathsOf(rules, cwd) });
   fs.symlinkSync("secrets", path("door"));

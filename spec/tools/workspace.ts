@@ -1,23 +1,16 @@
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
 import { errorResult, textOf } from "../../events/content.ts";
 import { messageOf } from "../../events/errors.ts";
 import type { Message, ToolResult } from "../../events/messages.ts";
 import { prepareArguments } from "../../tools/arguments.ts";
 import { type BuiltinToolOptions, createBuiltinTools } from "../../tools/builtin.ts";
 import type { FileChange, ToolContext } from "../../tools/tool.ts";
-
-export function temporaryDirectory() {
-  const directory = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "reprise-tools-")));
-  onTestFinished(() => fs.rmSync(directory, { recursive: true, force: true }));
-  return directory;
-}
+import { scratchFolder } from "../support/home.ts";
 
 /** A folder with some files, and the built-in tools called as a session calls them. */
 export function workspace(files: Record<string, string | Buffer> = {}, options: Partial<BuiltinToolOptions> = {}) {
-  const cwd = options.cwd ?? temporaryDirectory();
+  const cwd = options.cwd ?? scratchFolder();
   const history: Message[] = [];
   const changes: FileChange[] = [];
   let tools = createBuiltinTools({ ...options, cwd });
@@ -72,16 +65,6 @@ export function workspace(files: Record<string, string | Buffer> = {}, options: 
       tools = createBuiltinTools({ ...options, cwd });
     },
   };
-}
-
-/** A zombie counts as gone: in a container nobody may be there to collect it. */
-export function isAlive(pid: number) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== "linux" || !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
 }
 
 export const PATIENTLY = { timeout: 30_000, interval: 20 };

@@ -1,28 +1,11 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { onTestFinished } from "vitest";
-import { type Script, startModelServer } from "../support/model-server.ts";
+import { homeWithModel } from "../support/home.ts";
+import type { Script } from "../support/model-server.ts";
+import { REPRISE } from "../support/program.ts";
 import { Terminal, type TerminalOptions } from "../support/terminal.ts";
-
-export const REPRISE = [process.execPath, resolve(import.meta.dirname, "../../dist/reprise.cjs")];
-export const bash = (command: string, more = {}) => ({ name: "bash", args: { command, ...more } });
 
 /** A home with a project in it and two scripted models, and the way to open the built program there. */
 export async function desk(script: Script = () => ({ text: "Done." }), settings = {}) {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), "reprise-tui-")));
-  const cwd = join(home, "project");
-  const server = await startModelServer(script);
-  onTestFinished(async () => {
-    await server.close();
-    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
-  });
-  const write = (path: string, content: string | Uint8Array | object) => {
-    mkdirSync(dirname(resolve(cwd, path)), { recursive: true });
-    const isText = typeof content === "string" || content instanceof Uint8Array;
-    writeFileSync(resolve(cwd, path), isText ? content : JSON.stringify(content));
-  };
-  mkdirSync(cwd);
+  const { root: home, cwd, server, write, read, logs } = await homeWithModel(script, "project");
   const models = server.modelsJson();
   const list = models.providers.mock!.models;
   list.push({ ...list[0]!, id: "thinker-2", name: "thinker-2", reasoning: true });
@@ -37,7 +20,7 @@ export async function desk(script: Script = () => ({ text: "Done." }), settings 
     server,
     write,
     launch,
-    read: (path: string) => readFileSync(resolve(cwd, path), "utf8"),
+    read,
     /** Launches, and waits until the footer names a model. */
     async open(args?: string[], options?: Partial<TerminalOptions>) {
       const terminal = launch(args, options);
@@ -48,10 +31,7 @@ export async function desk(script: Script = () => ({ text: "Done." }), settings 
     async prompts(index: number) {
       return (await server.request(index)).messages.flatMap(({ role, text }) => (role === "user" ? [text] : []));
     },
-    logs: () =>
-      readdirSync(home, { recursive: true, encoding: "utf8" })
-        .filter((path) => path.includes("sessions") && path.endsWith(".jsonl"))
-        .map((path) => join(home, path)),
+    logs: () => logs().filter((path) => path.includes("sessions")),
   };
 }
 
@@ -76,13 +56,4 @@ export function editorText(screen: string) {
 
 export function editorHolds(terminal: Terminal, text: string) {
   return terminal.until(`the editor to hold ${JSON.stringify(text)}`, (screen) => editorText(screen) === text);
-}
-
-/** Holds a scripted reply back until the test lets it go on. */
-export function gate() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
 }

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bash, converse, desk, editorHolds } from "./harness.ts";
+import { bash } from "../support/helpers.ts";
+import { converse, desk, editorHolds } from "./harness.ts";
 
 const UNTIL_GO = "while [ ! -e go ]; do sleep 0.05; done";
 

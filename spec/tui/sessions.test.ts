@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { gate } from "../support/helpers.ts";
 import type { SeenRequest } from "../support/model-server.ts";
-import { converse, desk, editorHolds, gate } from "./harness.ts";
+import { converse, desk, editorHolds } from "./harness.ts";
 
 const echo = ({ messages, body }: SeenRequest) => ({
   text: body.tools ? `Re: ${messages.at(-1)!.text}.` : "A summary.",

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { isAlive, until } from "../support/helpers.ts";
 import { converse, desk, editorHolds } from "./harness.ts";
 
 const HANGING = { text: "Half a thought and the rest", chunk: 14, hangAfter: 2 };
@@ -29,18 +30,7 @@ test("closing the terminal saves the turn and ends the process", async () => {
   await terminal.shows("Half a thought");
   const { pid } = terminal;
   terminal.close();
-  // In a container, nobody may collect the ended process.
-  const isAlive = () =>
-    !/\) Z /.test(existsSync("/proc") ? readFileSync(`/proc/${pid}/stat`, "utf8") : "") && process.kill(pid, 0);
-  await vi.waitFor(
-    async () =>
-      expect(
-        await Promise.resolve()
-          .then(isAlive)
-          .catch(() => false),
-      ).toBe(false),
-    30_000,
-  );
+  await until(() => !isAlive(pid));
   expect(readFileSync(logs()[0]!, "utf8")).toMatch(/Half a thought[\s\S]*"aborted"/);
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { bash, converse, desk, gate } from "./harness.ts";
+import { bash, gate } from "../support/helpers.ts";
+import { converse, desk } from "./harness.ts";
 
 const paragraphs = (count: number) => Array.from({ length: count }, (_, n) => `Paragraph ${n + 1}.`).join("\n\n");
 const mouse = (button: number, column: number, row: number, end = "M") =>
