@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolvePath } from "../actors/config/paths.ts";
-import { escapeXml } from "../actors/resources/system-prompt.ts";
 import { decodeText } from "../events/config-text.ts";
 import { messageOf, UserError } from "../events/errors.ts";
+import { escapeMarkup } from "../events/markup.ts";
 import { imageTypeOf } from "../tools/images/type.ts";
 import { MAX_INPUT_BYTES, type Prompt } from "./prompts.ts";
 
@@ -28,7 +28,7 @@ export function attachFiles(files: readonly string[]): Prompt {
     const text = mimeType ? "(This image is attached.)" : decodeText(bytes);
     if (mimeType) images.push({ type: "image", data: bytes.toString("base64"), mimeType });
     if (text.includes("\0")) throw new UserError(`@${given} cannot be attached: it is neither text nor an image.`);
-    return `<file name="${escapeXml(path)}">\n${text}\n</file>`;
+    return `<file name="${escapeMarkup(path)}">\n${text}\n</file>`;
   });
   return { text: blocks.join("\n"), images };
 }

@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import { agentDirOf, resolvePath } from "../actors/config/paths.ts";
-import { messageOf, UsageError, UserError } from "../events/errors.ts";
+import { codeOf, messageOf, UsageError, UserError } from "../events/errors.ts";
 import manifest from "../package.json" with { type: "json" };
 import { agentOptionsOf } from "./agent-options.ts";
 import { Arguments } from "./arguments.ts";
@@ -19,7 +19,7 @@ function splitFolders(argv: readonly string[]): { folders: Arguments; rest: stri
   return { folders: new Arguments(folders), rest };
 }
 
-async function runSubcommand(command: Subcommand, args: string[], folders: Arguments): Promise<number> {
+async function runSubcommand(name: string, command: Subcommand, args: string[], folders: Arguments): Promise<number> {
   const own = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   if (own.includes("--help") || own.includes("-h")) {
     process.stdout.write(`${command.help.trimEnd()}\n`);
@@ -27,11 +27,17 @@ async function runSubcommand(command: Subcommand, args: string[], folders: Argum
   }
   const cwd = process.cwd();
   const sessionDir = folders.get("session-dir") ?? process.env.REPRISE_SESSION_DIR;
-  return command.run(args, {
+  const context = {
     cwd,
     agentDir: agentDirOf(folders.get("agent-dir")),
     ...(sessionDir && { sessionDir: resolvePath(cwd, sessionDir) }),
-  });
+  };
+  try {
+    return await command.run(args, context);
+  } catch (error) {
+    if (!String(codeOf(error)).startsWith("ERR_PARSE_ARGS")) throw error;
+    throw new UsageError(`${messageOf(error).split(/\.\s/)[0]}. See: reprise ${name} --help`);
+  }
 }
 
 function modeOf(args: Arguments): string {
@@ -57,7 +63,7 @@ async function run(argv: string[]): Promise<number> {
   const { folders, rest } = splitFolders(argv);
   const [name = "", ...commandArgs] = rest[0] === "--export" ? ["export", ...rest.slice(1)] : rest;
   const command = await subcommands.get(name)?.();
-  if (command) return runSubcommand(command, commandArgs, folders);
+  if (command) return runSubcommand(name, command, commandArgs, folders);
 
   const args = new Arguments(argv);
   if (args.has("export")) throw new UsageError("--export comes first: reprise --export <log> [file]");
@@ -78,8 +84,7 @@ async function run(argv: string[]): Promise<number> {
 
 function exitCodeOf(error: unknown): number {
   warn(process.env.REPRISE_DEBUG && error instanceof Error ? (error.stack ?? error.message) : messageOf(error));
-  if (error instanceof UserError) return error.exitCode;
-  return String((error as { code?: unknown })?.code).startsWith("ERR_PARSE_ARGS") ? 2 : 1;
+  return error instanceof UserError ? error.exitCode : 1;
 }
 
 export async function main(argv: string[]): Promise<void> {

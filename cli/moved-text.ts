@@ -2,13 +2,9 @@ import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { isInside } from "../actors/config/paths.ts";
 import type { Moved } from "../actors/session/moves.ts";
+import { oneLine } from "../events/wording.ts";
 
 const PROMPT_CHARS = 100;
-
-function oneLine(text: string, most: number): string {
-  const line = text.replace(/\s+/g, " ").trim();
-  return line.length > most ? `${line.slice(0, most)}…` : line;
-}
 
 /** What an undo or a redo did, and what it could not do. */
 export function movedText(

@@ -31,10 +31,6 @@ export function formatSize(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${"KMG"[power - 1]}B`;
 }
 
-export function plural(count: number, one: string, many: string = `${one}s`): string {
-  return `${count} ${count === 1 ? one : many}`;
-}
-
 /** Adds remarks from the tool below its output. */
 export function withNotes(text: string, notes: readonly string[]): string {
   if (notes.length === 0) return text;

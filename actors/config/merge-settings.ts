@@ -1,14 +1,9 @@
+import { type Fields, isRecord } from "../../events/json.ts";
 import type { Settings } from "./settings-schema.ts";
 import { mergeToolLists } from "./tool-selection.ts";
 
-type Fields = Record<string, unknown>;
-
 /** Lists that a later layer adds to. So a project cannot lift a user's `deny`. */
 const COMBINED = /^(packages|extensions|skills|prompts|themes|permissions\.(allow|ask|deny))$/;
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Objects merge field by field, and any other value of `upper` replaces that of `lower`. */
 export function mergeSettings(lower: Settings, upper: Settings): Settings {
@@ -21,7 +16,7 @@ function merged(lower: unknown, upper: unknown, field: string): unknown {
     if (field === "defaultTools") return mergeToolLists(lower, upper);
     if (COMBINED.test(field)) return [...new Set([...lower, ...upper])];
   }
-  if (!isFields(lower) || !isFields(upper)) return upper;
+  if (!isRecord(lower) || !isRecord(upper)) return upper;
   const changed = Object.entries(upper).map(([name, value]) => [
     name,
     merged(lower[name], value, field ? `${field}.${name}` : name),
@@ -33,6 +28,6 @@ function merged(lower: unknown, upper: unknown, field: string): unknown {
 export function withField(fields: Fields, [name, ...rest]: readonly string[], value: unknown): Fields {
   if (name === undefined) return fields;
   const { [name]: old, ...others } = fields;
-  if (value === undefined && (rest.length === 0 || !isFields(old))) return rest.length ? fields : others;
-  return { ...others, [name]: rest.length ? withField(isFields(old) ? old : {}, rest, value) : value };
+  if (value === undefined && (rest.length === 0 || !isRecord(old))) return rest.length ? fields : others;
+  return { ...others, [name]: rest.length ? withField(isRecord(old) ? old : {}, rest, value) : value };
 }

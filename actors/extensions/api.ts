@@ -1,6 +1,7 @@
 import { klona } from "klona/json";
 import type { EntryOf } from "../../events/entries.ts";
 import { UserError } from "../../events/errors.ts";
+import { isRecord } from "../../events/json.ts";
 import type { Content } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
 import { describeCommands } from "./commands.ts";
@@ -21,8 +22,7 @@ function checkTool({ name, description, parameters, execute }: ToolDefinition): 
   if (typeof name !== "string" || !TOOL_NAME.test(name))
     throw new UserError(`The tool name "${name}" must be 1 to 64 letters, digits, hyphens and underscores.`);
   if (typeof description !== "string") throw new UserError(`The tool ${name} has no description.`);
-  if (typeof parameters !== "object" || !parameters || Array.isArray(parameters))
-    throw new UserError(`The tool ${name} needs an object schema as its parameters.`);
+  if (!isRecord(parameters)) throw new UserError(`The tool ${name} needs an object schema as its parameters.`);
   if (typeof execute !== "function") throw new UserError(`The tool ${name} has no execute function.`);
 }
 

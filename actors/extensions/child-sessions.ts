@@ -1,4 +1,5 @@
 import { klona } from "klona/json";
+import type { Fields } from "../../events/json.ts";
 import type { ImageBlock, Message } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
 import type { PublicEvent } from "../../events/public.ts";
@@ -8,7 +9,7 @@ import type { Plugin } from "../agent/plugins.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ResourceOptions } from "../resources/resources.ts";
 import { storeOf } from "../sessions/locate.ts";
-import type { Fields, ToolDefinition } from "./extension.ts";
+import type { ToolDefinition } from "./extension.ts";
 import type { Factory } from "./loader.ts";
 import { ownMessage } from "./messages.ts";
 import { GrowingReply } from "./models/growing-reply.ts";

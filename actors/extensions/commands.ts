@@ -1,7 +1,8 @@
+import type { Fields } from "../../events/json.ts";
 import type { Switched } from "../agent/agent.ts";
 import type { PromptCommand } from "../session/inputs.ts";
 import type { Session } from "../session/session.ts";
-import type { Context, Extension, Fields } from "./extension.ts";
+import type { Context, Extension } from "./extension.ts";
 import { promptOptionsOf } from "./hooks/prompt-options.ts";
 import { sendMessage, sendUserMessage } from "./messages.ts";
 import type { Runtime } from "./runtime.ts";

@@ -1,8 +1,9 @@
 import { klona } from "klona/json";
+import type { Fields } from "../../events/json.ts";
 import type { CompactionResult } from "../../events/public.ts";
 import { inLanes } from "../../machines/queue.ts";
 import { protectedPaths } from "../config/trust.ts";
-import type { Context, Fields } from "./extension.ts";
+import type { Context } from "./extension.ts";
 import { registryView } from "./models/registry-view.ts";
 import type { Runtime } from "./runtime.ts";
 import { sessionView } from "./session-view.ts";

@@ -1,8 +1,7 @@
+import type { Fields } from "../../events/json.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { SourceInfo } from "../resources/source-info.ts";
-
-export type Fields = Record<string, unknown>;
 
 /** What Pi calls `ctx`. Extensions are not type-checked against reprise, so it needs no finer type here. */
 export type Context = object;

@@ -1,5 +1,5 @@
+import type { Fields } from "../../events/json.ts";
 import { loadBuilt } from "./built.ts";
-import type { Fields } from "./extension.ts";
 
 /** Exports as they are, or the name of the file in `dist/` that has them. */
 type Piece = Fields | string;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createJiti, type Jiti } from "jiti";
 import { decodeText } from "../../events/config-text.ts";
 import { UserError } from "../../events/errors.ts";
-import type { Fields } from "./extension.ts";
+import type { Fields } from "../../events/json.ts";
 
 export type Factory = (pi: object) => unknown;
 

@@ -1,5 +1,6 @@
 import { UserError } from "../../events/errors.ts";
-import type { Extension, Fields } from "./extension.ts";
+import type { Fields } from "../../events/json.ts";
+import type { Extension } from "./extension.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** Hands the servers that extensions have registered to whoever connects them. */

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { messageOf, UserError } from "../../events/errors.ts";
+import type { Fields } from "../../events/json.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { Departure, Plugin, Succession } from "../agent/plugins.ts";
@@ -10,7 +11,7 @@ import type { SourceInfo } from "../resources/source-info.ts";
 import type { Session } from "../session/session.ts";
 import { apiOf } from "./api.ts";
 import { sessionExportsOf } from "./child-sessions.ts";
-import { Extension, type Fields } from "./extension.ts";
+import { Extension } from "./extension.ts";
 import { Notifier } from "./hooks/notifier.ts";
 import { providedModules } from "./imports.ts";
 import { joinSession } from "./join.ts";

@@ -1,12 +1,13 @@
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import { messageOf, UserError } from "../../events/errors.ts";
+import type { Fields } from "../../events/json.ts";
 import type { ModelChoice } from "../../providers/registry.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { AgentOptions } from "../agent/options.ts";
 import type { Session } from "../session/session.ts";
 import { contextOf } from "./context.ts";
 import { createEventBus, type EventBus } from "./event-bus.ts";
-import type { Context, Extension, ExtensionHost, Fields } from "./extension.ts";
+import type { Context, Extension, ExtensionHost } from "./extension.ts";
 import type { Models } from "./models/models.ts";
 import { VirtualModels } from "./models/virtual-models.ts";
 import { Patience } from "./patience.ts";

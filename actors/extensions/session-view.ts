@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { klona } from "klona/json";
 import type { Entry } from "../../events/entries.ts";
+import type { Fields } from "../../events/json.ts";
 import type { Content, Message } from "../../events/messages.ts";
 import type { ThinkingLevel } from "../../events/model.ts";
 import { placedMessages } from "../../projections/live-context.ts";
@@ -8,7 +9,6 @@ import { memo } from "../../projections/memo.ts";
 import { type PiEntry, toPiEntry, toPiHeader } from "../../projections/pi-entries.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { Session } from "../session/session.ts";
-import type { Fields } from "./extension.ts";
 import { customMessage, ownMessage } from "./messages.ts";
 
 /** A copy, since extensions change what they are given. It is kept, since a footer may ask at every frame. */

@@ -1,8 +1,9 @@
 import { asContent } from "../../events/content.ts";
+import type { Fields } from "../../events/json.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
 import type { ToolStanding } from "../session/toolbox.ts";
-import type { Extension, Fields, ToolDefinition } from "./extension.ts";
+import type { Extension, ToolDefinition } from "./extension.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** Lets a built-in tool that an extension wraps find its call again, by the signal that is passed on to it. */

@@ -1,4 +1,4 @@
-import type { Fields } from "./extension.ts";
+import type { Fields } from "../../events/json.ts";
 import type { Runtime } from "./runtime.ts";
 
 type Method = (...args: unknown[]) => unknown;

@@ -1,8 +1,7 @@
 import { type Fault, schemaFault } from "../../events/config-text.ts";
-import { isLoopback } from "../../providers/credentials/address.ts";
+import { HEADER_NAME, isLoopback } from "../../events/network.ts";
 import { OAuthConfig, ServerConfig } from "./config-schema.ts";
 
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const NEEDS_HTTPS = "must be an https: address, unless it is on this machine";
 
 const isWebAddress = (url: string): boolean => URL.canParse(url) && /^https?:$/.test(new URL(url).protocol);

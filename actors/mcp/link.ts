@@ -14,9 +14,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { messageOf } from "../../events/errors.ts";
+import type { Fields } from "../../events/json.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { allPages } from "../../tools/mcp/resources.ts";
-import type { Fields } from "../../tools/mcp/result.ts";
 import type { CallOptions, ListedTool } from "../../tools/mcp/tool.ts";
 import { clipLine } from "../../tools/truncate.ts";
 import { NetworkError } from "./web.ts";

@@ -1,5 +1,6 @@
 import type { Subscription } from "rxjs";
 import type { ModelSpec } from "../../events/model.ts";
+import { withProxy } from "../../events/network.ts";
 import type { ClassifierContext, ClassifierResult } from "../../providers/classifier/contract.ts";
 import type { CodemodeOperations, StoreChange } from "../../tools/codemode/tool.ts";
 import type { SearchOperations } from "../../tools/search/tool.ts";
@@ -23,11 +24,7 @@ export class Runtime {
 
   constructor(agent: Agent, hasServers: boolean) {
     const { cwd, agentDir, models, options, workspace, mcpServers$ } = agent;
-    const { httpProxy } = workspace.settings.current;
-    const env = {
-      ...(options.env ?? process.env),
-      ...(httpProxy && { http_proxy: httpProxy, https_proxy: httpProxy }),
-    };
+    const env = withProxy(options.env ?? process.env, workspace.settings.current.httpProxy);
     const sources = (): Sources => ({
       cwd,
       agentDir,

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../events/errors.ts";
+import type { Fields } from "../../events/json.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { unlessAborted } from "../../tools/mcp/abortable.ts";
-import type { Fields } from "../../tools/mcp/result.ts";
 import type { CallOptions, ListedTool, McpOperations } from "../../tools/mcp/tool.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
 import type { ServerEntry } from "./config.ts";

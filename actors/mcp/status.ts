@@ -1,5 +1,5 @@
 import { plainText } from "../../events/plain-text.ts";
-import { plural } from "../../tools/truncate.ts";
+import { plural } from "../../events/wording.ts";
 import { unknownFieldsOf } from "./config-faults.ts";
 import { type Exposure, exposureOf } from "./exposure.ts";
 import type { Server, ServerState } from "./server.ts";

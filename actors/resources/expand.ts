@@ -1,8 +1,8 @@
 import { UserError } from "../../events/errors.ts";
+import { escapeMarkup } from "../../events/markup.ts";
 import { bodyOf, readMarkdown } from "./markdown-file.ts";
 import type { Resources } from "./resources.ts";
 import type { Skill } from "./skills.ts";
-import { escapeXml } from "./system-prompt.ts";
 
 const PLACEHOLDER = /\$(?:(\d+|@|ARGUMENTS)|\{(\d+|@|ARGUMENTS)(?::-([^}]*))?\}|\{@:(\d+)(?::(\d+))?\})/g;
 
@@ -48,7 +48,7 @@ export function substituteArguments(template: string, args: readonly string[]): 
 }
 
 function skillBlock({ name, filePath, baseDir }: Skill): string {
-  const opening = `<skill name="${escapeXml(name)}" location="${escapeXml(filePath)}">`;
+  const opening = `<skill name="${escapeMarkup(name)}" location="${escapeMarkup(filePath)}">`;
   return `${opening}\nRelative paths below start from ${baseDir}.\n\n${bodyOf(readMarkdown(filePath))}\n</skill>`;
 }
 

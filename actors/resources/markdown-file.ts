@@ -1,7 +1,7 @@
 import { decodeText } from "../../events/config-text.ts";
 import { messageOf, UserError } from "../../events/errors.ts";
+import { isRecord } from "../../events/json.ts";
 import { readIfPresent } from "../config/files.ts";
-import { isFields } from "../config/merge-settings.ts";
 
 /** About a quarter of a million tokens. */
 const MAX_MARKDOWN_BYTES = 1024 * 1024;
@@ -41,7 +41,7 @@ export async function frontMatterOf(text: string, path: string): Promise<Record<
       `${path}, line ${line}: broken ${where}: ${error.reason}. A value with ": " or brackets needs quotes`,
     );
   }
-  if (!isFields(fields)) throw new UserError(`${path}: the front matter must be "name: value" lines`);
+  if (!isRecord(fields)) throw new UserError(`${path}: the front matter must be "name: value" lines`);
   return fields;
 }
 

@@ -1,3 +1,4 @@
+import { escapeMarkup } from "../../events/markup.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { shippedPath } from "../shipped-path.ts";
 import type { ContextFile } from "./context-files.ts";
@@ -31,10 +32,6 @@ const HABITS = [
 /** The tools through which a model can open a skill's file. */
 const READERS = ["read", "bash", "codemode"];
 
-export function escapeXml(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;");
-}
-
 /** Depends on nothing but its arguments, so a provider's cache of it lasts from one day to the next. */
 export function buildSystemPrompt({ cwd, resources, tools, sections = [] }: PromptParts): string {
   const { systemPrompt, appendSystemPrompt, contextFiles, skills } = resources;
@@ -54,7 +51,7 @@ export function buildSystemPrompt({ cwd, resources, tools, sections = [] }: Prom
 
 export function instructionBlocks(files: readonly ContextFile[]): string {
   return files
-    .map(({ path, content }) => `<instructions path="${escapeXml(path)}">\n${content}\n</instructions>`)
+    .map(({ path, content }) => `<instructions path="${escapeMarkup(path)}">\n${content}\n</instructions>`)
     .join("\n\n");
 }
 
@@ -75,7 +72,7 @@ function skillList(skills: readonly Skill[]): string {
   if (skills.length === 0) return "";
   const entries = skills.map(
     ({ name, description, filePath }) =>
-      `<skill><name>${escapeXml(name)}</name><description>${escapeXml(description)}</description><location>${escapeXml(filePath)}</location></skill>`,
+      `<skill><name>${escapeMarkup(name)}</name><description>${escapeMarkup(description)}</description><location>${escapeMarkup(filePath)}</location></skill>`,
   );
   const advice =
     "When a task fits one of these skills, read its file first. Relative paths in it start from its folder.";

@@ -1,4 +1,5 @@
 import { UserError } from "../../events/errors.ts";
+import { firstProblems } from "../../events/wording.ts";
 import type { Exported } from "../../projections/export/passages.ts";
 import { FullFold } from "../../projections/state.ts";
 import { Tree } from "../../projections/tree.ts";
@@ -10,16 +11,13 @@ import { type Copy, copyOfPath } from "./copy.ts";
 import { piHeaderAt, readPiSession } from "./pi-file.ts";
 import { withFile } from "./with-file.ts";
 
-const MOST_WARNINGS = 10;
-
 export interface ReadSession extends Exported {
   isPi: boolean;
   warnings: string[];
 }
 
 function warningsOf(path: string, problems: readonly string[]): string[] {
-  const more = problems.length > MOST_WARNINGS ? [`${problems.length - MOST_WARNINGS} more lines have problems`] : [];
-  return [...problems.slice(0, MOST_WARNINGS), ...more].map((problem) => `${path}: ${problem}.`);
+  return firstProblems(problems).map((problem) => `${path}: ${problem}.`);
 }
 
 function readOwn(path: string, afterRecord?: number): ReadSession {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { messageOf, UsageError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { UsageError } from "../../events/errors.ts";
 import { CREDENTIALS_HELP, ModelRegistry } from "../../providers/registry.ts";
 import { type CredentialFlags, check, printCredential } from "../auth/credentials.ts";
 import { terminalLogin } from "../auth/terminal-login.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
 
@@ -64,15 +64,11 @@ function parse(args: string[], { flags }: Action): Flags {
   const options = Object.fromEntries(
     flags.map((flag) => [flag, { type: TAKES_A_VALUE.includes(flag) ? "string" : "boolean" } as const]),
   );
-  try {
-    const { values, positionals } = parseArgs({ args, options, allowPositionals: flags.includes("provider") });
-    // The extra one is not quoted, as it is likely to be a key.
-    if (positionals.length > (values.provider ? 0 : 1))
-      throw new Error("Too many arguments; a key is asked for, or read from a pipe");
-    return { provider: positionals[0], ...values };
-  } catch (error) {
-    throw new UsageError(`${messageOf(error).split(". ")[0]}. See: reprise auth --help`);
-  }
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: flags.includes("provider") });
+  // The extra one is not quoted, as it is likely to be a key.
+  if (positionals.length > (values.provider ? 0 : 1))
+    throw new UsageError("Too many arguments; a key is asked for, or read from a pipe. See: reprise auth --help");
+  return { provider: positionals[0], ...values };
 }
 
 function open(agentDir: string): Promise<ModelRegistry> {
@@ -80,7 +76,7 @@ function open(agentDir: string): Promise<ModelRegistry> {
 }
 
 function print(text: string): number {
-  process.stdout.write(`${plainText(text).trimEnd()}\n`);
+  say(text.trimEnd());
   return 0;
 }
 

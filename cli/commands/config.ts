@@ -3,9 +3,10 @@ import { dirOfScope } from "../../actors/packages/manage.ts";
 import { switchableResources, switchResource } from "../../actors/packages/switch.ts";
 import type { Located } from "../../actors/resources/source-info.ts";
 import { UsageError, UserError } from "../../events/errors.ts";
-import { LOCAL_OPTION, openCommand, say, TRUST_HELP } from "../packages/command-line.ts";
+import { LOCAL_OPTION, openCommand, TRUST_HELP } from "../packages/command-line.ts";
 import { labelOf, nameOf } from "../packages/resource-label.ts";
 import { pickResources } from "../packages/resource-picker.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Turn extensions, skills, templates and themes on or off";

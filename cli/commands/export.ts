@@ -4,10 +4,10 @@ import { resolvePath } from "../../actors/config/paths.ts";
 import { EXPORT_FORMATS, exportText, FileExistsError, writeExport } from "../../actors/sessions/export.ts";
 import { readSession } from "../../actors/sessions/fork-source.ts";
 import { UsageError, UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import { findLog } from "../find-log.ts";
 import { Output, warn } from "../output.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Write a session as HTML, Markdown or a Pi session";
@@ -56,6 +56,6 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const written = await writeExport(session, { cwd, secrets, path, format, overwrite: values.force }).catch((error) => {
     throw error instanceof FileExistsError ? new UserError(`${error.message} --force replaces it.`) : error;
   });
-  process.stdout.write(`${plainText(written)}\n`);
+  say(written);
   return 0;
 }

@@ -31,7 +31,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const clear = (): void => void (process.stderr.isTTY && process.stderr.write("\r\x1b[K"));
   const say = (line: string): void => {
     clear();
-    process.stdout.write(`${plainText(line)}\n`);
+    say(line);
   };
   const complain = (message: string): void => {
     clear();

@@ -3,7 +3,9 @@ import { installPackage } from "../../actors/packages/manage.ts";
 import { withoutSecrets } from "../../actors/packages/source.ts";
 import { RESOURCE_KINDS } from "../../actors/resources/source-info.ts";
 import { UsageError } from "../../events/errors.ts";
-import { LOCAL_OPTION, openCommand, say, TRUST_HELP, warn } from "../packages/command-line.ts";
+import { warn } from "../output.ts";
+import { LOCAL_OPTION, openCommand, TRUST_HELP } from "../packages/command-line.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Install a package of extensions, skills, templates or themes";

@@ -4,7 +4,9 @@ import { installedVersionOf } from "../../actors/packages/installed.ts";
 import { sourceTextOf, withoutSecrets } from "../../actors/packages/source.ts";
 import { layersOf } from "../../actors/resources/locate.ts";
 import { UsageError } from "../../events/errors.ts";
-import { openCommand, say, TRUST_HELP, warn } from "../packages/command-line.ts";
+import { warn } from "../output.ts";
+import { openCommand, TRUST_HELP } from "../packages/command-line.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "List the installed packages";

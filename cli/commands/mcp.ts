@@ -7,10 +7,11 @@ import { Fleet } from "../../actors/mcp/fleet.ts";
 import type { Server } from "../../actors/mcp/server.ts";
 import { byUrgency, NO_SERVERS, reportOf, statusOf } from "../../actors/mcp/status.ts";
 import { messageOf, UsageError, UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { withProxy } from "../../events/network.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import { terminalLogin } from "../auth/terminal-login.ts";
 import { ENTRY_OPTIONS, entryOf } from "../mcp/entry.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Add, list and sign in to MCP servers";
@@ -59,8 +60,8 @@ function nameIn([name, ...rest]: string[]): string {
   return name;
 }
 
-function say(text: string): number {
-  process.stdout.write(`${plainText(text)}\n`);
+function done(text: string): number {
+  say(text);
   return 0;
 }
 
@@ -80,8 +81,7 @@ async function withFleet(
   const { trusted, skipped } = await resolveTrust({ agentDir, cwd, approve });
   const unread = skipped.find((path) => path.endsWith("mcp.json"));
   if (unread) process.stderr.write(`${unread} was skipped, as this project is not trusted. Use --approve or /trust.\n`);
-  const { httpProxy } = readUserSettings(agentDir);
-  const env = { ...process.env, ...(httpProxy && { http_proxy: httpProxy, https_proxy: httpProxy }) };
+  const env = withProxy(process.env, readUserSettings(agentDir).httpProxy);
   const models = await ModelRegistry.open({ agentDir, env });
   const fleet = new Fleet({ cwd, agentDir, env, models }, () => ({ cwd, agentDir, trusted }), isWanted);
   try {
@@ -104,13 +104,13 @@ const add: Action = async (args, context) => {
   const name = nameIn(positionals.slice(0, 1));
   const file = fileOf(context, values.local);
   const existed = await addServer(file, name, entryOf(values, positionals.slice(1)));
-  return say(`${existed ? "Replaced" : "Added"} ${name} in ${file}. Check it with: reprise mcp list`);
+  return done(`${existed ? "Replaced" : "Added"} ${name} in ${file}. Check it with: reprise mcp list`);
 };
 
 const remove: Action = async (args, context) => {
   const { values, positionals } = parse(args, { local });
   const [name, file] = [nameIn(positionals), fileOf(context, values.local)];
-  if (await removeServer(file, name)) return say(`Removed ${name} from ${file}.`);
+  if (await removeServer(file, name)) return done(`Removed ${name} from ${file}.`);
   throw new UserError(`${file} has no server "${name}".${values.local ? "" : " For a project's server, add --local."}`);
 };
 
@@ -121,8 +121,8 @@ const list: Action = (args, context) => {
     await Promise.all(servers.map((server) => server.settled(true)));
     const statuses = byUrgency(servers).map(statusOf);
     const reports = statuses.map((status) => reportOf(status, { withTools: true }));
-    if (values.json) say(JSON.stringify({ servers: statuses, errors: problems }, null, 2));
-    else say([...problems, ...reports].join("\n") || NO_SERVERS);
+    if (values.json) done(JSON.stringify({ servers: statuses, errors: problems }, null, 2));
+    else done([...problems, ...reports].join("\n") || NO_SERVERS);
     return problems.length > 0 || enabled.some(({ state }) => state !== "connected") ? 1 : 0;
   });
 };
@@ -150,7 +150,7 @@ const login: Action = (args, context) => {
         (await terminal.ask(question)) ?? (process.stdin.isTTY ? undefined : new Promise(() => {}));
       await fleet.signIn(server, { ui: { ...terminal, ask }, timeoutSeconds }).finally(terminal.close);
       if (server.cause) throw new UserError(`Signed in to ${name}, but: ${server.absence}`);
-      return say(`Signed in to ${name}.`);
+      return done(`Signed in to ${name}.`);
     },
   );
 };
@@ -163,7 +163,7 @@ const logout: Action = (args, context) => {
     values.approve,
     () => false,
     async (fleet) =>
-      say(
+      done(
         (await fleet.signOut(serverOf(fleet, name, values.local)))
           ? `Signed out of ${name}.`
           : `You were not signed in to ${name}.`,

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
-import { messageOf, UsageError } from "../../events/errors.ts";
+import { UsageError } from "../../events/errors.ts";
+import { plural } from "../../events/wording.ts";
 import { MODELS_DEV, refreshCatalogue } from "../../providers/catalogue/refresh.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import { listModels } from "../list-models.ts";
@@ -15,7 +16,8 @@ export const help = `Usage: reprise models [list] [search] [--all]
   refresh   fetch prices, limits and new models from ${MODELS_DEV}, or from a mirror`;
 
 export async function run(args: string[], { agentDir }: CommandContext): Promise<number> {
-  const { values, positionals } = parse(args);
+  const options = { all: { type: "boolean" }, from: { type: "string" } } as const;
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const [action, ...rest] = positionals;
   if (action === "refresh") {
     if (rest.length > 0 || values.all) throw new UsageError("reprise models refresh takes only --from <url>.");
@@ -23,21 +25,11 @@ export async function run(args: string[], { agentDir }: CommandContext): Promise
     const rows = reports
       .filter(({ added, changed }) => added + changed > 0)
       .map(({ provider, added, changed }) => [provider, `${added} new`, `${changed} changed`]);
-    process.stdout.write(
-      `${table(rows)}Refreshed ${reports.length} ${reports.length === 1 ? "provider" : "providers"}.\n`,
-    );
+    process.stdout.write(`${table(rows)}Refreshed ${plural(reports.length, "provider")}.\n`);
     return 0;
   }
   if (values.from) throw new UsageError("--from belongs to reprise models refresh.");
   const registry = await ModelRegistry.open({ agentDir, env: process.env });
   process.stdout.write(await listModels(registry, (action === "list" ? rest : positionals).join(" "), values.all));
   return 0;
-}
-
-function parse(args: string[]): { values: { all?: boolean; from?: string }; positionals: string[] } {
-  try {
-    return parseArgs({ args, allowPositionals: true, options: { all: { type: "boolean" }, from: { type: "string" } } });
-  } catch (error) {
-    throw new UsageError(`${messageOf(error).split(". ")[0]}. See: reprise models --help`);
-  }
 }

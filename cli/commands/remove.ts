@@ -1,7 +1,8 @@
 import { removePackage } from "../../actors/packages/manage.ts";
 import { withoutSecrets } from "../../actors/packages/source.ts";
 import { UsageError } from "../../events/errors.ts";
-import { LOCAL_OPTION, openCommand, say, TRUST_HELP } from "../packages/command-line.ts";
+import { LOCAL_OPTION, openCommand, TRUST_HELP } from "../packages/command-line.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Remove a package";

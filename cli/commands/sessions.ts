@@ -1,8 +1,9 @@
 import { parseArgs } from "node:util";
 import { listSessions, type SessionMatch, searchSessions } from "../../actors/sessions/list.ts";
 import { UsageError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { age } from "../../events/wording.ts";
 import { findLog, storeFor } from "../find-log.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
 import { shortPath } from "../tui/transcript/format.ts";
@@ -29,19 +30,6 @@ const OPTIONS = {
   delete: { type: "string" },
 } as const;
 
-const UNITS: [string, number][] = [
-  ["y", 365 * 86_400_000],
-  ["d", 86_400_000],
-  ["h", 3_600_000],
-  ["m", 60_000],
-];
-
-function ageOf(at: number): string {
-  const ms = Date.now() - at;
-  const unit = UNITS.find(([, length]) => ms >= length);
-  return unit ? `${Math.floor(ms / unit[1])}${unit[0]}` : "now";
-}
-
 /** Each id cut to what tells it from the others. Pi's ids start with their time, so they often share eight characters. */
 function shortIds(ids: string[]): Map<string, string> {
   const sorted = [...new Set(ids)].sort();
@@ -58,7 +46,12 @@ async function tableOf(sessions: SessionMatch[], ids: Map<string, string>, withF
   const rows = [["ID", "AGE", "MESSAGES", ...(withFolders ? ["FOLDER"] : []), "SESSION"]];
   for (const { id, changedAt, messageCount, cwd, name, firstMessage, isInterrupted, excerpt } of sessions) {
     const title = `${isInterrupted ? "(unfinished) " : ""}${name ?? firstMessage}`;
-    const cells = [ids.get(id) ?? id, ageOf(changedAt), String(messageCount), ...(withFolders ? [shortPath(cwd)] : [])];
+    const cells = [
+      ids.get(id) ?? id,
+      age(Date.now() - changedAt),
+      String(messageCount),
+      ...(withFolders ? [shortPath(cwd)] : []),
+    ];
     rows.push([...cells, title]);
     if (excerpt) rows.push([...cells.map(() => ""), `  ${excerpt}`]);
   }
@@ -102,6 +95,6 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const path = await findLog(target, context);
   if (isRename) renameSession(path, positionals.join(" "));
   else deleteSession(path);
-  process.stdout.write(`${isRename ? "Renamed" : "Deleted"} ${plainText(path)}\n`);
+  say(`${isRename ? "Renamed" : "Deleted"} ${path}`);
   return 0;
 }

@@ -1,12 +1,13 @@
 import { parseArgs } from "node:util";
 import { readSpending } from "../../actors/sessions/spending.ts";
 import { UsageError } from "../../events/errors.ts";
+import { duration, shortCount } from "../../events/wording.ts";
 import { GROUPINGS, type Grouping, type Stats, type StatsRow, statsOf } from "../../projections/stats.ts";
 import { storeFor } from "../find-log.ts";
 import { warn } from "../output.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
-import { duration, shortCount, shortPath } from "../tui/transcript/format.ts";
+import { shortPath } from "../tui/transcript/format.ts";
 
 export const summary = "Show cost, tokens, cache hits and tool time, by day, model and project";
 

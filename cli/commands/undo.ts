@@ -1,10 +1,10 @@
 import { parseArgs } from "node:util";
 import { readLog } from "../../actors/journal/reader.ts";
 import { UsageError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
 import { findLog } from "../find-log.ts";
 import { movedText } from "../moved-text.ts";
 import { warn } from "../output.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Put files and conversation back to before the last prompt";
@@ -32,7 +32,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     await agent.session.idle();
     const action = values.redo ? "redo" : "undo";
     const moved = await agent.session[action]();
-    process.stdout.write(`${plainText(movedText(action, moved, context.cwd))}\n`);
+    say(movedText(action, moved, context.cwd));
     return moved.skipped.length ? 1 : 0;
   } finally {
     await agent.close();

@@ -2,13 +2,14 @@ import { type ParseArgsConfig, parseArgs } from "node:util";
 import { type SettingsScope, SettingsStore } from "../../actors/config/settings.ts";
 import { resolveTrust, skippedNotice } from "../../actors/config/trust.ts";
 import type { Managed } from "../../actors/packages/manage.ts";
-import { messageOf, UsageError, UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { UserError } from "../../events/errors.ts";
+import { warn } from "../output.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const TRUST_HELP = `  -a, --approve       Trust this project's files, for this command
   -na, --no-approve   Ignore this project's files`;
 
+const TRUST_OPTIONS = { approve: { type: "boolean", short: "a" }, "no-approve": { type: "boolean" } } as const;
 export const LOCAL_OPTION = { local: { type: "boolean", short: "l" } } as const;
 
 export interface PackageCommand {
@@ -20,21 +21,17 @@ export interface PackageCommand {
   values: Record<string, string | boolean | (string | boolean)[] | undefined>;
 }
 
-export function say(line: string): void {
-  process.stdout.write(`${plainText(line)}\n`);
-}
-
-export function warn(line: string): void {
-  process.stderr.write(`reprise: ${plainText(line)}\n`);
-}
-
 /** Parses the arguments of a command on packages, settles the project's trust and loads the settings. */
 export async function openCommand(
   args: string[],
   { cwd, agentDir }: CommandContext,
   options: ParseArgsConfig["options"] = {},
 ): Promise<PackageCommand> {
-  const { values, positionals } = parsed(args, options);
+  const { values, positionals }: Pick<PackageCommand, "values" | "positionals"> = parseArgs({
+    args: args.map((arg) => (arg === "-na" ? "--no-approve" : arg)),
+    options: { ...options, ...TRUST_OPTIONS },
+    allowPositionals: true,
+  });
   const approve = values["no-approve"] ? false : values.approve ? true : undefined;
   const trust = await resolveTrust({ cwd, agentDir, approve });
   const notice = skippedNotice(trust);
@@ -51,16 +48,4 @@ export async function openCommand(
     positionals,
     values,
   };
-}
-
-function parsed(args: string[], options: ParseArgsConfig["options"]): Pick<PackageCommand, "values" | "positionals"> {
-  try {
-    return parseArgs({
-      args: args.map((arg) => (arg === "-na" ? "--no-approve" : arg)),
-      options: { ...options, approve: { type: "boolean", short: "a" }, "no-approve": { type: "boolean" } },
-      allowPositionals: true,
-    });
-  } catch (error) {
-    throw new UsageError(messageOf(error).replace(/\. To specify.*/s, "."));
-  }
 }

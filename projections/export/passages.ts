@@ -2,6 +2,7 @@ import { asContent, textOf } from "../../events/content.ts";
 import type { Entry } from "../../events/entries.ts";
 import type { AssistantMessage, Content, Message, ToolCall, ToolResultMessage, Usage } from "../../events/messages.ts";
 import type { Header } from "../../events/records.ts";
+import { plural } from "../../events/wording.ts";
 import { messageOfEntry } from "../messages.ts";
 import { openingOf } from "../overview.ts";
 import { applyTotals, NO_TOTALS } from "../totals.ts";
@@ -132,8 +133,7 @@ export function readingOf({ header, name, tree, leafId }: Exported): Reading {
     return [...introduction, ...replyPassages(message, results.get(entry) ?? [])];
   });
   const { usage, userMessages, toolCalls } = path.reduce(applyTotals, NO_TOTALS);
-  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
-  const counts = [counted(userMessages, "prompt"), counted(toolCalls, "tool call")];
+  const counts = [plural(userMessages, "prompt"), plural(toolCalls, "tool call")];
   const opening = passages.find((passage) => passage.kind === "prompt")?.opening ?? "An empty session";
   return {
     title: name ?? (opening.length > 80 ? `${opening.slice(0, 79)}…` : opening),

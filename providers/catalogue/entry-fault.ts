@@ -1,3 +1,4 @@
+import { HEADER_NAME } from "../../events/network.ts";
 import { typeOf } from "./model.ts";
 import { ModelEntry, ProviderEntry } from "./models-file.ts";
 
@@ -12,7 +13,6 @@ const CLASSIFIER_APIS = [
   "openai-decisions",
   "llama-cpp-classify",
 ];
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 
 /** What is wrong with a provider's entry beyond its shape. With `inherits`, its models may leave out their API and address. */
 export function entryFault(entry: ProviderEntry, inherits: boolean): Fault | undefined {

@@ -1,4 +1,5 @@
 import { UserError } from "../../events/errors.ts";
+import { isRecord } from "../../events/json.ts";
 import { type KnownModel, plainModel, typeOf } from "./model.ts";
 import type { ProviderEntry } from "./models-file.ts";
 
@@ -56,8 +57,4 @@ function override<Base extends object>(base: Base, changes: object): Base {
     if (value !== undefined) merged[field] = isRecord(old) && isRecord(value) ? override(old, value) : value;
   }
   return merged as Base;
-}
-
-function isRecord(value: unknown): value is object {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

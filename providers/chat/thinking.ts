@@ -1,8 +1,7 @@
+import type { Fields } from "../../events/json.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import { budgetOf, effortOf, isThinking } from "../wire/thinking.ts";
 import type { ChatCompat } from "./compat.ts";
-
-type Fields = Record<string, unknown>;
 
 /** Fills in each `{"$var": "thinking.…"}` of a template. */
 function filled(template: Fields | undefined, request: ModelRequest): Fields {

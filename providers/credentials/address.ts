@@ -29,7 +29,3 @@ function azureAddress(configured: string, env: Env): string {
 export function originOf(address: string): string {
   return new URL(address).origin;
 }
-
-export function isLoopback(address: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(new URL(address).hostname);
-}

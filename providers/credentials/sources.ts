@@ -1,5 +1,5 @@
+import { isLoopback } from "../../events/network.ts";
 import { declaredModelsOf, type Provider, settingOf } from "../catalogue/provider.ts";
-import { isLoopback } from "./address.ts";
 import type { Credential } from "./auth-file.ts";
 import { type Env, isResolvable } from "./config-value.ts";
 

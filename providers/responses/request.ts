@@ -1,3 +1,4 @@
+import type { Fields } from "../../events/json.ts";
 import type { ModelRequest, ModelSpec } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { affinityHeaders, cacheKey } from "../wire/affinity.ts";
@@ -21,8 +22,6 @@ interface Compat {
   /** The request is paid for by a ChatGPT plan. */
   chatGptSignIn?: boolean;
 }
-
-type Fields = Record<string, unknown>;
 
 const MIN_OUTPUT_TOKENS = 16;
 

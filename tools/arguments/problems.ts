@@ -1,6 +1,6 @@
 import { Kind, type TSchema } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
-import { isRecord } from "./schema.ts";
+import { isRecord } from "../../events/json.ts";
 
 /** What is wrong with some arguments, each problem opening with its field. */
 export async function problemsOf(schema: TSchema, args: unknown): Promise<string[]> {

@@ -1,4 +1,5 @@
-import { isRecord, type JsonSchema, pointerSteps } from "./schema.ts";
+import { isRecord, pointerSteps } from "../../events/json.ts";
+import type { JsonSchema } from "./schema.ts";
 
 const MAX_REFERENCE_DEPTH = 16;
 

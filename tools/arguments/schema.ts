@@ -1,3 +1,5 @@
+import { pointerSteps } from "../../events/json.ts";
+
 /** The part of JSON Schema that repairs and messages look at. */
 export interface JsonSchema {
   type?: string | string[];
@@ -11,15 +13,6 @@ export interface JsonSchema {
   oneOf?: JsonSchema[];
   allOf?: JsonSchema[];
   $ref?: string;
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export function pointerSteps(pointer: string): string[] {
-  const steps = pointer.split("/").slice(1);
-  return steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 /** A JSON pointer as a model would write the field: `edits[0].oldText`. */

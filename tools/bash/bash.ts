@@ -1,7 +1,8 @@
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { plural } from "../../events/wording.ts";
 import type { ToolContext } from "../tool.ts";
-import { formatSize, plural, withNotes } from "../truncate.ts";
+import { formatSize, withNotes } from "../truncate.ts";
 import { Capture, type Captured } from "./capture.ts";
 import type { Jobs } from "./jobs.ts";
 import { type Ending, execute, type ShellCommand } from "./run.ts";

@@ -1,6 +1,5 @@
+import type { Fields } from "../../events/json.ts";
 import type { Answer, Report, Setup } from "./protocol.ts";
-
-type Fields = Record<string, unknown>;
 
 /**
  * Gives a script its globals and starts it. This function's text runs inside QuickJS, so it may use nothing from

@@ -1,4 +1,4 @@
-import { isRecord } from "../arguments/schema.ts";
+import { isRecord } from "../../events/json.ts";
 import {
   absencesOf,
   type Catalogue,

@@ -1,6 +1,6 @@
 import { textOf } from "../../events/content.ts";
+import { isRecord } from "../../events/json.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { isRecord } from "../arguments/schema.ts";
 import { unlessAborted } from "../mcp/abortable.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { Lookup } from "./lookup.ts";

@@ -1,5 +1,6 @@
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { plural } from "../../events/wording.ts";
 import { encodingOf } from "../files/encoding.ts";
 import { attempt, locate } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";
@@ -7,7 +8,6 @@ import { readWhole, regularFile } from "../files/regular.ts";
 import { replaceFile } from "../files/replace.ts";
 import { isStale, remember } from "../files/seen.ts";
 import type { ToolContext } from "../tool.ts";
-import { plural } from "../truncate.ts";
 import { describeEdit } from "./diff.ts";
 import { applyReplacements, planEdits } from "./plan.ts";
 import type { EditInput, EditOperations, EditToolDetails, EditToolOptions } from "./tool.ts";

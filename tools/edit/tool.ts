@@ -1,6 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { isRecord } from "../../events/json.ts";
 import { renamed, withPath } from "../arguments/aliases.ts";
-import { isRecord } from "../arguments/schema.ts";
 import type { SeenFile, SeenFiles } from "../files/seen.ts";
 import type { Tool } from "../tool.ts";
 

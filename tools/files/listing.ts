@@ -1,6 +1,7 @@
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural, truncateHead, withNotes } from "../truncate.ts";
+import { plural } from "../../events/wording.ts";
+import { truncateHead, withNotes } from "../truncate.ts";
 
 export function alphabetically(a: string, b: string): number {
   const [first, second] = [a.toLowerCase(), b.toLowerCase()];

@@ -2,11 +2,11 @@ import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { ToolResult } from "../../events/messages.ts";
+import { plural } from "../../events/wording.ts";
 import { alphabetically, listing } from "../files/listing.ts";
 import { attempt, displayPath, locate } from "../files/paths.ts";
 import { globTest, ripgrep } from "../files/ripgrep.ts";
 import type { ToolContext } from "../tool.ts";
-import { plural } from "../truncate.ts";
 import type { FindInput, FindOperations, FindToolOptions, GlobOptions } from "./tool.ts";
 
 async function glob(pattern: string, directory: string, { limit, signal, isHidden }: GlobOptions): Promise<string[]> {

@@ -1,12 +1,13 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { ToolResult } from "../../events/messages.ts";
+import { plural } from "../../events/wording.ts";
 import { alphabetically, listing } from "../files/listing.ts";
 import { attempt, displayPath, locate } from "../files/paths.ts";
 import { regularFile } from "../files/regular.ts";
 import { globTest, ripgrep } from "../files/ripgrep.ts";
 import type { ToolContext } from "../tool.ts";
-import { clipLine, MAX_LINES, plural } from "../truncate.ts";
+import { clipLine, MAX_LINES } from "../truncate.ts";
 import type { GrepInput, GrepLine, GrepOperations, GrepQuery, GrepToolOptions } from "./tool.ts";
 
 const MAX_LINE_LENGTH = 500;

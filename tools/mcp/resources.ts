@@ -1,8 +1,9 @@
 import { Type } from "@sinclair/typebox";
 import { asContent } from "../../events/content.ts";
 import { messageOf } from "../../events/errors.ts";
+import type { Fields } from "../../events/json.ts";
 import { defineTool, type Tool } from "../tool.ts";
-import { type Fields, limitedResult, recordsIn, resourceContent, stringIn } from "./result.ts";
+import { limitedResult, recordsIn, resourceContent, stringIn } from "./result.ts";
 import type { CallOptions, McpOperations } from "./tool.ts";
 
 /** The servers that offer resources. With a name, that server alone is waited for. */

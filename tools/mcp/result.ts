@@ -1,10 +1,8 @@
 import { asContent } from "../../events/content.ts";
+import { type Fields, isRecord } from "../../events/json.ts";
 import type { Content, ToolResult } from "../../events/messages.ts";
-import { isRecord } from "../arguments/schema.ts";
 import { formatSize } from "../truncate.ts";
 import { saved, withinLimit } from "./overflow.ts";
-
-export type Fields = Record<string, unknown>;
 
 const MAX_TEXT_BYTES = 20 * 1024;
 

@@ -1,10 +1,10 @@
 import type { TSchema } from "@sinclair/typebox";
 import { textResult } from "../../events/content.ts";
+import { type Fields, isRecord } from "../../events/json.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { isRecord } from "../arguments/schema.ts";
 import type { Tool } from "../tool.ts";
 import { clipLine } from "../truncate.ts";
-import { type Fields, stringIn, toolResultOf } from "./result.ts";
+import { stringIn, toolResultOf } from "./result.ts";
 import { soundSchema } from "./schema.ts";
 
 /** A tool as its server lists it. Only the name has been checked. */

@@ -1,12 +1,13 @@
 import { asContent, textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { plural } from "../../events/wording.ts";
 import { decodeText, looksBinary, utf16Of } from "../files/encoding.ts";
 import { attempt, locate, realPath } from "../files/paths.ts";
 import { MAX_HASHED_BYTES, remember } from "../files/seen.ts";
 import { imageTypeOf } from "../images/type.ts";
 import { fitImages } from "../images.ts";
 import type { ToolContext } from "../tool.ts";
-import { formatSize, MAX_BYTES, MAX_LINES, plural, type Truncation, truncateHead, withNotes } from "../truncate.ts";
+import { formatSize, MAX_BYTES, MAX_LINES, type Truncation, truncateHead, withNotes } from "../truncate.ts";
 import { LineWindow } from "./line-window.ts";
 import { localRead } from "./local.ts";
 import type { ReadInput, ReadToolDetails, ReadToolOptions } from "./tool.ts";

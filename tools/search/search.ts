@@ -1,9 +1,10 @@
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { plural } from "../../events/wording.ts";
 import { unlessAborted } from "../mcp/abortable.ts";
 import { declarationFault } from "../mcp/schema.ts";
 import type { Tool } from "../tool.ts";
-import { plural, withNotes } from "../truncate.ts";
+import { withNotes } from "../truncate.ts";
 import { absencesOf } from "./catalogue.ts";
 import { rankTools, summaryOf } from "./rank.ts";
 import type { SearchOperations } from "./tool.ts";

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { textResult } from "../../events/content.ts";
 import { codeOf } from "../../events/errors.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { plural } from "../../events/wording.ts";
 import { encodingOf, looksBinary, UTF8, utf16Of } from "../files/encoding.ts";
 import { absolutePath, attempt } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";
@@ -12,7 +13,6 @@ import { replaceFile } from "../files/replace.ts";
 import { isStale, remember } from "../files/seen.ts";
 import { refuseMask } from "../secrets.ts";
 import type { ToolContext } from "../tool.ts";
-import { plural } from "../truncate.ts";
 import type { WriteInput, WriteOperations, WriteToolOptions } from "./tool.ts";
 
 const localWrite: WriteOperations = {

@@ -1,4 +1,5 @@
-import type { Extension, Fields } from "../extension.ts";
+import type { Fields } from "../../../events/json.ts";
+import type { Extension } from "../extension.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** A handler that hangs is given up before the charts give up the whole round, so that the other verdicts count. */

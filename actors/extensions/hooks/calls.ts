@@ -1,8 +1,8 @@
 import { dequal } from "dequal/lite";
 import { klona } from "klona/json";
 import { asContent } from "../../../events/content.ts";
+import type { Fields } from "../../../events/json.ts";
 import type { ToolResult } from "../../../events/messages.ts";
-import type { Fields } from "../extension.ts";
 import type { Asking } from "./asking.ts";
 import type { InputOf, VerdictOf } from "./hook-set.ts";
 

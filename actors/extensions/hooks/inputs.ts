@@ -1,7 +1,8 @@
 import { klona } from "klona/json";
+import type { Fields } from "../../../events/json.ts";
 import type { Input, InputHandler } from "../../session/inputs.ts";
 import type { MoveOptions } from "../../session/moves.ts";
-import type { Extension, Fields } from "../extension.ts";
+import type { Extension } from "../extension.ts";
 import type { Runtime } from "../runtime.ts";
 import { viewOf } from "../session-view.ts";
 import type { Notifier } from "./notifier.ts";

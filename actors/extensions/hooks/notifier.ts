@@ -1,8 +1,8 @@
 import { klona } from "klona/json";
+import type { Fields } from "../../../events/json.ts";
 import type { AssistantMessage } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import type { PublicEvent } from "../../../events/public.ts";
-import type { Fields } from "../extension.ts";
 import { GrowingReply } from "../models/growing-reply.ts";
 import type { Runtime } from "../runtime.ts";
 import { viewOf } from "../session-view.ts";

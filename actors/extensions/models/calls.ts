@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { emptyReply } from "../../../events/content.ts";
 import { messageOf } from "../../../events/errors.ts";
+import type { Fields } from "../../../events/json.ts";
 import type { ModelRequest, ModelSpec, StreamEvent, ThinkingLevel } from "../../../events/model.ts";
 import { clampThinking } from "../../../events/thinking.ts";
 import { toProviderMessages } from "../../../projections/context.ts";
 import type { Access, WireApi } from "../../../providers/contract.ts";
-import type { Fields } from "../extension.ts";
 import { ownMessage } from "../messages.ts";
 import { AssistantMessageEventStream, type ReplyEvent } from "./event-stream.ts";
 import { GrowingReply } from "./growing-reply.ts";

@@ -1,10 +1,11 @@
 import { klona } from "klona/json";
 import { messageOf, UserError } from "../../../events/errors.ts";
+import type { Fields } from "../../../events/json.ts";
 import type { ModelSpec } from "../../../events/model.ts";
 import type { ModelType } from "../../../providers/catalogue/model.ts";
 import type { WireApi } from "../../../providers/contract.ts";
 import type { ModelRegistry, ProviderConfig, ProviderStatus } from "../../../providers/registry.ts";
-import type { Extension, Fields } from "../extension.ts";
+import type { Extension } from "../extension.ts";
 import type { Runtime } from "../runtime.ts";
 import { callModel, type Streamer } from "./calls.ts";
 import type { Models } from "./models.ts";

@@ -1,6 +1,6 @@
+import type { Fields } from "../../../events/json.ts";
 import type { Message, Usage } from "../../../events/messages.ts";
 import type { PiEntry } from "../../../projections/pi-entries.ts";
-import type { Fields } from "../extension.ts";
 
 export function getLatestCompactionEntry(entries: readonly PiEntry[]): PiEntry | null {
   return entries.findLast(({ type }) => type === "compaction") ?? null;

@@ -1,5 +1,6 @@
 import { CORE_SCHEMA, load } from "js-yaml";
 import { DEFAULT_POLICY } from "../../../events/default-policy.ts";
+import type { Fields } from "../../../events/json.ts";
 import type { Message, Usage } from "../../../events/messages.ts";
 import type { Policy } from "../../../events/policy.ts";
 import { messageTokens } from "../../../projections/estimates.ts";
@@ -7,7 +8,6 @@ import { transcriptOf } from "../../../projections/summary-request.ts";
 import { clipLine } from "../../../tools/truncate.ts";
 import { bodyOf } from "../../resources/markdown-file.ts";
 import { shippedPath } from "../../shipped-path.ts";
-import type { Fields } from "../extension.ts";
 import { ownMessage } from "../messages.ts";
 import { conversationIn, type Transcript } from "../models/transcript.ts";
 

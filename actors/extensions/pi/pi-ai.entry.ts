@@ -1,10 +1,10 @@
 import { parse } from "partial-json";
 import { messageOf } from "../../../events/errors.ts";
+import type { Fields } from "../../../events/json.ts";
 import type { AssistantMessage, Content, Usage } from "../../../events/messages.ts";
 import type { ModelSpec } from "../../../events/model.ts";
 import { usageOf } from "../../../providers/cost.ts";
 import { classify } from "../../../providers/wire/failure.ts";
-import type { Fields } from "../extension.ts";
 import { AssistantMessageEventStream } from "../models/event-stream.ts";
 
 export { v7 as uuidv7 } from "uuid";

@@ -3,10 +3,11 @@ import { targetAt } from "../../../actors/session/moves.ts";
 import { messageText } from "../../../events/content.ts";
 import type { Entry } from "../../../events/entries.ts";
 import { UserError } from "../../../events/errors.ts";
+import { plural } from "../../../events/wording.ts";
 import { fileHistories } from "../../../projections/file-changes.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
-import { counted, shortPath } from "../transcript/format.ts";
+import { shortPath } from "../transcript/format.ts";
 import { askLine, choose } from "../widgets/dialogs.ts";
 
 const MAX_LISTED = 10;
@@ -59,7 +60,7 @@ async function askAboutMove(
   }
   const paths = [...fileHistories([...left, ...entered]).keys()].map((path) => shortPath(path, agent.cwd));
   if (paths.length === 0) return options;
-  const message = listed(`write and edit changed ${counted(paths.length, "file")} between here and there:`, paths);
+  const message = listed(`write and edit changed ${plural(paths.length, "file")} between here and there:`, paths);
   options.withFiles = await choose(layers, { title: "Bring the files along?", message }, [
     { value: false, label: "No", description: "leave them as they are now" },
     { value: true, label: "Yes", description: "put them as they were at that point" },

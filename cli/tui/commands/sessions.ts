@@ -1,11 +1,12 @@
 import { resolvePath } from "../../../actors/config/paths.ts";
 import { UserError } from "../../../events/errors.ts";
+import { plural } from "../../../events/wording.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
 import { offerToGoOn } from "../recovery.ts";
 import { inertLine } from "../text/inert.ts";
 import { theme } from "../theme/theme.ts";
-import { counted, shortPath } from "../transcript/format.ts";
+import { shortPath } from "../transcript/format.ts";
 import { confirm } from "../widgets/dialogs.ts";
 import { factRows } from "../widgets/facts.ts";
 
@@ -23,7 +24,7 @@ function showSession({ session, stage }: App): void {
     Id: session.id,
     File: session.path ? shortPath(session.path) : "none: this session is not saved",
     Model: model && `${model.provider}/${model.id}`,
-    Messages: `${counted(userMessages, "prompt")}, ${counted(assistantMessages, "response")}, ${counted(toolCalls, "tool call")}`,
+    Messages: `${plural(userMessages, "prompt")}, ${plural(assistantMessages, "response")}, ${plural(toolCalls, "tool call")}`,
     Tokens: `${number(sent)} in, ${number(usage.output)} out`,
     Cache:
       usage.input < sent &&

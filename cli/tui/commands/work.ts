@@ -1,3 +1,4 @@
+import { elapsed } from "../../../events/wording.ts";
 import type { Job } from "../../../tools/bash/jobs.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
@@ -6,7 +7,6 @@ import { spread, truncate } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
 import { theme } from "../theme/theme.ts";
 import { diffRows } from "../transcript/diff.ts";
-import { elapsed } from "../transcript/format.ts";
 import { confirm } from "../widgets/dialogs.ts";
 import { Picker } from "../widgets/picker.ts";
 

@@ -1,12 +1,12 @@
 import { nameOf } from "../../../actors/agent/choose-model.ts";
 import { UserError } from "../../../events/errors.ts";
 import type { ModelSpec } from "../../../events/model.ts";
+import { shortCount } from "../../../events/wording.ts";
 import type { App } from "../app.ts";
 import { switchModel } from "../model-choice.ts";
 import { inertLine } from "../text/inert.ts";
 import { spread } from "../text/row.ts";
 import { theme } from "../theme/theme.ts";
-import { shortCount } from "../transcript/format.ts";
 import { fuzzyFilter } from "../widgets/fuzzy.ts";
 import { Picker } from "../widgets/picker.ts";
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { listSessions, type SessionInfo, searchSessions } from "../../../actors/sessions/list.ts";
 import { deleteSession, renameSession } from "../../../actors/sessions/manage.ts";
+import { age } from "../../../events/wording.ts";
 import type { App } from "../app.ts";
 import { matchesKey } from "../input/key.ts";
 import type { Handlers } from "../input/keybindings.ts";
@@ -20,13 +21,6 @@ const ORDERS: Record<string, (a: Found, b: Found) => number> = {
   "last started": (a, b) => b.createdAt - a.createdAt,
   longest: (a, b) => b.messageCount - a.messageCount,
 };
-
-function age(time: number): string {
-  const minutes = Math.floor((Date.now() - time) / 60_000);
-  const units = { y: 525_600, mo: 43_200, d: 1440, h: 60, m: 1 };
-  const [unit, size] = Object.entries(units).find(([, size]) => minutes >= size) ?? [];
-  return size ? `${Math.floor(minutes / size)}${unit}` : "now";
-}
 
 const titleOf = ({ name, firstMessage }: Found): string => name || firstMessage || "(no messages)";
 
@@ -198,7 +192,7 @@ class SessionPicker implements Focusable {
     const folder =
       this.#shows.everywhere && width > 70 && theme.fg("dim", truncateStart(inertLine(shortPath(info.cwd)), 24));
     const size = width > 40 && theme.fg("dim", `${info.messageCount} msg`.padStart(7));
-    const right = [width > 40 && state, folder, size, theme.fg("muted", age(info.changedAt).padStart(3))]
+    const right = [width > 40 && state, folder, size, theme.fg("muted", age(Date.now() - info.changedAt).padStart(3))]
       .filter(Boolean)
       .join("  ");
     return spread(

@@ -1,3 +1,4 @@
+import { elapsed } from "../../../events/wording.ts";
 import type { Branch } from "../../../projections/branch.ts";
 import { contextTokens } from "../../../projections/tokens.ts";
 import { createView } from "../../../projections/view.ts";
@@ -8,7 +9,6 @@ import { inertLine } from "../text/inert.ts";
 import { spread } from "../text/row.ts";
 import { theme } from "../theme/theme.ts";
 import { type FooterFacts, footerRows } from "../transcript/footer.ts";
-import { elapsed } from "../transcript/format.ts";
 import { queueRows } from "../transcript/status.ts";
 import { Transcript } from "../transcript/transcript.ts";
 import { TranscriptInput } from "../transcript-input.ts";

@@ -1,3 +1,4 @@
+import { plural } from "../../../events/wording.ts";
 import type { CallItem } from "../../../projections/view/state.ts";
 import { languageOfPath } from "../markdown/code.ts";
 import { inert, inertLine } from "../text/inert.ts";
@@ -5,7 +6,7 @@ import { type Rows, stack } from "../text/rows.ts";
 import { wrapMarked } from "../text/wrap.ts";
 import { theme } from "../theme/theme.ts";
 import { diffLineRows, numberedDiff } from "./diff.ts";
-import { counted, shortPath } from "./format.ts";
+import { shortPath } from "./format.ts";
 import { folded, outputRows, withImagesNamed } from "./output.ts";
 import type { Scene } from "./scene.ts";
 
@@ -68,7 +69,7 @@ function listing(noun: string): CallKind {
       return `${named(call.name)} ${subject}${where && theme.fg("muted", ` in ${inertLine(where)}`)}`;
     },
     gist: (call): string =>
-      /^(No |\(empty)/.test(resultText(call)) ? "nothing" : counted(lineCount(resultText(call)), noun),
+      /^(No |\(empty)/.test(resultText(call)) ? "nothing" : plural(lineCount(resultText(call)), noun),
     body: (call, scene): Rows => (scene.open ? outputRows(resultText(call), { rows: 0, from: "start" }, scene) : []),
   };
 }
@@ -80,7 +81,7 @@ const read: CallKind = {
     return onPath(call, scene) + (typeof offset === "number" && offset > 1 ? theme.fg("muted", `:${offset}`) : "");
   },
   gist: (call): string =>
-    call.result?.content.some(({ type }) => type === "image") ? "image" : counted(lineCount(resultText(call)), "line"),
+    call.result?.content.some(({ type }) => type === "image") ? "image" : plural(lineCount(resultText(call)), "line"),
   body: (call, scene): Rows =>
     scene.open
       ? outputRows(resultText(call), { rows: 0, from: "start", language: languageOfPath(pathOf(call)) }, scene)
@@ -89,7 +90,7 @@ const read: CallKind = {
 
 const write: CallKind = {
   title: onPath,
-  gist: (call): string => counted(lineCount(textIn(call.args.content)), "line"),
+  gist: (call): string => plural(lineCount(textIn(call.args.content)), "line"),
   body: (call, scene): Rows =>
     outputRows(textIn(call.args.content), { rows: 10, from: "start", language: languageOfPath(pathOf(call)) }, scene),
 };

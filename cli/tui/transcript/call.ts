@@ -1,3 +1,4 @@
+import { duration, elapsed, plural, shortCount } from "../../../events/wording.ts";
 import { itemAt } from "../../../projections/view/sequence.ts";
 import type { CallItem, ShellItem } from "../../../projections/view/state.ts";
 import { codeRows, languageOfPath } from "../markdown/code.ts";
@@ -9,7 +10,7 @@ import { wrapMarked } from "../text/wrap.ts";
 import { painter } from "../theme/look.ts";
 import { theme } from "../theme/theme.ts";
 import { kindOf, resultText, textIn } from "./call-kinds.ts";
-import { counted, duration, elapsed, shortCount, spinner } from "./format.ts";
+import { spinner } from "./format.ts";
 import { outputRows } from "./output.ts";
 import type { ToolRenderContext, ToolRenderer } from "./renderers.ts";
 import { foldHint, hanging, narrower, type Scene } from "./scene.ts";
@@ -81,7 +82,7 @@ function streamingRows(call: CallItem, tail: string | undefined, width: number):
 
 function childRows({ children }: CallItem, scene: Scene): Rows {
   const first = scene.open || children.length <= FOLDED_CHILDREN + 1 ? 0 : children.length - FOLDED_CHILDREN;
-  const parts: Rows[] = first > 0 ? [[foldHint(counted(first, "earlier call"), scene)]] : [];
+  const parts: Rows[] = first > 0 ? [[foldHint(plural(first, "earlier call"), scene)]] : [];
   for (let index = first; index < children.length; index++) {
     const child = itemAt(children, index) as CallItem;
     parts.push(callRows(child, scene, !scene.open && child.status !== "failed"));

@@ -1,4 +1,4 @@
-import { counted } from "./format.ts";
+import { plural } from "../../../events/wording.ts";
 
 /** The state of each live chart, by its name: `{ "turn:4": "runningTools.executing" }`. */
 export type ChartStates = Readonly<Record<string, string>>;
@@ -14,6 +14,6 @@ export function chartWords(charts: ChartStates): string {
   const [actor, state] = of("turn")[0] ?? of("summary")[0] ?? of("trace")[0] ?? of("session")[0] ?? ["session", ""];
   if (actor === "session") return inWords(state);
   const tools = (stage: string): number => of("tool").filter(([, path]) => path.split(".").includes(stage)).length;
-  const busy = ["running", "asking"].filter(tools).map((stage) => `${counted(tools(stage), "tool")} ${stage}`);
+  const busy = ["running", "asking"].filter(tools).map((stage) => `${plural(tools(stage), "tool")} ${stage}`);
   return `${actor.replace(":", " ")} › ${busy.join(", ") || inWords(state)}`;
 }

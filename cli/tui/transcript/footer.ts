@@ -1,11 +1,12 @@
 import type { Usage } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
+import { dollars, shortCount } from "../../../events/wording.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
 import { spread, truncate, truncateStart } from "../text/row.ts";
 import { visibleWidth } from "../text/width.ts";
 import { theme } from "../theme/theme.ts";
 import { type ChartStates, chartWords } from "./chart-words.ts";
-import { shortCount, shortPath } from "./format.ts";
+import { shortPath } from "./format.ts";
 
 export interface FooterFacts {
   cwd: string;
@@ -81,7 +82,7 @@ function usageRow({ usage, contextUsage, model, thinkingLevel }: FooterFacts, wi
     [
       figure(sent + usage.output > 0 ? `↑${shortCount(sent)} ↓${shortCount(usage.output)}` : "", 2),
       figure(usage.cacheRead + usage.cacheWrite > 0 ? `cache ${Math.floor((100 * usage.cacheRead) / sent)}%` : "", 1),
-      figure(total > 0 ? `$${total.toFixed(total < 1 ? 3 : 2)}` : "", 3),
+      figure(total > 0 ? dollars(total) : "", 3),
       { text: contextUsage && `  ${contextWords(contextUsage)}`, rank: 5, side: "left" },
       {
         text: model ? theme.fg("muted", truncateStart(inertLine(model.id), width)) : theme.fg("warning", "no model"),

@@ -1,5 +1,6 @@
 import { textOf } from "../../../events/content.ts";
 import type { Content, CustomMessage } from "../../../events/messages.ts";
+import { shortCount } from "../../../events/wording.ts";
 import type { Item, NoticeItem, ProseItem, RetryItem, SummaryItem } from "../../../projections/view/state.ts";
 import type { Component } from "../text/component.ts";
 import { inert, inertLine } from "../text/inert.ts";
@@ -10,7 +11,6 @@ import { wrapMarked } from "../text/wrap.ts";
 import { theme } from "../theme/theme.ts";
 import type { ThemeBg } from "../theme/tokens.ts";
 import { callRows, shellRows } from "./call.ts";
-import { shortCount } from "./format.ts";
 import { folded, outputRows, withImagesNamed } from "./output.ts";
 import type { ProseType } from "./renderers.ts";
 import { hanging, narrower, type Scene } from "./scene.ts";

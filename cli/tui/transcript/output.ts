@@ -1,10 +1,10 @@
 import type { Content } from "../../../events/messages.ts";
+import { plural } from "../../../events/wording.ts";
 import { codeRows } from "../markdown/code.ts";
 import { inert } from "../text/inert.ts";
 import { mapRows, type Rows, sliceRows, stack } from "../text/rows.ts";
 import { theme } from "../theme/theme.ts";
 import type { ThemeColor } from "../theme/tokens.ts";
-import { counted } from "./format.ts";
 import { foldHint, type Scene } from "./scene.ts";
 
 export interface Preview {
@@ -51,7 +51,7 @@ export function outputRows(text: string, preview: Preview, scene: Scene): Rows {
   const hidden = lines.length - preview.rows;
   const word = isStart ? "more" : "earlier";
   const isExact = rows.length === room;
-  const hint = [foldHint(isExact ? counted(hidden, `${word} line`) : `${counted(lines.length, "line")} in all`, scene)];
+  const hint = [foldHint(isExact ? plural(hidden, `${word} line`) : `${plural(lines.length, "line")} in all`, scene)];
   return stack(
     isStart ? [sliceRows(rows, 0, preview.rows), hint] : [hint, sliceRows(rows, rows.length - preview.rows)],
   );
@@ -60,5 +60,5 @@ export function outputRows(text: string, preview: Preview, scene: Scene): Rows {
 /** Any rows, folded to their first few. */
 export function folded(rows: Rows, limit: number, scene: Scene): Rows {
   if (scene.open || rows.length <= limit + 1) return rows;
-  return stack([sliceRows(rows, 0, limit), [foldHint(counted(rows.length - limit, "more line"), scene)]]);
+  return stack([sliceRows(rows, 0, limit), [foldHint(plural(rows.length - limit, "more line"), scene)]]);
 }

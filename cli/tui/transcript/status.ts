@@ -1,8 +1,9 @@
+import { elapsed } from "../../../events/wording.ts";
 import type { View } from "../../../projections/view.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";
 import { theme } from "../theme/theme.ts";
-import { elapsed, SPINNER_STEP_MS, spinner } from "./format.ts";
+import { SPINNER_STEP_MS, spinner } from "./format.ts";
 
 const QUEUE_ROWS = 5;
 const MAX_STATUS_COLUMNS = 120;
