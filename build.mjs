@@ -98,7 +98,8 @@ async function bundle() {
   chmodSync("dist/reprise.cjs", 0o755);
 }
 
-if (!existsSync("node_modules/rolldown")) execSync("npm ci --ignore-scripts", { stdio: ["ignore", 2, 2] });
+if (!existsSync("node_modules/rolldown"))
+  execSync("npm ci --ignore-scripts --loglevel=error", { stdio: ["ignore", 2, 2] });
 if (isStale("dist/reprise.cjs")) await bundle();
 if (process.argv.includes("--types") && isStale("dist/types/actors/index.d.ts"))
   execSync("npx tsc -p tsconfig.types.json", { stdio: ["ignore", 2, 2] });
