@@ -7,6 +7,7 @@ import { loadWorkspace, shellOf, type Workspace } from "../../actors/agent/works
 import { statOf } from "../../actors/config/files.ts";
 import { ancestorsOf } from "../../actors/config/paths.ts";
 import { skippedNotice } from "../../actors/config/trust.ts";
+import { McpConfig } from "../../actors/mcp/config.ts";
 import { messageOf } from "../../events/errors.ts";
 import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import { runShell } from "../../tools/bash/run.ts";
@@ -38,17 +39,18 @@ const folders: Check = async (context) => {
   return isShared ? [...findings, problem(`Others can read ${auth}. Run: chmod 600 ${auth}`)] : findings;
 };
 
-const configuration: Check = async ({ agentDir }, workspace) => {
+const configuration: Check = async ({ agentDir, cwd }, workspace) => {
   const { trust, resources } = await workspace();
   const { contextFiles, skills, templates, extensionPaths, themePaths } = resources;
+  const mcp = new McpConfig({ agentDir, cwd, trusted: trust.trusted });
   const skipped = skippedNotice(trust);
   const { problems } = await loadThemes(themePaths.map(({ path }) => path));
   return [
     ok(
-      `Settings load. Context files: ${contextFiles.length}, skills: ${skills.length}, templates: ${templates.length}, extensions: ${extensionPaths.length}`,
+      `Settings load. Context files: ${contextFiles.length}, skills: ${skills.length}, templates: ${templates.length}, extensions: ${extensionPaths.length}, MCP servers: ${mcp.entries.length}`,
     ),
     ...(skipped ? [warning(skipped)] : []),
-    ...[...resources.warnings, ...problems, ...loadKeybindings(agentDir)].map(problem),
+    ...[...resources.warnings, ...mcp.problems, ...problems, ...loadKeybindings(agentDir)].map(problem),
   ];
 };
 

@@ -24,6 +24,7 @@ test("a sound setup passes, and its key is not shown", () => {
 test.each([
   ["broken settings", { "settings.json": '{\n"retry": 3 }' }, /PROBLEM.*settings\.json.*2/],
   ["a broken model list", { "models.json": "{ providers" }, /PROBLEM.*models\.json/],
+  ["an MCP server with no command", { "mcp.json": '{ "mcpServers": { "db": {} } }' }, /PROBLEM.*mcp\.json/],
   ["an unknown key binding", { "keybindings.json": '{ "nope": "ctrl+x" }' }, /PROBLEM.*"nope" is not an action/],
   ["a shell that is not there", { "settings.json": '{ "shellPath": "/no/such/shell" }' }, /PROBLEM.*\/no\/such\/shell/],
   ["credentials that others can read", { "auth.json": "{}" }, /PROBLEM.*chmod 600/],
