@@ -2,6 +2,13 @@ import { plainText } from "../events/plain-text.ts";
 
 const BATCH_CHARS = 64 * 1024;
 
+/** `JSON.stringify` leaves the controls from U+007F to U+009F as they are, and terminals obey some of them. */
+export function jsonLine(value: unknown): string {
+  const json = JSON.stringify(value);
+  const escaped = (control: string): string => `\\u00${control.charCodeAt(0).toString(16)}`;
+  return `${process.stdout.isTTY ? json.replace(/[\x7f-\x9f]/g, escaped) : json}\n`;
+}
+
 let lastWarning: string | undefined;
 
 /** A failure is often both an event and an error, and is told once. */
@@ -40,7 +47,7 @@ export class Output {
   }
 
   json(value: unknown): Promise<void> | undefined {
-    return this.write(`${JSON.stringify(value)}\n`);
+    return this.write(jsonLine(value));
   }
 
   /** Resolves once the reader has taken everything, or has gone. */

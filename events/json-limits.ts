@@ -3,6 +3,8 @@
 import { UserError } from "./errors.ts";
 
 export const MAX_JSON_DEPTH = 500;
+/** Room for what a line of a log puts around the deepest event. */
+export const MAX_RECORD_DEPTH: number = MAX_JSON_DEPTH + 10;
 const MAX_CONTAINERS = 2_000_000;
 const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 

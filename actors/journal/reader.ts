@@ -1,15 +1,13 @@
 import { Check } from "@sinclair/typebox/value";
 import { recordFault } from "../../events/check.ts";
 import { codeOf, messageOf, UserError } from "../../events/errors.ts";
-import { jsonFaultOf, MAX_JSON_DEPTH, parseJson } from "../../events/json-limits.ts";
+import { jsonFaultOf, MAX_RECORD_DEPTH, parseJson } from "../../events/json-limits.ts";
 import { Header, type LogRecord } from "../../events/records.ts";
 import { type Disk, type OpenFile, readRange, realDisk } from "./disk.ts";
 import { LOG_VERSION } from "./journal.ts";
 import { linesOf } from "./lines.ts";
 
 const LONGEST_HEADER_BYTES = 1 << 14;
-/** Room for what a record puts around the deepest event. */
-const MAX_RECORD_DEPTH = MAX_JSON_DEPTH + 10;
 const NEWLINE = 10;
 
 /** A place between two lines: how many bytes and lines, and which record, lie before it. */

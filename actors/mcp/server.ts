@@ -1,3 +1,4 @@
+import { jsonWithinLimits } from "../../events/json-limits.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../events/errors.ts";
 import type { Fields } from "../../events/json.ts";
@@ -129,7 +130,10 @@ export class Server implements McpOperations {
       const [link, connector] = [this.#link, this.#connector];
       if (!link || !connector) throw new Error(this.absence);
       try {
-        return maskSecrets(await send(link), this.#host.models.secrets());
+        const reply = await send(link);
+        // Over HTTP it was the SDK that parsed it.
+        jsonWithinLimits(reply);
+        return maskSecrets(reply, this.#host.models.secrets());
       } catch (error) {
         if (signal?.aborted) throw new Error("The call was aborted. The server was asked to cancel it.");
         const { causeOf, hasExpired, isTransient } = await import("./link.ts");

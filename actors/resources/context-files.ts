@@ -58,6 +58,7 @@ export function readContextFiles(
     }
     try {
       const content = readMarkdown(path).trim();
+      if (content.includes("\ufffd")) warn(`${path} has characters that could not be read. Save it as UTF-8`);
       return content ? [{ path, content }] : [];
     } catch (error) {
       warn(messageOf(error));

@@ -4,7 +4,7 @@ import { bodyOf, readMarkdown } from "./markdown-file.ts";
 import type { Resources } from "./resources.ts";
 import type { Skill } from "./skills.ts";
 
-const PLACEHOLDER = /\$(?:(\d+|@|ARGUMENTS)|\{(\d+|@|ARGUMENTS)(?::-([^}]*))?\}|\{@:(\d+)(?::(\d+))?\})/g;
+const PLACEHOLDER = /\$(?:(\d+|@|ARGUMENTS)|\{(\d+|@|ARGUMENTS)(?::-((?:[^}$]|\$(?!\{))*))?\}|\{@:(\d+)(?::(\d+))?\})/g;
 
 /** A quote opens only at the start of a word, and only if it closes. */
 const WORD = /(["'])(.*?)(?<!\\)\1(\S*)|\S+/gs;

@@ -26,7 +26,8 @@ export async function frontMatterOf(text: string, path: string): Promise<Record<
   const { load, CORE_SCHEMA, YAMLException } = await import("js-yaml");
   let fields: unknown;
   try {
-    fields = load(yaml, { schema: CORE_SCHEMA }) ?? {};
+    // Text that was copied from a web page has no-break spaces, which YAML does not count as spaces.
+    fields = load(yaml.replaceAll("\u00a0", " "), { schema: CORE_SCHEMA }) ?? {};
   } catch (error) {
     if (!(error instanceof YAMLException)) throw new UserError(`${path}: broken front matter: ${messageOf(error)}`);
     const lines = yaml.trimEnd().split("\n");

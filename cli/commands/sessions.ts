@@ -5,6 +5,7 @@ import { age } from "../../events/wording.ts";
 import { findLog, storeFor } from "../find-log.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
+import { jsonLine } from "../output.ts";
 import { table } from "../table.ts";
 import { shortPath } from "../tui/transcript/format.ts";
 
@@ -72,7 +73,7 @@ async function list(
   const query = words.map((word) => (/^[^"]*\s[^"]*$/.test(word) ? `"${word}"` : word)).join(" ");
   const found = query ? await searchSessions(sessions, query) : sessions;
   const shown = found.slice(0, Number(given) || undefined);
-  if (json) return shown.map((session) => `${JSON.stringify(session)}\n`).join("");
+  if (json) return shown.map(jsonLine).join("");
   if (!found.length) {
     const where = all ? "" : " in this folder. --all looks in every folder";
     return `${query ? "No session matches" : "There are no sessions"}${where}.\n`;

@@ -1,20 +1,21 @@
+import { parseJson } from "../../events/json-limits.ts";
 import { isRecord, pointerSteps } from "../../events/json.ts";
 import type { JsonSchema } from "./schema.ts";
 
-const MAX_REFERENCE_DEPTH = 16;
-
-/** The plain schemas that a value might be meant for, with references followed and unions spread. */
-function choicesOf(schema: unknown, root: JsonSchema, depth: number = 0): JsonSchema[] {
-  if (!isRecord(schema) || depth > MAX_REFERENCE_DEPTH) return [{}];
+/** The plain schemas that a value might be meant for, with references followed once and unions spread. */
+function choicesOf(schema: unknown, root: JsonSchema, followed: Set<string> = new Set()): JsonSchema[] {
+  if (!isRecord(schema)) return [{}];
   const { $ref, anyOf, oneOf, allOf, type, nullable } = schema as JsonSchema;
   const parts = anyOf ?? oneOf ?? allOf;
   const orNull = nullable ? [{ type: "null" }] : [];
   if (typeof $ref === "string") {
+    if (followed.has($ref)) return orNull;
+    followed.add($ref);
     const target = pointerSteps($ref).reduce<unknown>((at, step) => (isRecord(at) ? at[step] : undefined), root);
-    return [...choicesOf($ref.startsWith("#") ? target : undefined, root, depth + 1), ...orNull];
+    return [...choicesOf($ref.startsWith("#") ? target : undefined, root, followed), ...orNull];
   }
   if (Array.isArray(parts) && !schema.properties)
-    return [...parts.flatMap((part) => choicesOf(part, root, depth + 1)), ...orNull];
+    return [...parts.flatMap((part) => choicesOf(part, root, followed)), ...orNull];
   return [...[type].flat().map((one) => ({ ...schema, type: one })), ...orNull];
 }
 
@@ -25,7 +26,7 @@ function hasType(value: unknown, { type }: JsonSchema): boolean {
 
 function parsed(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return undefined;
   }

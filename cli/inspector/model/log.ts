@@ -1,3 +1,4 @@
+import { jsonFaultOf, MAX_RECORD_DEPTH, parseJson } from "../../../events/json-limits.ts";
 import { recordFault } from "../../../events/check.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { countUpTo } from "./sorted.ts";
@@ -74,9 +75,9 @@ export class Log {
     if (line.length < 3 && !line.trim()) return undefined;
     let record: LogRecord;
     try {
-      record = JSON.parse(line);
-    } catch {
-      return "it is not JSON";
+      record = parseJson(line, MAX_RECORD_DEPTH);
+    } catch (error) {
+      return jsonFaultOf(error);
     }
     if (!this.header) {
       this.header = record as unknown as Header;
