@@ -1,7 +1,7 @@
-import { jsonWithinLimits } from "../../events/json-limits.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../events/errors.ts";
 import type { Fields } from "../../events/json.ts";
+import { jsonWithinLimits } from "../../events/json-limits.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { unlessAborted } from "../../tools/mcp/abortable.ts";
 import type { CallOptions, ListedTool, McpOperations } from "../../tools/mcp/tool.ts";

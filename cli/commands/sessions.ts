@@ -3,9 +3,9 @@ import { listSessions, type SessionMatch, searchSessions } from "../../actors/se
 import { UsageError } from "../../events/errors.ts";
 import { age } from "../../events/wording.ts";
 import { findLog, storeFor } from "../find-log.ts";
+import { jsonLine } from "../output.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
-import { jsonLine } from "../output.ts";
 import { table } from "../table.ts";
 import { shortPath } from "../tui/transcript/format.ts";
 

@@ -1,5 +1,5 @@
-import { jsonFaultOf, MAX_RECORD_DEPTH, parseJson } from "../../../events/json-limits.ts";
 import { recordFault } from "../../../events/check.ts";
+import { jsonFaultOf, MAX_RECORD_DEPTH, parseJson } from "../../../events/json-limits.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { countUpTo } from "./sorted.ts";
 

@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { frontMatterOf } from "../../actors/resources/markdown-file.ts";
+import { jsonLine } from "../../cli/output.ts";
+import { repair } from "../../tools/arguments/repair.ts";
+import { bash, call, calling, isAlive } from "../support/helpers.ts";
+import { inOrder, makeProject } from "../support/project.ts";
+
+test("a pipe that never ends is refused as @file", async () => {
+  const project = await makeProject();
+  const run = await project.run(["-p", "@pipe"], { through: 'mkfifo pipe; yes >pipe 2>&- & exec "$@"' });
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining("over the limit of 32 MB") });
+});
+
+test("arguments are repaired under a union that refers to itself", () => {
+  const anyOf = [...Array.from({ length: 30 }, () => ({ $ref: "#/$defs/n" })), { type: "number" }];
+  const schema = { type: "object", properties: { n: { $ref: "#/$defs/n" } }, $defs: { n: { anyOf } } };
+  expect(repair({ n: "1" }, schema)).toEqual({ n: 1 });
+});
+
+test("front matter may have no-break spaces, and instructions that are not UTF-8 get a warning", async () => {
+  expect(await frontMatterOf("---\na:\u00a0b\nc: d\n---\n", "a.md")).toEqual({ a: "b", c: "d" });
+  const project = await makeProject();
+  project.write("AGENTS.md", Buffer.from("café", "latin1"));
+  expect((await project.run(["-p", "Go"])).stderr).toMatch(/AGENTS.md .*Save it as UTF-8/);
+});
+
+test("JSON on a terminal holds no control", ({ onTestFinished }) => {
+  const { isTTY } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY }));
+  process.stdout.isTTY = true;
+  expect(jsonLine("\x1b\x9b2J")).toBe('"\\u001b\\u009b2J"\n');
+});
+
+test("commands and jobs run and end by the means that macOS has", async () => {
+  const project = await makeProject(
+    inOrder(
+      calling(bash("echo a; echo b >&2; echo c"), bash("set -m; sleep 1000 & echo $! >pid; wait", { timeout: 3 })),
+      calling(bash("echo job", { background: true })),
+      calling(call("bash", { job: "job-1", command: "output", timeout: 20 })),
+    ),
+  );
+  const darwin = project.write("darwin.cjs", 'Object.defineProperty(process, "platform", { value: "darwin" })');
+  await project.run(["-p", "Go"], { env: { NODE_OPTIONS: `--require ${JSON.stringify(darwin)}` } });
+  const [ordered, stopped, , job] = project.results();
+  expect([ordered, stopped, job]).toEqual([
+    "a\nb\nc\n",
+    expect.stringMatching(/timed out/),
+    expect.stringMatching(/^job\n/),
+  ]);
+  expect(isAlive(Number(project.read("pid")))).toBe(false);
+});
