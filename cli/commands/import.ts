@@ -6,6 +6,7 @@ import { UsageError } from "../../events/errors.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { storeFor } from "../find-log.ts";
 import { warn } from "../output.ts";
+import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Bring over Pi's settings, models, keys, resources and sessions";
@@ -29,7 +30,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const failures = new Set<string>();
   let shownAt = performance.now();
   const clear = (): void => void (process.stderr.isTTY && process.stderr.write("\r\x1b[K"));
-  const say = (line: string): void => {
+  const tell = (line: string): void => {
     clear();
     say(line);
   };
@@ -38,8 +39,8 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     warn(message);
   };
   const report: ImportReport = {
-    done: say,
-    skipped: (what, why) => say(`Skipped ${what}: ${why}.`),
+    done: tell,
+    skipped: (what, why) => tell(`Skipped ${what}: ${why}.`),
     warn: complain,
     failed(message: string): void {
       if (!failures.has(message)) complain(message);
@@ -54,6 +55,6 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   };
   await importPi({ from, to: context.agentDir, report }, await storeFor(context), process.env);
   const outcome = failures.size ? `, but for the ${failures.size} named above` : "";
-  say(`\nImported into ${context.agentDir}${outcome}. ${from} is unchanged.`);
+  tell(`\nImported into ${context.agentDir}${outcome}. ${from} is unchanged.`);
   return failures.size ? 1 : 0;
 }
