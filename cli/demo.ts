@@ -1,10 +1,10 @@
 import { cpSync, mkdirSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import type { AgentOptions } from "../actors/agent/options.ts";
-import { shippedPath } from "../actors/shipped-path.ts";
 import type { ModelRequest } from "../events/model.ts";
 import { type ScriptedReply, scriptedModel } from "../providers/scripted.ts";
 import { temporaryPath } from "../tools/files/temporary.ts";
+import { shippedPath } from "../tools/shipped-path.ts";
 
 export const DEMO_PROMPT = "A test fails. Find out why, and fix it.";
 

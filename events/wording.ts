@@ -1,4 +1,5 @@
 // Counts, times and excerpts, as people and models read them.
+import type { Fields } from "./json.ts";
 
 export function plural(count: number, one: string, many: string = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
@@ -43,6 +44,11 @@ export function oneLine(text: string, most: number = 200): string {
     .slice(0, 2 * most)
     .replace(/\s+/g, " ");
   return line.length > most ? `${line.slice(0, most).trim()}…` : line.trim();
+}
+
+/** The argument that says what a call of a built-in tool is about. */
+export function mainArgument({ command, pattern, path }: Fields): string | undefined {
+  return [command, pattern, path].find((value) => typeof value === "string");
 }
 
 const MOST_PROBLEMS = 10;

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../events/errors.ts";
+import { shippedPath } from "../../tools/shipped-path.ts";
 import { realPath, statOf } from "../config/files.ts";
 import { projectDirOf, projectSharedSkillsDirs, resolvePath, userSharedSkillsDir } from "../config/paths.ts";
 import type { Settings, SettingsScope } from "../config/settings.ts";
-import { shippedPath } from "../shipped-path.ts";
 import { resourcesAt, resourcesListed } from "./scan.ts";
 import { BUILTIN_PREFIX, isAdjustment, selectorOf } from "./selection.ts";
 import { type Located, RESOURCE_KINDS, type ResourceKind, type SourceInfo, type Warn } from "./source-info.ts";

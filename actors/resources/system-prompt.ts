@@ -1,6 +1,6 @@
 import { escapeMarkup } from "../../events/markup.ts";
+import { shippedPath } from "../../tools/shipped-path.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { shippedPath } from "../shipped-path.ts";
 import type { ContextFile } from "./context-files.ts";
 import type { Resources } from "./resources.ts";
 import type { Skill } from "./skills.ts";

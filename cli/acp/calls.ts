@@ -2,6 +2,7 @@ import type { ContentBlock, ToolCall, ToolCallContent, ToolKind } from "@agentcl
 import { parsePatch } from "diff";
 import { resolvePath } from "../../actors/config/paths.ts";
 import type { Content, ToolResult } from "../../events/messages.ts";
+import { mainArgument } from "../../events/wording.ts";
 import { fenced } from "../../projections/export/prose.ts";
 
 type Args = Record<string, unknown>;
@@ -44,7 +45,7 @@ export function pathIn(name: string, { path }: Args, cwd: string): string | unde
 }
 
 export function describeCall(toolCallId: string, name: string, args: Args, cwd: string): ToolCall {
-  const subject = [args.command, args.pattern, args.path].find((value) => typeof value === "string") ?? "";
+  const subject = mainArgument(args) ?? "";
   const path = pathIn(name, args, cwd);
   return {
     toolCallId,

@@ -5,6 +5,7 @@ import { UsageError } from "../../events/errors.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { openInBrowser } from "../../providers/credentials/browser.ts";
 import { findLog } from "../find-log.ts";
+import { say } from "../say.ts";
 import { onStopSignal } from "../signals.ts";
 import type { CommandContext } from "../subcommand.ts";
 
@@ -37,7 +38,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   if (values.out !== undefined) {
     const file = resolve(context.cwd, values.out);
     await (await import("../inspector/save.ts")).saveInspector(path, file);
-    process.stdout.write(`Wrote ${plainText(file)}\n`);
+    say(`Wrote ${file}`);
     return 0;
   }
   const inspector = await (await import("../inspector/server.ts")).serveInspector(path, Number(values.port));

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { shippedPath } from "../../actors/shipped-path.ts";
 import { CHART_NAMES } from "../../machines/describe.ts";
+import { shippedPath } from "../../tools/shipped-path.ts";
 import { type Boot, CARRIERS } from "./boot.ts";
 import { drawingOf } from "./drawing/drawings.ts";
 

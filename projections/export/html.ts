@@ -1,4 +1,5 @@
 import { Marked, type Tokens } from "marked";
+import { escapeMarkup } from "../../events/markup.ts";
 import type { Content } from "../../events/messages.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { STYLE } from "./html-style.ts";
@@ -8,11 +9,8 @@ import { proseTokens } from "./prose.ts";
 /** The page runs no script and fetches nothing, whatever the session holds. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
-const ENTITIES = [..."&<>\"'"].map((mark) => [mark, `&#${mark.charCodeAt(0)};`] as const);
-
 function escaped(text: string): string {
-  // Five plain replacements are quicker than one that calls back for each mark.
-  return ENTITIES.reduce((html, [mark, entity]) => html.replaceAll(mark, entity), plainText(text));
+  return escapeMarkup(plainText(text));
 }
 
 function linked(href: string, html: string): string {

@@ -1,7 +1,8 @@
 import { textOf } from "../../events/content.ts";
 import type { Event, EventOf } from "../../events/events.ts";
 import type { Fact } from "../../events/facts.ts";
-import { amount, callSubject, duration, entryLine, messageLine, oneLine, plural } from "./words.ts";
+import { oneLine } from "../../events/wording.ts";
+import { amount, callSubject, duration, entryLine, messageLine, plural } from "./words.ts";
 
 /** The fields that hooks set in their answer. */
 export function changedBy({ verdict }: EventOf<"hook.answered">): string[] {

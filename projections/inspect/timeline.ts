@@ -2,9 +2,10 @@ import { callActor } from "../../events/actor-names.ts";
 import { addUsage, toolCallsOf } from "../../events/content.ts";
 import type { AssistantMessage, ToolCall, Usage } from "../../events/messages.ts";
 import type { LogRecord } from "../../events/records.ts";
+import { oneLine } from "../../events/wording.ts";
 import type { Happening } from "../activity.ts";
 import { actorOf } from "./headline.ts";
-import { callSubject, messageLine, oneLine } from "./words.ts";
+import { callSubject, messageLine } from "./words.ts";
 
 export interface Instant {
   seq: number;

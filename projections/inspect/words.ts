@@ -1,13 +1,9 @@
 import { messageText, toolCallsOf } from "../../events/content.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import type { Message, ToolCall } from "../../events/messages.ts";
+import { elapsed, mainArgument, oneLine } from "../../events/wording.ts";
 
-const LINE_CHARS = 200;
-
-export function oneLine(text: string): string {
-  const line = text.slice(0, 2 * LINE_CHARS).replace(/\s+/g, " ");
-  return line.length > LINE_CHARS ? `${line.slice(0, LINE_CHARS).trim()}…` : line.trim();
-}
+// The debugger has room for finer figures than those of events/wording.ts.
 
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -15,9 +11,7 @@ export function plural(count: number, noun: string): string {
 
 export function duration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
-  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
-  const [seconds, minutes] = [Math.floor(ms / 1000) % 60, Math.floor(ms / 60_000)];
-  return minutes < 60 ? `${minutes}m ${seconds}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+  return ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : elapsed(ms);
 }
 
 export function amount(count: number): string {
@@ -25,15 +19,9 @@ export function amount(count: number): string {
   return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1e6).toFixed(2)}M`;
 }
 
-export function dollars(cost: number): string {
-  return `$${cost.toFixed(cost < 1 ? 3 : 2)}`;
-}
-
-/** The argument by which a person knows a call. */
+/** The argument by which a person knows a call of any tool. */
 export function callSubject({ arguments: args }: Pick<ToolCall, "arguments">): string {
-  const subject = [args.command, args.pattern, args.path, ...Object.values(args)].find(
-    (one) => typeof one === "string",
-  );
+  const subject = mainArgument(args) ?? Object.values(args).find((one) => typeof one === "string");
   return oneLine(subject ?? "");
 }
 

@@ -5,7 +5,8 @@ import { agentOptionsOf } from "../../cli/agent-options.ts";
 import { Arguments } from "../../cli/arguments.ts";
 import { FLAGS } from "../../cli/flags.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { jsonLines, makeProject, sdk } from "../support/project.ts";
+import { jsonLines } from "../support/helpers.ts";
+import { makeProject, sdk } from "../support/project.ts";
 
 const optionsOf = (line: string) => agentOptionsOf(new Arguments(line.split(" ")));
 

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { bash, call, calling, DONE, inOrder, isAlive, jsonLines, makeProject, until } from "../support/project.ts";
+import { bash, call, calling, isAlive, jsonLines, until } from "../support/helpers.ts";
+import { DONE, inOrder, makeProject } from "../support/project.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 

@@ -1,7 +1,8 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { bash, call, calling, inOrder, isSummary, jsonLines, makeProject } from "../support/project.ts";
+import { bash, call, calling, jsonLines } from "../support/helpers.ts";
+import { inOrder, isSummary, makeProject } from "../support/project.ts";
 
 /** Two processes, with a retry, parallel calls, a cut reply, a compaction and a change of provider. */
 async function eventful() {

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { Relocation } from "../../actors/replay/rerun/compare.ts";
 import { type RerunOptions, rerun } from "../../actors/replay/rerun/rerun.ts";
+import { bash } from "../support/helpers.ts";
 import { recordStory } from "./story.ts";
 import { agentWith, cleanUp, project, recordsIn, reprise, scratch } from "./support.ts";
 
 afterEach(cleanUp);
 
-const bash = (command: string) => ({ name: "bash", args: { command } });
 const textAt = (...path: string[]) => readFileSync(join(...path), "utf8");
 
 async function again(path: string | undefined, options: Partial<RerunOptions> = {}) {

@@ -5,7 +5,8 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { serveInspector } from "../../cli/inspector/server.ts";
-import { agentWith, BIN, cleanUp, later, reprise, scratch } from "./support.ts";
+import { PROGRAM } from "../support/program.ts";
+import { agentWith, cleanUp, later, reprise, scratch } from "./support.ts";
 
 let log: string;
 let url: string;
@@ -51,7 +52,7 @@ test("a log that this session does not name is not served", async () => {
 });
 
 test("reprise inspect prints its address, and serves until it is interrupted", async () => {
-  const child = spawn(process.execPath, [BIN, "inspect", log, "--no-open", "--agent-dir", scratch()]);
+  const child = spawn(process.execPath, [PROGRAM, "inspect", log, "--no-open", "--agent-dir", scratch()]);
   later(() => child.kill());
   const [printed] = await once(child.stdout, "data");
   const address = /http:\S+/.exec(String(printed))![0];

@@ -1,10 +1,11 @@
 // One session with parallel calls, a retry, an approval, a hook, a compaction and a branch.
 // `pace` stretches it to the speed of a real one, for pictures.
+
+import { bash } from "../support/helpers.ts";
 import type { ScriptedReply } from "../support/model-server.ts";
 import { agentWith } from "./support.ts";
 
 const read = (path: string) => ({ name: "read", args: { path } });
-const bash = (command: string) => ({ name: "bash", args: { command } });
 const edit = (oldText: string, newText: string) => ({
   name: "edit",
   args: { path: "basket.js", edits: [{ oldText, newText }] },

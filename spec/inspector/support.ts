@@ -4,9 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createAgent } from "../../actors/agent/agent.ts";
 import type { AgentOptions } from "../../actors/agent/options.ts";
-import { shippedPath } from "../../actors/shipped-path.ts";
 import type { LogRecord } from "../../events/records.ts";
+import { shippedPath } from "../../tools/shipped-path.ts";
 import { type Script, startModelServer } from "../support/model-server.ts";
+import { PROGRAM } from "../support/program.ts";
 
 const cleanups: (() => unknown)[] = [];
 
@@ -61,12 +62,10 @@ export function recordsIn(path: string): LogRecord[] {
   return lines.slice(1).map((line) => JSON.parse(line));
 }
 
-export const BIN = shippedPath("dist/reprise.cjs");
-
 export function reprise(...args: string[]) {
   const env = { ...process.env, REPRISE_AGENT_DIR: scratch() };
   return new Promise<{ code: number; stdout: string; stderr: string }>((resolve) => {
-    execFile(process.execPath, [BIN, ...args], { env, cwd: scratch() }, (error, stdout, stderr) =>
+    execFile(process.execPath, [PROGRAM, ...args], { env, cwd: scratch() }, (error, stdout, stderr) =>
       resolve({ code: Number(error?.code ?? 0), stdout, stderr }),
     );
   });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { call, calling, gate } from "../support/helpers.ts";
 import type { ScriptedReply, SeenRequest } from "../support/model-server.ts";
-import { call, calling, DONE, entryOf, gate, inOrder, isSummary, makeProject, sdk, tool } from "../support/project.ts";
+import { DONE, entryOf, inOrder, isSummary, makeProject, sdk, tool } from "../support/project.ts";
 
 const WINDOW = 12_000;
 const NOTES = { text: "The notes." };

@@ -3,8 +3,9 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { crc32, deflateSync } from "node:zlib";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { bash, call, calling, KEY } from "../support/helpers.ts";
 import { data } from "../support/model-server/frames.ts";
-import { bash, call, calling, DONE, inOrder, KEY, makeProject, tool } from "../support/project.ts";
+import { DONE, inOrder, makeProject, tool } from "../support/project.ts";
 
 /** A PNG of noise, which no compression shrinks. */
 function noise(side: number) {

@@ -2,7 +2,8 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { bash, call, calling, DONE, inOrder, isSummary, jsonLines, makeProject, until } from "../support/project.ts";
+import { bash, call, calling, jsonLines, until } from "../support/helpers.ts";
+import { DONE, inOrder, isSummary, makeProject } from "../support/project.ts";
 
 describe("a kill", () => {
   test("before any reply leaves a listed session that holds the prompt", async () => {

@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { bash, call, calling, DONE, makeProject, type Project, sdk, tool } from "../support/project.ts";
+import { bash, call, calling } from "../support/helpers.ts";
+import { DONE, makeProject, type Project, sdk, tool } from "../support/project.ts";
 
 const customTools = [tool("look", () => "Result")];
 const SAID = ["Prompt one", "Reply one", "Result", "Reply two", "Prompt two", "Reply three"];

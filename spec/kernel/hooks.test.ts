@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { bash, call, calling, DONE, makeProject, sdk, tool } from "../support/project.ts";
+import { bash, call, calling } from "../support/helpers.ts";
+import { DONE, makeProject, sdk, tool } from "../support/project.ts";
 
 const user = (text: string) => ({ role: "user" as const, content: [{ type: "text" as const, text }], timestamp: 1 });
 const customTools = [tool("look", () => "a secret")];

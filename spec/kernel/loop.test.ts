@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { setImmediate as tick } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { bash, call, calling, DONE, gate, inOrder, makeProject, sdk, tool, until } from "../support/project.ts";
+import { bash, call, calling, gate, until } from "../support/helpers.ts";
+import { DONE, inOrder, makeProject, sdk, tool } from "../support/project.ts";
 
 describe("a batch of calls", () => {
   test("runs in parallel, and is answered in call order", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { call, calling, gate, inOrder, makeProject, tool } from "../support/project.ts";
+import { call, calling, gate } from "../support/helpers.ts";
+import { inOrder, makeProject, tool } from "../support/project.ts";
 
 /** A session that is held in a tool call until `finish`. */
 async function inACall(settings = {}, ...replies: object[]) {

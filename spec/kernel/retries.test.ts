@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { bash, calling, DONE, makeProject } from "../support/project.ts";
+import { bash, calling } from "../support/helpers.ts";
+import { DONE, makeProject } from "../support/project.ts";
 
 const QUOTA = {
   status: 429,

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { bash, call, calling, DONE, inOrder, isAlive, makeProject, until } from "../support/project.ts";
+import { bash, call, calling, isAlive, until } from "../support/helpers.ts";
+import { DONE, inOrder, makeProject } from "../support/project.ts";
 
 describe("a limit", () => {
   test.each([

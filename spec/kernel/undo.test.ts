@@ -1,7 +1,8 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bash, call, calling, DONE, entryOf, inOrder, makeProject, until } from "../support/project.ts";
+import { bash, call, calling, until } from "../support/helpers.ts";
+import { DONE, entryOf, inOrder, makeProject } from "../support/project.ts";
 
 const write = (path: string, content: string) => call("write", { path, content });
 const edit = (path: string, oldText: string, newText: string) => call("edit", { path, edits: [{ oldText, newText }] });

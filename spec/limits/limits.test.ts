@@ -2,8 +2,9 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { call, calling, jsonLines } from "../support/helpers.ts";
 import { data } from "../support/model-server/frames.ts";
-import { call, calling, inOrder, jsonLines, makeProject } from "../support/project.ts";
+import { inOrder, makeProject } from "../support/project.ts";
 
 const SMALL_HEAP = { env: { NODE_OPTIONS: "--max-old-space-size=256" } };
 const TOO_DEEP = /nested more than \d+ levels deep/;

@@ -1,7 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { judgeCall } from "../../tools/permissions/judge.ts";
-import { bash, call, calling, inOrder, makeProject } from "../support/project.ts";
+import { bash, call, calling } from "../support/helpers.ts";
+import { inOrder, makeProject } from "../support/project.ts";
 
 test("a denied file does not reach the model through a link among the instructions, $PWD or $HOME", async () => {
   const commands = ["cat $PWD/.env", 'cat "$HOME/work/.env"', 'cat "$(pwd)"/.env'];

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { bash, call, calling, DONE, inOrder, makeProject, sdk, tool } from "../support/project.ts";
+import { bash, call, calling } from "../support/helpers.ts";
+import { DONE, inOrder, makeProject, sdk, tool } from "../support/project.ts";
 
 test("events$ gives what subscribe gives, and completes when the session closes", async () => {
   const project = await makeProject();

@@ -30,8 +30,6 @@ export interface SeenRequest {
 /** A list answers the requests in turn, and refuses those beyond its end. */
 export type Script = ScriptedReply[] | ((request: SeenRequest) => ScriptedReply | Promise<ScriptedReply>);
 
-export type ModelServer = Awaited<ReturnType<typeof startModelServer>>;
-
 const ERROR_TYPES: Record<number, string> = {
   400: "invalid_request_error",
   401: "authentication_error",

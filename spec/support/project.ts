@@ -10,7 +10,6 @@ const require = createRequire(import.meta.url);
 export const sdk: typeof Sdk = require("reprise-agent");
 const { checkLog }: typeof Testing = require("reprise-agent/testing");
 
-export { bash, call, calling, gate, isAlive, jsonLines, KEY, until } from "./helpers.ts";
 export const DONE = { text: "Done." };
 
 export const isSummary = (request: SeenRequest) => !request.body.tools && /<transcript>/.test(request.raw.toString());

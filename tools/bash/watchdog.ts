@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { distFile } from "../dist-file.ts";
+import { shippedPath } from "../shipped-path.ts";
 import { type ProcessTree, signalProcess } from "./process-tree.ts";
 
 /**
@@ -21,7 +21,7 @@ let pruning: NodeJS.Timeout | undefined;
 /** Call it before a command starts, so that no command runs unwatched. */
 export function startWatchdog(): void {
   if (input || process.platform === "win32") return;
-  const args = ["-c", SCRIPT, process.execPath, distFile("reaper.entry.cjs")];
+  const args = ["-c", SCRIPT, process.execPath, shippedPath("dist/reaper.entry.cjs")];
   const env = { PATH: process.env.PATH, ELECTRON_RUN_AS_NODE: "1" };
   const watchdog = spawn("/bin/sh", args, { cwd: "/", env, detached: true, stdio: ["pipe", "ignore", "ignore"] });
   const forget = (): void => {

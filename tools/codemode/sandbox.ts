@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../events/errors.ts";
-import { distFile } from "../dist-file.ts";
+import { shippedPath } from "../shipped-path.ts";
 import type { Answer, Ending, Job, Order, Output, Report } from "./protocol.ts";
 import { slots } from "./slots.ts";
 
@@ -19,7 +19,7 @@ const IDLE_MS = 30_000;
 let spare: { worker: Worker; retirement: NodeJS.Timeout } | undefined;
 
 function takeWorker(): Worker {
-  const worker = spare?.worker ?? new Worker(distFile("quickjs.entry.cjs"), { execArgv: [], env: {} });
+  const worker = spare?.worker ?? new Worker(shippedPath("dist/quickjs.entry.cjs"), { execArgv: [], env: {} });
   clearTimeout(spare?.retirement);
   spare = undefined;
   worker.ref();

@@ -4,7 +4,7 @@ import { imageMeta } from "image-meta";
 import { asContent } from "../../events/content.ts";
 import { messageOf } from "../../events/errors.ts";
 import type { Content, ImageBlock } from "../../events/messages.ts";
-import { distFile } from "../dist-file.ts";
+import { shippedPath } from "../shipped-path.ts";
 import type { ImageReply, ImageRequest } from "./image.entry.ts";
 import { imageTypeOf } from "./type.ts";
 
@@ -27,7 +27,7 @@ function retire(): void {
 /** A thread keeps the screen alive meanwhile, and gives back the memory that wasm never frees. */
 async function ask(request: ImageRequest): Promise<ImageReply> {
   clearTimeout(retirement);
-  worker ??= new Worker(distFile("image.entry.cjs"), { execArgv: [] });
+  worker ??= new Worker(shippedPath("dist/image.entry.cjs"), { execArgv: [] });
   worker.ref();
   worker.postMessage(request);
   try {

@@ -5,9 +5,9 @@ import type { Message, Usage } from "../../../events/messages.ts";
 import type { Policy } from "../../../events/policy.ts";
 import { messageTokens } from "../../../projections/estimates.ts";
 import { transcriptOf } from "../../../projections/summary-request.ts";
+import { shippedPath } from "../../../tools/shipped-path.ts";
 import { clipLine } from "../../../tools/truncate.ts";
 import { bodyOf } from "../../resources/markdown-file.ts";
-import { shippedPath } from "../../shipped-path.ts";
 import { ownMessage } from "../messages.ts";
 import { conversationIn, type Transcript } from "../models/transcript.ts";
 

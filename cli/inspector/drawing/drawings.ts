@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { shippedPath } from "../../../actors/shipped-path.ts";
 import type { ChartName } from "../../../events/actor-names.ts";
 import { shortId } from "../../../events/hash.ts";
 import { type ChartDescription, describeChart } from "../../../machines/describe.ts";
+import { shippedPath } from "../../../tools/shipped-path.ts";
 
 /** Tells which definition a drawing shows. */
 export function stampOf(chart: ChartDescription): string {

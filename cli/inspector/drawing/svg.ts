@@ -1,4 +1,5 @@
 import type { ElkPoint } from "elkjs/lib/elk-api.js";
+import { escapeMarkup } from "../../../events/markup.ts";
 import type { ChartDescription } from "../../../machines/describe.ts";
 import { captionText } from "./captions.ts";
 import { stampOf } from "./drawings.ts";
@@ -24,17 +25,13 @@ const STYLE = `
 .chart .dot{fill:var(--line)}
 `;
 
-function escaped(text: string): string {
-  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
 function rounded(value: number): number {
   return Math.round(value * 10) / 10;
 }
 
 function tag(name: string, attributes: Record<string, string | number | undefined>, ...content: string[]): string {
   const written = Object.entries(attributes).map(([key, value]) =>
-    value === undefined ? "" : ` ${key}="${typeof value === "number" ? rounded(value) : escaped(value)}"`,
+    value === undefined ? "" : ` ${key}="${typeof value === "number" ? rounded(value) : escapeMarkup(value)}"`,
   );
   return `<${name}${written.join("")}${content.length ? `>${content.join("")}</${name}>` : "/>"}`;
 }
@@ -58,15 +55,15 @@ function drawState(placed: PlacedState, chart: ChartDescription): string {
   return tag(
     "g",
     { class: `state ${kind}`, "data-state": kind === "any" ? undefined : state.id },
-    tag("title", {}, escaped(about.filter(Boolean).join("\n"))),
+    tag("title", {}, escapeMarkup(about.filter(Boolean).join("\n"))),
     rect(placed, 8),
     kind === "final" ? rect(placed, 5, 3) : "",
-    tag("text", { class: "name", ...place, y: y + 21 }, escaped(state.name)),
+    tag("text", { class: "name", ...place, y: y + 21 }, escapeMarkup(state.name)),
     ...stays.map((caption, index) =>
       tag(
         "text",
         { "data-edges": caption.edge.id, x: x + 12, y: y + HEAD_PX + 8 + index * LINE_PX },
-        escaped(`↻ ${captionText(caption)}`),
+        escapeMarkup(`↻ ${captionText(caption)}`),
       ),
     ),
   );
@@ -103,7 +100,7 @@ function drawLabel({ label }: PlacedArrow): string[] {
   const lines = label.lines.map(({ text, isCondition, edgeIds }, index) => {
     const place = { x: label.x + label.width / 2, y: label.y + 13 + index * LINE_PX };
     const kind = isCondition ? "condition" : undefined;
-    return tag("text", { class: kind, "data-edges": edgeIds.join("|"), ...place }, escaped(text));
+    return tag("text", { class: kind, "data-edges": edgeIds.join("|"), ...place }, escapeMarkup(text));
   });
   return [tag("g", { class: "label", "text-anchor": "middle" }, rect(label, 4), ...lines)];
 }

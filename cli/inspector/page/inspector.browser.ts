@@ -6,10 +6,12 @@ import { Recording } from "../model/recording.ts";
 import { App } from "./app.tsx";
 import { listenToKeys } from "./keys.ts";
 import { pause, readInto } from "./source.ts";
+import base from "./styles/base.css";
 import chart from "./styles/chart.css";
 import details from "./styles/details.css";
 import frame from "./styles/frame.css";
 import lists from "./styles/lists.css";
+import transport from "./styles/transport.css";
 import { View } from "./view.ts";
 
 const POLL_MS = 250;
@@ -46,7 +48,14 @@ async function start(root: HTMLElement): Promise<void> {
   if (packed === undefined) await follow(view);
 }
 
-document.head.appendChild(document.createElement("style")).textContent = [frame, lists, chart, details].join("\n");
+document.head.appendChild(document.createElement("style")).textContent = [
+  base,
+  transport,
+  frame,
+  lists,
+  chart,
+  details,
+].join("\n");
 const root = Object.assign(document.body.appendChild(document.createElement("div")), { id: "root" });
 start(root).catch((error) => {
   root.textContent = `The log could not be opened: ${messageOf(error)}`;

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { oneLine, plural } from "../../../projections/inspect/words.ts";
+import { oneLine } from "../../../events/wording.ts";
+import { plural } from "../../../projections/inspect/words.ts";
 import { LongText } from "./parts.tsx";
 
 /** Fields that a person seldom wants to see first. */

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { amount, dollars } from "../../../projections/inspect/words.ts";
+import { dollars } from "../../../events/wording.ts";
+import { amount } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
 import { IconButton, type Viewing } from "./parts.tsx";
 

@@ -1,10 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Event } from "../../../events/events.ts";
+import { oneLine } from "../../../events/wording.ts";
 import type { Step } from "../../../machines/step.ts";
 import { actorOf, factLine, sessionPathsIn } from "../../../projections/inspect/headline.ts";
 import { valueChanges } from "../../../projections/inspect/value-changes.ts";
-import { duration, oneLine } from "../../../projections/inspect/words.ts";
+import { duration } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
 import type { Stepped } from "../model/steps.ts";
 import { brief, Json } from "./json.tsx";

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ModelRequest } from "../../../events/model.ts";
+import { dollars } from "../../../events/wording.ts";
 import { digestOf } from "../../../projections/digest.ts";
 import { compareParts, partsOf, tokensIn } from "../../../projections/inspect/request-parts.ts";
-import { amount, dollars, duration, plural } from "../../../projections/inspect/words.ts";
+import { amount, duration, plural } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
 import type { RequestReport } from "../model/requests.ts";
 import { countUpTo } from "../model/sorted.ts";

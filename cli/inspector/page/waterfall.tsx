@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Usage } from "../../../events/messages.ts";
+import { dollars } from "../../../events/wording.ts";
 import { actorOf } from "../../../projections/inspect/headline.ts";
 import type { Frame, Span } from "../../../projections/inspect/timeline.ts";
-import { amount, dollars, duration } from "../../../projections/inspect/words.ts";
+import { amount, duration } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
 import { classes, Enlarge, type Viewing } from "./parts.tsx";
 import { VirtualList } from "./virtual-list.tsx";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { protectedPaths, saveTrust } from "../../../actors/config/trust.ts";
-import { shippedPath } from "../../../actors/shipped-path.ts";
 import { UserError } from "../../../events/errors.ts";
+import { shippedPath } from "../../../tools/shipped-path.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
 import { ACTIONS, type Action } from "../input/actions.ts";

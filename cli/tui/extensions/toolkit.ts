@@ -1,11 +1,11 @@
 import { createRequire } from "node:module";
 import type * as PiTui from "@earendil-works/pi-tui";
-import { distFile } from "../../../tools/dist-file.ts";
+import { shippedPath } from "../../../tools/shipped-path.ts";
 import { keybindingsManager } from "./keys.ts";
 
 type Toolkit = Pick<typeof PiTui, "setKeybindings" | "setCapabilityOverrides">;
 
-const ENTRY = distFile("pi-tui.entry.cjs");
+const ENTRY = shippedPath("dist/pi-tui.entry.cjs");
 const { cache } = createRequire(ENTRY);
 let isTuned = false;
 
