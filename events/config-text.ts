@@ -40,6 +40,7 @@ export function parseConfig<Schema extends TSchema>(bytes: Uint8Array, schema: S
   if (bytes.length > MAX_CONFIG_BYTES)
     throw new UserError(`${path}: the file is larger than ${MAX_CONFIG_BYTES / 1024 / 1024} MB`);
   const text = decodeText(bytes);
+  checkEncoding(bytes, text, path);
   checkSyntax(text, path);
   const parsed: unknown = parse(text, [], DIALECT);
   const value = parsed === undefined ? {} : parsed;
@@ -74,6 +75,16 @@ export function schemaFault(schema: TSchema, value: unknown): (Fault & { message
 export function fieldName(field: string[]): string {
   const name = field.map((step, at) => (/^\d+$/.test(step) ? `[${step}]` : at ? `.${step}` : step)).join("");
   return name ? `"${name}"` : "the top level";
+}
+
+/** A letter that is misread would change a rule or a path in silence, and be lost when a setting is saved. */
+function checkEncoding(bytes: Uint8Array, text: string, path: string): void {
+  try {
+    new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    const line = text.slice(0, text.indexOf("\ufffd")).split("\n").length;
+    throw new UserError(`${path}, line ${line}: a character cannot be read. Save the file as UTF-8`);
+  }
 }
 
 function checkSyntax(text: string, path: string): void {

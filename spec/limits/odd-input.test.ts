@@ -1,6 +1,10 @@
+import { execSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { frontMatterOf } from "../../actors/resources/markdown-file.ts";
 import { jsonLine } from "../../cli/output.ts";
+import { Flow } from "../../cli/tui/markdown/flow.ts";
+import { allRows } from "../../cli/tui/text/rows.ts";
+import { gitBranch } from "../../cli/tui/transcript/git-branch.ts";
 import { repair } from "../../tools/arguments/repair.ts";
 import { bash, call, calling, isAlive } from "../support/helpers.ts";
 import { inOrder, makeProject } from "../support/project.ts";
@@ -22,6 +26,27 @@ test("front matter may have no-break spaces, and instructions that are not UTF-8
   const project = await makeProject();
   project.write("AGENTS.md", Buffer.from("café", "latin1"));
   expect((await project.run(["-p", "Go"])).stderr).toMatch(/AGENTS.md .*Save it as UTF-8/);
+});
+
+test("settings that are not UTF-8 are refused with their line", async () => {
+  const project = await makeProject();
+  project.write("../.reprise/settings.json", Buffer.from('{\n"permissions": { "deny": ["read(clé)"] }\n}', "latin1"));
+  expect(await project.run(["-p", "Go"])).toMatchObject({ code: 1, stderr: expect.stringMatching(/line 2: .*UTF-8/) });
+});
+
+test("a pipe in the place of git's HEAD is no branch", async () => {
+  const { cwd } = await makeProject();
+  execSync("mkdir .git && mkfifo .git/HEAD", { cwd });
+  expect(gitBranch(cwd)).toBeUndefined();
+});
+
+test("a table is not frozen apart from the line above it until it is certain", () => {
+  for (const text of ["a\n    # \n|-|\n", "a\n|b|\n|-x\n"]) {
+    const [whole, streamed] = [new Flow(40), new Flow(40)];
+    whole.append(text);
+    for (const character of text) streamed.append(character);
+    expect(allRows(streamed.rows)).toEqual(allRows(whole.rows));
+  }
 });
 
 test("JSON on a terminal holds no control", ({ onTestFinished }) => {

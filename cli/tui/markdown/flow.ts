@@ -101,10 +101,14 @@ export class Flow {
     const blockBefore = (end: number): number => tokens.findLastIndex(({ type }, nth) => nth < end && type !== "space");
     const sourceFrom = (start: number): string => tokens.slice(start).reduce((text, { raw }) => text + raw, "");
     let firstOpen = blockBefore(tokens.length);
-    if (!sourceFrom(firstOpen).includes("\n")) firstOpen = blockBefore(firstOpen);
+    // A table is one only once the line under its heading is whole.
+    const isCertain = tokens[firstOpen]?.type === "table" ? /\n.*\n/ : /\n/;
+    if (!isCertain.test(sourceFrom(firstOpen))) firstOpen = blockBefore(firstOpen);
     if (firstOpen <= 0) return tokens;
     const rest = sourceFrom(firstOpen);
-    if (!this.#open.endsWith(rest)) return tokens;
+    // Read alone, whatever is indented this far would be code.
+    const needsContext = rest.startsWith("    ") && tokens[firstOpen]?.type !== "code";
+    if (needsContext || !this.#open.endsWith(rest)) return tokens;
     this.#draw(tokens.slice(0, firstOpen), this.#frozen);
     this.#seam = undefined;
     this.#open = rest;

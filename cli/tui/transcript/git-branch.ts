@@ -1,20 +1,26 @@
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { readIfPresent } from "../../../actors/config/files.ts";
+
+/** An unpacked archive may have a pipe or a device in the place of one of git's small files. */
+function textOf(path: string): string {
+  return new TextDecoder().decode(readIfPresent(path, 4096));
+}
 
 function branchAt(dotGit: string, isFile: boolean): string | undefined {
   // In a worktree or a submodule, .git is a file that names the real folder.
   const folder = isFile
     ? resolve(
         dirname(dotGit),
-        readFileSync(dotGit, "utf8")
+        textOf(dotGit)
           .replace(/^gitdir:/, "")
           .trim(),
       )
     : dotGit;
-  const head = readFileSync(join(folder, "HEAD"), "utf8").trim();
+  const head = textOf(join(folder, "HEAD")).trim();
   const name = /^ref: refs\/heads\/(.+)/.exec(head)?.[1] ?? head.slice(0, 7);
   // A repository that keeps its refs in a reftable has only this stand-in.
-  return name === ".invalid" ? undefined : name;
+  return name === ".invalid" ? undefined : name || undefined;
 }
 
 /** The branch that is checked out around a folder, or the start of the commit's id. It starts no process. */
