@@ -8,6 +8,7 @@ import { Fixtures } from "./fixtures.mjs";
 import { heading, line } from "./report.mjs";
 import { Sandbox, stopPrograms } from "./sandbox.mjs";
 import { CORE } from "./scenarios/core.mjs";
+import { DEBUGGER } from "./scenarios/debugger.mjs";
 import { HISTORY } from "./scenarios/history.mjs";
 import { INTERFACES } from "./scenarios/interfaces.mjs";
 import { RESOURCES } from "./scenarios/resources.mjs";
@@ -18,8 +19,8 @@ import { TOOLS } from "./scenarios/tools.mjs";
  * `prepare(box, sizes)`, which is not timed, the `api` of its model, and `notInPi`.
  */
 const WIDE = { ...INTERFACES, ...TOOLS, ...HISTORY, ...RESOURCES };
-const SCENARIOS = { ...CORE, ...WIDE };
-const GROUPS = { core: Object.keys(CORE), wide: Object.keys(WIDE) };
+const SCENARIOS = { ...CORE, ...WIDE, ...DEBUGGER };
+const GROUPS = { core: Object.keys(CORE), wide: Object.keys(WIDE), debugger: Object.keys(DEBUGGER) };
 
 const HELP = `Usage: npm run bench -- [scenario...] [options]
 
@@ -28,8 +29,10 @@ const HELP = `Usage: npm run bench -- [scenario...] [options]
   --scale <x>    Multiply the size of every input (1)
   --keep         Leave the inputs and the sessions, to profile on
 
-core: ${GROUPS.core.join(" ")}
-wide: ${GROUPS.wide.join(" ")}`;
+Scenarios, by the name of their group:
+${Object.entries(GROUPS)
+  .map(([group, names]) => `  ${group}: ${names.join(" ")}`)
+  .join("\n")}`;
 
 const OPTIONS = {
   pi: { type: "string" },

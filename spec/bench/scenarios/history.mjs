@@ -13,7 +13,7 @@ const GZIP_MARK = 0x1f;
 const logsIn = (folder) => fs.readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
 
 /** The long session, in the format of that agent. */
-async function longLog({ fixtures, scaled }, { name }) {
+export async function longLog({ fixtures, scaled }, { name }) {
   return join(await fixtures.session(scaled(RECORDS)), `${name}.jsonl`);
 }
 
