@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { resolvePath } from "../actors/config/paths.ts";
 import { decodeText } from "../events/config-text.ts";
 import { messageOf, UserError } from "../events/errors.ts";
-import { escapeMarkup } from "../events/markup.ts";
+import { escapeMarkup } from "../events/plain-text.ts";
 import { imageTypeOf } from "../tools/images/type.ts";
 import { MAX_INPUT_BYTES, type Prompt } from "./prompts.ts";
 

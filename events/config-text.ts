@@ -4,9 +4,10 @@ import { Errors, type ValueError, ValueErrorType } from "@sinclair/typebox/error
 import { Check } from "@sinclair/typebox/value";
 import { findNodeAtLocation, type Node, type ParseErrorCode, parse, parseTree, visit } from "jsonc-parser";
 import { UserError } from "./errors.ts";
+import { pointerSteps } from "./json.ts";
 
 export const MAX_CONFIG_BYTES = 16 * 1024 * 1024;
-export const MAX_CONFIG_DEPTH = 64;
+const MAX_CONFIG_DEPTH = 64;
 
 const DIALECT = { allowTrailingComma: true, allowEmptyContent: true };
 
@@ -64,10 +65,7 @@ export interface Fault {
 export function schemaFault(schema: TSchema, value: unknown): (Fault & { message: string }) | undefined {
   if (Check(schema, value)) return undefined;
   const error = innermost(Errors(schema, value).First() as ValueError);
-  const field = error.path
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const field = pointerSteps(error.path);
   const complaint = complaintOf(error);
   return { field, complaint, message: `${fieldName(field)} ${complaint}` };
 }

@@ -4,7 +4,7 @@ import { ModelSpec, ThinkingLevel, ToolSpec } from "./model.ts";
 import { Json, tagged } from "./schema.ts";
 
 const { Optional } = Type;
-export const EntryId = Type.String();
+const EntryId = Type.String();
 export const MaybeEntryId = Type.Union([EntryId, Type.Null()]);
 
 export const FileLists = Type.Object({

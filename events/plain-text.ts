@@ -8,3 +8,8 @@ const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 export function plainText(text: string): string {
   return text.replace(SEQUENCES, "").replace(CONTROLS, "");
 }
+
+/** Text that stays text in XML or HTML, between tags or between double quotes. */
+export function escapeMarkup(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;");
+}

@@ -50,11 +50,3 @@ export function oneLine(text: string, most: number = 200): string {
 export function mainArgument({ command, pattern, path }: Fields): string | undefined {
   return [command, pattern, path].find((value) => typeof value === "string");
 }
-
-const MOST_PROBLEMS = 10;
-
-/** The first of a file's bad lines, and a count of the rest. */
-export function firstProblems(problems: readonly string[]): string[] {
-  const more = problems.length - MOST_PROBLEMS;
-  return more > 0 ? [...problems.slice(0, MOST_PROBLEMS), `${more} more lines are damaged`] : [...problems];
-}

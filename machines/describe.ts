@@ -47,7 +47,7 @@ export function edgeId({ source, eventType, guard }: AnyTransitionDefinition): s
 }
 
 /** The edges that leave a state, guards in the order in which they are tried. */
-export function edgesFrom(node: AnyStateNode): AnyTransitionDefinition[] {
+function edgesFrom(node: AnyStateNode): AnyTransitionDefinition[] {
   return [...(node.always ?? []), ...[...node.transitions.values()].flat()];
 }
 

@@ -32,7 +32,7 @@ export interface Change {
   readonly added: readonly Entry[];
 }
 
-export function initialState(header: Header): SessionState {
+function initialState(header: Header): SessionState {
   const { at, cwd } = header;
   return { header, seq: 0, at, cwd, branch: EMPTY_BRANCH, activity: NO_ACTIVITY, totals: NO_TOTALS, undone: [] };
 }

@@ -7,7 +7,7 @@ import { usageOf } from "./cost.ts";
 import type { ProviderConfig } from "./registry.ts";
 import { streamEventsOf } from "./stream-events.ts";
 
-export const SCRIPTED_API = "scripted";
+const SCRIPTED_API = "scripted";
 
 export interface ScriptedReply {
   thinking?: string;

@@ -53,7 +53,7 @@ export function countNewlines(bytes: Uint8Array): number {
   return count;
 }
 
-export function countLines(bytes: Uint8Array): number {
+function countLines(bytes: Uint8Array): number {
   return countNewlines(bytes) + (bytes.length > 0 && bytes.at(-1) !== NEWLINE ? 1 : 0);
 }
 

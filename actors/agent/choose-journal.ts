@@ -26,7 +26,7 @@ export function newJournal({ cwd, store }: Place, fields: Partial<Pick<Header, "
   return store ? FileJournal.create(pathFor(store, header), header) : new MemoryJournal(header);
 }
 
-export async function forkedJournal(place: Place, parent: string, choice: SessionChoice = {}): Promise<Chosen> {
+async function forkedJournal(place: Place, parent: string, choice: SessionChoice = {}): Promise<Chosen> {
   const [{ forkSource }, { writeCopy }] = await Promise.all([
     import("../sessions/fork-source.ts"),
     import("../sessions/copy.ts"),

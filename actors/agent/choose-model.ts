@@ -1,4 +1,5 @@
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
+import { withProxy } from "../../events/network.ts";
 import { type ModelChoice, ModelRegistry } from "../../providers/registry.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Session } from "../session/session.ts";
@@ -20,7 +21,7 @@ export async function registryFor(
     registry ??
     (await ModelRegistry.open({
       agentDir,
-      env: httpProxy ? { ...env, http_proxy: httpProxy, https_proxy: httpProxy } : env,
+      env: withProxy(env, httpProxy),
     }));
   for (const [name, api] of Object.entries(wireApis)) models.registerWireApi(name, api);
   for (const [name, config] of Object.entries(providers)) models.registerProvider(name, config);

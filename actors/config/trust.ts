@@ -69,7 +69,7 @@ export async function resolveTrust({ agentDir, cwd, approve, decide, ask }: Trus
 }
 
 /** The saved decision of the nearest folder that has one. */
-export function savedTrust(agentDir: string, cwd: string): { folder: string; trusted: boolean } | undefined {
+function savedTrust(agentDir: string, cwd: string): { folder: string; trusted: boolean } | undefined {
   const decisions = readConfig(join(agentDir, "trust.json"), TrustFile);
   const folder = decisions && ancestorsOf(realPath(cwd)).find((dir) => typeof decisions[dir] === "boolean");
   return folder ? { folder, trusted: decisions[folder] === true } : undefined;

@@ -3,6 +3,7 @@ import { schemaFault } from "../../events/config-text.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import { messageOf } from "../../events/errors.ts";
 import { type EventOf, Verdict } from "../../events/events.ts";
+import type { Fields } from "../../events/json.ts";
 import type { Message } from "../../events/messages.ts";
 import type { HookName } from "../../events/policy.ts";
 import type { TraceContext } from "../../machines/trace-rules.ts";
@@ -15,7 +16,6 @@ import type { Hooks } from "../session/hooks.ts";
 import type { Report, Run } from "./effect.ts";
 import { openCall } from "./tool-call.ts";
 
-type Fields = Record<string, unknown>;
 type Answered = Pick<EventOf<"hook.answered">, "by" | "errors">;
 
 /**

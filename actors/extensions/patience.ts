@@ -1,6 +1,5 @@
 import { UserError } from "../../events/errors.ts";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from "../session/clock.ts";
 
 /** Deadlines for an extension's code that runs outside the charts. They stand still while a person is asked. */
 export class Patience {

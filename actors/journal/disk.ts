@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { crc32 } from "node:zlib";
 
 /** All of the file system that a journal uses, so that the simulator can put it on a disk that fails on cue. */
 export type Disk = Pick<
@@ -39,4 +40,21 @@ export function readRange({ disk, fd }: OpenFile, from: number, length: number):
 
 export function writeAll({ disk, fd }: OpenFile, bytes: Uint8Array): void {
   for (let done = 0; done < bytes.length; ) done += disk.writeSync(fd, bytes, done, bytes.length - done);
+}
+
+function labelOf(version: number, body: Buffer): string {
+  return `${version} ${crc32(body)}\n`;
+}
+
+/** A sidecar is JSON under one line that holds its version and checksum. */
+export function sidecarBytes(version: number, value: unknown): Buffer {
+  const body = Buffer.from(JSON.stringify(value));
+  return Buffer.concat([Buffer.from(labelOf(version, body)), body]);
+}
+
+/** Nothing, unless the bytes are whole and of this version. */
+export function sidecarValue<Value>(version: number, bytes: Buffer): Value | undefined {
+  const body = bytes.subarray(bytes.indexOf("\n") + 1);
+  const isWhole = bytes.toString("latin1", 0, bytes.length - body.length) === labelOf(version, body);
+  return isWhole ? JSON.parse(body.toString()) : undefined;
 }

@@ -6,7 +6,7 @@ import type { Tree } from "../../projections/tree.ts";
 import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, readRange, realDisk, writeAll } from "./disk.ts";
 import type { Journal, Loaded } from "./journal.ts";
 import { lockLog } from "./lock.ts";
-import { type Position, RecordCursor, requireHeader } from "./reader.ts";
+import { firstProblems, type Position, RecordCursor, requireHeader } from "./reader.ts";
 import { loadSnapshot, saveSnapshot } from "./snapshot.ts";
 
 /** A tail this short folds in a few milliseconds. A longer one gets a snapshot when the session next rests. */
@@ -15,7 +15,6 @@ const RESTING_TAIL_BYTES = 64 * 1024;
 const WORKING_TAIL_BYTES = 4 * 1024 * 1024;
 const COPY_BYTES = 1 << 20;
 const SEED_CHARS = 1 << 16;
-const MOST_WARNINGS = 10;
 
 /** A session's log as one JSONL file. */
 export class FileJournal implements Journal {
@@ -85,8 +84,7 @@ export class FileJournal implements Journal {
     this.isTorn = cursor.unended === "torn";
     this.lacksNewline = cursor.unended === "whole";
     const { damage } = cursor;
-    const problems = damage.slice(0, MOST_WARNINGS);
-    if (damage.length > MOST_WARNINGS) problems.push(`${damage.length - MOST_WARNINGS} more lines are damaged`);
+    const problems = firstProblems(damage);
     if (this.isTorn) problems.push(`line ${this.end.line + 1} was only partly written, and is dropped`);
     return { state, tree, warnings: problems.map((problem) => `${this.path}: ${problem}.`) };
   }

@@ -148,3 +148,11 @@ export function headerAt(path: string): Header | undefined {
     return undefined;
   }
 }
+
+const MOST_PROBLEMS = 10;
+
+/** The first of a file's bad lines, and a count of the rest. */
+export function firstProblems(problems: readonly string[]): string[] {
+  const more = problems.length - MOST_PROBLEMS;
+  return more > 0 ? [...problems.slice(0, MOST_PROBLEMS), `${more} more lines are damaged`] : [...problems];
+}

@@ -2,7 +2,7 @@ import { crc32 } from "node:zlib";
 import type { Entry } from "../../events/entries.ts";
 import { entriesOf, withEntries } from "../../projections/branch.ts";
 import type { SessionState } from "../../projections/state.ts";
-import { type OpenFile, PRIVATE_FILE, readRange } from "./disk.ts";
+import { type OpenFile, PRIVATE_FILE, readRange, sidecarBytes, sidecarValue } from "./disk.ts";
 import type { Position } from "./reader.ts";
 
 /** Raise it whenever `SessionState`, or the way it is folded, changes. Older snapshots are then passed over. */
@@ -29,10 +29,6 @@ function witnessOf(log: OpenFile, { offset }: Position): number {
   return crc32(readRange(log, offset - length, length), crc32(readRange(log, 0, length)));
 }
 
-function labelOf(body: Buffer): string {
-  return `${SNAPSHOT_VERSION} ${crc32(body)}\n`;
-}
-
 /** A snapshot only saves time, so failing to write one is no error. */
 export function saveSnapshot(log: OpenFile, path: string, { state, position }: Snapshot): void {
   const { last: _last, ...branch } = state.branch;
@@ -44,8 +40,7 @@ export function saveSnapshot(log: OpenFile, path: string, { state, position }: S
       position,
       witness: witnessOf(log, position),
     };
-    const body = Buffer.from(JSON.stringify(stored));
-    log.disk.writeFileSync(temporary, Buffer.concat([Buffer.from(labelOf(body)), body]), { mode: PRIVATE_FILE });
+    log.disk.writeFileSync(temporary, sidecarBytes(SNAPSHOT_VERSION, stored), { mode: PRIVATE_FILE });
     log.disk.renameSync(temporary, snapshotPath(path));
   } catch {}
 }
@@ -53,10 +48,9 @@ export function saveSnapshot(log: OpenFile, path: string, { state, position }: S
 /** The snapshot beside a log, if it is whole and belongs to that log. */
 export function loadSnapshot(log: OpenFile, path: string): Snapshot | undefined {
   try {
-    const bytes = log.disk.readFileSync(snapshotPath(path));
-    const body = bytes.subarray(bytes.indexOf("\n") + 1);
-    if (bytes.toString("latin1", 0, bytes.length - body.length) !== labelOf(body)) return undefined;
-    const { state, entries, position, witness } = JSON.parse(body.toString()) as Stored;
+    const stored = sidecarValue<Stored>(SNAPSHOT_VERSION, log.disk.readFileSync(snapshotPath(path)));
+    if (!stored) return undefined;
+    const { state, entries, position, witness } = stored;
     if (witness !== witnessOf(log, position)) return undefined;
     return { state: { ...state, branch: withEntries(state.branch, entries) }, position };
   } catch {

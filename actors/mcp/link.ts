@@ -21,7 +21,7 @@ import type { CallOptions, ListedTool } from "../../tools/mcp/tool.ts";
 import { clipLine } from "../../tools/truncate.ts";
 import { NetworkError } from "./web.ts";
 
-export const STATELESS_REVISION = "2026-07-28";
+const STATELESS_REVISION = "2026-07-28";
 
 export interface Listing {
   tools: ListedTool[];

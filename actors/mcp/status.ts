@@ -46,7 +46,7 @@ export function headlineOf({ name, state, tools, exposure }: ServerStatus): stri
   return `${name}: ${state}, ${tools.length > 0 || state === "connected" ? `${plural(tools.length, "tool")}, ` : ""}${exposure}`;
 }
 
-export function toolListOf({ tools, exposure }: ServerStatus): string {
+function toolListOf({ tools, exposure }: ServerStatus): string {
   const names = tools.map((tool) => (tool.exposure === exposure ? tool.name : `${tool.name} (${tool.exposure})`));
   return plainText(names.join(", ")).replace(/\s+/g, " ");
 }

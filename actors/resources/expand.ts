@@ -1,5 +1,5 @@
 import { UserError } from "../../events/errors.ts";
-import { escapeMarkup } from "../../events/markup.ts";
+import { escapeMarkup } from "../../events/plain-text.ts";
 import { bodyOf, readMarkdown } from "./markdown-file.ts";
 import type { Resources } from "./resources.ts";
 import type { Skill } from "./skills.ts";

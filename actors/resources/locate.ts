@@ -10,7 +10,7 @@ import { BUILTIN_PREFIX, isAdjustment, selectorOf } from "./selection.ts";
 import { type Located, RESOURCE_KINDS, type ResourceKind, type SourceInfo, type Warn } from "./source-info.ts";
 
 /** Features that are switched like extensions, as `builtin:<name>`. */
-export const BUILTIN_EXTENSIONS = ["mcp", "codemode", "tool-search"];
+const BUILTIN_EXTENSIONS = ["mcp", "codemode", "tool-search"];
 
 export interface Workspace {
   cwd: string;

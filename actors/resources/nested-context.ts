@@ -12,7 +12,7 @@ export interface NestedContextSource extends LinkGuard {
   contextFiles: readonly ContextFile[];
 }
 
-export const NESTED_CONTEXT = "folder-instructions";
+const NESTED_CONTEXT = "folder-instructions";
 
 /** How much of a command is searched for paths. Past this it is a script or a here-document. */
 const MAX_COMMAND_CHARS = 2000;

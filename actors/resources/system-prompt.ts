@@ -1,4 +1,4 @@
-import { escapeMarkup } from "../../events/markup.ts";
+import { escapeMarkup } from "../../events/plain-text.ts";
 import { shippedPath } from "../../tools/shipped-path.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { ContextFile } from "./context-files.ts";

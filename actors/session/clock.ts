@@ -6,7 +6,7 @@ export interface Clock {
 }
 
 /** Node runs a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
 
 export const realClock: Clock = {
   now: Date.now,

@@ -1,8 +1,7 @@
 import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
-import { crc32 } from "node:zlib";
-import { PRIVATE_FILE } from "../journal/disk.ts";
+import { PRIVATE_FILE, sidecarBytes, sidecarValue } from "../journal/disk.ts";
 
 const BREATH_MS = 30;
 
@@ -18,16 +17,9 @@ export interface CachedScan<Value> {
 type CacheFile = Omit<CachedScan<unknown>, "scan">;
 type Kept<Value> = [name: string, stamp: [size: number, mtimeMs: number], value: Value];
 
-function labelOf({ version }: CacheFile, body: Buffer): string {
-  return `${version} ${crc32(body)}\n`;
-}
-
 function load<Value>(kind: CacheFile, folder: string): Map<string, Kept<Value>> {
   try {
-    const bytes = readFileSync(join(folder, kind.file));
-    const body = bytes.subarray(bytes.indexOf("\n") + 1);
-    const isWhole = bytes.toString("latin1", 0, bytes.length - body.length) === labelOf(kind, body);
-    const kept: Kept<Value>[] = isWhole ? JSON.parse(body.toString()) : [];
+    const kept = sidecarValue<Kept<Value>[]>(kind.version, readFileSync(join(folder, kind.file))) ?? [];
     return new Map(kept.map((item) => [item[0], item]));
   } catch {
     return new Map();
@@ -38,8 +30,7 @@ function load<Value>(kind: CacheFile, folder: string): Map<string, Kept<Value>> 
 function save<Value>(kind: CacheFile, folder: string, kept: Kept<Value>[]): void {
   const temporary = join(folder, `${kind.file}.${process.pid}`);
   try {
-    const body = Buffer.from(JSON.stringify(kept));
-    writeFileSync(temporary, Buffer.concat([Buffer.from(labelOf(kind, body)), body]), { mode: PRIVATE_FILE });
+    writeFileSync(temporary, sidecarBytes(kind.version, kept), { mode: PRIVATE_FILE });
     renameSync(temporary, join(folder, kind.file));
   } catch {
     rmSync(temporary, { force: true });

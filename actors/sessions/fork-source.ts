@@ -1,12 +1,11 @@
 import { UserError } from "../../events/errors.ts";
-import { firstProblems } from "../../events/wording.ts";
 import type { Exported } from "../../projections/export/passages.ts";
 import { FullFold } from "../../projections/state.ts";
 import { Tree } from "../../projections/tree.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
 import { statOf } from "../config/files.ts";
 import { newHeader } from "../journal/journal.ts";
-import { headerIn, readLog } from "../journal/reader.ts";
+import { firstProblems, headerIn, readLog } from "../journal/reader.ts";
 import { type Copy, copyOfPath } from "./copy.ts";
 import { piHeaderAt, readPiSession } from "./pi-file.ts";
 import { withFile } from "./with-file.ts";

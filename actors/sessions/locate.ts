@@ -18,7 +18,7 @@ export function storeOf(agentDir: string, cwd: string, sessionDir: string | unde
     : { root: join(agentDir, "sessions"), isFlat: false };
 }
 
-export function folderFor({ root, isFlat }: SessionStore, cwd: string): string {
+function folderFor({ root, isFlat }: SessionStore, cwd: string): string {
   // A name may have 255 bytes. Folders that come to share one are told apart by their logs' headers.
   const name = Buffer.from(cwd.replace(/^[\\/]/, "").replace(/[\\/:]/g, "-"))
     .subarray(-240)

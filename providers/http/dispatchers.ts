@@ -2,6 +2,7 @@
 import type { Dispatcher } from "undici";
 import Pool from "undici/lib/dispatcher/pool.js";
 import { UserError } from "../../events/errors.ts";
+import { isLoopback } from "../../events/network.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -21,10 +22,6 @@ function kept(key: string, create: () => Dispatcher): Dispatcher {
   const dispatcher = dispatchers.get(key) ?? create();
   dispatchers.set(key, dispatcher);
   return dispatcher;
-}
-
-function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname);
 }
 
 function proxyFor(url: URL, env: Environment): URL | undefined {

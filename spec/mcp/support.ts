@@ -11,7 +11,7 @@ import { call } from "../support/helpers.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { startProgram } from "../support/program.ts";
 
-export const DONE = { text: "Done" };
+const DONE = { text: "Done" };
 export const script = (code: string) => call("codemode", { code });
 export const until = (check: () => unknown) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
 

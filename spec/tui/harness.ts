@@ -45,7 +45,7 @@ export async function converse(terminal: Terminal, prompt: string, reply: string
 }
 
 /** The text between the editor's rules. */
-export function editorText(screen: string) {
+function editorText(screen: string) {
   const rows = screen.split("\n");
   const rules = rows.flatMap((row, index) => (row.startsWith("─") ? [index] : []));
   return rows

@@ -19,7 +19,7 @@ export interface ScriptModels {
   lend(tool: Tool): () => void;
 }
 
-export const CLASSIFY = "models_classify";
+const CLASSIFY = "models_classify";
 
 export const MODELS_API = `// Classifier models answer typed questions about JSON, quickly and cheaply.
 models.getAvailableOfType("classifier"): Promise<{ provider: string; id: string; name: string }[]>

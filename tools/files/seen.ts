@@ -15,7 +15,7 @@ export interface SeenFile {
 export const MAX_HASHED_BYTES = 4 * 1024 * 1024;
 
 /** `bytes` is the whole file, and may be left out when that is larger than `MAX_HASHED_BYTES`. */
-export function versionOf(path: string, bytes: Uint8Array | undefined): string {
+function versionOf(path: string, bytes: Uint8Array | undefined): string {
   if (bytes && bytes.length <= MAX_HASHED_BYTES) return hash("sha1", bytes, "base64url");
   const stats = statSync(path, { throwIfNoEntry: false });
   return `${stats?.size}@${stats?.mtimeMs}`;

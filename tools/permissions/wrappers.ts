@@ -16,7 +16,7 @@ export interface Wrapped {
   isTransparent: boolean;
 }
 
-export const UNKNOWN_WORD: ShellWord = { text: "…", value: "…", isKnown: false };
+const UNKNOWN_WORD: ShellWord = { text: "…", value: "…", isKnown: false };
 
 /** Programs that run their remaining arguments, each with its options that take a value. */
 const RUNNERS = new Map(

@@ -1,5 +1,5 @@
 import type { ElkPoint } from "elkjs/lib/elk-api.js";
-import { escapeMarkup } from "../../../events/markup.ts";
+import { escapeMarkup } from "../../../events/plain-text.ts";
 import type { ChartDescription } from "../../../machines/describe.ts";
 import { captionText } from "./captions.ts";
 import { stampOf } from "./drawings.ts";
