@@ -13,8 +13,20 @@ export function writeFile(path, content) {
 /** The process groups that are running. */
 const groups = new Set();
 
+/** Has the group of this leader killed with the benchmark, unless the child that it runs under has ended by then. */
+export function stopWith(child, leader) {
+  groups.add(leader);
+  child.on("exit", () => groups.delete(leader));
+}
+
 export function stopPrograms() {
-  for (const pid of groups) process.kill(-pid, "SIGKILL");
+  for (const pid of groups) {
+    try {
+      process.kill(-pid, "SIGKILL");
+    } catch {
+      // It has just ended by itself.
+    }
+  }
   groups.clear();
 }
 
@@ -87,8 +99,7 @@ export class Sandbox {
 
   launch([file, ...args]) {
     const child = spawn(file, args, { cwd: this.cwd, env: this.env, detached: true });
-    if (child.pid) groups.add(child.pid);
-    child.on("exit", () => groups.delete(child.pid));
+    if (child.pid) stopWith(child, child.pid);
     child.stdin.on("error", () => {});
     const errors = [];
     child.stderr.on("data", (bytes) => errors.push(bytes));

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { during, usageOf } from "./meters.mjs";
+import { stopWith } from "./sandbox.mjs";
 
 const PATIENCE_MS = 300_000;
 /** Lets what the UI does in the background after a start, or after a key, come to rest. */
@@ -38,8 +39,10 @@ export async function inTerminal(box, args, use) {
   }
 
   await answers("", "mock-1");
-  await answers("Ω", "Ω");
   const pid = Number(readFileSync(pidFile, "utf8"));
+  // It has a session of its own, and after a mere hang-up would write its caches anew.
+  stopWith(child, pid);
+  await answers("Ω", "Ω");
   const start = { wall: performance.now() - startedAt, ...usageOf(pid) };
 
   /** Puts the text in the editor in place of the first key, and then times the work. */
