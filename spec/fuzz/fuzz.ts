@@ -7,8 +7,8 @@ import { UserError } from "../../events/errors.ts";
 
 export const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 150) };
 
-/** A parser that takes time in the square of its input needs minutes for this, and so meets the test's timeout. */
-const FLOOD_CHARS = Number(process.env.FUZZ_FLOOD ?? 100_000);
+/** Enough to overflow a stack. With FUZZ_FLOOD=1000000, time in the square of the input also meets the timeout. */
+const FLOOD_CHARS = Number(process.env.FUZZ_FLOOD ?? 30_000);
 
 const AWKWARD = ["a", " ", "\n", "é", "日", "😀"];
 

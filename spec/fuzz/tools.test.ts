@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, test } from "vitest";
 import { applyReplacements, planEdits } from "../../tools/edit/plan.ts";
 import { encodingOf } from "../../tools/files/encoding.ts";
 import { judgeCall } from "../../tools/permissions/judge.ts";
@@ -46,6 +46,16 @@ fuzz(
     expect(await verdictOn("bash", { command }, ["bash(git push *)", "read(.env)"])).not.toBe("allow");
   },
 );
+
+test.each([
+  ["long", `echo ${"a".repeat(2e6)}`],
+  ["many", "true;".repeat(6000)],
+  ["deep", `${"( ".repeat(200)}true${" )".repeat(200)}`],
+  ["wrapped", `${"env ".repeat(10)}true`],
+  ["full of actions", "find -exec ".repeat(10_000)],
+])("a command line that is too %s to judge is asked about", async (_how, command) => {
+  expect(await verdictOn("bash", { command }, ["bash(git push *)"])).toBe("ask");
+});
 
 fuzz(
   "a rule is refused when it is read, or can judge any call",

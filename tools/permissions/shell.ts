@@ -9,6 +9,7 @@ const MAX_NESTING = 8;
 /** Of the syntax tree, in which one `$(…)` takes a few levels. */
 const MAX_DEPTH = 100;
 const MAX_DIRECTORIES = 32;
+const MAX_LENGTH = 1024 * 1024;
 const MAX_SUBJECTS = 5000;
 const STREAMS = /^\/dev\/(null|stdin|stdout|stderr|tty|fd\/\d+)$/;
 const ASSIGNMENT = /^[A-Za-z_]\w*\+?=/;
@@ -62,6 +63,7 @@ class ShellReader {
       if (words.length > 0) this.#command(words, nesting);
     };
     try {
+      if (source.length > MAX_LENGTH) throw new RangeError("The script is too long.");
       visit(parse(source));
     } catch {
       this.#unknown(source);
