@@ -7,7 +7,7 @@ import spawn from "cross-spawn";
 import { codeOf } from "../../events/errors.ts";
 import { JsonLimitError, parseJson } from "../../events/json-limits.ts";
 import { endTree } from "../../tools/bash/process-tree.ts";
-import { startWatchdog, watch } from "../../tools/bash/watchdog.ts";
+import { watched } from "../../tools/bash/watchdog.ts";
 import { expandHome, resolvePath } from "../config/paths.ts";
 import type { ServerConfig } from "./config-schema.ts";
 import type { Host } from "./host.ts";
@@ -33,7 +33,7 @@ export class ServerProcess implements Transport {
   readonly ended: Promise<void>;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #marker = `REPRISE_MCP_${randomUUID().slice(0, 8)}`;
-  readonly #unwatch?: () => void;
+  readonly #unwatch: () => void;
   #closing?: Promise<void>;
   #hasSpoken = false;
   #pieces: Buffer[] = [];
@@ -42,15 +42,16 @@ export class ServerProcess implements Transport {
   constructor({ command = "", args = [], cwd: given = "." }: ServerConfig, env: Record<string, string>, host: Host) {
     const cwd = resolvePath(host.cwd, given);
     if (!existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
-    startWatchdog();
-    const child = spawn(expandHome(command), args.map(expandHome), {
-      cwd,
-      env: { ...process.env, ...host.env, ...env, [this.#marker]: "1" },
-      detached: process.platform !== "win32",
-      windowsHide: true,
-    }) as ChildProcessWithoutNullStreams;
+    const { child, unwatch } = watched(this.#marker, () => ({
+      child: spawn(expandHome(command), args.map(expandHome), {
+        cwd,
+        env: { ...process.env, ...host.env, ...env, [this.#marker]: "1" },
+        detached: process.platform !== "win32",
+        windowsHide: true,
+      }) as ChildProcessWithoutNullStreams,
+    }));
     this.#child = child;
-    this.#unwatch = child.pid ? watch({ leader: child.pid, marker: this.#marker }) : undefined;
+    this.#unwatch = unwatch;
     child.stdin.on("error", () => {});
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.stderr = (this.stderr + text).slice(-KEPT_STDERR_LENGTH);
@@ -102,7 +103,7 @@ export class ServerProcess implements Transport {
     stdin.end();
     if (this.#hasSpoken) await Promise.race([this.ended, sleep(PARTING_MS, undefined, { ref: false })]);
     if (pid) await endTree({ leader: pid, marker: this.#marker });
-    this.#unwatch?.();
+    this.#unwatch();
     for (const pipe of [stdin, stdout, stderr]) pipe.destroy();
   }
 

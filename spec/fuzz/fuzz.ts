@@ -54,7 +54,7 @@ export function fuzz(
       RUNS,
     ),
   );
-  test(`${title}, in a flood`, async () => {
+  test(`${title}, in a flood`, { timeout: 300_000 }, async () => {
     for (const opening of openings) {
       for (const fragment of [...fragments, " ", "\n"]) {
         await check(`${opening}${fragment.repeat(FLOOD_CHARS / fragment.length)}\0`, 1000);

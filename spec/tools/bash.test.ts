@@ -186,3 +186,18 @@ test("stopping a job ends what its shell left running", async () => {
   expect((await box.call("bash", { job: "job-1", command: "stop" })).text).toMatch(/job-1 was stopped/);
   await vi.waitFor(() => expect(pids.filter(isAlive)).toEqual([]), PATIENTLY);
 });
+
+test("a command ends with an agent that dies while starting it", async () => {
+  const box = workspace();
+  const calls = JSON.stringify([["bash", { command: "echo $$ >pids; kill -KILL $PPID; exec sleep 300" }]]);
+  // Holds the agent inside `spawn`, as a busy machine may, until the command has killed it.
+  const stall = `import cp from "node:child_process"; import { syncBuiltinESMExports } from "node:module";
+    const { spawn } = cp;
+    cp.spawn = (...args) => { const child = spawn(...args); while (args[1].join().includes("$PPID")); return child; };
+    syncBuiltinESMExports();`;
+  const args = ["--import", `data:text/javascript,${encodeURIComponent(stall)}`, await buildHost(), calls];
+  const host = spawn(process.execPath, args, { cwd: box.cwd, stdio: "ignore" });
+  onTestFinished(() => void host.kill("SIGKILL"));
+  const pids = await pidsIn(box, 1);
+  await vi.waitFor(() => expect(pids.filter(isAlive)).toEqual([]), PATIENTLY);
+});

@@ -9,7 +9,7 @@ import { absolutePath } from "../files/paths.ts";
 import { takePipe } from "./pipes.ts";
 import { endTree } from "./process-tree.ts";
 import type { BashOperations, ExecOptions } from "./tool.ts";
-import { startWatchdog, watch } from "./watchdog.ts";
+import { watched } from "./watchdog.ts";
 
 /** Linux refuses an argument of 128 KB. */
 const MAX_ARGUMENT_BYTES = 100_000;
@@ -78,17 +78,18 @@ async function exec(
 ): Promise<{ exitCode: number | null }> {
   signal?.throwIfAborted();
   if (command.includes("\0")) throw new Error("A command cannot contain a NUL character.");
-  startWatchdog();
   const marker = `REPRISE_COMMAND_${Math.random().toString(36).slice(2).toUpperCase()}`;
   let isOver = false;
   // Whatever is left running may print on. It is read and dropped, so that it neither blocks nor dies.
   const forward = (data: Buffer): void => (isOver ? undefined : onData(data));
-  const { child, output } = startShell(shell, command, cwd, { ...env, [marker]: "1" }, forward);
+  const { child, output, unwatch } = watched(marker, () =>
+    startShell(shell, command, cwd, { ...env, [marker]: "1" }, forward),
+  );
   const closed = new Promise((resolve) => output.on("error", resolve).on("end", resolve));
   if (child.pid === undefined) throw startFailure((await once(child, "error"))[0], shell, cwd);
 
   const tree = { leader: child.pid, marker };
-  const unwatch = watch(tree);
+
   let ending: Promise<void> | undefined;
   let onAbort = (): void => {};
   const ended = new Promise((resolve) => {

@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** A shell that leads its own session, and the environment variable that all its offspring inherit. */
 export interface ProcessTree {
-  leader: number;
+  /** Unknown while it is being started. */
+  leader?: number;
   marker: string;
 }
 
@@ -72,6 +73,6 @@ export async function endTree(tree: ProcessTree): Promise<void> {
     await sleep(POLL_MS);
     members = membersOf(tree, members);
   }
-  signalProcess(-tree.leader, "SIGKILL");
+  if (tree.leader) signalProcess(-tree.leader, "SIGKILL");
   for (const pid of membersOf(tree, members)) signalProcess(pid, "SIGKILL");
 }

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { shippedPath } from "../shipped-path.ts";
 import { type ProcessTree, signalProcess } from "./process-tree.ts";
@@ -18,8 +18,7 @@ const leftBehind = new Set<number>();
 let input: Socket | undefined;
 let pruning: NodeJS.Timeout | undefined;
 
-/** Call it before a command starts, so that no command runs unwatched. */
-export function startWatchdog(): void {
+function startWatchdog(): void {
   if (input || process.platform === "win32") return;
   const args = ["-c", SCRIPT, process.execPath, shippedPath("dist/reaper.entry.cjs")];
   const env = { PATH: process.env.PATH, ELECTRON_RUN_AS_NODE: "1" };
@@ -34,19 +33,35 @@ export function startWatchdog(): void {
 function report(): void {
   // An empty group's number may go to a stranger.
   for (const group of leftBehind) if (!signalProcess(-group, 0)) leftBehind.delete(group);
-  const trees = [...running].map(({ leader, marker }) => `${leader}:${marker}`);
+  const trees = [...running].map(({ leader = "", marker }) => `${leader}:${marker}`);
   input?.write(`${trees.join(" ")}|${[...leftBehind].join(" ")}\n`);
   clearTimeout(pruning);
   if (leftBehind.size > 0) pruning = setTimeout(report, PRUNE_MS).unref();
 }
 
-/** Has a tree ended if reprise dies. Call the result when the command is over. */
-export function watch(tree: ProcessTree): () => void {
-  running.add(tree);
-  report();
-  return () => {
+/**
+ * Starts a process, whose tree is ended if reprise dies. Call `unwatch` when it is over.
+ * The watchdog learns the marker first, since the process may run, and reprise die, before `start` has returned.
+ */
+export function watched<Started extends { child: ChildProcess }>(
+  marker: string,
+  start: () => Started,
+): Started & { unwatch(): void } {
+  const tree: ProcessTree = { marker };
+  const unwatch = (): void => {
     running.delete(tree);
-    leftBehind.add(tree.leader);
+    if (tree.leader) leftBehind.add(tree.leader);
     report();
   };
+  startWatchdog();
+  running.add(tree);
+  report();
+  try {
+    const started = start();
+    tree.leader = started.child.pid;
+    return { ...started, unwatch };
+  } finally {
+    if (!tree.leader) running.delete(tree);
+    report();
+  }
 }
