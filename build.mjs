@@ -29,6 +29,15 @@ const slimUndici = {
     handler: (_, importer) => (/dispatcher[\\/]client(-h1)?\.js$/.test(importer) ? "\0unused" : null),
   },
   load: { filter: { id: /^\0unused$/ }, handler: () => "module.exports = {};" },
+  transform: {
+    filter: { id: /dispatcher[\\/]client-h1\.js$/ },
+    handler(code) {
+      const wrapper = `require(${JSON.stringify(resolve("providers/http/without-tier-up.ts"))}).withoutTierUp`;
+      const wrapped = code.replace("= lazyllhttp()", () => `= ${wrapper}(lazyllhttp)`);
+      if (wrapped === code) throw new Error("undici no longer starts its parser in the way that build.mjs expects");
+      return wrapped;
+    },
+  },
 };
 
 /** The licence of each package that has code in these chunks. */

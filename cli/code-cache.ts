@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { constants, Script } from "node:vm";
 import { crc32 } from "node:zlib";
 
-/** A run this long has used much of the program, and does not feel the few milliseconds that a new cache takes. */
-const LONG_RUN_SECONDS = 0.5;
+/** A run this long may have used more of the program, and does not feel the milliseconds that a new cache takes. */
+const LONG_RUN_SECONDS = 3;
 const UNUSED_AFTER_MS = 30 * 24 * 3600 * 1000;
 
 const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "reprise", "code");
