@@ -3,6 +3,10 @@ const EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 /** Long enough for tools and servers to stop. A reader that has stopped reading would be waited for without end. */
 const PATIENCE_MS = 8000;
 
+export function exitAtTheLatest(exitCode: number): void {
+  setTimeout(() => process.exit(exitCode), PATIENCE_MS).unref();
+}
+
 /** The first signal asks for an orderly end, with the exit code that it stands for. A second one ends at once. */
 export function onStopSignal(stop: (exitCode: number) => void): void {
   let isStopping = false;
@@ -10,7 +14,7 @@ export function onStopSignal(stop: (exitCode: number) => void): void {
     process.on(signal, () => {
       if (isStopping) process.exit(exitCode);
       isStopping = true;
-      setTimeout(() => process.exit(exitCode), PATIENCE_MS).unref();
+      exitAtTheLatest(exitCode);
       stop(exitCode);
     });
   }

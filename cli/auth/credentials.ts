@@ -1,6 +1,7 @@
 import { messageOf, UsageError, UserError } from "../../events/errors.ts";
 import { plainText } from "../../events/plain-text.ts";
 import { ModelRegistry, type ProviderStatus } from "../../providers/registry.ts";
+import { userEnv } from "../user-env.ts";
 
 export interface CredentialFlags {
   provider?: string;
@@ -34,7 +35,7 @@ export async function check(agentDir: string, flags: CredentialFlags): Promise<n
 }
 
 async function readinessOf(agentDir: string, flags: CredentialFlags): Promise<Readiness> {
-  const registry = await ModelRegistry.open({ agentDir, env: process.env });
+  const registry = await ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
   const { id: provider, authType } = await statusOf(registry, flags);
   try {
     const key = await registry.keyOf(provider, flags["no-refresh"] ? -Infinity : undefined);
@@ -52,7 +53,7 @@ export async function printCredential(
 ): Promise<number> {
   requireTarget(flags);
   const minLifetimeMs = flags["min-expiry"] === undefined ? undefined : durationMs(flags["min-expiry"]);
-  const registry = await ModelRegistry.open({ agentDir, env: process.env });
+  const registry = await ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
   const { id, name, authType, source } = await statusOf(registry, flags);
   if (authType && authType !== wanted)
     throw new UserError(

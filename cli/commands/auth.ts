@@ -7,6 +7,7 @@ import { terminalLogin } from "../auth/terminal-login.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
+import { userEnv } from "../user-env.ts";
 
 export const summary = "Log in to a provider, log out, or check credentials";
 
@@ -72,7 +73,7 @@ function parse(args: string[], { flags }: Action): Flags {
 }
 
 function open(agentDir: string): Promise<ModelRegistry> {
-  return ModelRegistry.open({ agentDir, env: process.env });
+  return ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
 }
 
 function print(text: string): number {

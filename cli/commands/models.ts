@@ -6,6 +6,7 @@ import { ModelRegistry } from "../../providers/registry.ts";
 import { listModels } from "../list-models.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
+import { userEnv } from "../user-env.ts";
 
 export const summary = "List models, or refresh their prices and limits";
 
@@ -21,7 +22,7 @@ export async function run(args: string[], { agentDir }: CommandContext): Promise
   const [action, ...rest] = positionals;
   if (action === "refresh") {
     if (rest.length > 0 || values.all) throw new UsageError("reprise models refresh takes only --from <url>.");
-    const reports = await refreshCatalogue(agentDir, process.env, values.from);
+    const reports = await refreshCatalogue(agentDir, userEnv(agentDir), values.from);
     const rows = reports
       .filter(({ added, changed }) => added + changed > 0)
       .map(({ provider, added, changed }) => [provider, `${added} new`, `${changed} changed`]);
@@ -29,7 +30,7 @@ export async function run(args: string[], { agentDir }: CommandContext): Promise
     return 0;
   }
   if (values.from) throw new UsageError("--from belongs to reprise models refresh.");
-  const registry = await ModelRegistry.open({ agentDir, env: process.env });
+  const registry = await ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
   process.stdout.write(await listModels(registry, (action === "list" ? rest : positionals).join(" "), values.all));
   return 0;
 }

@@ -1,16 +1,29 @@
 import type { AgentOptions } from "../../actors/agent/options.ts";
 import type { Arguments } from "../arguments.ts";
 import { attachments, messagesIn, type Prompt, promptsOf } from "../prompts.ts";
+import { exitAtTheLatest } from "../signals.ts";
 import { App } from "../tui/app.ts";
 import { farewell } from "../tui/farewell.ts";
+import { highlighter } from "../tui/markdown/code.ts";
+import { markdownParser } from "../tui/markdown/markdown.ts";
 import { offerToGoOn } from "../tui/recovery.ts";
 import { divertOutput } from "../tui/system/stray-output.ts";
+
+const WARM_UP_AFTER_MS = 100;
+
+/** Loads what the first reply will need, while the user is still typing. */
+function warmUp({ agent, session }: App): void {
+  markdownParser();
+  highlighter();
+  if (session.model) agent.models.wireApi(session.model.api).catch(() => {});
+}
 
 /** From the first frame to the point where the user has the word. */
 async function begin(app: App, options: AgentOptions, args: Arguments, attached: Prompt): Promise<void> {
   const { stage } = app;
   stage.screen.frames.now();
   await app.start(options);
+  setTimeout(() => warmUp(app), WARM_UP_AFTER_MS).unref();
   if (args.has("resume")) {
     const { resumeSession } = await import("../tui/pickers/sessions.ts");
     if (!(await resumeSession(app))) return app.quit();
@@ -44,6 +57,9 @@ export async function run(given: AgentOptions, args: Arguments): Promise<number>
     return await screen.closed;
   } finally {
     stopDiverting();
+    // With the terminal gone, nobody can end an extension that hangs in its shutdown.
+    const exitCode = await screen.closed.catch(() => 1);
+    if (exitCode > 128) exitAtTheLatest(exitCode);
     await app.close();
     if (app.isStarted) process.stdout.write(farewell(app));
   }

@@ -26,7 +26,7 @@ export interface HttpResponse {
 const COPY_LIMIT_BYTES = 64 * 1024;
 
 /** A trickle of small pieces is handed on once a frame or so. Each handing-on costs more than reading a piece does. */
-const BATCH_MS = 25;
+const BATCH_MS = 50;
 const BATCH_BYTES = 16 * 1024;
 
 /** One request in flight, which turns undici's callbacks into a response. */

@@ -4,7 +4,7 @@ import { breakLine, wrapMarked } from "../text/wrap.ts";
 import { painter } from "../theme/look.ts";
 import { theme } from "../theme/theme.ts";
 
-const highlighter = painter(() => import("./highlight.ts"));
+export const highlighter = painter(() => import("./highlight.ts"));
 
 /** Longer lines are minified code or data, on which colour is wasted. */
 const MAX_HIGHLIGHTED_LINE = 2000;
