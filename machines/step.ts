@@ -1,9 +1,11 @@
 import type { AnyMachineSnapshot } from "xstate";
+import type { ChartName } from "../events/actor-names.ts";
 import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
 import type { LogRecord, Move } from "../events/records.ts";
-import { drive, type Hop, initialSnapshot } from "./drive.ts";
+import { driverOf } from "./charts.ts";
+import type { Hop } from "./interpret.ts";
 import type { ChartEvent, Output } from "./kit.ts";
 import type { SessionContext } from "./session.ts";
 import type { Signal } from "./signals.ts";
@@ -35,7 +37,7 @@ export interface Step {
 export type Stamped = Pick<LogRecord, "seq" | "at" | "event">;
 
 export const CLOSED: Charts = {
-  live: new Map([["session", { snapshot: initialSnapshot("session", undefined) }]]),
+  live: new Map([["session", { snapshot: driverOf("session").begin(undefined) }]]),
   counts: {},
 };
 
@@ -80,7 +82,8 @@ class Stepper {
     if (!chart) return;
     const { policy, queue } = (this.live.get("session") as LiveChart).snapshot.context as SessionContext;
     const world = { self: actor, seq: this.stamp.seq, at: this.stamp.at, policy, queue };
-    const { snapshot, outputs, hops } = drive(chart.snapshot, Object.assign({ world }, event) as ChartEvent);
+    const told = Object.assign({ world }, event) as ChartEvent;
+    const { snapshot, outputs, hops } = driverOf(chart.snapshot.machine.id as ChartName).drive(chart.snapshot, told);
     this.live.set(actor, { snapshot, parent: chart.parent, awaited: chart.awaited });
     for (const hop of hops) {
       this.result.hops.push({ actor, from: hop.from, to: hop.to, edge: hop.edge });
@@ -111,7 +114,7 @@ class Stepper {
       case "spawn": {
         if (!output.actor) this.counts[output.chart] = (this.counts[output.chart] ?? 0) + 1;
         const child = output.actor ?? `${output.chart}:${this.counts[output.chart]}`;
-        this.live.set(child, { snapshot: initialSnapshot(output.chart, output.input), parent: actor });
+        this.live.set(child, { snapshot: driverOf(output.chart).begin(output.input), parent: actor });
         if (output.begins) this.mail.push([child, { type: "begin" }]);
         break;
       }

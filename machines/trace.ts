@@ -1,4 +1,4 @@
-import { assign, not, setup } from "xstate";
+import { assign, setup } from "xstate";
 import type { Verdict } from "../events/events.ts";
 import {
   announce,
@@ -61,7 +61,7 @@ export const traceChart = setup({
     turnEndIsHooked: isHooked("shouldStopAfterTurn"),
     settlingIsHooked: isHooked("beforeSettle"),
     wantsTurn,
-    needsNoTurn: not(wantsTurn),
+    needsNoTurn: (args) => !wantsTurn(args),
     reachedLimit: ({ context, event }) => limitReached(context, event.world) !== undefined,
     // While a turn is prepared, the message that called for it may be taken back, or a summary may use up a limit.
     mayTurn: (args) => wantsTurn(args) && limitReached(args.context, args.event.world) === undefined,

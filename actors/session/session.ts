@@ -7,7 +7,7 @@ import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
 import type { ApprovalRequest, CompactionResult, PublicEvent } from "../../events/public.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { clampThinking } from "../../events/thinking.ts";
-import { stateOf } from "../../machines/drive.ts";
+import { stateOf } from "../../machines/interpret.ts";
 import { hasRequestsIn } from "../../machines/queue.ts";
 import { entriesOf } from "../../projections/branch.ts";
 import { messagesOf } from "../../projections/conversation.ts";

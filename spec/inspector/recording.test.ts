@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Log } from "../../cli/inspector/model/log.ts";
 import { Recording } from "../../cli/inspector/model/recording.ts";
-import { stateOf } from "../../machines/drive.ts";
+import { stateOf } from "../../machines/interpret.ts";
 import { eventLine } from "../../projections/inspect/headline.ts";
 import { treeRows } from "../../projections/inspect/tree-rows.ts";
 import { scenarios, simulate } from "../testing/index.ts";

@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { chartOf } from "../../events/actor-names.ts";
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import { CHART_NAMES, describeChart } from "../../machines/describe.ts";
-import { stateOf } from "../../machines/drive.ts";
+import { stateOf } from "../../machines/interpret.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type * as Testing from "../testing/index.ts";
 

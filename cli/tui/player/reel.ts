@@ -2,7 +2,7 @@ import { describeDivergence, Replay, type Replayed } from "../../../actors/repla
 import { NO_USAGE, textResult } from "../../../events/content.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
-import { stateOf } from "../../../machines/drive.ts";
+import { stateOf } from "../../../machines/interpret.ts";
 import { type Branch, entriesOf } from "../../../projections/branch.ts";
 import { aboutCall } from "../../../projections/public-events.ts";
 import type { SessionState } from "../../../projections/state.ts";
