@@ -40,6 +40,22 @@ const slimUndici = {
   },
 };
 
+/**
+ * Each of these files makes one chunk with all that it imports, less what a chunk before it has. Left to itself, the
+ * bundler cuts what every run needs into ninety chunks, and loading each has its price.
+ */
+const MAIN_CHUNKS = {
+  arguments: "cli/main.ts",
+  agent: "cli/modes/print.ts",
+  wire: "providers/wire/attempt.ts",
+  terminal: "cli/modes/terminal.ts",
+};
+const groups = Object.entries(MAIN_CHUNKS).map(([name, file], index) => ({
+  name,
+  test: (id) => resolve(id) === resolve(file),
+  priority: Object.keys(MAIN_CHUNKS).length - index,
+}));
+
 /** The licence of each package that has code in these chunks. */
 function noticesOf(chunks) {
   const roots = chunks.flatMap(({ modules = {} }) =>
@@ -90,6 +106,7 @@ async function bundle() {
       entryFileNames: "[name].cjs",
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
+      codeSplitting: { groups },
       minify: !process.argv.includes("--readable"),
     },
   });

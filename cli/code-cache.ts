@@ -2,7 +2,7 @@
 // exit also holds every function that ran afterwards, which saves a fifth of the time of a short run.
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { constants, Script } from "node:vm";
 import { crc32 } from "node:zlib";
 
@@ -54,7 +54,7 @@ const requireInChunk = Object.assign(
 
 /** Loads a file of the bundle as `require` would, from its cached code if there is any. */
 export function loadChunk(id: string): unknown {
-  const filename = join(import.meta.dirname, id);
+  const filename = import.meta.dirname + sep + id.slice("./".length);
   const known = require.cache[filename];
   if (known) return known.exports;
 

@@ -1,6 +1,5 @@
 import type { AnyStateMachine } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
-import { Driver } from "./drive.ts";
 import { sessionChart } from "./session.ts";
 import { summaryChart } from "./summary.ts";
 import { toolChart } from "./tool.ts";
@@ -14,10 +13,3 @@ export const CHARTS: Readonly<Record<ChartName, AnyStateMachine>> = {
   tool: toolChart,
   summary: summaryChart,
 };
-
-const drivers: Partial<Record<ChartName, Driver>> = {};
-
-export function driverOf(chart: ChartName): Driver {
-  drivers[chart] ??= new Driver(CHARTS[chart]);
-  return drivers[chart];
-}

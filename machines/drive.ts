@@ -1,59 +1,46 @@
-// XState works out anew, for every event, which guards to ask and which states to leave and enter. That is most of
-// the cost of a step, and it depends only on the state, the type of the event and the guards' answers. So the calls
-// that XState makes are noted as a route, and an event that gets the same answers follows that route without it.
-import { type AnyMachineSnapshot, type AnyStateMachine, assign } from "xstate";
-import { begin, type Driven, gather, type Hop, interpret, stateOf } from "./interpret.ts";
+// For every event, XState works out anew which guards to ask and which states to leave and enter. That is most of the
+// cost of a step, and it depends only on the state, the type of the event and the guards' answers. So the calls that
+// XState makes are kept as a route, and the next event that gets the same answers follows that route.
+import type { AnyMachineSnapshot } from "xstate";
+import type { ChartName } from "../events/actor-names.ts";
+import { CHARTS } from "./charts.ts";
 import type { ChartEvent, Output } from "./kit.ts";
+import { type Args, type Call, type Trail, withTrail } from "./trail.ts";
+import { gather, type Hop, initialSnapshot, pathOf, transition } from "./transition.ts";
 
-type Args = { context: object; event: ChartEvent };
-type Part = (args: Args) => unknown;
-type Kind = "guard" | "assignment" | "action";
-
-/** A call, and what comes after it. Only a guard that says no leads to `otherwise`. */
-interface Call {
-  kind: Kind;
-  part: Part;
-  next?: Route;
-  otherwise?: Route;
+/** Where a chart stands. */
+export interface Position {
+  readonly state: ChartState;
+  readonly context: object;
 }
-type Route = Call | { kind: "end"; snapshot: AnyMachineSnapshot; hops: readonly Hop[] };
 
-/** The calls of one transition, in order. It rides on the event. */
-type Trail = { kind: Kind; part: Part; saidNo: boolean }[];
+export interface Driven extends Position {
+  readonly outputs: readonly Output[];
+  readonly hops: readonly Hop[];
+}
 
-function noted(kind: Kind, part: Part): (args: Args) => never {
-  return (args) => {
-    const result = part(args);
-    (args.event as { trail?: Trail }).trail?.push({ kind, part, saidNo: kind === "guard" && !result });
-    return result as never;
+/** Only a guard that says no leads to `otherwise`. */
+type Stop = Call & { next?: Route; otherwise?: Route };
+type Route = Stop | { kind: "end"; state: ChartState; hops: readonly Hop[] };
+
+function sideAfter(kind: Call["kind"], result: unknown): "next" | "otherwise" {
+  return kind === "guard" && !result ? "otherwise" : "next";
+}
+
+function joined(route: Route | undefined, [call, ...rest]: Trail, end: Route): Route {
+  if (!call) return end;
+  const stop = (route as Stop | undefined) ?? {
+    kind: call.kind,
+    part: call.part,
+    next: undefined,
+    otherwise: undefined,
   };
+  const side = sideAfter(call.kind, call.result);
+  stop[side] = joined(stop[side], rest, end);
+  return stop;
 }
 
-function notedAction(action: Part & { assignment?: Part | Record<string, unknown> }): unknown {
-  const { assignment } = action;
-  if (!assignment) return noted("action", action);
-  if (typeof assignment === "function") return assign(noted("assignment", assignment) as never);
-  const fields = Object.entries(assignment);
-  const update: Part = (args) => {
-    const changes: Record<string, unknown> = {};
-    for (const [name, value] of fields) changes[name] = typeof value === "function" ? value(args) : value;
-    return changes;
-  };
-  return assign(noted("assignment", update) as never);
-}
-
-function mapParts(parts: object, map: (part: Part) => unknown): never {
-  return Object.fromEntries(Object.entries(parts).map(([name, part]) => [name, map(part)])) as never;
-}
-
-function joined(route: Route | undefined, [first, ...rest]: Trail, end: Route): Route {
-  if (!first) return end;
-  const call = (route as Call | undefined) ?? { kind: first.kind, part: first.part };
-  const side = first.saidNo ? "otherwise" : "next";
-  call[side] = joined(call[side], rest, end);
-  return call;
-}
-
+/** Undefined where a guard gives an answer that it has not given there before. */
 function follow(start: Route | undefined, context: object, event: ChartEvent): Driven | undefined {
   const outputs: Output[] = [];
   let args: Args = { context, event };
@@ -62,42 +49,46 @@ function follow(start: Route | undefined, context: object, event: ChartEvent): D
     const result = route.part(args);
     if (route.kind === "assignment") args = { context: Object.assign({}, args.context, result), event };
     else if (route.kind === "action") gather(outputs, result as Output | Output[]);
-    route = route.kind === "guard" && !result ? route.otherwise : route.next;
+    route = sideAfter(route.kind, result) === "next" ? route.next : route.otherwise;
   }
-  return route && { snapshot: { ...route.snapshot, context: args.context }, outputs, hops: route.hops };
+  return route && { state: route.state, context: args.context, outputs, hops: route.hops };
 }
 
-/** Runs one chart. Its answers are always those of `begin` and `interpret`. */
-export class Driver {
-  private readonly chart: AnyStateMachine;
-  private readonly routes = new Map<string, Route>();
-  private first?: AnyMachineSnapshot;
+/** One state of one chart, with the routes that are known to lead from it. */
+export class ChartState {
+  readonly path: string;
+  readonly isFinal: boolean;
+  /** XState's snapshot of this state, without a context. */
+  readonly snapshot: AnyMachineSnapshot;
+  readonly #routes = new Map<string, Route>();
+  readonly #siblings: Map<string, ChartState>;
 
-  constructor(chart: AnyStateMachine) {
-    const { guards, actions } = chart.implementations;
-    this.chart = chart.provide({
-      guards: mapParts(guards, (guard) => noted("guard", guard)),
-      actions: mapParts(actions, notedAction),
-    });
+  constructor(snapshot: AnyMachineSnapshot, siblings: Map<string, ChartState> = new Map()) {
+    this.path = pathOf(snapshot);
+    this.isFinal = snapshot.status === "done";
+    this.snapshot = { ...snapshot, context: undefined };
+    this.#siblings = siblings.set(this.path, this);
   }
 
-  /** No chart does anything before its first event. */
-  begin(input: unknown): AnyMachineSnapshot {
-    const { context } = this.chart.config;
-    this.first ??= begin(this.chart, input);
-    return { ...this.first, context: typeof context === "function" ? context({ input }) : context };
+  /** Gives what `transition` gives. */
+  drive(context: object, event: ChartEvent): Driven {
+    return follow(this.#routes.get(event.type), context, event) ?? this.#explore(context, event);
   }
 
-  drive(before: AnyMachineSnapshot, event: ChartEvent): Driven {
-    const key = `${stateOf(before)} ${event.type}`;
-    const known = this.routes.get(key);
-    const followed = follow(known, before.context, event);
-    if (followed) return followed;
-
+  #explore(context: object, event: ChartEvent): Driven {
     const trail: Trail = [];
-    const driven = interpret(before, Object.assign({ trail }, event));
-    const end: Route = { kind: "end", snapshot: { ...driven.snapshot, context: undefined }, hops: driven.hops };
-    this.routes.set(key, joined(known, trail, end));
-    return driven;
+    const { snapshot, outputs, hops } = transition({ ...this.snapshot, context }, Object.assign({ trail }, event));
+    const state = this.#siblings.get(pathOf(snapshot)) ?? new ChartState(snapshot, this.#siblings);
+    this.#routes.set(event.type, joined(this.#routes.get(event.type), trail, { kind: "end", state, hops }));
+    return { state, context: snapshot.context, outputs, hops };
   }
+}
+
+const initialStates: Partial<Record<ChartName, ChartState>> = {};
+
+/** No chart does anything before its first event, so each always begins in the same state. */
+export function start(chart: ChartName, input: unknown): Position {
+  const { context } = CHARTS[chart].config;
+  initialStates[chart] ??= new ChartState(initialSnapshot(withTrail(CHARTS[chart]), input));
+  return { state: initialStates[chart], context: typeof context === "function" ? context({ input }) : context };
 }

@@ -1,17 +1,14 @@
-import type { AnyMachineSnapshot } from "xstate";
-import type { ChartName } from "../events/actor-names.ts";
 import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
 import type { LogRecord, Move } from "../events/records.ts";
-import { driverOf } from "./charts.ts";
-import type { Hop } from "./interpret.ts";
+import { type Position, start } from "./drive.ts";
 import type { ChartEvent, Output } from "./kit.ts";
 import type { SessionContext } from "./session.ts";
 import type { Signal } from "./signals.ts";
+import type { Hop } from "./transition.ts";
 
-export interface LiveChart {
-  readonly snapshot: AnyMachineSnapshot;
+export interface LiveChart extends Position {
   readonly parent?: string;
   /** The id of the effect whose outcome this chart waits for. */
   readonly awaited?: number;
@@ -37,7 +34,7 @@ export interface Step {
 export type Stamped = Pick<LogRecord, "seq" | "at" | "event">;
 
 export const CLOSED: Charts = {
-  live: new Map([["session", { snapshot: driverOf("session").begin(undefined) }]]),
+  live: new Map([["session", start("session", undefined)]]),
   counts: {},
 };
 
@@ -66,8 +63,8 @@ class Stepper {
   }
 
   private setAwaited(actor: string, awaited: number | undefined): void {
-    const { snapshot, parent } = this.live.get(actor) as LiveChart;
-    this.live.set(actor, { snapshot, parent, awaited });
+    const { state, context, parent } = this.live.get(actor) as LiveChart;
+    this.live.set(actor, { state, context, parent, awaited });
   }
 
   release(actor: string): void {
@@ -80,17 +77,19 @@ class Stepper {
   private deliver(actor: string, event: Event | Signal): void {
     const chart = this.live.get(actor);
     if (!chart) return;
-    const { policy, queue } = (this.live.get("session") as LiveChart).snapshot.context as SessionContext;
+    const { policy, queue } = (this.live.get("session") as LiveChart).context as SessionContext;
     const world = { self: actor, seq: this.stamp.seq, at: this.stamp.at, policy, queue };
-    const told = Object.assign({ world }, event) as ChartEvent;
-    const { snapshot, outputs, hops } = driverOf(chart.snapshot.machine.id as ChartName).drive(chart.snapshot, told);
-    this.live.set(actor, { snapshot, parent: chart.parent, awaited: chart.awaited });
+    const { state, context, outputs, hops } = chart.state.drive(
+      chart.context,
+      Object.assign({ world }, event) as ChartEvent,
+    );
+    this.live.set(actor, { state, context, parent: chart.parent, awaited: chart.awaited });
     for (const hop of hops) {
       this.result.hops.push({ actor, from: hop.from, to: hop.to, edge: hop.edge });
       if (hop.edge.target) this.result.moves.push([actor, hop.from, hop.to]);
     }
     for (const output of outputs) this.collect(actor, chart, output);
-    if (snapshot.status !== "done") return;
+    if (!state.isFinal) return;
     this.release(actor);
     this.live.delete(actor);
   }
@@ -114,7 +113,8 @@ class Stepper {
       case "spawn": {
         if (!output.actor) this.counts[output.chart] = (this.counts[output.chart] ?? 0) + 1;
         const child = output.actor ?? `${output.chart}:${this.counts[output.chart]}`;
-        this.live.set(child, { snapshot: driverOf(output.chart).begin(output.input), parent: actor });
+        const { state, context } = start(output.chart, output.input);
+        this.live.set(child, { state, context, parent: actor, awaited: undefined });
         if (output.begins) this.mail.push([child, { type: "begin" }]);
         break;
       }

@@ -1,5 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
+import { dequal } from "dequal/lite";
+import { klona } from "klona/json";
 import { messageOf } from "../events/errors.ts";
+import { problemsOf } from "./arguments/problems.ts";
 import type { Tool } from "./tool.ts";
 
 type Arguments = Record<string, unknown>;
@@ -9,7 +11,6 @@ type Described = Pick<Tool, "name" | "parameters" | "prepareArguments">;
 const MAX_PROBLEMS = 8;
 
 export async function validateArguments(tool: Described, args: unknown): Promise<CheckedArguments> {
-  const { problemsOf } = await import("./arguments/problems.ts");
   const problems = await problemsOf(tool.parameters, args);
   if (problems.length === 0) return { args: args as Arguments };
   const list = [...new Set(problems)].slice(0, MAX_PROBLEMS).map((problem) => `\n- ${problem}`);
@@ -21,8 +22,8 @@ export async function prepareArguments(tool: Described, raw: Arguments): Promise
   let args: unknown = raw;
   if (tool.prepareArguments) {
     try {
-      const prepared = tool.prepareArguments(structuredClone(raw));
-      if (!isDeepStrictEqual(prepared, raw)) args = prepared;
+      const prepared = tool.prepareArguments(klona(raw));
+      if (!dequal(prepared, raw)) args = prepared;
     } catch (error) {
       return { error: `Invalid arguments for ${tool.name}: ${messageOf(error)}` };
     }

@@ -87,7 +87,7 @@ function inputOf(run: Run, hook: HookName): Fields {
     case "shouldStopAfterTurn":
       return { ...lastExchange(messagesOf(state.branch)), entries: [] };
     case "beforeSettle": {
-      const trace = session.charts.live.get(effect.actor)?.snapshot.context as TraceContext | undefined;
+      const trace = session.charts.live.get(effect.actor)?.context as TraceContext | undefined;
       return { outcome: trace?.ending?.outcome ?? "completed", entries: [] };
     }
     case "beforeCompaction": {

@@ -7,7 +7,6 @@ import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
 import type { ApprovalRequest, CompactionResult, PublicEvent } from "../../events/public.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { clampThinking } from "../../events/thinking.ts";
-import { stateOf } from "../../machines/interpret.ts";
 import { hasRequestsIn } from "../../machines/queue.ts";
 import { entriesOf } from "../../projections/branch.ts";
 import { messagesOf } from "../../projections/conversation.ts";
@@ -141,7 +140,7 @@ export class Session {
 
   /** The state of each live chart, parents first, such as `{ "turn:4": "runningTools.executing" }`. */
   get charts(): Record<string, string> {
-    return Object.fromEntries([...this.actor.charts.live].map(([actor, { snapshot }]) => [actor, stateOf(snapshot)]));
+    return Object.fromEntries([...this.actor.charts.live].map(([actor, { state }]) => [actor, state.path]));
   }
 
   get isRunning(): boolean {

@@ -39,8 +39,7 @@ export class Keyring {
   }
 
   envOf(provider: string): Env {
-    const own = this.stored().get(provider)?.env;
-    return own ? { ...this.#env, ...own } : this.#env;
+    return this.#envWith(this.stored().get(provider));
   }
 
   sourceOf(provider: Provider): Source | undefined {
@@ -54,19 +53,19 @@ export class Keyring {
     provider: Provider,
     model: KnownModel,
     minLifetimeMs?: number,
-  ): Promise<{ source: Source; key?: string }> {
-    const env = this.envOf(provider.id);
-    const origin = originOf(addressOf(model, env));
-    const source = await this.#sourceFor(provider, origin, env);
+  ): Promise<{ source: Source; key?: string; env: Env; baseUrl: string }> {
+    const stored = this.stored().get(provider.id);
+    const env = this.#envWith(stored);
+    const baseUrl = addressOf(model, env);
+    const origin = originOf(baseUrl);
+    const source = await this.#sourceFor(provider, stored, origin, env);
     const key = await this.#keyFrom(source, provider, { env, origin, minLifetimeMs });
     this.secrets.add(key);
-    return { source, key };
+    return { source, key, env, baseUrl };
   }
 
   async accessTo(provider: Provider, model: KnownModel): Promise<Access> {
-    const env = this.envOf(provider.id);
-    const baseUrl = addressOf(model, env);
-    const { source, key: apiKey } = await this.credentialFor(provider, model);
+    const { source, key: apiKey, env, baseUrl } = await this.credentialFor(provider, model);
     const headers = await headersOf(provider, model, baseUrl, env);
     this.secrets.addNamed(Object.entries(headers));
 
@@ -79,8 +78,11 @@ export class Keyring {
     return isBearer ? { ...access, apiKey, keyKind: "bearer" } : { ...access, apiKey };
   }
 
-  async #sourceFor(provider: Provider, origin: string, env: Env): Promise<Source> {
-    const stored = this.stored().get(provider.id);
+  #envWith(stored: Credential | undefined): Env {
+    return stored?.env ? { ...this.#env, ...stored.env } : this.#env;
+  }
+
+  async #sourceFor(provider: Provider, stored: Credential | undefined, origin: string, env: Env): Promise<Source> {
     const origins = stored && originsOf(provider, stored);
     const isForeign = origins && !origins.includes(origin);
     const source = sourceOf(provider, env, this.#runtimeKeys.get(provider.id), isForeign ? undefined : stored);

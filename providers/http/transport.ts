@@ -58,8 +58,8 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseStart(_: unknown, status: number, received: Record<string, string | string[] | undefined>): void {
     if (status < 200) return;
-    const headers = Object.entries(received).map(([name, value]) => [name, [value].flat().join(", ")]);
-    this.#resolve({ status, headers: Object.fromEntries(headers), body: this.#body() });
+    for (const name in received) if (Array.isArray(received[name])) received[name] = received[name].join(", ");
+    this.#resolve({ status, headers: received as Record<string, string>, body: this.#body() });
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
@@ -118,7 +118,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 }
 
 export function httpUrl(address: string | URL): URL {
-  const url = URL.parse(String(address));
+  const url = typeof address === "string" ? URL.parse(address) : address;
   if (url?.protocol === "http:" || url?.protocol === "https:") return url;
   throw new UserError(`"${String(address).replace(/\?.*|[^/]*@/g, "")}" is not an http:// or https:// address.`);
 }

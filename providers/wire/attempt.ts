@@ -14,9 +14,14 @@ const MAX_ERROR_BYTES = 16 * 1024;
 const LINGER_MS = 100;
 
 function headersOf(...layers: (Target["headers"] | undefined)[]): Record<string, string> {
-  const all = layers.flatMap((layer) => Object.entries(layer ?? {}));
-  const merged = new Map(all.map(([name, value]) => [name.toLowerCase(), value]));
-  return Object.fromEntries([...merged].flatMap(([name, value]) => (value ? [[name, String(value).trim()]] : [])));
+  const merged: Record<string, string> = {};
+  for (const layer of layers) {
+    for (const name in layer) {
+      if (layer[name]) merged[name.toLowerCase()] = String(layer[name]).trim();
+      else delete merged[name.toLowerCase()];
+    }
+  }
+  return merged;
 }
 
 /** Services quote the key that they refuse, and failures are written to the log. */

@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Log } from "../../cli/inspector/model/log.ts";
 import { Recording } from "../../cli/inspector/model/recording.ts";
-import { stateOf } from "../../machines/interpret.ts";
 import { eventLine } from "../../projections/inspect/headline.ts";
 import { treeRows } from "../../projections/inspect/tree-rows.ts";
 import { scenarios, simulate } from "../testing/index.ts";
@@ -41,7 +40,7 @@ test("a seek to any record finds what a replay from the start finds", async () =
         changes.at(-1)!.after.totals,
       ]);
       expect(stepped!.step!.effects).toEqual(step!.effects);
-      for (const [actor, path] of positions) expect(stateOf(step!.charts.live.get(actor)!.snapshot)).toBe(path);
+      for (const [actor, path] of positions) expect(step!.charts.live.get(actor)!.state.path).toBe(path);
       if (request) expect(JSON.stringify(recording.requests.report(index)!.request)).toBe(JSON.stringify(request));
     }
   });

@@ -5,7 +5,6 @@ import { describe, expect, test } from "vitest";
 import { chartOf } from "../../events/actor-names.ts";
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import { CHART_NAMES, describeChart } from "../../machines/describe.ts";
-import { stateOf } from "../../machines/interpret.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type * as Testing from "../testing/index.ts";
 
@@ -77,8 +76,8 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
     const property = fc.asyncProperty(scenarios(), async (scenario) => {
       const { replayed } = await simulate(scenario);
       coverage.add(replayed);
-      for (const [actor, { snapshot }] of replayed.flatMap(({ step }) => [...(step?.charts.live ?? [])])) {
-        const state = `${chartOf(actor)}.${stateOf(snapshot)}`;
+      for (const [actor, chart] of replayed.flatMap(({ step }) => [...(step?.charts.live ?? [])])) {
+        const state = `${chartOf(actor)}.${chart.state.path}`;
         ways.set(state, (ways.get(state) ?? new Map()).set(scenario, replayed.length + 1000 * scenario.faults.length));
       }
     });

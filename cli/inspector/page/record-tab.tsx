@@ -62,10 +62,10 @@ function effectsOf({ effects, cancellations }: Step, event: Event): Entry[] {
 }
 
 function contextChanges({ before, step }: Stepped): Entry[] {
-  return [...(step?.charts.live ?? [])].flatMap(([actor, { snapshot }]): Entry[] => {
-    const earlier = before.live.get(actor)?.snapshot.context;
-    if (!earlier) return [[actor, <Json key={actor} value={{ "starts with": snapshot.context }} depth={9} />]];
-    return valueChanges(earlier, snapshot.context).map(({ path, before, after }) => [
+  return [...(step?.charts.live ?? [])].flatMap(([actor, { context }]): Entry[] => {
+    const earlier = before.live.get(actor)?.context;
+    if (!earlier) return [[actor, <Json key={actor} value={{ "starts with": context }} depth={9} />]];
+    return valueChanges(earlier, context).map(({ path, before, after }) => [
       actor,
       <span key={path} class="change">
         {path} <del>{brief(before)}</del> → <ins>{brief(after)}</ins>

@@ -2,7 +2,6 @@ import { describeDivergence, Replay, type Replayed } from "../../../actors/repla
 import { NO_USAGE, textResult } from "../../../events/content.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
-import { stateOf } from "../../../machines/interpret.ts";
 import { type Branch, entriesOf } from "../../../projections/branch.ts";
 import { aboutCall } from "../../../projections/public-events.ts";
 import type { SessionState } from "../../../projections/state.ts";
@@ -83,7 +82,7 @@ export class Reel {
       event: record.event.type,
       turn: state.activity.counts.turn ?? 0,
       view,
-      charts: Object.fromEntries([...charts.live].map(([actor, { snapshot }]) => [actor, stateOf(snapshot)])),
+      charts: Object.fromEntries([...charts.live].map(([actor, { state }]) => [actor, state.path])),
       branch: state.branch,
       usage: state.totals.usage,
       cwd: state.cwd,

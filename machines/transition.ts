@@ -15,14 +15,8 @@ export interface Hop {
   edge: AnyTransitionDefinition;
 }
 
-export interface Driven {
-  snapshot: AnyMachineSnapshot;
-  outputs: Output[];
-  hops: readonly Hop[];
-}
-
 /** The active state as a path, such as `calling.streaming`. No chart has parallel regions. */
-export function stateOf(snapshot: AnyMachineSnapshot): string {
+export function pathOf(snapshot: AnyMachineSnapshot): string {
   let path = "";
   let value: StateValue = snapshot.value;
   while (typeof value !== "string") {
@@ -48,21 +42,24 @@ function inertScope(outputs: Output[], onMicrostep: (microstep: InspectedMicrost
   return { self: {}, system: { _sendInspectionEvent: onMicrostep }, actionExecutor } as unknown as AnyActorScope;
 }
 
-export function begin(chart: AnyStateMachine, input: unknown): AnyMachineSnapshot {
+export function initialSnapshot(chart: AnyStateMachine, input: unknown): AnyMachineSnapshot {
   return chart.getInitialSnapshot(
     inertScope([], () => {}),
     input,
   );
 }
 
-/** One pure transition of one chart, through all its transient states, as XState works it out. */
-export function interpret(before: AnyMachineSnapshot, event: ChartEvent): Driven {
+/** One pure transition of one chart, through all its transient states. */
+export function transition(
+  before: AnyMachineSnapshot,
+  event: ChartEvent,
+): { snapshot: AnyMachineSnapshot; outputs: Output[]; hops: Hop[] } {
   const outputs: Output[] = [];
   const hops: Hop[] = [];
-  let from = stateOf(before);
+  let from = pathOf(before);
   const scope = inertScope(outputs, ({ snapshot, _transitions: [edge] }) => {
     if (!edge) return;
-    const to = stateOf(snapshot as AnyMachineSnapshot);
+    const to = pathOf(snapshot as AnyMachineSnapshot);
     hops.push({ from, to, edge });
     from = to;
   });
