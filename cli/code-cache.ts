@@ -34,11 +34,14 @@ function writeCache(path: string, data: Buffer): void {
 
 function saveCaches(): void {
   try {
+    // A run that needed a new chunk has probably used more of the others too.
+    const brokeNewGround = loaded.some(({ cachedBytes }) => !cachedBytes);
+    if (!brokeNewGround && process.uptime() < LONG_RUN_SECONDS) return;
     for (const { path, script, cachedBytes } of loaded) {
-      const data = cachedBytes && process.uptime() < LONG_RUN_SECONDS ? undefined : script.createCachedData();
-      if (data && data.length > cachedBytes * 1.05) writeCache(path, data);
+      const data = script.createCachedData();
+      if (data.length > cachedBytes * 1.01) writeCache(path, data);
     }
-    if (loaded.every(({ cachedBytes }) => cachedBytes)) return;
+    if (!brokeNewGround) return;
     for (const path of readdirSync(folder).map((name) => join(folder, name))) {
       if (statSync(path).mtimeMs < Date.now() - UNUSED_AFTER_MS) rmSync(path);
     }

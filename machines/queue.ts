@@ -17,6 +17,7 @@ export function hasRequestsIn(queue: readonly Queued[]): boolean {
 
 /** The messages that enter before the next model call, oldest first. A follow-up waits until nothing else is owed. */
 export function dueMessages({ queue, policy }: World, owesReply: boolean): number[] {
+  if (!queue.length) return [];
   const prompts = inLanes(queue, "prompt");
   const asking = [...prompts, ...next(queue, "steer", policy.steeringMode)];
   if (!owesReply && !asking.length) asking.push(...next(queue, "followUp", policy.followUpMode));

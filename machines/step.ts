@@ -45,7 +45,7 @@ class Stepper {
   readonly live: Map<string, LiveChart>;
   readonly result: Step;
   private readonly counts: Record<string, number>;
-  private readonly mail: [string, Event | Signal][] = [];
+  private readonly mail: { actor: string; event: Event | Signal }[] = [];
   private readonly stamp: Stamped;
 
   constructor({ live, counts }: Charts, stamp: Stamped) {
@@ -58,8 +58,8 @@ class Stepper {
 
   /** Gives an event to these charts, then passes signals around until none is left. */
   run(actors: Iterable<string>, event: Event): void {
-    for (const actor of actors) this.mail.push([actor, event]);
-    for (const [actor, next] of this.mail) this.deliver(actor, next);
+    for (const actor of actors) this.mail.push({ actor, event });
+    for (const letter of this.mail) this.deliver(letter.actor, letter.event);
   }
 
   private setAwaited(actor: string, awaited: number | undefined): void {
@@ -115,11 +115,11 @@ class Stepper {
         const child = output.actor ?? `${output.chart}:${this.counts[output.chart]}`;
         const { state, context } = start(output.chart, output.input);
         this.live.set(child, { state, context, parent: actor, awaited: undefined });
-        if (output.begins) this.mail.push([child, { type: "begin" }]);
+        if (output.begins) this.mail.push({ actor: child, event: { type: "begin" } });
         break;
       }
       case "tell":
-        this.mail.push([output.actor ?? (parent as string), output.signal]);
+        this.mail.push({ actor: output.actor ?? (parent as string), event: output.signal });
         break;
     }
   }

@@ -10,6 +10,7 @@ import type { Branch } from "./branch.ts";
  */
 export function lostFacts({ turn, queue }: Activity, branch: Branch, event: Event): Fact[] {
   if (event.type !== "request.built" && event.type !== "message.queued") return [];
+  if (!queue.length && (event.type === "message.queued" || turn?.actor === event.actor)) return [];
   const idsIn = (...lanes: string[]): number[] => queue.flatMap(({ id, lane }) => (lanes.includes(lane) ? [id] : []));
   const prompts = idsIn("prompt");
   const startsTurn = event.type === "request.built" && chartOf(event.actor) === "turn";

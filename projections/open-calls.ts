@@ -24,17 +24,15 @@ export interface OpenCall extends Readonly<CrashedCall> {
 /** A batch, in call order. An actor's name is its way in: `tool:7.0.1` is `calls[0].made[1]`. */
 export type OpenCalls = readonly (OpenCall | null)[];
 
-function wayTo(actor: string): number[] {
-  const way: number[] = [];
-  for (let dot = actor.indexOf("."); dot >= 0; dot = actor.indexOf(".", dot + 1))
-    way.push(Number.parseInt(actor.slice(dot + 1), 10));
-  return way;
+function indexAfter(actor: string, dot: number): number {
+  return Number.parseInt(actor.slice(dot + 1), 10);
 }
 
-export function callAt(calls: OpenCalls, actor: string | undefined): OpenCall | undefined {
-  let found: OpenCall | null | undefined;
-  for (const index of wayTo(actor ?? "")) found = (found === undefined ? calls : found?.made)?.[index] ?? null;
-  return found && found.actor === actor ? found : undefined;
+/** `dot` is where the rest of the way begins in the actor's name. */
+export function callAt(calls: OpenCalls, actor: string = "", dot: number = actor.indexOf(".")): OpenCall | undefined {
+  const open = dot < 0 ? undefined : calls[indexAfter(actor, dot)];
+  if (!open) return undefined;
+  return open.actor === actor ? open : callAt(open.made, actor, actor.indexOf(".", dot + 1));
 }
 
 /** Each call, followed by those that it has made. */
@@ -46,9 +44,11 @@ export function opened(call: ToolCall, actor: string, parent?: string): OpenCall
   return { actor, call, args: call.arguments, parent, made: [], stage: "proposed", readOnly: false };
 }
 
-function replaced(calls: OpenCalls, [index = 0, ...rest]: number[], next: OpenCall | null): OpenCalls {
-  const above = calls[index] as OpenCall;
-  return calls.with(index, rest.length ? { ...above, made: replaced(above.made, rest, next) } : next);
+function replaced(calls: OpenCalls, actor: string, next: OpenCall | null, dot: number = actor.indexOf(".")): OpenCalls {
+  const index = indexAfter(actor, dot);
+  const open = calls[index] as OpenCall;
+  if (open.actor === actor) return calls.with(index, next);
+  return calls.with(index, { ...open, made: replaced(open.made, actor, next, actor.indexOf(".", dot + 1)) });
 }
 
 function afterVerdict({ args, result }: OpenCall, { hook, verdict }: EventOf<"hook.answered">): Partial<OpenCall> {
@@ -105,5 +105,5 @@ export function applyToCalls(calls: OpenCalls, actor: string, happening: Happeni
   const open = callAt(calls, happening.type === "file.saved" ? actor.split(".", 2).join(".") : actor);
   const change = open && changeOf(open, happening);
   if (!change) return calls;
-  return replaced(calls, wayTo(open.actor), change.stage === "answered" && open.parent ? null : { ...open, ...change });
+  return replaced(calls, open.actor, change.stage === "answered" && open.parent ? null : { ...open, ...change });
 }

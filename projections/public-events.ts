@@ -8,7 +8,7 @@ import type { ApprovalRequest, CompactionResult, PublicEvent } from "../events/p
 import type { Activity } from "./activity.ts";
 import { isFailedReply } from "./branch.ts";
 import { messageOfEntry } from "./messages.ts";
-import { callActorOf, callAt } from "./open-calls.ts";
+import { callActorOf, callAt, type OpenCall } from "./open-calls.ts";
 import { toPiEntry } from "./pi-entries.ts";
 import type { Change, SessionState } from "./state.ts";
 import { contextTokens } from "./tokens.ts";
@@ -32,20 +32,19 @@ export function queuedTexts({ queue }: Activity, wanted: Lane): string[] {
   );
 }
 
+type CallNames = Pick<ApprovalRequest, "toolCallId" | "toolName" | "parentToolCallId">;
+
 /** How public events name a call. */
-export function aboutCall(
-  { calls }: Activity,
-  actor: string,
-): Pick<ApprovalRequest, "toolCallId" | "toolName" | "parentToolCallId"> | undefined {
-  const open = callAt(calls, actor);
-  const parentToolCallId = callAt(calls, open?.parent)?.call.id;
-  return open && { toolCallId: open.call.id, toolName: open.call.name, ...(parentToolCallId && { parentToolCallId }) };
+export function namesOf({ calls }: Activity, { call, parent }: OpenCall): CallNames {
+  const names = { toolCallId: call.id, toolName: call.name };
+  const parentToolCallId = callAt(calls, parent)?.call.id;
+  return parentToolCallId ? { ...names, parentToolCallId } : names;
 }
 
 export function approvalOf(activity: Activity, actor: string): ApprovalRequest | undefined {
-  const { isAsking, judgement, args = {} } = callAt(activity.calls, actor) ?? {};
-  const about = aboutCall(activity, actor);
-  return isAsking && judgement && about ? { call: actor, ...about, args, ...judgement } : undefined;
+  const open = callAt(activity.calls, actor);
+  if (!open?.isAsking || !open.judgement) return undefined;
+  return { call: actor, ...namesOf(activity, open), args: open.args, ...open.judgement };
 }
 
 export function compactionResultOf(entry: EntryOf<"compaction">, { branch }: SessionState): CompactionResult {
@@ -225,18 +224,23 @@ export class PublicEvents {
     const actor = callActorOf(happening);
     if (!actor) return;
     const open = callAt(after.activity.calls, actor);
-    const about = aboutCall(after.activity, actor);
-    if (!open || !about) return;
+    if (!open) return;
     if (callAt(before.activity.calls, actor)?.isAsking && !open.isAsking)
       this.emit({ type: "approval_end", call: actor });
     if (happening.type === "tool.admitted")
-      this.emit({ type: "tool_execution_start", ...about, args: open.call.arguments });
+      this.emit({ type: "tool_execution_start", ...namesOf(after.activity, open), args: open.call.arguments });
     const approval = happening.type === "tool.asked" && approvalOf(after.activity, actor);
     if (approval) this.emit({ type: "approval_request", ...approval });
     if (happening.type === "tool.ended" && open.result) {
       const { isError = false, details = {}, ...rest } = open.result;
       const result = { ...rest, details };
-      this.emit({ type: "tool_execution_end", ...about, result, isError, durationMs: open.durationMs });
+      this.emit({
+        type: "tool_execution_end",
+        ...namesOf(after.activity, open),
+        result,
+        isError,
+        durationMs: open.durationMs,
+      });
     }
   }
 

@@ -74,7 +74,7 @@ export function applyRecord(
   const changes: Change[] = [];
   let after: SessionState = { ...state, seq, at, cwd: event.type === "session.opened" ? event.cwd : state.cwd };
   let nth = 0;
-  for (const happening of [...lostFacts(state.activity, state.branch, event), event, ...facts]) {
+  for (const happening of (lostFacts(state.activity, state.branch, event) as Happening[]).concat(event, facts)) {
     const before = after;
     const added: Entry[] = [];
     for (const draft of draftsOf(before.activity, before.branch, happening, at)) {

@@ -149,9 +149,9 @@ export class ModelRegistry implements ModelSource {
   /** The address is always the one that is configured now: a spec may come from a stranger's log. */
   async accessTo(model: ModelSpec): Promise<Access> {
     const provider = this.#provider(model.provider);
-    const namesakes = (await this.#catalogue.modelsOf(provider)).filter(({ id }) => id === model.id);
     const known =
-      namesakes.find(({ api }) => api === model.api) ?? (await this.#catalogue.unlisted(provider, model.id, model.api));
+      (await this.#catalogue.listed(provider, model.id, model.api)) ??
+      (await this.#catalogue.unlisted(provider, model.id, model.api));
     if (!known) throw new UserError(`The provider ${provider.id} has no model "${model.id}".`);
     return this.#keyring.accessTo(provider, known);
   }

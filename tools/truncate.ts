@@ -85,7 +85,7 @@ function describe(all: Buffer, kept: Buffer, maxLines: number, maxBytes: number)
 /** Keeps the first whole lines that fit, or else the start of the first line. */
 export function truncateHead(text: string, { maxLines = MAX_LINES, maxBytes = MAX_BYTES }: Limits = {}): Truncation {
   const all = Buffer.from(text);
-  let end = 0;
+  let end = all.length <= maxBytes && countLines(all) <= maxLines ? all.length : 0;
   for (let lines = 0; lines < maxLines && end < all.length; lines++) {
     const next = all.indexOf(NEWLINE, end) + 1 || all.length;
     if (next > maxBytes) break;

@@ -41,10 +41,12 @@ async function buildWithPayloadHooks(run: Run): Promise<Report> {
   return report;
 }
 
+export function payloadIsHooked({ host }: Run, piece: [number, number] | undefined): boolean {
+  return !piece && host.hooks().some((party) => party.transformPayload);
+}
+
 export function buildRequest(run: Run, piece: [number, number] | undefined): Report | Promise<Report> {
-  return !piece && run.host.hooks().some((party) => party.transformPayload)
-    ? buildWithPayloadHooks(run)
-    : build(run, piece);
+  return payloadIsHooked(run, piece) ? buildWithPayloadHooks(run) : build(run, piece);
 }
 
 function watchers(parties: readonly HookSet[]): Partial<StreamOptions> {

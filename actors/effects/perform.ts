@@ -3,7 +3,7 @@ import { measureContext, planSummary } from "../../projections/compaction.ts";
 import { modelOf } from "../../projections/request.ts";
 import { askHook } from "./ask-hook.ts";
 import type { Report, Run } from "./effect.ts";
-import { buildRequest, callModel, chooseFallback } from "./model-call.ts";
+import { buildRequest, callModel, chooseFallback, payloadIsHooked } from "./model-call.ts";
 import { judgeCall, prepareCall, runTool } from "./tool-call.ts";
 
 function wait({ effect, host, signal }: Run<EffectOf<"wait">>): Promise<Report> {
@@ -17,6 +17,11 @@ async function restore({ host, session }: Run, toId: string | null): Promise<Rep
   const { restoreFiles } = await import("../undo/restore.ts");
   const { left, entered } = session.tree().between(session.state.branch.leafId, toId);
   return { type: "files.restored", ...(await restoreFiles(left, entered, host.blobs, host.files)) };
+}
+
+export function onlyReadsState(run: Run): boolean {
+  const { effect } = run;
+  return effect.type === "measureContext" || (effect.type === "buildRequest" && !payloadIsHooked(run, effect.piece));
 }
 
 /**

@@ -1,5 +1,6 @@
 import { type AnyActorRef, createActor, fromCallback } from "xstate";
 import type { Cancellation, Effect } from "../../events/effects.ts";
+import { onlyReadsState } from "./perform.ts";
 import { RunningEffect, type Surroundings } from "./running-effect.ts";
 
 type Order = { type: "flush" } | { type: "hurry"; graceMs: number };
@@ -36,8 +37,8 @@ export class Effects {
     if (!slot || !this.isDue(effect)) return;
 
     const running = new RunningEffect(effect, this.shared);
-    // Measuring only reads the state, and is over before an actor could hear an order.
-    if (effect.type === "measureContext") running.work();
+    // It would be over before an actor could hear an order.
+    if (onlyReadsState(running)) running.work();
     else {
       slot.actor = createActor(effectLogic, { input: running });
       slot.actor.start();

@@ -6,7 +6,7 @@ import type { ToolResult } from "../../events/messages.ts";
 import { REFUSALS } from "../../machines/refusals.ts";
 import { messagesOf } from "../../projections/conversation.ts";
 import { callAt, type OpenCall } from "../../projections/open-calls.ts";
-import { aboutCall } from "../../projections/public-events.ts";
+import { namesOf } from "../../projections/public-events.ts";
 import { prepareArguments, validateArguments } from "../../tools/arguments.ts";
 import { fitImages } from "../../tools/images.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
@@ -67,8 +67,8 @@ function progressOf(run: Run): ToolContext["progress"] {
   };
   return (partial) => {
     const open = callAt(session.state.activity.calls, effect.actor);
-    const about = aboutCall(session.state.activity, effect.actor);
-    if (open?.stage !== "launched" || !about) return;
+    if (open?.stage !== "launched") return;
+    const about = namesOf(session.state.activity, open);
     latest = maskSecrets(partial, host.models.secrets());
     session.publish({ type: "tool_execution_update", ...about, args: open.call.arguments, partialResult: latest });
     run.flushSoon();

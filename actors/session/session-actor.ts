@@ -3,13 +3,14 @@ import { errorResult } from "../../events/content.ts";
 import type { Effect } from "../../events/effects.ts";
 import { messageOf, UserError } from "../../events/errors.ts";
 import type { Event } from "../../events/events.ts";
+import type { Fact } from "../../events/facts.ts";
 import { jsonWithinLimits } from "../../events/json-limits.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import type { Policy } from "../../events/policy.ts";
 import type { PublicEvent } from "../../events/public.ts";
 import type { LogRecord } from "../../events/records.ts";
 import { REFUSALS } from "../../machines/refusals.ts";
-import { type Charts, CLOSED, step } from "../../machines/step.ts";
+import { type Charts, CLOSED, type Step, step } from "../../machines/step.ts";
 import { unfinishedOf } from "../../projections/activity.ts";
 import { callAt } from "../../projections/open-calls.ts";
 import { PublicEvents } from "../../projections/public-events.ts";
@@ -26,12 +27,16 @@ import { Barrier } from "./barrier.ts";
 function mayHoldCredentials(event: Event): boolean {
   return (
     !/^(model|session|policy|fallback)\./.test(event.type) &&
+    !(event.type === "tool.prepared" && !event.args) &&
     !(event.type === "entry.appended" && event.entry.type === "model")
   );
 }
 
 /** These come with every turn and hold nothing from outside, so there is nothing to copy or to check. */
 const OWN_WORK: ReadonlySet<Event["type"]> = new Set(["context.measured", "request.built", "model.started"]);
+
+/** The facts after which a snapshot may be due. */
+const ENDINGS: ReadonlySet<Fact["type"]> = new Set(["trace.settled", "turn.ended", "summary.ended", "tree.moved"]);
 
 const MAX_EVENT_BYTES = MAX_LINE_BYTES / 2;
 
@@ -125,38 +130,30 @@ export class SessionActor implements SessionView {
     const stepped = step(this.charts, stamp);
     if (!stepped) return undefined;
 
-    const { moves, facts, effects, cancellations } = stepped;
+    const { moves, facts, effects } = stepped;
+    const decisions = facts.map(({ type }) => type);
     const record: LogRecord = { seq: stamp.seq, at: stamp.at, event, moves, facts: facts.length ? facts : undefined };
     // The tree is read from the log, which must not hold this record yet.
-    if (facts.some(({ type }) => type === "tree.moved") || event.type === "entry.imported") this.tree();
+    if (decisions.includes("tree.moved") || event.type === "entry.imported") this.tree();
     const decided = JSON.stringify({ moves, facts: record.facts }).slice(1);
     this.save(() => this.journal.append(record, `{"seq":${stamp.seq},"at":${stamp.at},"event":${text},${decided}`));
 
     const { state, changes } = applyRecord(this.state, record, () => this.tree());
-    [this.state, this.charts, this.isHalted] = [state, stepped.charts, false];
-    for (const { added } of changes) for (const entry of added) this.wholeTree?.add(entry);
-    const settles = facts.some(({ type }) => type === "trace.settled");
+    this.state = state;
+    this.charts = stepped.charts;
+    this.isHalted = false;
+    if (this.wholeTree) for (const { added } of changes) for (const entry of added) this.wholeTree.add(entry);
+    const settles = decisions.includes("trace.settled");
     // What a person typed is worth a sync of its own.
     if (settles || event.type === "message.queued") this.save(() => this.journal.sync());
-    if (
-      settles ||
-      facts.some(({ type }) => type === "turn.ended" || type === "summary.ended" || type === "tree.moved")
-    ) {
-      this.journal.checkpoint(state);
-    }
+    if (decisions.some((type) => ENDINGS.has(type))) this.journal.checkpoint(state);
 
     this.barrier.push({ record, events: this.publicEvents.of(changes), proceed: () => this.proceed(changes, effects) });
     // Starting to stop something may send events of its own, so it comes last.
-    const [stops, hurries] = [true, false].map((isStop) =>
-      cancellations.filter(({ graceMs }) => (graceMs === undefined) === isStop),
-    );
-    for (const cancellation of stops ?? []) this.effects.cancel(cancellation);
-    for (const effect of effects)
-      if (this.charts.live.get(effect.actor)?.awaited === effect.id) this.effects.expect(effect);
-    for (const cancellation of hurries ?? []) this.effects.cancel(cancellation);
+    this.redirectEffects(stepped);
     const { traceAbort } = this;
     if (settles) this.traceAbort = undefined;
-    if (facts.findLast(({ type }) => type.startsWith("trace.s") && type !== "trace.settling")?.type === "trace.started")
+    if (decisions.lastIndexOf("trace.started") > decisions.lastIndexOf("trace.settled"))
       this.traceAbort = new AbortController();
     this.wake(changes, true);
     if (event.type === "abort.requested") traceAbort?.abort();
@@ -222,6 +219,13 @@ export class SessionActor implements SessionView {
     return { event, text };
   }
 
+  private redirectEffects({ effects, cancellations }: Step): void {
+    for (const cancellation of cancellations) if (cancellation.graceMs === undefined) this.effects.cancel(cancellation);
+    for (const effect of effects)
+      if (this.charts.live.get(effect.actor)?.awaited === effect.id) this.effects.expect(effect);
+    for (const cancellation of cancellations) if (cancellation.graceMs !== undefined) this.effects.cancel(cancellation);
+  }
+
   private proceed(changes: readonly Change[], effects: readonly Effect[]): void {
     try {
       for (const effect of effects) {
@@ -243,7 +247,12 @@ export class SessionActor implements SessionView {
       if (this.subscriberError && !isEager) waiter.reject(this.subscriberError.error);
       else waiter.resolve(change);
     }
-    if (!isEager && ![...this.waiters].some((waiter) => !waiter.isEager)) this.subscriberError = undefined;
+    if (this.subscriberError && !isEager && !this.isAwaited()) this.subscriberError = undefined;
+  }
+
+  /** Whether a command is waiting, which a subscriber's failure can be reported to. */
+  private isAwaited(): boolean {
+    return [...this.waiters].some((waiter) => !waiter.isEager);
   }
 
   private save(write: () => void): void {
@@ -272,7 +281,7 @@ export class SessionActor implements SessionView {
 
   private subscriberFailed(error: unknown): void {
     const failure = `A subscriber failed: ${messageOf(error)}`;
-    if ([...this.waiters].some((waiter) => !waiter.isEager)) this.subscriberError ??= { error };
+    if (this.isAwaited()) this.subscriberError ??= { error };
     else process.emitWarning(failure);
     if (this.isIdle) return;
     try {

@@ -83,13 +83,12 @@ export class Catalogue {
   }
 
   async modelsOf(provider: Provider): Promise<KnownModel[]> {
-    let models = this.#models.get(provider.id);
-    if (!models) {
-      models = this.#compose(provider);
-      this.#models.set(provider.id, models);
-      models.catch(() => this.#models.delete(provider.id));
-    }
-    return (await models).map(this.#accountFitting(provider));
+    return (await this.#composed(provider)).map(this.#accountFitting(provider));
+  }
+
+  async listed(provider: Provider, id: string, api: string): Promise<KnownModel | undefined> {
+    const namesakes = (await this.#composed(provider)).filter((model) => model.id === id);
+    return namesakes.map(this.#accountFitting(provider)).find((model) => model.api === api);
   }
 
   /** The model, ready for use. A local server loads it first, as only then is its context window known. */
@@ -107,6 +106,16 @@ export class Catalogue {
     if (!model) return undefined;
     const { deploymentName: _, ...compat } = model.compat ?? {};
     return this.#accountFitting(provider)(withOverrides({ ...model, compat }, provider.configured));
+  }
+
+  #composed(provider: Provider): Promise<KnownModel[]> {
+    let models = this.#models.get(provider.id);
+    if (!models) {
+      models = this.#compose(provider);
+      this.#models.set(provider.id, models);
+      models.catch(() => this.#models.delete(provider.id));
+    }
+    return models;
   }
 
   async #compose(provider: Provider): Promise<KnownModel[]> {

@@ -92,11 +92,12 @@ const HOSTS: [RegExp, Partial<ChatCompat>][] = [
 
 const known = new WeakMap<ModelSpec, ChatCompat>();
 
+function inferred({ provider, baseUrl, id, api }: ModelSpec): object[] {
+  return HOSTS.flatMap(([pattern, compat]) => (pattern.test(`${provider} ${baseUrl} ${id} ${api}`) ? [compat] : []));
+}
+
 /** What the model's own `compat` says, and for the rest what its host is known to need. */
 export function compatOf(model: ModelSpec): ChatCompat {
-  const description = `${model.provider} ${model.baseUrl} ${model.id} ${model.api}`;
-  const inferred = (): object[] => HOSTS.flatMap(([pattern, compat]) => (pattern.test(description) ? [compat] : []));
-  const compat: ChatCompat = known.get(model) ?? Object.assign({}, DEFAULTS, ...inferred(), model.compat);
-  known.set(model, compat);
-  return compat;
+  if (!known.has(model)) known.set(model, Object.assign({}, DEFAULTS, ...inferred(model), model.compat));
+  return known.get(model) as ChatCompat;
 }

@@ -144,7 +144,7 @@ async function headersOf(
   env: Env,
 ): Promise<Record<string, string>> {
   const headers: Record<string, string> = {};
-  const { username, password } = new URL(address);
+  const { username = "", password = "" } = address.includes("@") ? new URL(address) : {};
   if (username || password) {
     const { unescape: decode } = await import("node:querystring");
     headers.authorization = `Basic ${Buffer.from(decode(`${username}:${password}`)).toString("base64")}`;

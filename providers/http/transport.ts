@@ -39,6 +39,8 @@ class Exchange implements Dispatcher.DispatchHandler {
   #ending?: { error?: Error };
   #wake?: () => void;
   #waitingBytes = 0;
+  /** More than one piece has come. */
+  #isTrickling = false;
   #pause?: NodeJS.Timeout;
   readonly #signal?: AbortSignal;
 
@@ -66,7 +68,8 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.#chunks.push(chunk);
     this.#waitingBytes += chunk.length;
     if (this.#pause && this.#waitingBytes < BATCH_BYTES) return;
-    this.#pause ??= setTimeout(this.#endPause, BATCH_MS);
+    if (this.#isTrickling) this.#pause ??= setTimeout(this.#endPause, BATCH_MS);
+    this.#isTrickling = true;
     this.#wake?.();
   }
 

@@ -3,7 +3,7 @@ import { NO_USAGE, textResult } from "../../../events/content.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { type Branch, entriesOf } from "../../../projections/branch.ts";
-import { aboutCall } from "../../../projections/public-events.ts";
+import { callAt } from "../../../projections/open-calls.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import { changeCall } from "../../../projections/view/calls.ts";
 import { foldView } from "../../../projections/view/fold.ts";
@@ -31,7 +31,7 @@ export interface Still {
 function withProgress(view: View, { event, at }: LogRecord, { activity }: SessionState): View {
   if (event.type === "shell.started") return withShellStart(view, event, at);
   if (event.type === "tool.progressed")
-    return changeCall(view, aboutCall(activity, event.actor)?.toolCallId ?? "", () => ({
+    return changeCall(view, callAt(activity.calls, event.actor)?.call.id ?? "", () => ({
       result: textResult(event.tail),
     }));
   if (event.type !== "model.progressed" || event.actor !== activity.turn?.actor) return view;
