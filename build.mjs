@@ -48,7 +48,6 @@ const MAIN_CHUNKS = {
   arguments: "cli/main.ts",
   agent: "cli/modes/print.ts",
   wire: "providers/wire/attempt.ts",
-  terminal: "cli/modes/terminal.ts",
 };
 const groups = Object.entries(MAIN_CHUNKS).map(([name, file], index) => ({
   name,

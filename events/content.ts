@@ -42,7 +42,10 @@ export function errorResult(text: string): ToolResult {
 /** The text blocks of some content, joined. */
 export function textOf(content: string | Content | AssistantMessage["content"]): string {
   if (typeof content === "string") return content;
-  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+  let text: string | undefined;
+  for (const block of content)
+    if (block.type === "text") text = text === undefined ? block.text : `${text}\n${block.text}`;
+  return text ?? "";
 }
 
 /** What a message says, whatever its role. */

@@ -23,10 +23,13 @@ function noted(kind: Call["kind"], part: Part): Part {
 
 function asFunction(assignment: Part | Record<string, unknown>): Part {
   if (typeof assignment === "function") return assignment;
-  const fields = Object.entries(assignment);
+
   return (args) => {
     const changes: Record<string, unknown> = {};
-    for (const [name, value] of fields) changes[name] = typeof value === "function" ? value(args) : value;
+    for (const name in assignment) {
+      const value = assignment[name];
+      changes[name] = typeof value === "function" ? value(args) : value;
+    }
     return changes;
   };
 }

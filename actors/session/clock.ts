@@ -11,7 +11,15 @@ export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
 export const realClock: Clock = {
   now: Date.now,
   after(delayMs: number, run: () => void): () => void {
-    const timer = setTimeout(run, Math.min(delayMs, LONGEST_TIMER_MS));
-    return () => clearTimeout(timer);
+    let timer: NodeJS.Timeout | undefined;
+    let isCancelled = false;
+    // Most deadlines are cancelled before the work at hand is done, and so never need a timer.
+    process.nextTick(() => {
+      if (!isCancelled) timer = setTimeout(run, Math.min(delayMs, LONGEST_TIMER_MS));
+    });
+    return (): void => {
+      isCancelled = true;
+      clearTimeout(timer);
+    };
   },
 };

@@ -57,9 +57,8 @@ export class Keyring {
     const stored = this.stored().get(provider.id);
     const env = this.#envWith(stored);
     const baseUrl = addressOf(model, env);
-    const origin = originOf(baseUrl);
-    const source = await this.#sourceFor(provider, stored, origin, env);
-    const key = await this.#keyFrom(source, provider, { env, origin, minLifetimeMs });
+    const source = await this.#sourceFor(provider, stored, baseUrl, env);
+    const key = await this.#keyFrom(source, provider, { env, address: baseUrl, minLifetimeMs });
     this.secrets.add(key);
     return { source, key, env, baseUrl };
   }
@@ -82,13 +81,13 @@ export class Keyring {
     return stored?.env ? { ...this.#env, ...stored.env } : this.#env;
   }
 
-  async #sourceFor(provider: Provider, stored: Credential | undefined, origin: string, env: Env): Promise<Source> {
+  async #sourceFor(provider: Provider, stored: Credential | undefined, address: string, env: Env): Promise<Source> {
     const origins = stored && originsOf(provider, stored);
-    const isForeign = origins && !origins.includes(origin);
+    const isForeign = origins && !origins.includes(originOf(address));
     const source = sourceOf(provider, env, this.#runtimeKeys.get(provider.id), isForeign ? undefined : stored);
     if (isForeign && (!source || source.kind === "keyless") && !provider.builtIn?.local)
       throw new UserError(
-        `The saved login for ${provider.id} is for ${origins.join(", ")}, so it is not sent to ${origin}. To log in there, run: reprise auth login ${provider.id}`,
+        `The saved login for ${provider.id} is for ${origins.join(", ")}, so it is not sent to ${originOf(address)}. To log in there, run: reprise auth login ${provider.id}`,
       );
     if (source) return source;
 

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { messageOf, UserError } from "../../events/errors.ts";
 import type { Provider } from "../catalogue/provider.ts";
+import { originOf } from "./address.ts";
 import type { AuthFile, OAuthCredential } from "./auth-file.ts";
 import { chatGptFlow } from "./chatgpt.ts";
 import type { Env } from "./config-value.ts";
@@ -12,8 +13,8 @@ const REFRESH_TIMEOUT_MS = 30_000;
 
 export interface TokenNeed {
   env: Env;
-  /** The host that the token is about to be sent to. */
-  origin: string;
+  /** Where the token is about to be sent. */
+  address: string;
   minLifetimeMs?: number;
 }
 
@@ -26,7 +27,8 @@ export function flowOf(file: AuthFile, provider: Provider, env: Env): OAuthFlow 
 
 /** A token that is still valid. A refresh token works once, so one process spends it and the others read the result. */
 export async function accessToken(file: AuthFile, provider: Provider, need: TokenNeed): Promise<string> {
-  const { env, origin, minLifetimeMs = MARGIN_MS } = need;
+  const { env, minLifetimeMs = MARGIN_MS } = need;
+  const origin = originOf(need.address);
   const flow = flowOf(file, provider, env);
   const seen = file.current().get(provider.id) as OAuthCredential;
   if (seen.expires - Date.now() > minLifetimeMs) return flow.getApiKey(seen);

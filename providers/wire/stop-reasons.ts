@@ -15,8 +15,11 @@ const WORDS: Partial<Record<Ending, string>> = {
   signature: "missing_thought_signature",
 };
 
+const ENDINGS = new Map(
+  Object.entries(WORDS).flatMap(([ending, words]) => words.split(" ").map((word) => [word, ending as Ending])),
+);
+
 /** What a service's reason for stopping means. One that is not known is no success. */
 export function endingOf(reason: string): Ending {
-  const endings = Object.keys(WORDS) as Ending[];
-  return endings.find((ending) => WORDS[ending]?.split(" ").includes(reason.toLowerCase())) ?? "fatal";
+  return ENDINGS.get(reason.toLowerCase()) ?? "fatal";
 }
