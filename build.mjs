@@ -48,6 +48,7 @@ const MAIN_CHUNKS = {
   arguments: "cli/main.ts",
   agent: "cli/modes/print.ts",
   wire: "providers/wire/attempt.ts",
+  read: "tools/read/read.ts",
 };
 const groups = Object.entries(MAIN_CHUNKS).map(([name, file], index) => ({
   name,

@@ -1,40 +1,22 @@
 import type { TObject, TSchema } from "@sinclair/typebox";
-import { type TypeCheck, TypeCompiler } from "@sinclair/typebox/compiler";
-import { Check } from "@sinclair/typebox/value";
 import { schemaFault } from "./config-text.ts";
 import { Event } from "./events.ts";
 import { FactBody } from "./facts.ts";
 import type { LogRecord } from "./records.ts";
+import { conforms } from "./schema-check.ts";
 
-/** Compiling a schema costs as much as this many checks, which a short run never makes. */
-const CHECKS_BEFORE_COMPILING = 20;
-
-type FaultFinder = (value: unknown) => string | undefined;
-
-function faultFinder(schema: TSchema): FaultFinder {
-  let checks = 0;
-  let compiled: TypeCheck<TSchema> | undefined;
-  return (value) => {
-    if (++checks === CHECKS_BEFORE_COMPILING) compiled = TypeCompiler.Compile(schema);
-    return (compiled ? compiled.Check(value) : Check(schema, value))
-      ? undefined
-      : (schemaFault(schema, value)?.message ?? "it is malformed");
-  };
-}
-
-function byTag(members: readonly TObject[]): Map<unknown, FaultFinder> {
-  return new Map(members.map((member) => [member.properties.type?.const, faultFinder(member)]));
+function byTag(members: readonly TObject[]): Map<unknown, TSchema> {
+  return new Map(members.map((member) => [member.properties.type?.const, member]));
 }
 
 const EVENTS = byTag(Event.anyOf);
 const FACTS = byTag(FactBody.anyOf);
 
-function faultIn(finders: Map<unknown, FaultFinder>, value: unknown): string | undefined {
+function faultIn(schemas: Map<unknown, TSchema>, value: unknown): string | undefined {
   const type = (value as { type?: unknown } | null | undefined)?.type;
-  const find = finders.get(type);
-  if (!find) return `the type ${JSON.stringify(type)} is unknown`;
-  const fault = find(value);
-  return fault && `${type}: ${fault}`;
+  const schema = schemas.get(type);
+  if (!schema) return `the type ${JSON.stringify(type)} is unknown`;
+  return conforms(schema, value) ? undefined : `${type}: ${schemaFault(schema, value)?.message ?? "it is malformed"}`;
 }
 
 /** Says what is wrong with an event, if anything. Events are checked when they are written and when they are read. */

@@ -1,13 +1,13 @@
 import { Kind, type TSchema } from "@sinclair/typebox";
-import { Check } from "@sinclair/typebox/value";
 import { isRecord } from "../../events/json.ts";
+import { conforms } from "../../events/schema-check.ts";
 
 /** What is wrong with some arguments, each problem opening with its field. */
 export async function problemsOf(schema: TSchema, args: unknown): Promise<string[]> {
   if (!isRecord(args)) return ["arguments: expected an object"];
   if (Kind in schema) {
     try {
-      return Check(schema, args) ? [] : (await import("./typebox-problems.ts")).typeBoxProblems(schema, args);
+      return conforms(schema, args) ? [] : (await import("./typebox-problems.ts")).typeBoxProblems(schema, args);
     } catch {
       // TypeBox throws at parts that it did not build, such as `Type.Unsafe`. They are still JSON Schema.
     }
