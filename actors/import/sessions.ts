@@ -46,6 +46,12 @@ function write(session: ReadSession, target: string, mtime: Date, secrets: reado
   }
 }
 
+/** A later write may get the same time as the source by chance, but it sets both of the file's times at once. */
+function isAsImported(target: string, sourceTime: Date): boolean {
+  const { mtime, ctime } = statSync(target);
+  return mtime.getTime() === sourceTime.getTime() && ctime > mtime;
+}
+
 function importSession(path: string, { store, secrets, report }: Destination): Fate {
   const skip = (why: string): Fate => {
     report.skipped(path, why);
@@ -56,7 +62,7 @@ function importSession(path: string, { store, secrets, report }: Destination): F
   const target = pathFor(store, { ...header, format: "reprise" });
   const { mtime } = statSync(path);
   const isThere = existsSync(target);
-  if (isThere && statSync(target).mtime.getTime() === mtime.getTime()) return "there already";
+  if (isThere && isAsImported(target, mtime)) return "there already";
 
   const session = readSession(path);
   const entries = session.tree.entries();

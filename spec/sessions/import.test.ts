@@ -1,4 +1,13 @@
-import { appendFileSync, lstatSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  appendFileSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listSessions } from "../../actors/sessions/list.ts";
@@ -83,6 +92,9 @@ test("what reprise has stays, and a session that Pi added to is updated unless i
   expect(await count()).toEqual([3]);
   await home.converse(["here"], { continue: true });
   grow("e4", "e3");
+  // File times are coarse, so two writes in a row often get the same.
+  const { mtime } = statSync((await listSessions(home.store, home.cwd))[0]!.path);
+  utimesSync(source, mtime, mtime);
   expect((await home.run(["import"])).stdout).toContain("gone on both in Pi and here");
   expect(await count()).toEqual([5]);
 });
