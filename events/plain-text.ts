@@ -6,10 +6,15 @@ const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
  * but newline and tab, so that a sequence split between two pieces is harmless too.
  */
 export function plainText(text: string): string {
-  return text.replace(SEQUENCES, "").replace(CONTROLS, "");
+  return text.search(CONTROLS) < 0 ? text : text.replace(SEQUENCES, "").replace(CONTROLS, "");
 }
 
-/** Text that stays text in XML or HTML, between tags or between double quotes. */
+/** Text that stays text in XML or HTML, between tags. */
+export function escapeText(text: string): string {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+/** The same, also between double quotes. */
 export function escapeMarkup(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;");
+  return escapeText(text).replaceAll('"', "&quot;");
 }

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { messageOf } from "../../events/errors.ts";
 import { realPath } from "../config/files.ts";
 import { isInside } from "../config/paths.ts";
-import { eachInTurn } from "../sessions/folder-cache.ts";
+import { eachInTurn } from "../session/in-turn.ts";
 import type { Route } from "./report.ts";
 
 /** The files and links at or below a path, from Pi's directory. Links are not followed. */

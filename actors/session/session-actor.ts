@@ -14,7 +14,7 @@ import { type Charts, CLOSED, type Step, step } from "../../machines/step.ts";
 import { unfinishedOf } from "../../projections/activity.ts";
 import { callAt } from "../../projections/open-calls.ts";
 import { PublicEvents } from "../../projections/public-events.ts";
-import { applyRecord, type Change, foldLog, type SessionState } from "../../projections/state.ts";
+import { applyRecord, type Change, type SessionState } from "../../projections/state.ts";
 import type { Tree } from "../../projections/tree.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
 import type { Host, SessionView } from "../effects/effect.ts";
@@ -22,6 +22,7 @@ import { Effects } from "../effects/runner.ts";
 import type { Journal } from "../journal/journal.ts";
 import { MAX_LINE_BYTES } from "../journal/lines.ts";
 import { Barrier } from "./barrier.ts";
+import { WholeTree } from "./whole-tree.ts";
 
 /** A model's own words and its description are left as they are: a made-up key may well be one of their words. */
 function mayHoldCredentials(event: Event): boolean {
@@ -59,6 +60,7 @@ export class SessionActor implements SessionView {
   /** Fires when the trace under way is aborted, before any subscriber hears of it. */
   traceAbort?: AbortController;
   readonly journal: Journal;
+  readonly wholeTree: WholeTree;
   readonly barrier: Barrier = new Barrier((error) => this.subscriberFailed(error));
   /** What was wrong with the log. */
   readonly warnings: readonly string[];
@@ -66,7 +68,6 @@ export class SessionActor implements SessionView {
   private readonly effects: Effects;
   private readonly publicEvents = new PublicEvents();
   private readonly waiters = new Set<Waiter>();
-  private wholeTree?: Tree;
   /** An append failed. The next command takes the log up again, as a new process would after a crash. */
   private isHalted = false;
   private subscriberError?: { error: unknown };
@@ -74,7 +75,10 @@ export class SessionActor implements SessionView {
   constructor(journal: Journal, host: Host) {
     this.journal = journal;
     this.host = host;
-    ({ state: this.state, tree: this.wholeTree, warnings: this.warnings } = journal.load());
+    const { state, tree, warnings } = journal.load();
+    this.state = state;
+    this.warnings = warnings;
+    this.wholeTree = new WholeTree(journal, tree);
     this.effects = new Effects({ host, session: this, send: (event: Event): boolean => this.post(event) });
   }
 
@@ -142,7 +146,7 @@ export class SessionActor implements SessionView {
     this.state = state;
     this.charts = stepped.charts;
     this.isHalted = false;
-    if (this.wholeTree) for (const { added } of changes) for (const entry of added) this.wholeTree.add(entry);
+    this.wholeTree.note(record, changes);
     const settles = decisions.includes("trace.settled");
     // What a person typed is worth a sync of its own.
     if (settles || event.type === "message.queued") this.save(() => this.journal.sync());
@@ -162,8 +166,7 @@ export class SessionActor implements SessionView {
 
   /** Every entry of the session. The first call reads the whole log. */
   tree(): Tree {
-    this.wholeTree ??= foldLog(this.journal.header, this.journal.records()).tree;
-    return this.wholeTree;
+    return this.wholeTree.get();
   }
 
   publish(event: PublicEvent): void {
@@ -196,6 +199,7 @@ export class SessionActor implements SessionView {
   /** Stops every effect and writes no more. What is still open then is recovered like a crash. */
   stop(): void {
     this.effects.flush();
+    this.wholeTree.stopReading();
     this.abandon(new UserError("The session was closed."));
     this.isHalted = false;
     this.journal.checkpoint(this.state);

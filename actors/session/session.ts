@@ -186,6 +186,11 @@ export class Session {
     return this.actor.tree();
   }
 
+  /** Does the reading for `tree()` without holding up the process. */
+  prepareTree(): Promise<void> {
+    return this.actor.wholeTree.prepare();
+  }
+
   /** The log so far, to fold a projection of your own. `onRecord` gives the rest. */
   records(): Iterable<LogRecord> {
     return this.actor.journal.records();

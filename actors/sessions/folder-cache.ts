@@ -1,9 +1,7 @@
 import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
 import { PRIVATE_FILE, sidecarBytes, sidecarValue } from "../journal/disk.ts";
-
-const BREATH_MS = 30;
+import { eachInTurn } from "../session/in-turn.ts";
 
 /** Something that is worked out from each log, and kept beside the logs in one file a folder. */
 export interface CachedScan<Value> {
@@ -34,17 +32,6 @@ function save<Value>(kind: CacheFile, folder: string, kept: Kept<Value>[]): void
     renameSync(temporary, join(folder, kind.file));
   } catch {
     rmSync(temporary, { force: true });
-  }
-}
-
-/** Goes through a long list without freezing a screen. */
-export async function eachInTurn<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {
-  let due = performance.now() + BREATH_MS;
-  for (const item of items) {
-    visit(item);
-    if (performance.now() < due) continue;
-    await breathe();
-    due = performance.now() + BREATH_MS;
   }
 }
 

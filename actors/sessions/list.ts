@@ -3,7 +3,8 @@ import type { Header, LogRecord } from "../../events/records.ts";
 import { applyOverview, OVERVIEW_LINE, type Overview, saidIn } from "../../projections/overview.ts";
 import { linesOf } from "../journal/lines.ts";
 import { headerIn } from "../journal/reader.ts";
-import { type CachedScan, eachInTurn, scanLogs } from "./folder-cache.ts";
+import { eachInTurn } from "../session/in-turn.ts";
+import { type CachedScan, scanLogs } from "./folder-cache.ts";
 import { logsIn, type SessionStore } from "./locate.ts";
 import { withFile } from "./with-file.ts";
 

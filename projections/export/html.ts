@@ -1,6 +1,6 @@
 import { Marked, type Tokens } from "marked";
 import type { Content } from "../../events/messages.ts";
-import { escapeMarkup, plainText } from "../../events/plain-text.ts";
+import { escapeMarkup, escapeText, plainText } from "../../events/plain-text.ts";
 import { STYLE } from "./html-style.ts";
 import { type CallPassage, type Exported, type Passage, readingOf, timeOf } from "./passages.ts";
 import { proseTokens } from "./prose.ts";
@@ -40,7 +40,7 @@ function prose(text: string): string {
 }
 
 function preformatted(text: string, language?: string): string {
-  const html = escaped(text.trimEnd());
+  const html = escapeText(plainText(text.trimEnd()));
   const marked = (line: string): string => (line.startsWith("+") ? `<ins>${line}</ins>` : `<del>${line}</del>`);
   return `<pre>${language === "diff" ? html.replace(/^[-+].*/gm, marked) : html}</pre>`;
 }

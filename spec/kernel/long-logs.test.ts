@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
-import { describe, expect, test } from "vitest";
+import { setImmediate } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DONE, entryOf, makeProject, sdk } from "../support/project.ts";
 
 const LONG = "long ".repeat(20_000);
@@ -61,6 +62,34 @@ async function logWith(entries: object[]) {
   return project;
 }
 const said = (block: object) => ({ type: "message", message: { role: "user", content: [block], timestamp: 1 } });
+
+test("a tree that is read in slices misses nothing that is written meanwhile, and a close ends the reading", async () => {
+  const project = await logWith(Array.from({ length: 2000 }, (_, n) => said({ type: "text", text: `${n}` })));
+  const snapshotting = await project.open({ continue: true });
+  await snapshotting.session.prompt("Two");
+  await snapshotting.agent.close();
+  // Each record seems to take a millisecond, so the reading has many slices on any machine.
+  let now = performance.now();
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now++);
+  onTestFinished(() => clock.mockRestore());
+
+  const closing = await project.open({ continue: true });
+  const abandoned = closing.session.prepareTree();
+  await setImmediate();
+  await closing.agent.close();
+  await abandoned;
+
+  const { session } = await project.open({ continue: true });
+  let isRead = false;
+  const reading = session.prepareTree().then(() => (isRead = true));
+  await setImmediate();
+  session.setName("Meanwhile");
+  expect(isRead).toBe(false);
+  await reading;
+  const path = session.tree().pathTo(session.state.branch.leafId);
+  expect(path.at(-1)).toMatchObject({ type: "name", name: "Meanwhile" });
+  expect(path.filter(({ type }) => type === "message")).toHaveLength(2004);
+});
 
 test("a session of 150,000 entries goes on, and moves back to its start", async () => {
   const project = await logWith(

@@ -1,10 +1,13 @@
+import { setImmediate } from "node:timers/promises";
 import type { Moved, MoveOptions } from "../../../actors/session/moves.ts";
 import { targetAt } from "../../../actors/session/moves.ts";
 import { messageText } from "../../../events/content.ts";
 import type { Entry } from "../../../events/entries.ts";
 import { UserError } from "../../../events/errors.ts";
 import { plural } from "../../../events/wording.ts";
+import { entriesOf } from "../../../projections/branch.ts";
 import { fileHistories } from "../../../projections/file-changes.ts";
+import { Tree } from "../../../projections/tree.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
 import { shortPath } from "../transcript/format.ts";
@@ -68,30 +71,52 @@ async function askAboutMove(
   return options.withFiles === undefined ? undefined : options;
 }
 
-async function browseTree(app: App): Promise<void> {
+/** The part of the branch that is in memory. */
+function latestPart({ session }: App): Tree {
+  const tree = new Tree();
+  for (const entry of entriesOf(session.state.branch)) tree.add(entry);
+  return tree;
+}
+
+/** A long log takes a second or so to read, so the picker opens on the latest part and gets the rest when it can. */
+async function pickEntry(app: App): Promise<Entry | undefined> {
   const { session, stage, agent } = app;
-  if (session.state.totals.messages === 0) throw new UserError("This session has no messages yet.");
-  const { TreePicker, isConversation } = await import("../pickers/tree.ts");
-  const tree = session.tree();
+  const { TreePicker } = await import("../pickers/tree.ts");
+  const reading = session.prepareTree();
+  const isRead = await Promise.race([reading.then(() => true), setImmediate(false)]);
+  let tree = isRead ? session.tree() : latestPart(app);
+  const { leafId } = session.state.branch;
   const labelOf = (id: string): string | undefined => tree.labelOf(id)?.label;
   const editLabel = ({ id }: Entry): Promise<void> =>
     stage.attempt(async () => {
       const label = await askLine(stage.layers, { title: "Label", text: labelOf(id), placeholder: "Empty for none" });
+      await reading;
       if (label !== undefined) session.setLabel(id, label.trim() || undefined);
     });
-  const entry = await stage.layers.open<Entry>(
-    (done) =>
-      new TreePicker({
-        entries: tree.entries(),
-        leafId: session.state.branch.leafId,
-        filter: agent.settings.current.treeFilterMode ?? "default",
-        labelOf,
-        editLabel,
-        copy: (text): void => stage.copy(text),
-        done,
-      }),
-  );
+  return stage.layers.open<Entry>((done) => {
+    const filter = agent.settings.current.treeFilterMode ?? "default";
+    const picker = new TreePicker({ leafId, filter, labelOf, editLabel, copy: (text): void => stage.copy(text), done });
+    picker.show(isRead ? tree.entries() : tree.pathTo(leafId), isRead);
+    if (isRead) return picker;
+    void stage.attempt(async () => {
+      await reading;
+      if (!session.actor.isOpen) return;
+      tree = session.tree();
+      picker.show(tree.entries(), true);
+      stage.requestRender();
+    });
+    return picker;
+  });
+}
+
+async function browseTree(app: App): Promise<void> {
+  const { session, stage } = app;
+  if (session.state.totals.messages === 0) throw new UserError("This session has no messages yet.");
+  const entry = await pickEntry(app);
   if (!entry) return;
+  const { isConversation } = await import("../pickers/tree.ts");
+  await session.prepareTree();
+  const tree = session.tree();
   const { toId } = targetAt(entry);
   const { left, entered } = tree.between(session.state.branch.leafId, toId);
   if (entered.length === 0 && !left.some(isConversation)) return stage.flash("You are there already");
@@ -108,6 +133,7 @@ async function browseTree(app: App): Promise<void> {
 
 async function fork(app: App): Promise<void> {
   const { session, stage, agent } = app;
+  await session.prepareTree();
   const prompts = session
     .tree()
     .pathTo(session.state.branch.leafId)

@@ -24,8 +24,6 @@ const FILTERS: Record<Filter, string> = {
 const PREVIEW_CHARS = 400;
 
 export interface TreeOptions {
-  /** Every entry of the session, parents first. */
-  entries: readonly Entry[];
   leafId: string | null;
   filter: Filter;
   labelOf(id: string): string | undefined;
@@ -53,6 +51,8 @@ export class TreePicker implements Focusable {
   readonly #calls = new Map<string, ToolCall>();
   readonly #folded = new Set<string>();
   readonly #searchText = new WeakMap<Entry, string>();
+  #entries: readonly Entry[] = [];
+  #isWhole = false;
   #filter: Filter;
   #showsTimes = false;
   #hereId: string | undefined;
@@ -60,17 +60,14 @@ export class TreePicker implements Focusable {
   constructor(options: TreeOptions) {
     this.#options = options;
     this.#filter = options.filter;
-    for (const entry of options.entries)
-      if (entry.type === "message" && entry.message.role === "assistant")
-        for (const call of toolCallsOf(entry.message)) this.#calls.set(call.id, call);
     this.#picker = new Picker<Row>({
-      title: (): string => ["Session tree", FILTERS[this.#filter]].filter(Boolean).join(" · "),
+      title: (): string =>
+        ["Session tree", FILTERS[this.#filter], !this.#isWhole && "reading the rest…"].filter(Boolean).join(" · "),
       placeholder: "Type to search",
       verb: "go there",
       maxRows: 20,
       items: (query): Row[] => this.#rows(query),
       idOf: ({ node }): string => node.id,
-      start: ({ node }): boolean => node.id === this.#hereId,
       draw: (row, width): string => this.#draw(row, width),
       choose: ({ node }): void => options.done(node),
       cancel: options.done,
@@ -85,6 +82,18 @@ export class TreePicker implements Focusable {
         ["app.tree.filter.all", "everything"],
       ],
     });
+  }
+
+  /** Takes the entries, parents first: of the whole session, or of its latest part while the rest is read. */
+  show(entries: readonly Entry[], isWhole: boolean): void {
+    const isFirst = this.#picker.list.selected === undefined;
+    this.#entries = entries;
+    this.#isWhole = isWhole;
+    for (const entry of entries)
+      if (entry.type === "message" && entry.message.role === "assistant")
+        for (const call of toolCallsOf(entry.message)) this.#calls.set(call.id, call);
+    this.#picker.refresh();
+    if (isFirst) this.#picker.select(({ node }) => node.id === this.#hereId);
   }
 
   render(width: number): string[] {
@@ -142,7 +151,7 @@ export class TreePicker implements Focusable {
   }
 
   #rows(query: string): Row[] {
-    const { entries, leafId, labelOf } = this.#options;
+    const { leafId, labelOf } = this.#options;
     const words = query.toLowerCase().split(/\s+/).filter(Boolean);
     const passes: (entry: Entry) => boolean = {
       default: isConversation,
@@ -157,7 +166,7 @@ export class TreePicker implements Focusable {
       return text.includes(word) || (labelOf(entry.id)?.toLowerCase().includes(word) ?? false);
     };
     const shows = (entry: Entry): boolean => passes(entry) && words.every((word) => holds(entry, word));
-    const rows = outline(entries, { leafId, shows, folded: words.length > 0 ? new Set() : this.#folded });
+    const rows = outline(this.#entries, { leafId, shows, folded: words.length > 0 ? new Set() : this.#folded });
     this.#hereId ??= rows.findLast((row) => row.isOnPath)?.node.id;
     return rows;
   }

@@ -35,6 +35,10 @@ export class List<Item> {
     this.index = Math.max(0, Math.min(this.items.length - 1, this.index + count));
   }
 
+  scrollBy(count: number): void {
+    this.#top += count;
+  }
+
   handleInput(data: string): boolean {
     const count = Math.max(1, this.items.length);
     return keybindings.dispatch(data, {

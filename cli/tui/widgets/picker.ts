@@ -66,13 +66,14 @@ export class Picker<Item> implements Focusable {
     if (index >= 0) this.list.index = index;
   }
 
-  /** Asks for the items again, and stays on the same one if it is still there. */
+  /** Asks for the items again, and stays on the same one, in the same row, if it is still there. */
   refresh(): void {
     const { idOf = (item): unknown => item, items } = this.#options;
-    const { selected } = this.list;
+    const { selected, index } = this.list;
     this.list.items = items(this.query);
     this.list.moveBy(0);
     if (selected !== undefined) this.select((item) => idOf(item) === idOf(selected));
+    this.list.scrollBy(this.list.index - index);
   }
 
   handleInput(data: string): void {
