@@ -49,6 +49,18 @@ test("the list shows the models that have credentials, as inert text, and can be
   expect(await box.run(["models", "opus"])).toMatchObject({ code: 1, stderr: expect.stringContaining("--all") });
 });
 
+test("a refresh goes through the proxy in the user's settings", async () => {
+  const site = await serve(() => ({ anthropic: { models: {} } }));
+  const proxy = await serve(() => ({ anthropic: { models: {} } }));
+  await home({ "settings.json": { httpProxy: proxy.url } }).run([
+    "models",
+    "refresh",
+    "--from",
+    `${site.url}/api.json`,
+  ]);
+  expect([proxy.seen.map(({ path }) => path), site.seen]).toEqual([[`${site.url}/api.json`], []]);
+});
+
 test("a refresh updates prices and adds models, but takes no address and survives a bad answer", async () => {
   const box = home({}, { ANTHROPIC_API_KEY: "key" });
   const { model: opus } = await (await box.open()).resolve({ pattern: "opus" });

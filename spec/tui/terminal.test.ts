@@ -23,6 +23,17 @@ test.each([
   expect(readFileSync(logs()[0]!, "utf8")).toMatch(/Half a thought[\s\S]*"aborted"/);
 });
 
+test("a hangup ends reprise although an extension never finishes its shutdown", async () => {
+  const { open, write } = await desk();
+  write(
+    "stuck.ts",
+    'export default (pi) => pi.on("session_shutdown", () => new Promise(() => setInterval(() => {}, 99)));',
+  );
+  const terminal = await open(["-e", "stuck.ts"]);
+  process.kill(terminal.pid, "SIGHUP");
+  expect(await terminal.exited()).toBe(129);
+});
+
 test("closing the terminal saves the turn and ends the process", async () => {
   const { open, logs } = await desk([HANGING]);
   const terminal = await open();
