@@ -1,6 +1,7 @@
 // Bundles reprise into dist/. `--if-stale` skips a bundle that is newer than its sources; `--types` adds declarations.
 import { execSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { maxHeaderSize } from "node:http";
 import { basename, join, resolve } from "node:path";
 
 import { slimBlessed } from "./cli/tui/bundle-blessed.mjs";
@@ -21,14 +22,18 @@ const entries = (kind) =>
     sources.filter((file) => file.endsWith(`.${kind}.ts`)).map((file) => [basename(file, ".ts"), file]),
   );
 
-/** undici's client loads its HTTP/2 and form-data code at once, which takes 10 ms. reprise uses neither. */
+/**
+ * undici's client loads its HTTP/2 and form-data code at once, and all of `node:http` for one number. That takes 13 ms,
+ * and reprise uses none of it.
+ */
 const slimUndici = {
   name: "slim-undici",
   resolveId: {
-    filter: { id: /client-h2\.js$|web\/fetch\/body\.js$/ },
-    handler: (_, importer) => (/dispatcher[\\/]client(-h1)?\.js$/.test(importer) ? "\0unused" : null),
+    filter: { id: /client-h2\.js$|web\/fetch\/body\.js$|^node:http$/ },
+    handler: (_, importer) =>
+      /undici[\\/]lib[\\/](dispatcher[\\/]client(-h1)?|core[\\/]util)\.js$/.test(importer) ? "\0unused" : null,
   },
-  load: { filter: { id: /^\0unused$/ }, handler: () => "module.exports = {};" },
+  load: { filter: { id: /^\0unused$/ }, handler: () => `module.exports = { maxHeaderSize: ${maxHeaderSize} };` },
   transform: {
     filter: { id: /dispatcher[\\/]client-h1\.js$/ },
     handler(code) {
@@ -103,6 +108,7 @@ async function bundle() {
     plugins: [viteImportGlobPlugin({ root: process.cwd() }), slimBlessed, slimUndici],
     output: {
       format: "cjs",
+      charset: "ascii",
       entryFileNames: "[name].cjs",
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,

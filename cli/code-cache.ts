@@ -10,6 +10,9 @@ import { crc32 } from "node:zlib";
 const LONG_RUN_SECONDS = 3;
 const UNUSED_AFTER_MS = 30 * 24 * 3600 * 1000;
 
+const OPENING = Buffer.from("(function(exports,require,module,__filename,__dirname){");
+const CLOSING = Buffer.from("\n})");
+
 const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "reprise", "code");
 const loaded: { path: string; script: Script; cachedBytes: number }[] = [];
 
@@ -64,7 +67,8 @@ export function loadChunk(id: string): unknown {
   const bytes = readFileSync(filename);
   const path = join(folder, `${id.slice(2)}-${crc32(bytes)}-${process.version}-${process.arch}`);
   const cachedData = readCache(path);
-  const source = `(function(exports,require,module,__filename,__dirname){${bytes}\n})`;
+  // Joined as bytes, because a second copy on the heap brings on a collection of garbage.
+  const source = Buffer.concat([OPENING, bytes, CLOSING]).toString();
   const script = new Script(source, {
     filename,
     cachedData,

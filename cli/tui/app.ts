@@ -20,6 +20,14 @@ import { welcome } from "./welcome.ts";
 
 /** Text that streams reads no better at more than 20 frames a second. */
 const STREAMING_FRAME_MS = 50;
+/** Text that comes several rows at a time is too fast to read, and gets half as many. */
+const RUSH_CHARS = 200;
+
+function frameAfter(event: PublicEvent): number | undefined {
+  if (!event.type.endsWith("_update")) return undefined;
+  const piece = event.type === "message_update" ? event.assistantMessageEvent : undefined;
+  return piece && "delta" in piece && piece.delta.length > RUSH_CHARS ? 2 * STREAMING_FRAME_MS : STREAMING_FRAME_MS;
+}
 
 /** Ties the stage to an agent: events fold into the view, and keys become commands to the session. */
 export class App implements Director {
@@ -151,7 +159,7 @@ export class App implements Director {
   #hear(event: PublicEvent, session: Session): void {
     const { stage } = this;
     stage.view.trigger.happened({ event, at: Date.now() });
-    stage.screen.frames.soon(event.type.endsWith("_update") ? STREAMING_FRAME_MS : undefined);
+    stage.screen.frames.soon(frameAfter(event));
     if (event.type === "tree_moved") stage.open(session.branch);
     else if (event.type === "session_info_changed") this.setTitle(this.#title);
     else if (event.type === "approval_request") this.#approvals.ask(event);

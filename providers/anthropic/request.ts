@@ -3,7 +3,7 @@ import type { ModelRequest, ModelSpec } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { cacheKey } from "../wire/affinity.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
-import { bodyEncoder, type Group } from "../wire/history.ts";
+import { type BodyEncoder, bodyEncoder, type Frame, type Group, type Layout } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
 import { objectSchema } from "../wire/tools.ts";
 import type { Target } from "../wire/translator.ts";
@@ -80,11 +80,11 @@ function items({ messages, model }: Group, marker?: Part): unknown[] {
   return [{ role, content: withMarker(parts, marker) }];
 }
 
-const encode = bodyEncoder({
+const LAYOUT: Layout = {
   field: "messages",
   images: { types: COMMON_IMAGE_TYPES, maxImageSize: 5 * MEGABYTE, maxTotalSize: 24 * MEGABYTE, maxCount: 100 },
   items,
-});
+};
 
 function thinkingOf(request: ModelRequest, compat: Compat): ClaudeThinking {
   return claudeThinking(request, {
@@ -93,7 +93,7 @@ function thinkingOf(request: ModelRequest, compat: Compat): ClaudeThinking {
   });
 }
 
-export function body(request: ModelRequest): Uint8Array[] {
+function frameOf(request: ModelRequest): Frame {
   const { model, systemPrompt, cacheRetention } = request;
   const compat = compatOf(model);
   const ttl = cacheRetention === "long" && compat.supportsLongCacheRetention ? "1h" : undefined;
@@ -112,8 +112,10 @@ export function body(request: ModelRequest): Uint8Array[] {
     tools: tools.length > 0 ? withMarker(tools, compat.supportsCacheControlOnTools ? marker : undefined) : undefined,
     system: systemPrompt.trim() ? withMarker([{ type: "text", text: systemPrompt }], marker) : undefined,
   };
-  return encode(request, { fields, marked: marker && ((group) => items(group, marker)) });
+  return { fields, marked: marker && ((group): unknown[] => items(group, marker)) };
 }
+
+export const body: BodyEncoder = bodyEncoder(LAYOUT, frameOf);
 
 export function target(request: ModelRequest, access: Access): Target {
   const compat = compatOf(request.model);

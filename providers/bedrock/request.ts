@@ -1,7 +1,7 @@
 import { textOf } from "../../events/content.ts";
 import type { AssistantMessage, Content, ProviderMessage, ThinkingBlock } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec, ToolSpec } from "../../events/model.ts";
-import { bodyEncoder, type Group } from "../wire/history.ts";
+import { type BodyEncoder, bodyEncoder, type Frame, type Group, type Layout } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
 import { hasToolHistory, objectSchema } from "../wire/tools.ts";
 import { isClaude, takesCachePoints, takesOutputCap, takesResultStatus, thinkingFields } from "./model.ts";
@@ -71,15 +71,15 @@ function turns({ messages, model }: Group, cachePoints: Part[] = []): unknown[] 
   return [{ role: "user", content: [...userParts(messages, model), ...cachePoints] }];
 }
 
-const encode = bodyEncoder({
+const LAYOUT: Layout = {
   field: "messages",
   images: { types: COMMON_IMAGE_TYPES, maxImageSize: 5_000_000, maxTotalSize: 15 * MEGABYTE, maxCount: 20 },
   // Turns must alternate.
   joins: (before, after) => before.role !== "assistant" && after.role !== "assistant",
   items: turns,
-});
+};
 
-export function body(request: ModelRequest): Uint8Array[] {
+function frameOf(request: ModelRequest): Frame {
   const { model, systemPrompt, cacheRetention } = request;
   const isCached = cacheRetention !== "none" && takesCachePoints(model);
   const ttl = cacheRetention === "long" && model.compat?.supportsLongCacheRetention !== false ? "1h" : undefined;
@@ -98,5 +98,7 @@ export function body(request: ModelRequest): Uint8Array[] {
     toolConfig: tools.length > 0 ? { tools } : undefined,
     system: systemPrompt.trim() ? [{ text: systemPrompt }, ...cachePoints] : undefined,
   };
-  return encode(request, { fields, marked: isCached ? (group) => turns(group, cachePoints) : undefined });
+  return { fields, marked: isCached ? (group): unknown[] => turns(group, cachePoints) : undefined };
 }
+
+export const body: BodyEncoder = bodyEncoder(LAYOUT, frameOf);

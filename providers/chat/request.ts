@@ -2,7 +2,7 @@ import type { ModelRequest } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { affinityHeaders, cacheKey } from "../wire/affinity.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
-import { bodyEncoder } from "../wire/history.ts";
+import { bodyEncoder, type Frame } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, MEGABYTE } from "../wire/images.ts";
 import { samplingOf } from "../wire/thinking.ts";
 import { hasToolHistory, objectSchema } from "../wire/tools.ts";
@@ -19,10 +19,13 @@ const AFFINITY_HEADERS: Record<string, string[]> = {
 };
 
 const images = { types: COMMON_IMAGE_TYPES, maxImageSize: 20 * MEGABYTE, maxTotalSize: 24 * MEGABYTE, maxCount: 100 };
-const encode = bodyEncoder({ field: "messages", images, items: chatMessages });
-const encodeForMistral = bodyEncoder({ field: "messages", images: { ...images, maxCount: 8 }, items: chatMessages });
+const encode = bodyEncoder({ field: "messages", images, items: chatMessages }, frameOf);
+const encodeForMistral = bodyEncoder(
+  { field: "messages", images: { ...images, maxCount: 8 }, items: chatMessages },
+  frameOf,
+);
 
-export function body(request: ModelRequest): Uint8Array[] {
+function frameOf(request: ModelRequest): Frame {
   const { model, systemPrompt, cacheRetention } = request;
   const compat = compatOf(model);
   const isLong = cacheRetention === "long" && compat.supportsLongCacheRetention === true;
@@ -52,11 +55,15 @@ export function body(request: ModelRequest): Uint8Array[] {
     ...samplingOf(request),
   };
   const role = model.reasoning && compat.supportsDeveloperRole ? "developer" : "system";
-  return (compat.thinkingFormat === "mistral" ? encodeForMistral : encode)(request, {
+  return {
     fields,
     leading: systemPrompt.trim() ? withMarker([{ role, content: systemPrompt }], marker) : [],
-    marked: marker && ((group) => withMarker(chatMessages(group), marker)),
-  });
+    marked: marker && ((group): unknown[] => withMarker(chatMessages(group), marker)),
+  };
+}
+
+export function body(request: ModelRequest): Uint8Array[] {
+  return compatOf(request.model).thinkingFormat === "mistral" ? encodeForMistral(request) : encode(request);
 }
 
 export function target(request: ModelRequest, access: Access): Target {

@@ -1,7 +1,7 @@
 import { textOf } from "../../events/content.ts";
 import type { AssistantMessage, ImageBlock, ToolResultMessage } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec } from "../../events/model.ts";
-import { bodyEncoder, type Group } from "../wire/history.ts";
+import { type BodyEncoder, bodyEncoder, type Frame, type Group, type Layout } from "../wire/history.ts";
 import { isImage, MEGABYTE } from "../wire/images.ts";
 import { budgetOf, effortOf, isThinking } from "../wire/thinking.ts";
 import { objectSchema } from "../wire/tools.ts";
@@ -101,7 +101,7 @@ function withoutConst(schema: unknown, isListOfNames: boolean = false): unknown 
   return Object.fromEntries(entries);
 }
 
-const encode = bodyEncoder({
+const LAYOUT: Layout = {
   field: "contents",
   images: {
     types: ["image/png", "image/jpeg", "image/webp"],
@@ -110,9 +110,9 @@ const encode = bodyEncoder({
     maxCount: 900,
   },
   items: contents,
-});
+};
 
-export function body(request: ModelRequest): Uint8Array[] {
+function frameOf(request: ModelRequest): Frame {
   const functionDeclarations = request.tools.map((tool) => ({
     name: tool.name,
     description: tool.description,
@@ -123,5 +123,7 @@ export function body(request: ModelRequest): Uint8Array[] {
     systemInstruction: request.systemPrompt.trim() ? { parts: [{ text: request.systemPrompt }] } : undefined,
     tools: functionDeclarations.length > 0 ? [{ functionDeclarations }] : undefined,
   };
-  return encode(request, { fields });
+  return { fields };
 }
+
+export const body: BodyEncoder = bodyEncoder(LAYOUT, frameOf);

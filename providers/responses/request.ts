@@ -3,7 +3,7 @@ import type { ModelRequest, ModelSpec } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { affinityHeaders, cacheKey } from "../wire/affinity.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
-import { bodyEncoder } from "../wire/history.ts";
+import { type BodyEncoder, bodyEncoder, type Frame, type Layout } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, MEGABYTE } from "../wire/images.ts";
 import { effortOf, isThinking, samplingOf } from "../wire/thinking.ts";
 import { objectSchema } from "../wire/tools.ts";
@@ -66,13 +66,13 @@ function cacheFields(request: ModelRequest, compat: Compat): Fields {
   return isLong ? { ...key, prompt_cache_options: { ttl: "30m" } } : key;
 }
 
-const encode = bodyEncoder({
+const LAYOUT: Layout = {
   field: "input",
   images: { types: COMMON_IMAGE_TYPES, maxImageSize: 20 * MEGABYTE, maxTotalSize: 48 * MEGABYTE, maxCount: 500 },
   items: inputItems,
-});
+};
 
-export function body(request: ModelRequest): Uint8Array[] {
+function frameOf(request: ModelRequest): Frame {
   const { model, systemPrompt } = request;
   const compat = compatOf(model);
   const tools = request.tools.map((tool) => ({
@@ -99,8 +99,10 @@ export function body(request: ModelRequest): Uint8Array[] {
     for (const name of REFUSED_ON_A_PLAN) fields[name] = undefined;
     if (tools.length > 0) leading.push({ type: "additional_tools", role: "developer", tools });
   }
-  return encode(request, { fields, leading });
+  return { fields, leading };
 }
+
+export const body: BodyEncoder = bodyEncoder(LAYOUT, frameOf);
 
 export function target(request: ModelRequest, access: Access): Target {
   const { model } = request;

@@ -19,13 +19,24 @@ export interface Layout {
   items(group: Group): unknown[];
 }
 
-export interface BodyOptions {
+/** All that stands around the conversation. Unless a request has no tools, this may not depend on its messages. */
+export interface Frame {
   /** Every field but the list of messages. */
   fields: Record<string, unknown>;
   /** What stands in the list before the conversation. */
   leading?: unknown[];
   /** The items of a group that gets a cache marker, if the request has markers. */
   marked?(group: Group): unknown[];
+}
+
+export type BodyEncoder = (request: ModelRequest) => Uint8Array[];
+
+/** A frame as it is sent, and the request that it was made for. */
+interface Opening {
+  request: ModelRequest;
+  bytes: Buffer;
+  hasLeading: boolean;
+  marked: Frame["marked"];
 }
 
 /** A cache marker finds an earlier entry only within 20 blocks. */
@@ -42,6 +53,7 @@ const listed = (items: unknown[]): string => (items.length === 0 ? "" : `,${JSON
 class Transcript {
   readonly model: ModelSpec;
   messages: ProviderMessage[] = [];
+  opening?: Opening;
   /** The length of the bytes after each message that ends a group. */
   #ends: (number | undefined)[] = [];
   #buffer: Buffer = Buffer.alloc(0);
@@ -85,8 +97,13 @@ function markedEnds(messages: readonly ProviderMessage[]): number[] {
   return reply > 0 && blocks > LOOKBACK_BLOCKS ? [reply, messages.length] : [messages.length];
 }
 
+function hasSameFrame(before: ModelRequest, after: ModelRequest): boolean {
+  const fields = Object.keys({ ...before, ...after }) as (keyof ModelRequest)[];
+  return after.tools.length > 0 && fields.every((field) => field === "messages" || before[field] === after[field]);
+}
+
 /** Makes request bodies for one API. A request that extends the one before encodes only its new messages. */
-export function bodyEncoder(layout: Layout): (request: ModelRequest, options: BodyOptions) => Uint8Array[] {
+export function bodyEncoder(layout: Layout, frameOf: (request: ModelRequest) => Frame): BodyEncoder {
   const transcripts = new WeakMap<ProviderMessage, Transcript>();
   const joins = layout.joins ?? joinsResults;
 
@@ -98,15 +115,26 @@ export function bodyEncoder(layout: Layout): (request: ModelRequest, options: Bo
     return transcript;
   }
 
-  return ({ model, messages: given }, { fields, leading = [], marked }) => {
+  function openingOf(request: ModelRequest, known: Opening | undefined): Opening {
+    if (known && hasSameFrame(known.request, request)) return known;
+    const { fields, leading = [], marked } = frameOf(request);
+    const { [layout.field]: _overridden, ...others } = fields;
+    const text = JSON.stringify({ ...others, [layout.field]: leading }).slice(0, -CLOSING.length);
+    return { request, bytes: Buffer.from(text), hasLeading: leading.length > 0, marked };
+  }
+
+  return (request) => {
+    const { model, messages: given } = request;
     const messages = model.input.includes("image") ? fitImages(given, layout.images) : given;
     const isInsideGroup = (list: readonly ProviderMessage[], at: number): boolean => {
       const [before, after] = [list[at - 1], list[at]];
       return before !== undefined && after !== undefined && joins(before, after);
     };
+    const transcript = transcriptOf(messages[0], model);
+    transcript.opening = openingOf(request, transcript.opening);
+    const { bytes, hasLeading, marked } = transcript.opening;
     const marks = marked ? markedEnds(messages) : [];
     const firstMark = marks[0] ?? Infinity;
-    const transcript = transcriptOf(messages[0], model);
 
     let start = 0;
     const reusable = Math.min(messages.length, firstMark - 1);
@@ -125,10 +153,8 @@ export function bodyEncoder(layout: Layout): (request: ModelRequest, options: Bo
       start = end;
     }
 
-    const { [layout.field]: _overridden, ...others } = fields;
-    const head = JSON.stringify({ ...others, [layout.field]: leading }).slice(0, -CLOSING.length);
     const list = [transcript.bytes, Buffer.from(tail)].filter((part) => part.length > 0);
-    if (leading.length === 0 && list[0]) list[0] = list[0].subarray(",".length);
-    return [Buffer.from(head), ...list, CLOSING];
+    if (!hasLeading && list[0]) list[0] = list[0].subarray(",".length);
+    return [bytes, ...list, CLOSING];
   };
 }
