@@ -14,8 +14,14 @@ const LOADERS: Record<string, () => Promise<WireApi>> = {
 
 export const WIRE_APIS: readonly string[] = Object.keys(LOADERS);
 
+const loaded = new Map<string, WireApi>();
+
 export async function loadWireApi(name: string): Promise<WireApi> {
+  const known = loaded.get(name);
+  if (known) return known;
   const load = Object.hasOwn(LOADERS, name) ? LOADERS[name] : undefined;
   if (!load) throw new UserError(`Unknown API "${name}". The known ones are ${WIRE_APIS.join(", ")}.`);
-  return load();
+  const api = await load();
+  loaded.set(name, api);
+  return api;
 }

@@ -56,7 +56,11 @@ export interface Run<Kind extends Effect = Effect> {
   readonly effect: Kind;
   readonly host: Host;
   readonly session: SessionView;
+  /** The effect has been told to stop. `signal` says the same, and costs far more. */
+  readonly isStopped: boolean;
   readonly signal: AbortSignal;
+  /** Called when it is told so. */
+  onStop?: () => void;
   /** Logs an event and goes on. Says whether it was still wanted. */
   report(report: Report): boolean;
   /** Gives the outcome at once. What the effect then returns is ignored. */

@@ -119,7 +119,7 @@ function relay(run: Run): (event: StreamEvent) => void {
 }
 
 export async function callModel(run: Run): Promise<Report> {
-  const { host, session, signal, effect } = run;
+  const { host, session, effect } = run;
   if (!session.built) throw new Error("No request was built.");
   const { request, body } = session.built;
   const api = await host.models.wireApi(request.model.api);
@@ -129,7 +129,7 @@ export async function callModel(run: Run): Promise<Report> {
   } catch (error) {
     return failed(request.model, host.clock.now(), { kind: "auth", message: messageOf(error) });
   }
-  signal.throwIfAborted();
+  if (run.isStopped) throw new Error("The call was stopped before it began.");
 
   const startedAt = host.clock.now();
   const show = chartOf(effect.actor) === "turn" ? relay(run) : undefined;
@@ -161,8 +161,8 @@ export async function callModel(run: Run): Promise<Report> {
       complete: () =>
         resolve(failed(request.model, startedAt, { kind: "retry", message: "The stream ended before the reply did." })),
     });
-    if (signal.aborted) subscription.unsubscribe();
-    signal.addEventListener("abort", () => subscription.unsubscribe());
+    if (run.isStopped) subscription.unsubscribe();
+    run.onStop = (): void => subscription.unsubscribe();
   });
 }
 

@@ -6,10 +6,9 @@ import type { Report, Run } from "./effect.ts";
 import { buildRequest, callModel, chooseFallback, payloadIsHooked } from "./model-call.ts";
 import { judgeCall, prepareCall, runTool } from "./tool-call.ts";
 
-function wait({ effect, host, signal }: Run<EffectOf<"wait">>): Promise<Report> {
+function wait(run: Run<EffectOf<"wait">>): Promise<Report> {
   return new Promise((resolve) => {
-    const cancel = host.clock.after(effect.delayMs, () => resolve({ type: "timer.elapsed" }));
-    signal.addEventListener("abort", cancel);
+    run.onStop = run.host.clock.after(run.effect.delayMs, () => resolve({ type: "timer.elapsed" }));
   });
 }
 

@@ -19,10 +19,12 @@ export class RunningEffect implements Run {
   readonly effect: Effect;
   readonly host: Host;
   readonly session: SessionView;
+  isStopped: boolean = false;
+  onStop: Run["onStop"];
   flush: Run["flush"];
   waitingFor: Run["waitingFor"];
   private readonly send: Surroundings["send"];
-  private readonly controller = new AbortController();
+  private controller?: AbortController;
   private aliveAt: number;
   private isOver = false;
   private cancelDeadline?: () => void;
@@ -37,6 +39,8 @@ export class RunningEffect implements Run {
   }
 
   get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.isStopped) this.controller.abort();
     return this.controller.signal;
   }
 
@@ -83,10 +87,10 @@ export class RunningEffect implements Run {
   }
 
   hurry(graceMs: number): void {
-    if (this.signal.aborted) return;
+    if (this.isStopped) return;
     this.cancelDeadline?.();
     this.cancelDeadline = this.host.clock.after(graceMs, () => this.reportOverdue());
-    this.controller.abort();
+    this.stop();
   }
 
   abandon(): void {
@@ -94,7 +98,14 @@ export class RunningEffect implements Run {
     this.cancelFlush?.();
     if (this.isOver) return;
     this.isOver = true;
-    this.controller.abort();
+    this.stop();
+  }
+
+  private stop(): void {
+    if (this.isStopped) return;
+    this.isStopped = true;
+    this.onStop?.();
+    this.controller?.abort();
   }
 
   private watch(): void {

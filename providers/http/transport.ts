@@ -11,8 +11,6 @@ export interface HttpRequest {
   body?: string | Uint8Array | readonly Uint8Array[];
   /** Where proxies are read from. */
   env: Environment;
-  /** The only deadline there is, once connected. */
-  signal?: AbortSignal;
 }
 
 export interface HttpResponse {
@@ -29,11 +27,10 @@ const COPY_LIMIT_BYTES = 64 * 1024;
 const BATCH_MS = 50;
 const BATCH_BYTES = 16 * 1024;
 
-/** One request in flight, which turns undici's callbacks into a response. */
-class Exchange implements Dispatcher.DispatchHandler {
-  readonly response: Promise<HttpResponse>;
-  #resolve!: (response: HttpResponse) => void;
-  #reject!: (error: unknown) => void;
+/** One request, which turns undici's callbacks into a response. Once connected it has no deadline but `abort`. */
+export class Exchange implements Dispatcher.DispatchHandler {
+  #resolve?: (response: HttpResponse) => void;
+  #reject?: (error: unknown) => void;
   #controller?: Dispatcher.DispatchController;
   #chunks: Buffer[] = [];
   #ending?: { error?: Error };
@@ -42,15 +39,24 @@ class Exchange implements Dispatcher.DispatchHandler {
   /** More than one piece has come. */
   #isTrickling = false;
   #pause?: NodeJS.Timeout;
-  readonly #signal?: AbortSignal;
 
-  constructor(signal?: AbortSignal) {
-    this.response = new Promise((resolve, reject) => {
+  /** Resolves at the response's headers, whatever its status. Redirects are not followed, so keys stay with their host. */
+  async send(request: HttpRequest): Promise<HttpResponse> {
+    const url = httpUrl(request.url);
+    const dispatcher = await dispatcherFor(url, request.env);
+    if (this.#ending) throw this.#ending.error;
+    return new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
+      dispatcher.dispatch(optionsOf(url, request), this);
     });
-    this.#signal = signal;
-    signal?.addEventListener("abort", this.#abort);
+  }
+
+  abort(reason?: Error): void {
+    if (this.#ending) return;
+    const error = reason ?? new Error("The response was abandoned.");
+    this.#end(error);
+    this.#controller?.abort(error);
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -61,7 +67,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   onResponseStart(_: unknown, status: number, received: Record<string, string | string[] | undefined>): void {
     if (status < 200) return;
     for (const name in received) if (Array.isArray(received[name])) received[name] = received[name].join(", ");
-    this.#resolve({ status, headers: received as Record<string, string>, body: this.#body() });
+    this.#resolve?.({ status, headers: received as Record<string, string>, body: this.#body() });
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
@@ -87,18 +93,10 @@ class Exchange implements Dispatcher.DispatchHandler {
     this.#wake?.();
   };
 
-  readonly #abort = (): void => {
-    if (this.#ending) return;
-    const reason = this.#signal?.reason ?? new Error("The response was abandoned.");
-    this.#end(reason);
-    this.#controller?.abort(reason);
-  };
-
   #end(error?: Error): void {
     this.#ending ??= { error };
     clearTimeout(this.#pause);
-    this.#signal?.removeEventListener("abort", this.#abort);
-    if (error) this.#reject(error);
+    if (error) this.#reject?.(error);
     this.#wake?.();
   }
 
@@ -115,7 +113,7 @@ class Exchange implements Dispatcher.DispatchHandler {
       }
       if (this.#ending.error) throw this.#ending.error;
     } finally {
-      this.#abort();
+      this.abort();
     }
   }
 }
@@ -126,11 +124,7 @@ export function httpUrl(address: string | URL): URL {
   throw new UserError(`"${String(address).replace(/\?.*|[^/]*@/g, "")}" is not an http:// or https:// address.`);
 }
 
-/** Resolves at the response's headers, whatever its status. Redirects are not followed, so keys stay with their host. */
-export async function send(request: HttpRequest): Promise<HttpResponse> {
-  const url = httpUrl(request.url);
-  const dispatcher = await dispatcherFor(url, request.env);
-  request.signal?.throwIfAborted();
+function optionsOf(url: URL, request: HttpRequest): Dispatcher.DispatchOptions {
   const headers: Record<string, string> = {
     "user-agent": "reprise",
     "accept-encoding": "identity",
@@ -142,19 +136,22 @@ export async function send(request: HttpRequest): Promise<HttpResponse> {
     if (length <= COPY_LIMIT_BYTES) body = Buffer.concat(body);
     else headers["content-length"] = String(length);
   }
-  const exchange = new Exchange(request.signal);
-  dispatcher.dispatch(
-    {
-      origin: url.origin,
-      path: url.pathname + url.search,
-      method: request.method ?? (body === undefined ? "GET" : "POST"),
-      headers,
-      // undici takes any iterable of bytes, which its types leave out.
-      body: body as Uint8Array | undefined,
-    },
-    exchange,
-  );
-  return exchange.response;
+  return {
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method: request.method ?? (body === undefined ? "GET" : "POST"),
+    headers,
+    // undici takes any iterable of bytes, which its types leave out.
+    body: body as Uint8Array | undefined,
+  };
+}
+
+/** An exchange that a signal aborts. */
+export async function send({ signal, ...request }: HttpRequest & { signal?: AbortSignal }): Promise<HttpResponse> {
+  signal?.throwIfAborted();
+  const exchange = new Exchange();
+  signal?.addEventListener("abort", () => exchange.abort(signal.reason), { once: true });
+  return exchange.send(request);
 }
 
 /** The body as text. Whatever follows the first `maxBytes` is never read. */

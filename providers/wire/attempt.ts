@@ -1,10 +1,12 @@
+import { dequal } from "dequal/lite";
 import { Observable } from "rxjs";
 import { messageOf } from "../../events/errors.ts";
 import type { Failure } from "../../events/messages.ts";
-import type { ModelRequest, StreamEvent } from "../../events/model.ts";
+import type { ModelRequest, ModelSpec, StreamEvent } from "../../events/model.ts";
 import type { Access, StreamOptions, WireApi } from "../contract.ts";
-import { type HttpResponse, readText, send } from "../http/transport.ts";
+import { Exchange, type HttpResponse, readText } from "../http/transport.ts";
 import { classify, classifyThrown } from "./failure.ts";
+import { hasSameFrame } from "./history.ts";
 import { Reply } from "./reply.ts";
 import { sseFramer } from "./sse.ts";
 import type { Target, Translator } from "./translator.ts";
@@ -24,6 +26,21 @@ function headersOf(...layers: (Target["headers"] | undefined)[]): Record<string,
   return merged;
 }
 
+const lastTargets = new WeakMap<ModelSpec, { request: ModelRequest; access: Access; target: Target }>();
+
+function targetOf(
+  translator: Pick<Translator<unknown>, "target">,
+  request: ModelRequest,
+  access: Access,
+): Target | Promise<Target> {
+  const last = lastTargets.get(request.model);
+  if (last && hasSameFrame(last.request, request) && dequal(last.access, access)) return last.target;
+  const target = translator.target(request, access);
+  if (!(target instanceof Promise))
+    lastTargets.set(request.model, { request: { ...request, messages: [] }, access, target });
+  return target;
+}
+
 /** Services quote the key that they refuse, and failures are written to the log. */
 function withoutSecrets(text: string, access: Access, sent: Record<string, string>): string {
   const credentials = Object.entries(sent).filter(([name]) => /auth|key|token|secret|cookie/.test(name));
@@ -38,7 +55,7 @@ class Attempt<Event> {
   readonly #options: StreamOptions;
   readonly #emit: (event: StreamEvent) => void;
   readonly #reply: Reply;
-  readonly #abort = new AbortController();
+  readonly #exchange = new Exchange();
   #headers: Record<string, string> = {};
   /** Set while an exception would be the network's doing. */
   #host?: string;
@@ -69,25 +86,25 @@ class Attempt<Event> {
       }
     } catch (error) {
       this.#finish(classifyThrown(error, provider, this.#host));
-      this.#abort.abort();
+      this.#exchange.abort();
     }
   }
 
   cancel(): void {
     if (this.#isOver) return;
     this.#isOver = true;
-    this.#abort.abort();
+    this.#exchange.abort();
   }
 
   async #send(): Promise<HttpResponse> {
     const { access, onHeaders, onResponse } = this.#options;
     const body = this.#options.body ? [this.#options.body] : this.#translator.body(this.#request);
-    const { url, headers, sign } = await this.#translator.target(this.#request, access);
+    const { url, headers, sign } = await targetOf(this.#translator, this.#request, access);
     const draft = headersOf({ "content-type": "application/json" }, headers, access.headers);
     await onHeaders?.(draft);
     this.#headers = sign ? await sign(headersOf(draft), body) : headersOf(draft);
     this.#host = url.host;
-    const response = await send({ url, headers: this.#headers, body, env: access.env, signal: this.#abort.signal });
+    const response = await this.#exchange.send({ url, headers: this.#headers, body, env: access.env });
     this.#host = undefined;
     await onResponse?.({ status: response.status, headers: response.headers });
     this.#host = url.host;
@@ -134,7 +151,7 @@ class Attempt<Event> {
     let linger: NodeJS.Timeout | undefined;
     for await (const chunk of response.body) {
       if (!this.#isOver) advance(chunk);
-      if (this.#isOver) linger ??= setTimeout(() => this.#abort.abort(), LINGER_MS).unref();
+      if (this.#isOver) linger ??= setTimeout(() => this.#exchange.abort(), LINGER_MS).unref();
     }
     clearTimeout(linger);
     if (!this.#isOver) advance();

@@ -97,7 +97,8 @@ function markedEnds(messages: readonly ProviderMessage[]): number[] {
   return reply > 0 && blocks > LOOKBACK_BLOCKS ? [reply, messages.length] : [messages.length];
 }
 
-function hasSameFrame(before: ModelRequest, after: ModelRequest): boolean {
+/** Whether two requests differ in their messages alone, and have tools. */
+export function hasSameFrame(before: ModelRequest, after: ModelRequest): boolean {
   const fields = Object.keys({ ...before, ...after }) as (keyof ModelRequest)[];
   return after.tools.length > 0 && fields.every((field) => field === "messages" || before[field] === after[field]);
 }

@@ -34,6 +34,7 @@ export interface Framer {
 export interface Translator<Event> {
   /** The body in parts. It depends on nothing but the request. */
   body(request: ModelRequest): Uint8Array[];
+  /** Unless it is a promise, it is kept for as long as only the messages change. */
   target(request: ModelRequest, access: Access): Target | Promise<Target>;
   reader(reply: Reply, request: ModelRequest): Reader<Event>;
   /** Server-sent events, unless this says otherwise. */
