@@ -4,9 +4,10 @@ import type { CompletionProvider, Suggestions } from "./provider.ts";
 /** Commands and their arguments, `@` for a search of the project, and Tab for a path. */
 export function builtInCompletion(app: App): CompletionProvider {
   return {
-    async getSuggestions(lines, cursorLine, cursorCol, { force = false }): Promise<Suggestions | null> {
+    async getSuggestions(lines, cursorLine, cursorCol, { force = false, signal }): Promise<Suggestions | null> {
       const [{ suggest }] = await Promise.all([import("./suggest.ts"), app.ready]);
-      return suggest(app, (lines[cursorLine] ?? "").slice(0, cursorCol), { isFirstLine: cursorLine === 0, force });
+      const before = (lines[cursorLine] ?? "").slice(0, cursorCol);
+      return suggest(app, before, { isFirstLine: cursorLine === 0, force, signal });
     },
     applyCompletion(
       lines,

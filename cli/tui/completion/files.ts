@@ -41,7 +41,7 @@ export async function completePath(cwd: string, typed: string): Promise<string[]
 }
 
 /** The project's paths that hold the letters of `query`. A folder, or a path that leaves the project, is listed. */
-export async function findFiles(cwd: string, query: string): Promise<string[]> {
+export async function findFiles(cwd: string, query: string, signal?: AbortSignal): Promise<string[]> {
   // A search is fresh when it starts, and is not listed again between its letters.
   const ageMs = index?.cwd === cwd ? Date.now() - index.at : Number.POSITIVE_INFINITY;
   if (!index || ageMs > (query === "" ? 1000 : FRESH_MS)) index = { cwd, at: Date.now(), paths: listProject(cwd) };
@@ -49,6 +49,9 @@ export async function findFiles(cwd: string, query: string): Promise<string[]> {
     const listed = await completePath(cwd, query);
     if (listed.length > 0 || query === "") return listed;
   }
-  const found = (await index.paths).search(query);
+  const paths = await index.paths;
+  // Of the letters typed while the project was listed, only the last still wants an answer.
+  if (signal?.aborted) return [];
+  const found = paths.search(query);
   return found.length > 0 ? found : completePath(cwd, query);
 }

@@ -33,7 +33,7 @@ function pathItem(path: string, lead: string): CompletionItem {
 export async function suggest(
   app: App,
   before: string,
-  { isFirstLine, force }: { isFirstLine: boolean; force: boolean },
+  { isFirstLine, force, signal }: { isFirstLine: boolean; force: boolean; signal?: AbortSignal },
 ): Promise<Suggestions | null> {
   const [, name, args] = (isFirstLine && /^\/([^\s/]*)(?: +(.*))?$/.exec(before)) || [];
   if (name !== undefined && args === undefined) {
@@ -47,6 +47,7 @@ export async function suggest(
   const [, prefix, lead = "", quoted, bare] = /(?:^|\s)((@?)(?:"([^"]*)|(\S*)))$/.exec(before.slice(-1000)) ?? [];
   if (prefix === undefined || !(lead || force)) return null;
   const { completePath, findFiles } = await import("./files.ts");
-  const paths = await (lead ? findFiles : completePath)(app.session.cwd, quoted ?? bare ?? "");
+  const [{ cwd }, typed] = [app.session, quoted ?? bare ?? ""];
+  const paths = await (lead ? findFiles(cwd, typed, signal) : completePath(cwd, typed));
   return { items: paths.map((path) => pathItem(path, lead)), prefix };
 }
