@@ -1,5 +1,6 @@
 import { asContent, toolCallsOf } from "../events/content.ts";
 import { shortId } from "../events/hash.ts";
+import { memo } from "../events/memo.ts";
 import type {
   AssistantMessage,
   BashExecutionMessage,
@@ -12,7 +13,6 @@ import type {
 } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { LOST_RESULT } from "./drafts.ts";
-import { memo } from "./memo.ts";
 import { reachesModel } from "./messages.ts";
 
 const NO_OUTPUT = "(no output)";

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
+import { memo } from "../events/memo.ts";
 import type { ProviderMessage } from "../events/messages.ts";
 import type { ModelRequest } from "../events/model.ts";
-import { memo } from "./memo.ts";
 
 function sha(text: string): string {
   return hash("sha256", text, "base64url").slice(0, 22);

@@ -1,8 +1,8 @@
+import { memo } from "../events/memo.ts";
 import type { Message } from "../events/messages.ts";
 import type { ToolSpec } from "../events/model.ts";
 import type { Branch } from "./branch.ts";
 import { userContent } from "./context.ts";
-import { memo } from "./memo.ts";
 import { reachesModel } from "./messages.ts";
 
 const TOKENS_PER_IMAGE = 1600;

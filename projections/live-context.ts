@@ -1,10 +1,10 @@
 import type { Entry, EntryOf } from "../events/entries.ts";
+import { memo } from "../events/memo.ts";
 import type { AssistantMessage, Message, ProviderMessage } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { type Branch, entriesOf } from "./branch.ts";
 import { ContextBuilder } from "./context.ts";
 import { fixedTokens, messageTokens } from "./estimates.ts";
-import { memo } from "./memo.ts";
 import { messageOfEntry } from "./messages.ts";
 
 /** A message of the live context, and the entry that it comes from. */

@@ -1,7 +1,7 @@
 import type { Entry, EntryOf, FileLists } from "../events/entries.ts";
+import { memo } from "../events/memo.ts";
 import type { Message } from "../events/messages.ts";
 import { isFailedReply } from "./branch.ts";
-import { memo } from "./memo.ts";
 
 function withFileLists(summary: string, { readFiles, modifiedFiles }: FileLists): string {
   const list = (tag: string, paths: string[]): string =>

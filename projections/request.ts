@@ -1,5 +1,6 @@
 import { asContent, textOf } from "../events/content.ts";
 import type { ContextPieces, SummaryPlan } from "../events/events.ts";
+import { memo } from "../events/memo.ts";
 import type { Message, ProviderMessage } from "../events/messages.ts";
 import type { ModelRequest, ModelSpec } from "../events/model.ts";
 import { clampThinking } from "../events/thinking.ts";
@@ -7,7 +8,6 @@ import type { Branch } from "./branch.ts";
 import { sourceOf } from "./compaction.ts";
 import { toProviderMessages } from "./context.ts";
 import { contextOf, providerMessagesOf } from "./live-context.ts";
-import { memo } from "./memo.ts";
 import type { SessionState } from "./state.ts";
 import { SUMMARY_SYSTEM_PROMPT, summaryPrompt, summaryRoom, transcriptOf } from "./summary-request.ts";
 import { contextTokens } from "./tokens.ts";

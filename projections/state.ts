@@ -1,10 +1,10 @@
 import type { Entry } from "../events/entries.ts";
 import { shortId } from "../events/hash.ts";
+import { memo } from "../events/memo.ts";
 import type { Header, LogRecord } from "../events/records.ts";
 import { type Activity, applyActivity, type Happening, NO_ACTIVITY } from "./activity.ts";
 import { type Branch, branchAt, EMPTY_BRANCH, extend } from "./branch.ts";
 import { draftsOf } from "./drafts.ts";
-import { memo } from "./memo.ts";
 import { lostFacts } from "./mend.ts";
 import { applyTotals, NO_TOTALS, type Totals } from "./totals.ts";
 import { type EntryRef, Tree } from "./tree.ts";

@@ -1,9 +1,9 @@
 import { diffArrays } from "diff";
+import { memo } from "../../events/memo.ts";
 import type { ImageBlock, ProviderMessage } from "../../events/messages.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import { oneLine } from "../../events/wording.ts";
 import { messageTokens, textTokens } from "../estimates.ts";
-import { memo } from "../memo.ts";
 import { messageLine } from "./words.ts";
 
 /** One piece of a request. Providers cache them in this order: the tools, the system prompt, the messages. */

@@ -1,3 +1,4 @@
+import { memo } from "../../events/memo.ts";
 import type { ModelSpec } from "../../events/model.ts";
 
 /** How a host departs from Chat Completions, under the names of `compat` in models.json. */
@@ -90,14 +91,11 @@ const HOSTS: [RegExp, Partial<ChatCompat>][] = [
   [/api\.mistral\.ai| mistral-conversations$/, MISTRAL],
 ];
 
-const known = new WeakMap<ModelSpec, ChatCompat>();
-
 function inferred({ provider, baseUrl, id, api }: ModelSpec): object[] {
   return HOSTS.flatMap(([pattern, compat]) => (pattern.test(`${provider} ${baseUrl} ${id} ${api}`) ? [compat] : []));
 }
 
 /** What the model's own `compat` says, and for the rest what its host is known to need. */
-export function compatOf(model: ModelSpec): ChatCompat {
-  if (!known.has(model)) known.set(model, Object.assign({}, DEFAULTS, ...inferred(model), model.compat));
-  return known.get(model) as ChatCompat;
-}
+export const compatOf: (model: ModelSpec) => ChatCompat = memo((model) =>
+  Object.assign({}, DEFAULTS, ...inferred(model), model.compat),
+);

@@ -1,15 +1,10 @@
+import { memo } from "../../events/memo.ts";
 import type { ModelRequest, ToolSpec } from "../../events/model.ts";
 
 type Schema = ToolSpec["parameters"];
 
-const schemas = new WeakMap<ToolSpec, Schema>();
-
 /** A tool's schema with a plain object at its root, as every API demands. Calls are still checked against the original. */
-export function objectSchema(tool: ToolSpec): Schema {
-  const schema = schemas.get(tool) ?? withObjectRoot(tool);
-  schemas.set(tool, schema);
-  return schema;
-}
+export const objectSchema: (tool: ToolSpec) => Schema = memo(withObjectRoot);
 
 function withObjectRoot({ parameters }: ToolSpec): Schema {
   const { anyOf, oneOf, allOf, $schema: _dialect, ...root } = parameters;

@@ -1,8 +1,8 @@
 import { dereference, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import { memo } from "../../events/memo.ts";
 import { fieldName } from "./schema.ts";
 
 type Check = (args: unknown) => OutputUnit[];
-const checks = new WeakMap<object, Check>();
 /** These only say that something further down failed. */
 const SUMMARIES = new Set(["properties", "items", "prefixItems", "$ref", "allOf", "anyOf", "false"]);
 
@@ -37,12 +37,12 @@ function compile(original: object): Check {
   return (args) => validate(args, schema, "2020-12", lookup, false).errors;
 }
 
+const checkFor = memo(compile);
+
 export function jsonSchemaProblems(schema: object, args: unknown): string[] {
   let errors: OutputUnit[];
   try {
-    const check = checks.get(schema) ?? compile(schema);
-    checks.set(schema, check);
-    errors = check(JSON.parse(JSON.stringify(args)));
+    errors = checkFor(schema)(JSON.parse(JSON.stringify(args)));
   } catch {
     // A schema too broken to use must not make its tool unusable.
     return [];
