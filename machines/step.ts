@@ -20,6 +20,11 @@ export interface Charts {
   readonly counts: Readonly<Record<string, number>>;
 }
 
+/** The state of each live chart, by its actor's name. */
+export function statesOf({ live }: Charts): Record<string, string> {
+  return Object.fromEntries([...live].map(([actor, { state }]) => [actor, state.path]));
+}
+
 export interface Step {
   charts: Charts;
   moves: Move[];

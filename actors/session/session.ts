@@ -8,6 +8,7 @@ import type { ApprovalRequest, CompactionResult, PublicEvent } from "../../event
 import type { Header, LogRecord } from "../../events/records.ts";
 import { clampThinking } from "../../events/thinking.ts";
 import { hasRequestsIn } from "../../machines/queue.ts";
+import { statesOf } from "../../machines/step.ts";
 import { entriesOf } from "../../projections/branch.ts";
 import { messagesOf } from "../../projections/conversation.ts";
 import { allCalls } from "../../projections/open-calls.ts";
@@ -140,7 +141,7 @@ export class Session {
 
   /** The state of each live chart, parents first, such as `{ "turn:4": "runningTools.executing" }`. */
   get charts(): Record<string, string> {
-    return Object.fromEntries([...this.actor.charts.live].map(([actor, { state }]) => [actor, state.path]));
+    return statesOf(this.actor.charts);
   }
 
   get isRunning(): boolean {

@@ -2,6 +2,7 @@ import { describeDivergence, Replay, type Replayed } from "../../../actors/repla
 import { NO_USAGE, textResult } from "../../../events/content.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
+import { statesOf } from "../../../machines/step.ts";
 import { type Branch, entriesOf } from "../../../projections/branch.ts";
 import { callAt } from "../../../projections/open-calls.ts";
 import type { SessionState } from "../../../projections/state.ts";
@@ -82,7 +83,7 @@ export class Reel {
       event: record.event.type,
       turn: state.activity.counts.turn ?? 0,
       view,
-      charts: Object.fromEntries([...charts.live].map(([actor, { state }]) => [actor, state.path])),
+      charts: statesOf(charts),
       branch: state.branch,
       usage: state.totals.usage,
       cwd: state.cwd,
