@@ -2,20 +2,12 @@ import { Observable, ReplaySubject, takeUntil } from "rxjs";
 import type { Entry, EntryDraft } from "../../events/entries.ts";
 import { UserError } from "../../events/errors.ts";
 import type { Lane } from "../../events/events.ts";
-import type { Message, Usage } from "../../events/messages.ts";
+import type { Message } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
-import type { ApprovalRequest, CompactionResult, PublicEvent } from "../../events/public.ts";
-import type { Header, LogRecord } from "../../events/records.ts";
-import { clampThinking } from "../../events/thinking.ts";
-import { hasRequestsIn } from "../../machines/queue.ts";
-import { statesOf } from "../../machines/step.ts";
+import type { CompactionResult, PublicEvent } from "../../events/public.ts";
+import type { LogRecord } from "../../events/records.ts";
 import { entriesOf } from "../../projections/branch.ts";
-import { messagesOf } from "../../projections/conversation.ts";
-import { allCalls } from "../../projections/open-calls.ts";
-import { approvalOf, compactionResultOf, queuedTexts } from "../../projections/public-events.ts";
-import type { SessionState } from "../../projections/state.ts";
-import { contextTokens } from "../../projections/tokens.ts";
-import type { Tree } from "../../projections/tree.ts";
+import { approvalOf, compactionResultOf } from "../../projections/public-events.ts";
 import type { ShellResult } from "../../tools/bash/run.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -37,12 +29,13 @@ import {
 } from "./moves.ts";
 import { Prompting, type PromptOptions, type RunResult, type SendOptions } from "./prompting.ts";
 import { SessionActor } from "./session-actor.ts";
+import { SessionQueries } from "./session-queries.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 export type { PromptOptions, RunResult };
 
-/** One conversation. Commands become events for its charts, and all that it tells is folded from its log. */
-export class Session {
+/** One conversation. Its commands become events for its charts. */
+export class Session extends SessionQueries {
   readonly tools: Toolbox;
   readonly inputs: Inputs = new Inputs((extensionPath, event, error) =>
     this.actor.publish({ type: "extension_error", extensionPath, event, error }),
@@ -58,6 +51,7 @@ export class Session {
   private readonly asking = { count: 0, endedAt: 0 };
 
   constructor(journal: Journal, environment: Environment) {
+    super();
     this.environment = environment;
     this.cwd = environment.cwd;
     this.loadout = new Loadout(environment);
@@ -79,122 +73,12 @@ export class Session {
     for (const warning of this.actor.warnings) this.notify("warning", warning);
   }
 
-  get state(): SessionState {
-    return this.actor.state;
-  }
-
-  get header(): Header {
-    return this.state.header;
-  }
-
-  get id(): string {
-    return this.header.id;
-  }
-
-  /** The log's file. It appears with the first message. */
-  get path(): string | undefined {
-    return this.actor.journal.path;
-  }
-
-  get name(): string | undefined {
-    return this.state.name;
-  }
-
-  get model(): ModelSpec | undefined {
-    return this.state.branch.model;
-  }
-
-  get thinkingLevel(): ThinkingLevel {
-    const { model, thinkingLevel = "off" } = this.state.branch;
-    return model ? clampThinking(model, thinkingLevel) : "off";
-  }
-
   get systemPrompt(): string {
     return this.state.activity.trace?.systemPrompt ?? this.loadout.systemPrompt();
   }
 
-  /** The entries of the live context: the last compaction, what it kept, and all since. */
-  get branch(): Entry[] {
-    return entriesOf(this.state.branch);
-  }
-
-  get messages(): Message[] {
-    return messagesOf(this.state.branch);
-  }
-
-  get lastReplyText(): string | undefined {
-    return this.state.branch.lastReplyText;
-  }
-
-  /** Over the whole session, on every branch. */
-  get usage(): Usage {
-    return this.state.totals.usage;
-  }
-
-  /** `isEstimate` is true until the provider has counted this context. */
-  get contextUsage(): { tokens: number; contextWindow: number; percent: number; isEstimate: boolean } | undefined {
-    if (!this.model) return undefined;
-    const { tokens, counted } = contextTokens(this.state.branch);
-    const { contextWindow } = this.model;
-    return { tokens, contextWindow, percent: (100 * tokens) / contextWindow, isEstimate: !counted };
-  }
-
-  /** The state of each live chart, parents first, such as `{ "turn:4": "runningTools.executing" }`. */
-  get charts(): Record<string, string> {
-    return statesOf(this.actor.charts);
-  }
-
-  get isRunning(): boolean {
-    return this.actor.isTracing;
-  }
-
-  /** While a trace is under way, a signal that fires when it is aborted. */
-  get signal(): AbortSignal | undefined {
-    return this.actor.traceAbort?.signal;
-  }
-
   get promptSections(): string[] {
     return this.loadout.promptSections;
-  }
-
-  get isIdle(): boolean {
-    return this.actor.isIdle;
-  }
-
-  get isCompacting(): boolean {
-    return !this.isIdle && this.state.activity.summary !== undefined;
-  }
-
-  get queue(): { steering: string[]; followUp: string[] } {
-    return {
-      steering: queuedTexts(this.state.activity, "steer"),
-      followUp: queuedTexts(this.state.activity, "followUp"),
-    };
-  }
-
-  /** The calls that wait for `decide`. */
-  get approvals(): ApprovalRequest[] {
-    return allCalls(this.state.activity.calls).flatMap(({ actor }) => approvalOf(this.state.activity, actor) ?? []);
-  }
-
-  /** Whether `resume` has anything to go on with. `state.activity.lastTrace` says how the last run ended. */
-  get canResume(): boolean {
-    return this.state.branch.owesReply || hasRequestsIn(this.state.activity.queue);
-  }
-
-  /** Every entry, on every branch. The first call reads the whole log. */
-  tree(): Tree {
-    return this.actor.tree();
-  }
-
-  /** Does the reading for `tree()` without holding up the process. */
-  prepareTree(): Promise<void> {
-    return this.actor.wholeTree.prepare();
-  }
-
-  /** The log so far, to fold a projection of your own. `onRecord` gives the rest. */
-  records(): Iterable<LogRecord> {
-    return this.actor.journal.records();
   }
 
   /** The loop waits for a listener that returns a promise, and one that throws fails the run. */
