@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { maxHeaderSize } from "node:http";
 import { basename, join, resolve } from "node:path";
 
+import { pastEntryFiles } from "./actors/bundle-entry-files.mjs";
 import { slimBlessed } from "./cli/tui/bundle-blessed.mjs";
 
 process.chdir(import.meta.dirname);
@@ -105,7 +106,7 @@ async function bundle() {
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
     // RxJS offers Node only its CommonJS build, of which nothing can be left out.
     resolve: { mainFields: ["module", "main"], alias: { rxjs: resolve("node_modules/rxjs/dist/esm/index.js") } },
-    plugins: [viteImportGlobPlugin({ root: process.cwd() }), slimBlessed, slimUndici],
+    plugins: [viteImportGlobPlugin({ root: process.cwd() }), pastEntryFiles, slimBlessed, slimUndici],
     output: {
       format: "cjs",
       charset: "ascii",

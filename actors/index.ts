@@ -1,14 +1,16 @@
+import { lazy } from "../events/common/lazy.ts";
+
 export { Type } from "@sinclair/typebox";
+export { UserError } from "../events/common/errors.ts";
 export { emptyReply, errorResult, messageText, textOf, textResult } from "../events/content.ts";
 export type { Entry, EntryDraft } from "../events/entries.ts";
-export { UserError } from "../events/errors.ts";
 export type { Event, Lane } from "../events/events.ts";
 export type { Fact } from "../events/facts.ts";
 export type * from "../events/messages.ts";
 export type * from "../events/model.ts";
 export type { Policy } from "../events/policy.ts";
-export type * from "../events/public.ts";
 export type { Header, LogRecord } from "../events/records.ts";
+export type * from "../projections/pi/events.ts";
 export { type FullFold, foldLog, type SessionState } from "../projections/state.ts";
 export type { Tree } from "../projections/tree.ts";
 export type * from "../providers/classifier/contract.ts";
@@ -27,21 +29,21 @@ export type { LsOperations } from "../tools/ls/tool.ts";
 export type { ReadOperations } from "../tools/read/tool.ts";
 export { defineTool, type Tool, type ToolContext } from "../tools/tool.ts";
 export type { WriteOperations } from "../tools/write/tool.ts";
-export { Agent, createAgent } from "./agent/agent.ts";
-export type { AgentOptions } from "./agent/options.ts";
-export type { Plugin, PluginLoader } from "./agent/plugins.ts";
-export type { Settings } from "./config/settings.ts";
-export { LogReader, readLog } from "./journal/reader.ts";
-export { bodyOf, Replay, type Replayed } from "./replay/replay.ts";
-export type { HookSet, Hooks } from "./session/hooks.ts";
-export type { Moved, MoveOptions } from "./session/moves.ts";
-export { type PromptOptions, type RunResult, Session } from "./session/session.ts";
-export { exportSession } from "./sessions/export.ts";
-export { listSessions, searchSessions } from "./sessions/list.ts";
-export { deleteSession, renameSession } from "./sessions/manage.ts";
-export type { UserInterface } from "./ui.ts";
-export type { FileDiff } from "./undo/diff.ts";
+export { listSessions, searchSessions } from "./archive/list.ts";
+export { deleteSession, renameSession } from "./archive/manage.ts";
+export { bodyOf, Replay, type Replayed } from "./archive/replay.ts";
+export { createAgent } from "./create-agent.ts";
+export type { FileDiff } from "./kernel/history/diff.ts";
+export type { HookSet, Hooks } from "./kernel/hooks.ts";
+export { LogReader, readLog } from "./kernel/journal/reader.ts";
+export { Agent } from "./sdk/agent/agent.ts";
+export { exportSession } from "./sdk/agent/export.ts";
+export type { AgentOptions } from "./sdk/agent/options.ts";
+export type { Plugin, PluginLoader } from "./sdk/agent/plugins.ts";
+export type { Moved, MoveOptions } from "./sdk/session/moves.ts";
+export { type PromptOptions, type RunResult, Session } from "./sdk/session/session.ts";
+export type { UserInterface } from "./sdk/ui.ts";
+export type { Settings } from "./workspace/config/settings.ts";
 
 /** Judges a call by permission rules, as a session does: by real paths, and shell commands part by part. */
-export const judgeCall: typeof import("../tools/permissions/judge.ts").judgeCall = async (call) =>
-  (await import("../tools/permissions/judge.ts")).judgeCall(call);
+export const judgeCall = lazy(() => import("../tools/permissions/judge.ts"), "judgeCall");

@@ -1,6 +1,6 @@
-import type { AgentOptions } from "../actors/agent/options.ts";
-import type { Settings } from "../actors/config/settings.ts";
-import { UsageError } from "../events/errors.ts";
+import type { AgentOptions } from "../actors/sdk/index.ts";
+import type { Settings } from "../actors/workspace/index.ts";
+import { UsageError } from "../events/common/errors.ts";
 import { isThinkingLevel, THINKING_LEVELS } from "../events/thinking.ts";
 import type { Arguments } from "./arguments.ts";
 import type { FlagName } from "./flags.ts";

@@ -1,4 +1,4 @@
-import { UsageError } from "../events/errors.ts";
+import { UsageError } from "../events/common/errors.ts";
 import { FLAGS, type FlagName } from "./flags.ts";
 
 /** A word that is no flag. One that follows an unknown flag is that flag's value, unless it turns out to take none. */
@@ -12,7 +12,7 @@ export class Arguments {
   readonly words: Word[] = [];
   readonly files: string[] = [];
   readonly unknown: Map<string, string | true> = new Map();
-  private readonly values = new Map<string, string[]>();
+  readonly #values = new Map<string, string[]>();
 
   constructor(argv: readonly string[]) {
     const rest = argv.toReversed();
@@ -30,25 +30,25 @@ export class Arguments {
             `There is no option ${word}. \`reprise --help\` lists them. A prompt may start with - after --.`,
           );
         const flag = FLAGS.get(name);
-        if (!flag) this.addUnknown(name, inline, inline === undefined ? optional() : undefined);
-        else if (flag.value) this.add(name, inline ?? (flag.value.startsWith("[") ? (optional() ?? "") : rest.pop()));
-        else if (inline === undefined) this.add(name, "");
+        if (!flag) this.#addUnknown(name, inline, inline === undefined ? optional() : undefined);
+        else if (flag.value) this.#add(name, inline ?? (flag.value.startsWith("[") ? (optional() ?? "") : rest.pop()));
+        else if (inline === undefined) this.#add(name, "");
         else throw new UsageError(`--${name} takes no value.`);
       }
     }
   }
 
   has(name: FlagName): boolean {
-    return this.values.has(name);
+    return this.#values.has(name);
   }
 
   /** The last one counts. */
   get(name: FlagName): string | undefined {
-    return this.values.get(name)?.at(-1);
+    return this.#values.get(name)?.at(-1);
   }
 
   all(name: FlagName): string[] | undefined {
-    return this.values.get(name);
+    return this.#values.get(name);
   }
 
   list(name: FlagName): string[] | undefined {
@@ -58,12 +58,12 @@ export class Arguments {
       .filter(Boolean);
   }
 
-  private add(name: string, value: string | undefined): void {
+  #add(name: string, value: string | undefined): void {
     if (value === undefined) throw new UsageError(`--${name} needs a value: ${FLAGS.get(name)?.value}.`);
-    if (!this.values.get(name)?.push(value)) this.values.set(name, [value]);
+    if (!this.#values.get(name)?.push(value)) this.#values.set(name, [value]);
   }
 
-  private addUnknown(name: string, inline: string | undefined, next: string | undefined): void {
+  #addUnknown(name: string, inline: string | undefined, next: string | undefined): void {
     this.unknown.set(name, inline ?? next ?? true);
     if (next !== undefined) this.words.push({ text: next, after: name });
   }

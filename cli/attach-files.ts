@@ -1,11 +1,12 @@
 import { createReadStream, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { resolvePath } from "../actors/config/paths.ts";
-import { decodeText } from "../events/config-text.ts";
-import { messageOf, UserError } from "../events/errors.ts";
-import { escapeMarkup } from "../events/plain-text.ts";
+import { decodeText } from "../events/common/config-text.ts";
+import { messageOf, UserError } from "../events/common/errors.ts";
+import { MAX_INPUT_BYTES } from "../events/common/json-limits.ts";
+import { escapeMarkup } from "../events/common/plain-text.ts";
+import { absolutePath } from "../tools/files/paths.ts";
 import { imageTypeOf } from "../tools/images/type.ts";
-import { MAX_INPUT_BYTES, type Prompt } from "./prompts.ts";
+import type { Prompt } from "./prompts.ts";
 
 async function read(given: string, path: string, room: number): Promise<Buffer> {
   try {
@@ -27,7 +28,7 @@ export async function attachFiles(files: readonly string[]): Promise<Prompt> {
   const blocks: string[] = [];
   let room = MAX_INPUT_BYTES;
   for (const given of files) {
-    const path = resolvePath(process.cwd(), given);
+    const path = absolutePath(process.cwd(), given);
     const bytes = await read(given, path, room);
     room -= bytes.length;
     const mimeType = imageTypeOf(bytes);

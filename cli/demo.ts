@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import type { AgentOptions } from "../actors/agent/options.ts";
+import type { AgentOptions } from "../actors/sdk/index.ts";
 import type { ModelRequest } from "../events/model.ts";
 import { type ScriptedReply, scriptedModel } from "../providers/scripted.ts";
 import { temporaryPath } from "../tools/files/temporary.ts";

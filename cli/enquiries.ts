@@ -1,6 +1,6 @@
-import { type Agent, createAgent } from "../actors/agent/agent.ts";
-import type { AgentOptions } from "../actors/agent/options.ts";
-import { plainText } from "../events/plain-text.ts";
+import { createAgent } from "../actors/create-agent.ts";
+import type { Agent, AgentOptions } from "../actors/sdk/index.ts";
+import { plainText } from "../events/common/plain-text.ts";
 import { helpText } from "./help.ts";
 import { listModels } from "./list-models.ts";
 import { Output } from "./output.ts";

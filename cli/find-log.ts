@@ -1,7 +1,6 @@
-import { SettingsStore } from "../actors/config/settings.ts";
-import { resolveTrust } from "../actors/config/trust.ts";
-import { findSession, latestSession, type SessionStore, storeOf } from "../actors/sessions/locate.ts";
-import { UserError } from "../events/errors.ts";
+import { findSession, latestSession, type SessionStore, storeOf } from "../actors/archive/index.ts";
+import { resolveTrust, SettingsStore } from "../actors/workspace/index.ts";
+import { UserError } from "../events/common/errors.ts";
 import type { CommandContext } from "./subcommand.ts";
 
 export async function storeFor({ cwd, agentDir, sessionDir }: CommandContext): Promise<SessionStore> {

@@ -1,4 +1,4 @@
-import type { Plugin } from "../actors/agent/plugins.ts";
+import type { Plugin } from "../actors/sdk/index.ts";
 import { FLAG_GROUPS, type Flag } from "./flags.ts";
 import { subcommands } from "./subcommand.ts";
 

@@ -1,5 +1,5 @@
 import fuzzysort from "fuzzysort";
-import { UserError } from "../events/errors.ts";
+import { UserError } from "../events/common/errors.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { CREDENTIALS_HELP, type ModelRegistry } from "../providers/registry.ts";
 import { table } from "./table.ts";

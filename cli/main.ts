@@ -1,7 +1,8 @@
 import { fstatSync } from "node:fs";
-import { agentDirOf, resolvePath } from "../actors/config/paths.ts";
-import { codeOf, messageOf, UsageError, UserError } from "../events/errors.ts";
+import { agentDirOf } from "../actors/workspace/index.ts";
+import { codeOf, messageOf, UsageError, UserError } from "../events/common/errors.ts";
 import manifest from "../package.json" with { type: "json" };
+import { absolutePath } from "../tools/files/paths.ts";
 import { agentOptionsOf } from "./agent-options.ts";
 import { Arguments } from "./arguments.ts";
 import { loadMode } from "./mode.ts";
@@ -30,7 +31,7 @@ async function runSubcommand(name: string, command: Subcommand, args: string[], 
   const context = {
     cwd,
     agentDir: agentDirOf(folders.get("agent-dir")),
-    ...(sessionDir && { sessionDir: resolvePath(cwd, sessionDir) }),
+    ...(sessionDir && { sessionDir: absolutePath(cwd, sessionDir) }),
   };
   try {
     return await command.run(args, context);

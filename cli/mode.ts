@@ -1,4 +1,4 @@
-import type { AgentOptions } from "../actors/agent/options.ts";
+import type { AgentOptions } from "../actors/sdk/index.ts";
 import type { Arguments } from "./arguments.ts";
 
 /** What a file in `modes/` exports. `--mode` names it, but for `print` and `terminal`, which are both `text`. */

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import { isInside } from "../actors/config/paths.ts";
-import type { Moved } from "../actors/session/moves.ts";
-import { oneLine } from "../events/wording.ts";
+import type { Moved } from "../actors/sdk/index.ts";
+import { oneLine } from "../events/common/wording.ts";
+import { isInside } from "../tools/files/paths.ts";
 
 const PROMPT_CHARS = 100;
 

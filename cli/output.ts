@@ -1,4 +1,4 @@
-import { plainText } from "../events/plain-text.ts";
+import { plainText } from "../events/common/plain-text.ts";
 
 const BATCH_CHARS = 64 * 1024;
 
@@ -20,11 +20,11 @@ export function warn(message: string): void {
 
 /** Standard output for one owner. Writes are batched, and a slow reader holds up the writer that awaits them. */
 export class Output {
-  private readonly send = process.stdout.write.bind(process.stdout);
-  private readonly onClosed?: () => void;
-  private pending = "";
-  private isScheduled = false;
-  private lastWrite: Promise<void> = Promise.resolve();
+  readonly #send = process.stdout.write.bind(process.stdout);
+  readonly #onClosed?: () => void;
+  #pending = "";
+  #isScheduled = false;
+  #lastWrite: Promise<void> = Promise.resolve();
   /** The reader has gone. */
   isClosed: boolean = false;
   /** A write has failed, and not merely for want of a reader. */
@@ -33,16 +33,16 @@ export class Output {
   /** From now on, whatever else is printed, by an extension say, goes to standard error. */
   constructor(onClosed?: () => void) {
     process.stdout.write = process.stderr.write.bind(process.stderr) as typeof process.stdout.write;
-    this.onClosed = onClosed;
-    process.stdout.on("error", (error) => this.close(error));
+    this.#onClosed = onClosed;
+    process.stdout.on("error", (error) => this.#close(error));
   }
 
   /** Returns a promise only when the writer should wait. */
   write(text: string): Promise<void> | undefined {
-    this.pending += text;
-    if (this.pending.length >= BATCH_CHARS || process.stdout.writableNeedDrain) return this.flush();
-    if (!this.isScheduled) setImmediate(() => this.flush());
-    this.isScheduled = true;
+    this.#pending += text;
+    if (this.#pending.length >= BATCH_CHARS || process.stdout.writableNeedDrain) return this.flush();
+    if (!this.#isScheduled) setImmediate(() => this.flush());
+    this.#isScheduled = true;
     return undefined;
   }
 
@@ -52,20 +52,20 @@ export class Output {
 
   /** Resolves once the reader has taken everything, or has gone. */
   flush(): Promise<void> {
-    const text = this.pending;
-    [this.pending, this.isScheduled] = ["", false];
+    const text = this.#pending;
+    [this.#pending, this.#isScheduled] = ["", false];
     if (text && !this.isClosed)
-      this.lastWrite = new Promise((resolve) =>
-        this.send(text, (error) => resolve(error ? this.close(error) : undefined)),
+      this.#lastWrite = new Promise((resolve) =>
+        this.#send(text, (error) => resolve(error ? this.#close(error) : undefined)),
       );
-    return this.lastWrite;
+    return this.#lastWrite;
   }
 
-  private close(error: NodeJS.ErrnoException): void {
+  #close(error: NodeJS.ErrnoException): void {
     if (this.isClosed) return;
     this.isClosed = true;
     this.hasFailed = error.code !== "EPIPE" && error.code !== "ECONNRESET";
     if (this.hasFailed) warn(`The output could not be written: ${error.message}`);
-    this.onClosed?.();
+    this.#onClosed?.();
   }
 }

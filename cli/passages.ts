@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
-import { plainText } from "../events/plain-text.ts";
-import type { PublicEvent } from "../events/public.ts";
+import { plainText } from "../events/common/plain-text.ts";
 import { narrate, type Passage } from "../projections/narration.ts";
+import type { PublicEvent } from "../projections/pi/events.ts";
 
 const COLOURS = {
   user: "cyan",

@@ -1,7 +1,8 @@
 import { fstatSync } from "node:fs";
-import type { Agent } from "../actors/agent/agent.ts";
-import { decodeText } from "../events/config-text.ts";
-import { UserError } from "../events/errors.ts";
+import type { Agent } from "../actors/sdk/index.ts";
+import { decodeText } from "../events/common/config-text.ts";
+import { UserError } from "../events/common/errors.ts";
+import { MAX_INPUT_BYTES } from "../events/common/json-limits.ts";
 import type { ImageBlock } from "../events/messages.ts";
 import type { Arguments } from "./arguments.ts";
 import { warn } from "./output.ts";
@@ -11,8 +12,6 @@ export interface Prompt {
   images: ImageBlock[];
 }
 
-/** Several times the largest context window. */
-export const MAX_INPUT_BYTES = 32 * 1024 * 1024;
 const SILENT_STDIN_MS = 1000;
 
 /** What is piped in. It is awaited to its end, since a slow command's output must not be lost, but never in silence. */

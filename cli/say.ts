@@ -1,4 +1,4 @@
-import { plainText } from "../events/plain-text.ts";
+import { plainText } from "../events/common/plain-text.ts";
 
 /** Prints a line of a subcommand's result. */
 export function say(line: string): void {

@@ -1,4 +1,4 @@
-import { plainText } from "../events/plain-text.ts";
+import { plainText } from "../events/common/plain-text.ts";
 
 /** Lines of aligned columns. */
 export function table(rows: readonly string[][]): string {

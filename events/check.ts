@@ -1,9 +1,9 @@
 import type { TObject, TSchema } from "@sinclair/typebox";
-import { schemaFault } from "./config-text.ts";
+import { schemaFault } from "./common/config-text.ts";
+import { conforms } from "./common/schema-check.ts";
 import { Event } from "./events.ts";
 import { FactBody } from "./facts.ts";
 import type { LogRecord } from "./records.ts";
-import { conforms } from "./schema-check.ts";
 
 function byTag(members: readonly TObject[]): Map<unknown, TSchema> {
   return new Map(members.map((member) => [member.properties.type?.const, member]));

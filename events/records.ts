@@ -15,21 +15,21 @@ export const Header = Type.Object({
 export type Header = Static<typeof Header>;
 
 /** `[actor, from, to]` */
-export const Move = Type.Tuple([Type.String(), Type.String(), Type.String()]);
-export type Move = Static<typeof Move>;
+export const Transition = Type.Tuple([Type.String(), Type.String(), Type.String()]);
+export type Transition = Static<typeof Transition>;
 
 /** Every other line: an event, the states that it led through, and what the charts decided. */
 export const LogRecord = Type.Object({
   seq: Type.Integer({ minimum: 1 }),
   at: Type.Number(),
   event: Event,
-  moves: Type.Array(Move),
+  moves: Type.Array(Transition),
   facts: Type.Optional(Type.Array(Fact)),
 });
 export interface LogRecord {
   seq: number;
   at: number;
   event: Event;
-  moves: Move[];
+  moves: Transition[];
   facts?: Fact[];
 }

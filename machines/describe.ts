@@ -1,5 +1,6 @@
 import type { AnyStateNode, AnyTransitionDefinition } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
+import { shortId } from "../events/common/hash.ts";
 import { CHARTS } from "./charts.ts";
 
 export interface StateDescription {
@@ -84,4 +85,9 @@ export function describeChart(name: ChartName): ChartDescription {
 /** A state and all below it, parents first. */
 export function statesIn(state: StateDescription): StateDescription[] {
   return [state, ...state.states.flatMap(statesIn)];
+}
+
+/** Tells one definition of a chart from another. */
+export function stampOf(chart: ChartDescription): string {
+  return shortId(JSON.stringify(chart));
 }

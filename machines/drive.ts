@@ -4,7 +4,7 @@
 import type { AnyMachineSnapshot } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
 import { CHARTS } from "./charts.ts";
-import type { ChartEvent, Output } from "./kit.ts";
+import type { ChartEvent, Order } from "./kit.ts";
 import { type Args, type Call, type Trail, withTrail } from "./trail.ts";
 import { gather, type Hop, initialSnapshot, pathOf, transition } from "./transition.ts";
 
@@ -15,7 +15,7 @@ export interface Position {
 }
 
 export interface Driven extends Position {
-  readonly outputs: readonly Output[];
+  readonly outputs: readonly Order[];
   readonly hops: readonly Hop[];
 }
 
@@ -42,13 +42,13 @@ function joined(route: Route | undefined, [call, ...rest]: Trail, end: Route): R
 
 /** Undefined where a guard gives an answer that it has not given there before. */
 function follow(start: Route | undefined, context: object, event: ChartEvent): Driven | undefined {
-  const outputs: Output[] = [];
+  const outputs: Order[] = [];
   let args: Args = { context, event };
   let route = start;
   while (route && route.kind !== "end") {
     const result = route.part(args);
     if (route.kind === "assignment") args = { context: Object.assign({}, args.context, result), event };
-    else if (route.kind === "action") gather(outputs, result as Output | Output[]);
+    else if (route.kind === "action") gather(outputs, result as Order | Order[]);
     route = sideAfter(route.kind, result) === "next" ? route.next : route.otherwise;
   }
   return route && { state: route.state, context: args.context, outputs, hops: route.hops };

@@ -18,7 +18,7 @@ export interface World {
 export type ChartEvent = (Event | Signal) & { world: World };
 
 /** What an action returns. Actions run nothing: `step` collects these. */
-export type Output =
+export type Order =
   | { kind: "perform"; effect: EffectBody; deadlineMs: number }
   | { kind: "release" }
   | { kind: "hurry"; graceMs: number }
@@ -30,43 +30,43 @@ export type Output =
 const ROUTINE_DEADLINE_MS = 120_000;
 
 /** Starts an effect and awaits its outcome, in place of the one that this chart awaited before. */
-export function perform(effect: EffectBody, deadlineMs: number = ROUTINE_DEADLINE_MS): Output {
+export function perform(effect: EffectBody, deadlineMs: number = ROUTINE_DEADLINE_MS): Order {
   return { kind: "perform", effect, deadlineMs };
 }
 
 /** Cancels the effect that this chart awaits, if it is still running. */
-export function release(): Output {
+export function release(): Order {
   return { kind: "release" };
 }
 
 /** Tells the awaited effect to stop, and gives it a short grace to say how far it came. */
-export function hurry({ event }: { event: ChartEvent }): Output {
+export function hurry({ event }: { event: ChartEvent }): Order {
   return { kind: "hurry", graceMs: event.world.policy.deadlines.graceMs };
 }
 
-export function announce(fact: FactBody): Output {
+export function announce(fact: FactBody): Order {
   return { kind: "announce", fact };
 }
 
 /** Starts a chart, which then receives `begin`. It is numbered unless `actor` names it. */
-export function spawn(chart: ChartName, input: unknown, actor?: string): Output {
+export function spawn(chart: ChartName, input: unknown, actor?: string): Order {
   return { kind: "spawn", chart, input, actor, begins: true };
 }
 
 /** Starts the chart of a call, which waits until it is told to prepare. */
-export function propose(input: unknown, actor: string): Output {
+export function propose(input: unknown, actor: string): Order {
   return { kind: "spawn", chart: "tool", input, actor, begins: false };
 }
 
-export function tell(actor: string, signal: Signal): Output {
+export function tell(actor: string, signal: Signal): Order {
   return { kind: "tell", actor, signal };
 }
 
-export function tellParent(signal: Signal): Output {
+export function tellParent(signal: Signal): Order {
   return { kind: "tell", signal };
 }
 
-export function askHook(hook: HookName): (args: { event: ChartEvent }) => Output {
+export function askHook(hook: HookName): (args: { event: ChartEvent }) => Order {
   return ({ event }) => perform({ type: "askHook", hook }, event.world.policy.deadlines.hookMs);
 }
 

@@ -1,6 +1,6 @@
 import type { Lane, Queued } from "../events/events.ts";
 import type { QueueMode } from "../events/policy.ts";
-import { announce, type Output, tell, type World } from "./kit.ts";
+import { announce, type Order, tell, type World } from "./kit.ts";
 
 export function inLanes(queue: readonly Queued[], ...lanes: Lane[]): number[] {
   return queue.filter(({ lane }) => lanes.includes(lane)).map(({ id }) => id);
@@ -25,13 +25,13 @@ export function dueMessages({ queue, policy }: World, owesReply: boolean): numbe
   return [...[...asking, ...inLanes(queue, "aside")].sort((a, b) => a - b), ...companions];
 }
 
-export function deliver(ids: number[]): Output[] {
+export function deliver(ids: number[]): Order[] {
   return ids.length
     ? [announce({ type: "messages.delivered", ids }), tell("session", { type: "queue.taken", ids })]
     : [];
 }
 
 /** A prompt that got no turn still enters the conversation when its trace ends, so that it is never lost. */
-export function deliverLeftovers({ queue }: World): Output[] {
+export function deliverLeftovers({ queue }: World): Order[] {
   return deliver(inLanes(queue, "prompt", "aside"));
 }

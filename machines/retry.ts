@@ -1,6 +1,6 @@
-import { hash32 } from "../events/hash.ts";
+import { hash32 } from "../events/common/hash.ts";
 import type { Failure } from "../events/messages.ts";
-import { announce, type Output, perform, type World } from "./kit.ts";
+import { announce, type Order, perform, type World } from "./kit.ts";
 
 /** A timer that is this late has been lost. */
 const TIMER_SLACK_MS = 60_000;
@@ -23,7 +23,7 @@ export function delayBefore(failure: Failure | undefined, attempt: number, world
   return Math.ceil(Math.max(backoffMs, failure?.retryAfterMs ?? 0));
 }
 
-export function backOff(failure: Failure | undefined, attempt: number, world: World): Output[] {
+export function backOff(failure: Failure | undefined, attempt: number, world: World): Order[] {
   const { maxRetries } = world.policy.retry;
   const delayMs = delayBefore(failure, attempt, world);
   const errorMessage = failure?.message ?? "";

@@ -8,7 +8,7 @@ import {
   type ChartEvent,
   expect,
   hurry,
-  type Output,
+  type Order,
   onTrouble,
   perform,
   spawn,
@@ -35,7 +35,7 @@ function hasPrompt({ context }: { context: SessionContext }): boolean {
   return inLanes(context.queue, "prompt").length > 0;
 }
 
-function delivered(ids: number[]): Output[] {
+function delivered(ids: number[]): Order[] {
   return ids.length ? [announce({ type: "messages.delivered", ids })] : [];
 }
 

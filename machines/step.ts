@@ -1,9 +1,9 @@
 import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
-import type { LogRecord, Move } from "../events/records.ts";
+import type { LogRecord, Transition } from "../events/records.ts";
 import { type Position, start } from "./drive.ts";
-import type { ChartEvent, Output } from "./kit.ts";
+import type { ChartEvent, Order } from "./kit.ts";
 import type { SessionContext } from "./session.ts";
 import type { Signal } from "./signals.ts";
 import type { Hop } from "./transition.ts";
@@ -27,7 +27,7 @@ export function statesOf({ live }: Charts): Record<string, string> {
 
 export interface Step {
   charts: Charts;
-  moves: Move[];
+  moves: Transition[];
   facts: Fact[];
   effects: Effect[];
   /** The effects that are no longer awaited, and those that are to hurry. */
@@ -49,25 +49,25 @@ const PROGRESS: ReadonlySet<string> = new Set(["model.started", "model.progresse
 class Stepper {
   readonly live: Map<string, LiveChart>;
   readonly result: Step;
-  private readonly counts: Record<string, number>;
-  private readonly mail: { actor: string; event: Event | Signal }[] = [];
-  private readonly stamp: Stamped;
+  readonly #counts: Record<string, number>;
+  readonly #mail: { actor: string; event: Event | Signal }[] = [];
+  readonly #stamp: Stamped;
 
   constructor({ live, counts }: Charts, stamp: Stamped) {
     this.live = new Map(live);
-    this.counts = { ...counts };
-    this.stamp = stamp;
-    const charts = { live: this.live, counts: this.counts };
+    this.#counts = { ...counts };
+    this.#stamp = stamp;
+    const charts = { live: this.live, counts: this.#counts };
     this.result = { charts, moves: [], facts: [], effects: [], cancellations: [], hops: [] };
   }
 
   /** Gives an event to these charts, then passes signals around until none is left. */
   run(actors: Iterable<string>, event: Event): void {
-    for (const actor of actors) this.mail.push({ actor, event });
-    for (const letter of this.mail) this.deliver(letter.actor, letter.event);
+    for (const actor of actors) this.#mail.push({ actor, event });
+    for (const letter of this.#mail) this.#deliver(letter.actor, letter.event);
   }
 
-  private setAwaited(actor: string, awaited: number | undefined): void {
+  #setAwaited(actor: string, awaited: number | undefined): void {
     const { state, context, parent } = this.live.get(actor) as LiveChart;
     this.live.set(actor, { state, context, parent, awaited });
   }
@@ -75,15 +75,15 @@ class Stepper {
   release(actor: string): void {
     const id = this.live.get(actor)?.awaited;
     if (id === undefined) return;
-    this.setAwaited(actor, undefined);
+    this.#setAwaited(actor, undefined);
     this.result.cancellations.push({ actor, id });
   }
 
-  private deliver(actor: string, event: Event | Signal): void {
+  #deliver(actor: string, event: Event | Signal): void {
     const chart = this.live.get(actor);
     if (!chart) return;
     const { policy, queue } = (this.live.get("session") as LiveChart).context as SessionContext;
-    const world = { self: actor, seq: this.stamp.seq, at: this.stamp.at, policy, queue };
+    const world = { self: actor, seq: this.#stamp.seq, at: this.#stamp.at, policy, queue };
     const { state, context, outputs, hops } = chart.state.drive(
       chart.context,
       Object.assign({ world }, event) as ChartEvent,
@@ -93,18 +93,18 @@ class Stepper {
       this.result.hops.push({ actor, from: hop.from, to: hop.to, edge: hop.edge });
       if (hop.edge.target) this.result.moves.push([actor, hop.from, hop.to]);
     }
-    for (const output of outputs) this.collect(actor, chart, output);
+    for (const output of outputs) this.#collect(actor, chart, output);
     if (!state.isFinal) return;
     this.release(actor);
     this.live.delete(actor);
   }
 
-  private collect(actor: string, { parent, awaited }: LiveChart, output: Output): void {
+  #collect(actor: string, { parent, awaited }: LiveChart, output: Order): void {
     switch (output.kind) {
       case "perform":
         this.release(actor);
-        this.setAwaited(actor, this.stamp.seq);
-        this.result.effects.push({ ...output.effect, actor, id: this.stamp.seq, deadlineMs: output.deadlineMs });
+        this.#setAwaited(actor, this.#stamp.seq);
+        this.result.effects.push({ ...output.effect, actor, id: this.#stamp.seq, deadlineMs: output.deadlineMs });
         break;
       case "release":
         this.release(actor);
@@ -116,15 +116,15 @@ class Stepper {
         this.result.facts.push({ ...output.fact, actor });
         break;
       case "spawn": {
-        if (!output.actor) this.counts[output.chart] = (this.counts[output.chart] ?? 0) + 1;
-        const child = output.actor ?? `${output.chart}:${this.counts[output.chart]}`;
+        if (!output.actor) this.#counts[output.chart] = (this.#counts[output.chart] ?? 0) + 1;
+        const child = output.actor ?? `${output.chart}:${this.#counts[output.chart]}`;
         const { state, context } = start(output.chart, output.input);
         this.live.set(child, { state, context, parent: actor, awaited: undefined });
-        if (output.begins) this.mail.push({ actor: child, event: { type: "begin" } });
+        if (output.begins) this.#mail.push({ actor: child, event: { type: "begin" } });
         break;
       }
       case "tell":
-        this.mail.push({ actor: output.actor ?? (parent as string), event: output.signal });
+        this.#mail.push({ actor: output.actor ?? (parent as string), event: output.signal });
         break;
     }
   }

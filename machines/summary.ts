@@ -9,7 +9,7 @@ import {
   type ChartEvent,
   expect,
   isHooked,
-  type Output,
+  type Order,
   onTrouble,
   perform,
   release,
@@ -74,7 +74,7 @@ function entryOf({ cause, plan, text, usage, details }: SummaryContext): EntryDr
     : { type: "compaction", ...written, firstKeptEntryId, tokensBefore };
 }
 
-function conclude(context: SummaryContext, report: Omit<SummaryReport, "cost">): Output[] {
+function conclude(context: SummaryContext, report: Omit<SummaryReport, "cost">): Order[] {
   const { outcome, errorMessage } = report;
   const { model, usage } = context;
   const wasted = outcome !== "written" && model && usage.totalTokens > 0;

@@ -1,8 +1,8 @@
 import { assign, setup } from "xstate";
 import { callActor } from "../events/actor-names.ts";
+import { hash32 } from "../events/common/hash.ts";
 import { errorResult } from "../events/content.ts";
 import type { CrashedCall, ToolAccess } from "../events/events.ts";
-import { hash32 } from "../events/hash.ts";
 import type { ToolCall, ToolResult } from "../events/messages.ts";
 import {
   announce,

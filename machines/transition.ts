@@ -6,7 +6,7 @@ import type {
   InspectedMicrostepEvent,
   StateValue,
 } from "xstate";
-import type { ChartEvent, Output } from "./kit.ts";
+import type { ChartEvent, Order } from "./kit.ts";
 
 /** One edge that a chart took. */
 export interface Hop {
@@ -27,7 +27,7 @@ export function pathOf(snapshot: AnyMachineSnapshot): string {
   return path + value;
 }
 
-export function gather(outputs: Output[], given: Output | Output[]): void {
+export function gather(outputs: Order[], given: Order | Order[]): void {
   if (Array.isArray(given)) for (const output of given) outputs.push(output);
   else outputs.push(given);
 }
@@ -36,8 +36,8 @@ export function gather(outputs: Output[], given: Output | Output[]): void {
  * A scope that runs nothing and notes what it is shown. XState's own `transition()` does the same around
  * `machine.transition`, but builds a whole actor for each call and does not tell which edges were taken.
  */
-function inertScope(outputs: Output[], onMicrostep: (microstep: InspectedMicrostepEvent) => void): AnyActorScope {
-  const actionExecutor = ({ exec, info }: { exec: (info: unknown) => Output | Output[]; info: unknown }): void =>
+function inertScope(outputs: Order[], onMicrostep: (microstep: InspectedMicrostepEvent) => void): AnyActorScope {
+  const actionExecutor = ({ exec, info }: { exec: (info: unknown) => Order | Order[]; info: unknown }): void =>
     gather(outputs, exec(info));
   return { self: {}, system: { _sendInspectionEvent: onMicrostep }, actionExecutor } as unknown as AnyActorScope;
 }
@@ -53,8 +53,8 @@ export function initialSnapshot(chart: AnyStateMachine, input: unknown): AnyMach
 export function transition(
   before: AnyMachineSnapshot,
   event: ChartEvent,
-): { snapshot: AnyMachineSnapshot; outputs: Output[]; hops: Hop[] } {
-  const outputs: Output[] = [];
+): { snapshot: AnyMachineSnapshot; outputs: Order[]; hops: Hop[] } {
+  const outputs: Order[] = [];
   const hops: Hop[] = [];
   let from = pathOf(before);
   const scope = inertScope(outputs, ({ snapshot, _transitions: [edge] }) => {

@@ -10,7 +10,7 @@ import {
   type ChartEvent,
   expect,
   isHooked,
-  type Output,
+  type Order,
   onTrouble,
   perform,
   propose,
@@ -53,14 +53,11 @@ function readyToStart({ context, event }: Args): number[] {
   return startable(context.calls, event.world.policy.toolExecution === "sequential");
 }
 
-function tellFirst(
-  signal: "call.prepare" | "call.answer",
-  isDue: (call: BatchCall) => boolean,
-): (args: Args) => Output {
+function tellFirst(signal: "call.prepare" | "call.answer", isDue: (call: BatchCall) => boolean): (args: Args) => Order {
   return ({ context, event }) => tell(callActor(event.world.self, context.calls.findIndex(isDue)), { type: signal });
 }
 
-function abandon(stopReason: "error" | "aborted", errorMessage: string): Output[] {
+function abandon(stopReason: "error" | "aborted", errorMessage: string): Order[] {
   return [release(), announce({ type: "reply.abandoned", stopReason, errorMessage })];
 }
 

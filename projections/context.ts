@@ -1,6 +1,6 @@
+import { shortId } from "../events/common/hash.ts";
+import { memo } from "../events/common/memo.ts";
 import { asContent, toolCallsOf } from "../events/content.ts";
-import { shortId } from "../events/hash.ts";
-import { memo } from "../events/memo.ts";
 import type {
   AssistantMessage,
   BashExecutionMessage,
@@ -170,31 +170,31 @@ function resultFor(call: ToolCall, result: ToolResultMessage | undefined): ToolR
  * - no failed reply, empty message, blank block or lone surrogate, and nothing that this model cannot read.
  */
 export class ContextBuilder {
-  private readonly fitted: (message: Message) => ProviderMessage;
-  private readonly usedIds = new Set<string>();
+  readonly #fitted: (message: Message) => ProviderMessage;
+  readonly #usedIds = new Set<string>();
   /** Up to the last reply. Its results, and what the user said meanwhile, may still be incomplete. */
-  private readonly settled: ProviderMessage[] = [];
-  private recorded: ToolCall[] = [];
-  private calls: ToolCall[] = [];
-  private results: (ToolResultMessage | undefined)[] = [];
-  private held: UserMessage[] = [];
+  readonly #settled: ProviderMessage[] = [];
+  #recorded: ToolCall[] = [];
+  #calls: ToolCall[] = [];
+  #results: (ToolResultMessage | undefined)[] = [];
+  #held: UserMessage[] = [];
 
   constructor(model: ModelSpec, blockImages: boolean) {
-    this.fitted = fitters(model)[!blockImages && model.input.includes("image") ? "withImages" : "withoutImages"];
+    this.#fitted = fitters(model)[!blockImages && model.input.includes("image") ? "withImages" : "withoutImages"];
   }
 
   add(message: Message): void {
-    const next = reachesModel(message) ? this.fitted(message) : undefined;
+    const next = reachesModel(message) ? this.#fitted(message) : undefined;
     if (!next?.content.length) return;
-    if (next.role === "user") this.held.push(next);
+    if (next.role === "user") this.#held.push(next);
     else if (next.role === "toolResult") {
-      const index = this.recorded.findIndex(({ id }, at) => id === next.toolCallId && !this.results[at]);
-      if (index >= 0) this.results[index] = next;
+      const index = this.#recorded.findIndex(({ id }, at) => id === next.toolCallId && !this.#results[at]);
+      if (index >= 0) this.#results[index] = next;
     } else {
-      const reply = withUniqueIds(next, this.usedIds);
-      for (const answer of this.sinceReply()) this.settled.push(answer);
-      this.settled.push(reply);
-      [this.recorded, this.calls, this.results, this.held] = [
+      const reply = withUniqueIds(next, this.#usedIds);
+      for (const answer of this.#sinceReply()) this.#settled.push(answer);
+      this.#settled.push(reply);
+      [this.#recorded, this.#calls, this.#results, this.#held] = [
         recordedCalls(message as AssistantMessage),
         sentCalls(reply),
         [],
@@ -204,12 +204,12 @@ export class ContextBuilder {
   }
 
   messages(): ProviderMessage[] {
-    return this.settled.concat(this.sinceReply());
+    return this.#settled.concat(this.#sinceReply());
   }
 
   /** Never empty, since the model only speaks after someone else has. */
-  private sinceReply(): ProviderMessage[] {
-    const messages = [...this.calls.map((call, index) => resultFor(call, this.results[index])), ...this.held];
+  #sinceReply(): ProviderMessage[] {
+    const messages = [...this.#calls.map((call, index) => resultFor(call, this.#results[index])), ...this.#held];
     return messages.length ? messages : [GO_ON];
   }
 }

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { memo } from "../events/memo.ts";
+import { memo } from "../events/common/memo.ts";
 import type { ProviderMessage } from "../events/messages.ts";
 import type { ModelRequest } from "../events/model.ts";
 

@@ -1,4 +1,4 @@
-import { memo } from "../events/memo.ts";
+import { memo } from "../events/common/memo.ts";
 import type { Message } from "../events/messages.ts";
 import type { ToolSpec } from "../events/model.ts";
 import type { Branch } from "./branch.ts";

@@ -1,5 +1,5 @@
+import { memo } from "../events/common/memo.ts";
 import type { Entry, EntryOf } from "../events/entries.ts";
-import { memo } from "../events/memo.ts";
 import type { AssistantMessage, Message, ProviderMessage } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { type Branch, entriesOf } from "./branch.ts";
@@ -36,7 +36,7 @@ class LiveContext {
   estimated: number;
   counted = 0;
   sinceCount = 0;
-  private sent?: { builder: ContextBuilder; model: ModelSpec; blockImages: boolean; length: number };
+  #sent?: { builder: ContextBuilder; model: ModelSpec; blockImages: boolean; length: number };
 
   constructor(branch: Branch) {
     const entries = entriesOf(branch);
@@ -63,12 +63,12 @@ class LiveContext {
   }
 
   providerMessages(model: ModelSpec, blockImages: boolean): ProviderMessage[] {
-    if (this.sent?.model !== model || this.sent.blockImages !== blockImages) {
-      this.sent = { builder: new ContextBuilder(model, blockImages), model, blockImages, length: 0 };
+    if (this.#sent?.model !== model || this.#sent.blockImages !== blockImages) {
+      this.#sent = { builder: new ContextBuilder(model, blockImages), model, blockImages, length: 0 };
     }
-    for (const message of this.forModel.slice(this.sent.length)) this.sent.builder.add(message);
-    this.sent.length = this.forModel.length;
-    return this.sent.builder.messages();
+    for (const message of this.forModel.slice(this.#sent.length)) this.#sent.builder.add(message);
+    this.#sent.length = this.forModel.length;
+    return this.#sent.builder.messages();
   }
 }
 

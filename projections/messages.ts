@@ -1,5 +1,5 @@
+import { memo } from "../events/common/memo.ts";
 import type { Entry, EntryOf, FileLists } from "../events/entries.ts";
-import { memo } from "../events/memo.ts";
 import type { Message } from "../events/messages.ts";
 import { isFailedReply } from "./branch.ts";
 

@@ -1,6 +1,6 @@
 import { messageText, textOf } from "../events/content.ts";
 import type { Message, ToolCall } from "../events/messages.ts";
-import type { PublicEvent } from "../events/public.ts";
+import type { PublicEvent } from "./pi/events.ts";
 
 const RESULT_LINES = 12;
 

@@ -1,6 +1,6 @@
+import { memo } from "../events/common/memo.ts";
 import { asContent, textOf } from "../events/content.ts";
 import type { ContextPieces, SummaryPlan } from "../events/events.ts";
-import { memo } from "../events/memo.ts";
 import type { Message, ProviderMessage } from "../events/messages.ts";
 import type { ModelRequest, ModelSpec } from "../events/model.ts";
 import { clampThinking } from "../events/thinking.ts";

@@ -1,6 +1,6 @@
+import { shortId } from "../events/common/hash.ts";
+import { memo } from "../events/common/memo.ts";
 import type { Entry } from "../events/entries.ts";
-import { shortId } from "../events/hash.ts";
-import { memo } from "../events/memo.ts";
 import type { Header, LogRecord } from "../events/records.ts";
 import { type Activity, applyActivity, type Happening, NO_ACTIVITY } from "./activity.ts";
 import { type Branch, branchAt, EMPTY_BRANCH, extend } from "./branch.ts";

@@ -1,5 +1,5 @@
+import { shortId } from "../events/common/hash.ts";
 import type { Entry } from "../events/entries.ts";
-import { shortId } from "../events/hash.ts";
 import type { Header, LogRecord } from "../events/records.ts";
 import { FullFold } from "./state.ts";
 import { usageOf } from "./totals.ts";

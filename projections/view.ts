@@ -1,6 +1,6 @@
 import { createStore, type Store } from "@xstate/store";
 import type { Entry } from "../events/entries.ts";
-import type { PublicEvent } from "../events/public.ts";
+import type { PublicEvent } from "./pi/events.ts";
 import { foldView } from "./view/fold.ts";
 import { reopened } from "./view/messages.ts";
 import { type ShellOutcome, type ShellStart, withShellEnd, withShellStart } from "./view/shell.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { UserError } from "../events/errors.ts";
+import { UserError } from "../events/common/errors.ts";
 import type { ModelSpec, ThinkingLevel } from "../events/model.ts";
 import { Catalogue, isDiscovered } from "./catalogue/catalogue.ts";
 import { type KnownModel, type ModelType, referenceOf, specOf, typeOf } from "./catalogue/model.ts";

@@ -1,4 +1,4 @@
-import { UserError } from "../events/errors.ts";
+import { UserError } from "../events/common/errors.ts";
 import type { WireApi } from "./contract.ts";
 
 const LOADERS: Record<string, () => Promise<WireApi>> = {

@@ -1,6 +1,6 @@
 import { dequal } from "dequal/lite";
 import { klona } from "klona/json";
-import { messageOf } from "../events/errors.ts";
+import { messageOf } from "../events/common/errors.ts";
 import { problemsOf } from "./arguments/problems.ts";
 import type { Tool } from "./tool.ts";
 

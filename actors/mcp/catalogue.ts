@@ -1,7 +1,7 @@
 import { namespaceOf } from "../../tools/mcp/names.ts";
 import type { Catalogue, Namespace } from "../../tools/search/catalogue.ts";
 import type { Tool } from "../../tools/tool.ts";
-import type { Session } from "../session/session.ts";
+import type { Session } from "../sdk/index.ts";
 import { exposuresOf, type Reach } from "./exposure.ts";
 import type { Fleet } from "./fleet.ts";
 import { namespaceFor } from "./offers.ts";

@@ -1,13 +1,11 @@
-import { messageOf, UserError } from "../../events/errors.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import { openInBrowser } from "../../providers/credentials/browser.ts";
-import type { Agent } from "../agent/agent.ts";
-import type { Session } from "../session/session.ts";
-import type { UserInterface } from "../ui.ts";
+import type { Agent, Session, UserInterface } from "../sdk/index.ts";
 import { mcpFilesOf } from "./config.ts";
 import { type Exposure, exposureOf } from "./exposure.ts";
 import type { Adjustment } from "./fleet.ts";
 import { usesOAuth } from "./logins.ts";
-import type { Runtime } from "./runtime.ts";
+import type { McpRuntime } from "./runtime.ts";
 import type { Server } from "./server.ts";
 import type { SignIn } from "./sign-in.ts";
 import { byUrgency, headlineOf, NO_SERVERS, reportOf, statusOf } from "./status.ts";
@@ -21,7 +19,7 @@ const EXPOSURE_LABELS: Record<Exposure, string> = {
   hidden: "hidden: nothing can call its tools",
 };
 
-export function completionsOf(prefix: string, { fleet }: Runtime): { value: string; label: string }[] {
+export function completionsOf(prefix: string, { fleet }: McpRuntime): { value: string; label: string }[] {
   const action = ACTIONS.find((word) => prefix.startsWith(`${word} `));
   const values = action ? fleet.servers.map(({ name }) => `${action} ${name}`) : ACTIONS.map((word) => `${word} `);
   return values.filter((value) => value.startsWith(prefix)).map((value) => ({ value, label: value.trim() }));
@@ -31,9 +29,9 @@ export function completionsOf(prefix: string, { fleet }: Runtime): { value: stri
 export class McpCommand {
   readonly #agent: Agent;
   readonly #session: Session;
-  readonly #runtime: Runtime;
+  readonly #runtime: McpRuntime;
 
-  constructor(agent: Agent, session: Session, runtime: Runtime) {
+  constructor(agent: Agent, session: Session, runtime: McpRuntime) {
     this.#agent = agent;
     this.#session = session;
     this.#runtime = runtime;

@@ -1,5 +1,5 @@
-import { type Fault, schemaFault } from "../../events/config-text.ts";
-import { HEADER_NAME, isLoopback } from "../../events/network.ts";
+import { type Fault, schemaFault } from "../../events/common/config-text.ts";
+import { HEADER_NAME, isLoopback } from "../../events/common/network.ts";
 import { OAuthConfig, ServerConfig } from "./config-schema.ts";
 
 const NEEDS_HTTPS = "must be an https: address, unless it is on this machine";

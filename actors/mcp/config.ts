@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { configError, type Fault, fieldName, parseConfig } from "../../events/config-text.ts";
-import { messageOf } from "../../events/errors.ts";
+import { configError, type Fault, fieldName, parseConfig } from "../../events/common/config-text.ts";
+import { messageOf } from "../../events/common/errors.ts";
+import { readIfPresent } from "../../tools/files/local.ts";
 import { identifierOf } from "../../tools/mcp/names.ts";
-import { readIfPresent } from "../config/files.ts";
-import { projectDirOf } from "../config/paths.ts";
+import { projectDirOf } from "../sdk/index.ts";
 import { entryFault, isOverride } from "./config-faults.ts";
 import { McpFileOutline, type ServerConfig } from "./config-schema.ts";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/client";
 import type { ServerEntry } from "./config.ts";
-import { type Host, resolveValues } from "./host.ts";
+import { type McpHost, resolveValues } from "./host.ts";
 import type { Link, LinkOptions, Listing } from "./link.ts";
 import { logOf } from "./log.ts";
 import type { Logins } from "./logins.ts";
@@ -23,14 +23,14 @@ export class Connector {
   /** The process, for a server that has one. */
   process?: ServerProcess;
   readonly #entry: ServerEntry;
-  readonly #host: Host;
+  readonly #host: McpHost;
   readonly #logins: Logins;
   readonly #life = new AbortController();
   readonly #leisure = new AbortController();
   #transport?: Transport;
   #closing?: Promise<void>;
 
-  constructor(entry: ServerEntry, host: Host, logins: Logins) {
+  constructor(entry: ServerEntry, host: McpHost, logins: Logins) {
     this.#entry = entry;
     this.#host = host;
     this.#logins = logins;

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { fieldName } from "../../events/config-text.ts";
-import { UsageError } from "../../events/errors.ts";
+import { fieldName } from "../../events/common/config-text.ts";
+import { UsageError } from "../../events/common/errors.ts";
 import { identifierOf } from "../../tools/mcp/names.ts";
-import { editConfig } from "../config/edit-config.ts";
+import { editConfig } from "../sdk/index.ts";
 import { entryFault } from "./config-faults.ts";
 import { McpFileOutline, type ServerConfig } from "./config-schema.ts";
 

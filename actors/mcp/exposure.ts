@@ -1,7 +1,7 @@
 import { prefixOf } from "../../tools/mcp/names.ts";
 import { asToolName } from "../../tools/names.ts";
 import { matchesWildcards } from "../../tools/permissions/wildcards.ts";
-import type { ToolChoice } from "../config/tool-selection.ts";
+import type { ToolChoice } from "../sdk/index.ts";
 import type { ServerConfig } from "./config-schema.ts";
 
 export type Exposure = "direct" | "codemode" | "deferred" | "hidden";

@@ -1,9 +1,9 @@
 import { Subject } from "rxjs";
-import { messageOf, UserError } from "../../events/errors.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import { identifierOf } from "../../tools/mcp/names.ts";
 import { McpConfig, type ServerEntry, type Sources } from "./config.ts";
 import type { ServerConfig } from "./config-schema.ts";
-import { type Host, keepSecretsOf } from "./host.ts";
+import { keepSecretsOf, type McpHost } from "./host.ts";
 import { Logins, usesOAuth } from "./logins.ts";
 import { Server } from "./server.ts";
 import type { SignIn } from "./sign-in.ts";
@@ -23,7 +23,7 @@ export class Fleet {
   servers: Server[] = [];
   problems: string[] = [];
   autoEnableCodemode = true;
-  readonly #host: Host;
+  readonly #host: McpHost;
   readonly #logins: Logins;
   readonly #sources: () => Sources;
   readonly #isWanted: (name: string) => boolean;
@@ -31,7 +31,7 @@ export class Fleet {
   readonly #adjustments = new Map<string, Adjustment>();
   readonly #stopping: Promise<void>[] = [];
 
-  constructor(host: Host, sources: () => Sources, isWanted: (name: string) => boolean = () => true) {
+  constructor(host: McpHost, sources: () => Sources, isWanted: (name: string) => boolean = () => true) {
     this.#host = host;
     this.#logins = new Logins(host);
     this.#sources = sources;

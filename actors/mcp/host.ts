@@ -6,7 +6,7 @@ import type { ServerEntry } from "./config.ts";
 const ACCESS_TOKEN_NAME = /(^|[_-])(pat|jwt|bearer)$/i;
 
 /** What servers need of the program around them. */
-export interface Host {
+export interface McpHost {
   cwd: string;
   agentDir: string;
   env: Env;
@@ -14,12 +14,12 @@ export interface Host {
 }
 
 /** From now on these are masked in whatever tools return. */
-export function keepSecret({ models }: Host, ...secrets: (string | undefined)[]): void {
+export function keepSecret({ models }: McpHost, ...secrets: (string | undefined)[]): void {
   models.addSecrets(secrets.map((secret) => ["secret", secret]));
 }
 
 /** The credentials of an entry that are known without running a command: a value or a variable whose name says so. */
-export function keepSecretsOf(host: Host, { config: { env, headers, oauth, url, args = [] } }: ServerEntry): void {
+export function keepSecretsOf(host: McpHost, { config: { env, headers, oauth, url, args = [] } }: ServerEntry): void {
   const named = Object.entries({ ...env, ...headers, clientSecret: oauth?.clientSecret ?? "" });
   for (const [name, value] of named.filter(([, given]) => !isCommand(given))) {
     const variables = [...value.matchAll(/\$\{?(\w+)/g)].map(([, variable = ""]) => variable);
@@ -43,7 +43,7 @@ export function keepSecretsOf(host: Host, { config: { env, headers, oauth, url, 
   }
 }
 
-async function resolved(host: Host, { origin }: ServerEntry, place: string, value: string): Promise<string> {
+async function resolved(host: McpHost, { origin }: ServerEntry, place: string, value: string): Promise<string> {
   if (origin === "given") return value;
   // A variable for a program may hold what a header may not, such as a key of several lines.
   if (place.startsWith("env.") && !isCommand(value)) {
@@ -58,7 +58,7 @@ async function resolved(host: Host, { origin }: ServerEntry, place: string, valu
 
 /** Fills in variables and runs commands. `group` is the field that holds the values. */
 export async function resolveValues(
-  host: Host,
+  host: McpHost,
   entry: ServerEntry,
   group: string,
   values: Record<string, string> = {},

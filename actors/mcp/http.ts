@@ -6,7 +6,7 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import type { ServerEntry } from "./config.ts";
-import { type Host, keepSecret, resolveValues } from "./host.ts";
+import { keepSecret, type McpHost, resolveValues } from "./host.ts";
 import { type Logins, usesOAuth } from "./logins.ts";
 import { type Bearer, oauthBearer } from "./tokens.ts";
 import { type Fetch, fetchWith } from "./web.ts";
@@ -16,7 +16,7 @@ type SendOptions = Parameters<StreamableHTTPClientTransport["send"]>[1];
 const CONNECTION_CLOSED = -32000;
 const PARTING_MS = 300;
 
-function providerBearer(provider: string, { models }: Host): Bearer {
+function providerBearer(provider: string, { models }: McpHost): Bearer {
   const refusal = async (): Promise<Error> => new Error(`it needs a login to ${provider}. Run /login ${provider}`);
   return { token: () => models.keyOf(provider), renew: async () => undefined, refusal };
 }
@@ -59,7 +59,7 @@ class HttpTransport extends StreamableHTTPClientTransport {
   }
 }
 
-export async function httpTransport(entry: ServerEntry, host: Host, logins: Logins): Promise<HttpTransport> {
+export async function httpTransport(entry: ServerEntry, host: McpHost, logins: Logins): Promise<HttpTransport> {
   const { config } = entry;
   const headers = new Headers(await resolveValues(host, entry, "headers", config.headers));
   const url = new URL(config.url as string);

@@ -13,8 +13,8 @@ import {
   type StandardSchemaV1,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../../events/errors.ts";
-import type { Fields } from "../../events/json.ts";
+import { messageOf } from "../../events/common/errors.ts";
+import type { Fields } from "../../events/common/json.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { allPages } from "../../tools/mcp/resources.ts";
 import type { CallOptions, ListedTool } from "../../tools/mcp/tool.ts";

@@ -1,9 +1,9 @@
 import { appendFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { plainText } from "../../events/plain-text.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
 import { clipLine } from "../../tools/truncate.ts";
-import type { Host } from "./host.ts";
+import type { McpHost } from "./host.ts";
 import type { LinkOptions } from "./link.ts";
 
 const MAX_LOG_BYTES = 5 * 1024 * 1024;
@@ -11,7 +11,7 @@ const MAX_LINE_LENGTH = 10_000;
 const MAX_LINES_A_SECOND = 200;
 
 /** Appends what a server logs to `mcp.log`. */
-export function logOf(server: string, { agentDir, models }: Host): LinkOptions["onLog"] {
+export function logOf(server: string, { agentDir, models }: McpHost): LinkOptions["onLog"] {
   const path = join(agentDir, "mcp.log");
   const rate = { second: 0, lines: 0 };
   return ({ level, logger, data }) => {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import type { OAuthClientInformationMixed, OAuthDiscoveryState, OAuthTokens } from "@modelcontextprotocol/client";
 import { Type } from "@sinclair/typebox";
-import { readConfig } from "../config/files.ts";
+import { readConfig } from "../../tools/files/local.ts";
 import type { ServerEntry } from "./config.ts";
 import type { ServerConfig } from "./config-schema.ts";
-import { type Host, keepSecret } from "./host.ts";
+import { keepSecret, type McpHost } from "./host.ts";
 
 /** What a server said when it turned a request away. */
 export interface Challenge {
@@ -43,11 +43,11 @@ const LoginsFile = Type.Record(Type.String(), Type.Object({ serverUrl: Type.Stri
 
 /** `mcp-auth.json`, which other processes may be changing too. A login belongs to a server's name and address. */
 export class Logins {
-  readonly #host: Host;
+  readonly #host: McpHost;
   readonly #path: string;
   readonly #changes = new Set<Promise<unknown>>();
 
-  constructor(host: Host) {
+  constructor(host: McpHost) {
     this.#host = host;
     this.#path = join(host.agentDir, "mcp-auth.json");
   }

@@ -2,8 +2,7 @@ import { scriptNameOf, signatureOf } from "../../tools/codemode/signatures.ts";
 import { namespaceOf } from "../../tools/mcp/names.ts";
 import type { Catalogue } from "../../tools/search/catalogue.ts";
 import type { Tool } from "../../tools/tool.ts";
-import type { Settings } from "../config/settings.ts";
-import type { Toolbox } from "../session/toolbox.ts";
+import type { Settings, Toolbox } from "../sdk/index.ts";
 import { exposuresOf } from "./exposure.ts";
 import type { Server } from "./server.ts";
 

@@ -1,11 +1,10 @@
 import type { Subscription } from "rxjs";
+import { withProxy } from "../../events/common/network.ts";
 import type { ModelSpec } from "../../events/model.ts";
-import { withProxy } from "../../events/network.ts";
 import type { ClassifierContext, ClassifierResult } from "../../providers/classifier/contract.ts";
 import type { CodemodeOperations, StoreChange } from "../../tools/codemode/tool.ts";
 import type { SearchOperations } from "../../tools/search/tool.ts";
-import type { Agent } from "../agent/agent.ts";
-import type { Session } from "../session/session.ts";
+import type { Agent, Session } from "../sdk/index.ts";
 import { Attachment } from "./attachment.ts";
 import type { Sources } from "./config.ts";
 import { Reach } from "./exposure.ts";
@@ -14,7 +13,7 @@ import { Fleet } from "./fleet.ts";
 const STORE_TYPE = "codemode-store";
 
 /** An agent's servers, and what its `codemode` and `tool_search` work with. */
-export class Runtime {
+export class McpRuntime {
   readonly fleet: Fleet;
   readonly #agent: Agent;
   readonly #reach: Reach;

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../events/errors.ts";
-import type { Fields } from "../../events/json.ts";
-import { jsonWithinLimits } from "../../events/json-limits.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { messageOf } from "../../events/common/errors.ts";
+import type { Fields } from "../../events/common/json.ts";
+import { jsonWithinLimits } from "../../events/common/json-limits.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { unlessAborted } from "../../tools/mcp/abortable.ts";
 import type { CallOptions, ListedTool, McpOperations } from "../../tools/mcp/tool.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
 import type { ServerEntry } from "./config.ts";
 import { Connector } from "./connector.ts";
-import type { Host } from "./host.ts";
+import type { McpHost } from "./host.ts";
 import { PATIENCE_MS } from "./limits.ts";
 import type { Link, Listing } from "./link.ts";
 import { type Challenge, type Logins, SignInNeeded, usesOAuth } from "./logins.ts";
@@ -29,7 +29,7 @@ export class Server implements McpOperations {
   /** What it offered when it was last asked. */
   listing?: Listing;
   challenge?: Challenge;
-  readonly #host: Host;
+  readonly #host: McpHost;
   readonly #logins: Logins;
   readonly #onChange: () => void;
   readonly #leaving = new Set<Connector>();
@@ -42,7 +42,7 @@ export class Server implements McpOperations {
   #isRelistingQueued = false;
   #listedAt = 0;
 
-  constructor(entry: ServerEntry, host: Host, logins: Logins, onChange: () => void) {
+  constructor(entry: ServerEntry, host: McpHost, logins: Logins, onChange: () => void) {
     this.entry = entry;
     this.#host = host;
     this.#logins = logins;

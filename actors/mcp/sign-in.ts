@@ -4,19 +4,19 @@ import {
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from "@modelcontextprotocol/client";
-import { messageOf, UserError } from "../../events/errors.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import { LoginCancelled, type LoginUi } from "../../providers/credentials/login.ts";
 import type { OAuthCallbacks } from "../../providers/credentials/oauth-flow.ts";
 import { authorize, randomToken } from "../../providers/credentials/redirect.ts";
 import type { ServerEntry } from "./config.ts";
-import type { Host } from "./host.ts";
+import type { McpHost } from "./host.ts";
 import type { Challenge, Login, Logins } from "./logins.ts";
 import { configuredClient, oauthFetch, withTokens } from "./tokens.ts";
 import type { Fetch } from "./web.ts";
 
 export interface SignIn {
   entry: ServerEntry;
-  host: Host;
+  host: McpHost;
   logins: Logins;
   challenge?: Challenge;
   ui: Omit<LoginUi, "choose">;

@@ -1,5 +1,5 @@
-import { plainText } from "../../events/plain-text.ts";
-import { plural } from "../../events/wording.ts";
+import { plainText } from "../../events/common/plain-text.ts";
+import { plural } from "../../events/common/wording.ts";
 import { unknownFieldsOf } from "./config-faults.ts";
 import { type Exposure, exposureOf } from "./exposure.ts";
 import type { Server, ServerState } from "./server.ts";

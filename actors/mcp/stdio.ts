@@ -4,13 +4,13 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
 import spawn from "cross-spawn";
-import { codeOf } from "../../events/errors.ts";
-import { JsonLimitError, parseJson } from "../../events/json-limits.ts";
+import { codeOf } from "../../events/common/errors.ts";
+import { JsonLimitError, parseJson } from "../../events/common/json-limits.ts";
 import { endTree } from "../../tools/bash/process-tree.ts";
 import { watched } from "../../tools/bash/watchdog.ts";
-import { expandHome, resolvePath } from "../config/paths.ts";
+import { absolutePath, expandHome } from "../../tools/files/paths.ts";
 import type { ServerConfig } from "./config-schema.ts";
-import type { Host } from "./host.ts";
+import type { McpHost } from "./host.ts";
 import { MAX_REPLY_BYTES, REPLY_TOO_LARGE } from "./limits.ts";
 
 const KEPT_STDERR_LENGTH = 2000;
@@ -39,8 +39,8 @@ export class ServerProcess implements Transport {
   #pieces: Buffer[] = [];
   #length = 0;
 
-  constructor({ command = "", args = [], cwd: given = "." }: ServerConfig, env: Record<string, string>, host: Host) {
-    const cwd = resolvePath(host.cwd, given);
+  constructor({ command = "", args = [], cwd: given = "." }: ServerConfig, env: Record<string, string>, host: McpHost) {
+    const cwd = absolutePath(host.cwd, given);
     if (!existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
     const { child, unwatch } = watched(this.#marker, () => ({
       child: spawn(expandHome(command), args.map(expandHome), {

@@ -5,9 +5,9 @@ import {
   type OAuthTokens,
   refreshAuthorization,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../../events/errors.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import type { ServerEntry } from "./config.ts";
-import { type Host, resolveValues } from "./host.ts";
+import { type McpHost, resolveValues } from "./host.ts";
 import { type Challenge, type Login, type Logins, SignInNeeded } from "./logins.ts";
 import { type Fetch, fetchWith } from "./web.ts";
 
@@ -24,7 +24,7 @@ const EXPIRY_MARGIN_MS = 30_000;
 const REVOKED = /^(invalid_(grant|client|request|scope|token)|unauthorized_client|access_denied)$/;
 
 /** For the requests to an authorization server, which never get the headers that are meant for the MCP server. */
-export function oauthFetch({ env }: Host, signal?: AbortSignal): Fetch {
+export function oauthFetch({ env }: McpHost, signal?: AbortSignal): Fetch {
   const plain = fetchWith(env);
   return (url, init) =>
     plain(url, { ...init, signal: AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(signal ? [signal] : [])]) });
@@ -32,7 +32,7 @@ export function oauthFetch({ env }: Host, signal?: AbortSignal): Fetch {
 
 export async function configuredClient(
   entry: ServerEntry,
-  host: Host,
+  host: McpHost,
 ): Promise<OAuthClientInformationMixed | undefined> {
   const { clientId, clientSecret } = entry.config.oauth ?? {};
   if (!clientId) return undefined;
@@ -44,7 +44,7 @@ export function withTokens(login: Login, tokens: OAuthTokens | undefined): Login
   return { ...login, tokens, tokensExpireAt: tokens?.expires_in ? Date.now() + tokens.expires_in * 1000 : undefined };
 }
 
-async function refreshed(login: Login, entry: ServerEntry, host: Host): Promise<Login> {
+async function refreshed(login: Login, entry: ServerEntry, host: McpHost): Promise<Login> {
   const { discovery, tokens } = login;
   const clientInformation = (await configuredClient(entry, host)) ?? login.clientInformation;
   if (!discovery || !clientInformation || !tokens?.refresh_token) return login;
@@ -67,7 +67,7 @@ function isExpiring({ tokens, tokensExpireAt = Infinity }: Login): boolean {
   return Date.now() > tokensExpireAt - Math.min(EXPIRY_MARGIN_MS, (tokens?.expires_in ?? 0) * 100);
 }
 
-export function oauthBearer(entry: ServerEntry, host: Host, logins: Logins): Bearer {
+export function oauthBearer(entry: ServerEntry, host: McpHost, logins: Logins): Bearer {
   const renewals = new Map<string, Promise<string | undefined>>();
   /** Whoever gets the lock second finds the first one's token, as a refresh token may be good only once. */
   const renewLocked = async (stale: string): Promise<string | undefined> => {

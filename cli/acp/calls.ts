@@ -1,9 +1,9 @@
 import type { ContentBlock, ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import { parsePatch } from "diff";
-import { resolvePath } from "../../actors/config/paths.ts";
+import { mainArgument } from "../../events/common/wording.ts";
 import type { Content, ToolResult } from "../../events/messages.ts";
-import { mainArgument } from "../../events/wording.ts";
 import { fenced } from "../../projections/export/prose.ts";
+import { absolutePath } from "../../tools/files/paths.ts";
 
 type Args = Record<string, unknown>;
 
@@ -41,7 +41,7 @@ export function diffsIn(patch: unknown, path: string): ToolCallContent[] {
 }
 
 export function pathIn(name: string, { path }: Args, cwd: string): string | undefined {
-  return KINDS.has(name) && typeof path === "string" ? resolvePath(cwd, path) : undefined;
+  return KINDS.has(name) && typeof path === "string" ? absolutePath(cwd, path) : undefined;
 }
 
 export function describeCall(toolCallId: string, name: string, args: Args, cwd: string): ToolCall {

@@ -1,7 +1,6 @@
 import { type AvailableCommand, RequestError, type SessionConfigOption } from "@agentclientprotocol/sdk";
-import type { Agent } from "../../actors/agent/agent.ts";
-import { nameOf } from "../../actors/agent/choose-model.ts";
-import type { Session } from "../../actors/session/session.ts";
+import type { Agent, Session } from "../../actors/sdk/index.ts";
+import { nameOf } from "../../actors/sdk/index.ts";
 import { isThinkingLevel, thinkingLevelsOf } from "../../events/thinking.ts";
 import { movedText } from "../moved-text.ts";
 

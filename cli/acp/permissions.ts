@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import type { DialogOptions, UserInterface } from "../../actors/ui.ts";
+import type { DialogOptions, UserInterface } from "../../actors/sdk/index.ts";
 import type { Decision } from "../rpc/approvals.ts";
 
 /** Sends a permission request. It resolves with the chosen option's id, or with nothing if none was chosen. */

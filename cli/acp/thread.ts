@@ -1,13 +1,11 @@
 import type { AgentContext, ContentBlock, SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
-import { type Agent, createAgent } from "../../actors/agent/agent.ts";
-import type { AgentOptions } from "../../actors/agent/options.ts";
-import { readIfPresent } from "../../actors/config/files.ts";
-import type { RunResult, Session } from "../../actors/session/session.ts";
-import type { UserInterface } from "../../actors/ui.ts";
-import { decodeText } from "../../events/config-text.ts";
-import { UserError } from "../../events/errors.ts";
-import type { PublicEvent } from "../../events/public.ts";
+import { createAgent } from "../../actors/create-agent.ts";
+import type { Agent, AgentOptions, RunResult, Session, UserInterface } from "../../actors/sdk/index.ts";
+import { decodeText } from "../../events/common/config-text.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { messageOfEntry } from "../../projections/messages.ts";
+import type { PublicEvent } from "../../projections/pi/events.ts";
+import { readIfPresent } from "../../tools/files/local.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
 import { relayApprovals } from "../rpc/approvals.ts";
 import { commandsOf, OWN_COMMANDS, optionsOf } from "./choices.ts";
@@ -36,21 +34,21 @@ function noticeOf(event: PublicEvent): Parameters<UserInterface["notify"]> | und
 export class Thread {
   agent!: Agent;
   readonly id: string;
-  private readonly editor: Editor;
-  private readonly updates: Updates;
+  readonly #editor: Editor;
+  readonly #updates: Updates;
   /** An editor drops updates for a session that it has not been told of yet. */
-  private held?: SessionUpdate[] = [];
-  private turn?: AbortController;
+  #held?: SessionUpdate[] = [];
+  #turn?: AbortController;
 
   constructor(id: string, cwd: string, editor: Editor) {
     this.id = id;
-    this.editor = editor;
-    this.updates = new Updates(cwd);
+    this.#editor = editor;
+    this.#updates = new Updates(cwd);
   }
 
   async open(options: AgentOptions): Promise<void> {
-    const ui = interfaceFor(this.ask, this.notify);
-    const onSession = (session: Session): void => this.follow(session);
+    const ui = interfaceFor(this.#ask, this.#notify);
+    const onSession = (session: Session): void => this.#follow(session);
     this.agent = await createAgent({ ...options, sessionId: this.id, mode: "rpc", ui, onSession });
   }
 
@@ -59,85 +57,85 @@ export class Thread {
     const { session } = this.agent;
     await session.idle();
     // What recovery did meanwhile is part of the conversation now.
-    this.held = this.held?.filter(({ sessionUpdate }) => !sessionUpdate.startsWith("tool_call"));
+    this.#held = this.#held?.filter(({ sessionUpdate }) => !sessionUpdate.startsWith("tool_call"));
     for (const entry of session.tree().pathTo(session.state.branch.leafId)) {
       const message = messageOfEntry(entry);
-      for (const update of message ? this.updates.ofMessage(message) : []) await this.deliver(update);
+      for (const update of message ? this.#updates.ofMessage(message) : []) await this.#deliver(update);
     }
   }
 
   /** The editor knows the session from now on. */
   greet(): void {
-    const { held } = this;
+    const held = this.#held;
     if (!held) return;
-    this.held = undefined;
-    void this.send([
+    this.#held = undefined;
+    void this.#send([
       { sessionUpdate: "available_commands_update", availableCommands: commandsOf(this.agent) },
       ...held,
     ]);
   }
 
   async prompt(blocks: ContentBlock[], request: AbortSignal): Promise<StopReason> {
-    if (this.turn) throw new UserError("A prompt is under way. Cancel it, or wait for it.");
+    if (this.#turn) throw new UserError("A prompt is under way. Cancel it, or wait for it.");
     this.greet();
     const turn = new AbortController();
     const cancel = (): void => void this.cancel();
-    this.turn = turn;
+    this.#turn = turn;
     request.addEventListener("abort", cancel);
     try {
-      const { outcome, reason = "The run failed." } = await this.run(blocks, turn.signal);
+      const { outcome, reason = "The run failed." } = await this.#run(blocks, turn.signal);
       await this.agent.session.idle();
       if (outcome === "aborted" || turn.signal.aborted) return "cancelled";
       if (outcome !== "failed" && outcome !== "stopped") return "end_turn";
       const last = this.agent.session.messages.at(-1);
       if (last?.role === "assistant" && last.stopReason === "length") return "max_tokens";
       if (outcome === "failed") throw new UserError(reason);
-      await this.send([remark(reason)]);
+      await this.#send([remark(reason)]);
       return "max_turn_requests";
     } catch (error) {
       if (turn.signal.aborted) return "cancelled";
       throw error;
     } finally {
-      this.turn = undefined;
+      this.#turn = undefined;
       request.removeEventListener("abort", cancel);
     }
   }
 
   async cancel(): Promise<void> {
-    this.turn?.abort();
+    this.#turn?.abort();
     await this.agent.session.abort().catch(() => {});
   }
 
-  private async run(blocks: ContentBlock[], signal: AbortSignal): Promise<Omit<RunResult, "text">> {
+  async #run(blocks: ContentBlock[], signal: AbortSignal): Promise<Omit<RunResult, "text">> {
     const { text, images } = promptOf(blocks);
     const [, name = "", args = ""] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
     const { session } = this.agent;
     await session.idle();
     const command = OWN_COMMANDS.get(name);
     if (command) {
-      await this.send([remark(await command.run(session, args.trim()))]);
+      await this.#send([remark(await command.run(session, args.trim()))]);
       return { outcome: "handled" };
     }
     // A cancel may arrive while the prompt is being prepared, when there is no run to abort yet.
     return session.prompt(text, { images, source: "rpc", onAccepted: () => void (signal.aborted && this.cancel()) });
   }
 
-  private follow(session: Session): void {
+  #follow(session: Session): void {
     session.subscribe((event) => {
       const notice = noticeOf(event);
-      if (notice) this.notify(...notice);
-      if (event.type === "model_changed" && !this.held) return this.sendOptions();
+      if (notice) this.#notify(...notice);
+      if (event.type === "model_changed" && !this.#held) return this.#sendOptions();
       const usage = event.type === "turn_end" && session.contextUsage;
-      if (!usage) return this.send(this.updates.ofEvent(event, (path) => this.textAt(path)));
+      if (!usage) return this.#send(this.#updates.ofEvent(event, (path) => this.#textAt(path)));
       const cost = { amount: session.usage.cost.total, currency: "USD" };
-      return this.send([{ sessionUpdate: "usage_update", used: usage.tokens, size: usage.contextWindow, cost }]);
+      return this.#send([{ sessionUpdate: "usage_update", used: usage.tokens, size: usage.contextWindow, cost }]);
     });
     relayApprovals(session, (request, signal) =>
-      askToAllow(this.ask, this.updates.ofApproval(request), request.rules, signal),
+      askToAllow(this.#ask, this.#updates.ofApproval(request), request.rules, signal),
     );
   }
 
-  private textAt(path: string): string | undefined {
+  #textAt(path: string): string | undefined {
     try {
       const bytes = readIfPresent(path, LARGEST_DIFFED_BYTES);
       return bytes && maskSecrets(decodeText(bytes), this.agent.models.secrets());
@@ -146,35 +144,35 @@ export class Thread {
     }
   }
 
-  private readonly notify: UserInterface["notify"] = (title, severity = "info") => {
-    void this.send([this.editor.showsNotices ? { sessionUpdate: "notice", severity, title } : remark(title)]);
+  readonly #notify: UserInterface["notify"] = (title, severity = "info") => {
+    void this.#send([this.#editor.showsNotices ? { sessionUpdate: "notice", severity, title } : remark(title)]);
   };
 
-  private readonly ask: Ask = (toolCall, options, { signal, timeout } = {}) => {
-    const ends = [signal, this.turn?.signal, timeout ? AbortSignal.timeout(timeout) : undefined];
+  readonly #ask: Ask = (toolCall, options, { signal, timeout } = {}) => {
+    const ends = [signal, this.#turn?.signal, timeout ? AbortSignal.timeout(timeout) : undefined];
     const cancellationSignal = AbortSignal.any(ends.filter((end) => end !== undefined));
-    if (this.held || cancellationSignal.aborted) return Promise.resolve(undefined);
+    if (this.#held || cancellationSignal.aborted) return Promise.resolve(undefined);
     return new Promise((resolve) => {
       cancellationSignal.addEventListener("abort", () => resolve(undefined));
-      this.editor.client
+      this.#editor.client
         .request("session/request_permission", { sessionId: this.id, toolCall, options }, { cancellationSignal })
         .then(({ outcome }) => resolve(outcome.outcome === "selected" ? outcome.optionId : undefined))
         .catch(() => resolve(undefined));
     });
   };
 
-  private async sendOptions(): Promise<void> {
-    await this.send([{ sessionUpdate: "config_option_update", configOptions: await optionsOf(this.agent) }]);
+  async #sendOptions(): Promise<void> {
+    await this.#send([{ sessionUpdate: "config_option_update", configOptions: await optionsOf(this.agent) }]);
   }
 
-  private send(updates: SessionUpdate[]): Promise<unknown> | undefined {
-    if (!this.held) return updates.length ? Promise.all(updates.map((update) => this.deliver(update))) : undefined;
-    this.held.push(...updates);
+  #send(updates: SessionUpdate[]): Promise<unknown> | undefined {
+    if (!this.#held) return updates.length ? Promise.all(updates.map((update) => this.#deliver(update))) : undefined;
+    this.#held.push(...updates);
     return undefined;
   }
 
   /** When the editor has gone, the mode ends every thread. */
-  private deliver(update: SessionUpdate): Promise<void> {
-    return this.editor.client.notify("session/update", { sessionId: this.id, update }).catch(() => {});
+  #deliver(update: SessionUpdate): Promise<void> {
+    return this.#editor.client.notify("session/update", { sessionId: this.id, update }).catch(() => {});
   }
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { isAbsolute, resolve } from "node:path";
 import { type McpServer, RequestError, type SessionInfo } from "@agentclientprotocol/sdk";
-import type { AgentOptions } from "../../actors/agent/options.ts";
-import { realPath, statOf } from "../../actors/config/files.ts";
-import { agentDirOf } from "../../actors/config/paths.ts";
-import { type SessionStore, sessionWithId } from "../../actors/sessions/locate.ts";
+import { listSessions, type SessionStore, sessionWithId } from "../../actors/archive/index.ts";
+import type { AgentOptions } from "../../actors/sdk/index.ts";
+import { agentDirOf } from "../../actors/workspace/index.ts";
 import { CREDENTIALS_HELP } from "../../providers/registry.ts";
+import { statOf } from "../../tools/files/local.ts";
+import { realPath } from "../../tools/files/paths.ts";
 import { storeFor } from "../find-log.ts";
 import { type Editor, Thread } from "./thread.ts";
 
@@ -35,30 +36,29 @@ function serverEntry(server: McpServer): [string, object] {
 
 /** The sessions that one editor has open. */
 export class Threads {
-  private readonly open = new Map<string, Thread>();
-  private readonly opening = new Set<Promise<unknown>>();
-  private readonly options: AgentOptions;
+  readonly #open = new Map<string, Thread>();
+  readonly #opening = new Set<Promise<unknown>>();
+  readonly #options: AgentOptions;
 
   constructor(options: AgentOptions) {
-    this.options = options;
+    this.#options = options;
   }
 
   get(sessionId: string): Thread {
-    const thread = this.open.get(sessionId);
+    const thread = this.#open.get(sessionId);
     if (!thread) throw RequestError.sessionNotFound(sessionId);
     return thread;
   }
 
   start(opening: Opening, editor: Editor): Promise<Thread> {
-    const started = this.create(opening, editor).finally(() => this.opening.delete(started));
-    this.opening.add(started);
+    const started = this.#create(opening, editor).finally(() => this.#opening.delete(started));
+    this.#opening.add(started);
     return started;
   }
 
   async list(cwd: string | undefined): Promise<SessionInfo[]> {
-    const { listSessions } = await import("../../actors/sessions/list.ts");
     const folder = cwd && folderAt(cwd);
-    const sessions = await listSessions(await this.storeAt(folder ?? process.cwd()), folder);
+    const sessions = await listSessions(await this.#storeAt(folder ?? process.cwd()), folder);
     return sessions.map((session) => ({
       sessionId: session.id,
       cwd: cwd ?? session.cwd,
@@ -68,31 +68,31 @@ export class Threads {
   }
 
   async close(sessionId: string): Promise<void> {
-    const thread = this.open.get(sessionId);
-    this.open.delete(sessionId);
+    const thread = this.#open.get(sessionId);
+    this.#open.delete(sessionId);
     await thread?.cancel();
     await thread?.agent.close();
   }
 
   async closeAll(): Promise<void> {
-    await Promise.allSettled(this.opening);
-    await Promise.all([...this.open.keys()].map((sessionId) => this.close(sessionId)));
+    await Promise.allSettled(this.#opening);
+    await Promise.all([...this.#open.keys()].map((sessionId) => this.close(sessionId)));
   }
 
-  private storeAt(cwd: string): Promise<SessionStore> {
-    return storeFor({ cwd, agentDir: agentDirOf(this.options.agentDir), sessionDir: this.options.sessionDir });
+  #storeAt(cwd: string): Promise<SessionStore> {
+    return storeFor({ cwd, agentDir: agentDirOf(this.#options.agentDir), sessionDir: this.#options.sessionDir });
   }
 
-  private async create({ sessionId, ...opening }: Opening, editor: Editor): Promise<Thread> {
+  async #create({ sessionId, ...opening }: Opening, editor: Editor): Promise<Thread> {
     const cwd = folderAt(opening.cwd);
     if (sessionId !== undefined) {
-      if (this.options.noSession || !sessionWithId(await this.storeAt(cwd), cwd, sessionId))
+      if (this.#options.noSession || !sessionWithId(await this.#storeAt(cwd), cwd, sessionId))
         throw RequestError.sessionNotFound(sessionId);
       await this.close(sessionId);
     }
     const thread = new Thread(sessionId ?? randomUUID(), cwd, editor);
     await thread.open({
-      ...this.options,
+      ...this.#options,
       cwd,
       mcpServers: Object.fromEntries((opening.mcpServers ?? []).map(serverEntry)),
     });
@@ -100,7 +100,7 @@ export class Threads {
       await thread.agent.close();
       throw RequestError.authRequired(undefined, CREDENTIALS_HELP);
     }
-    this.open.set(thread.id, thread);
+    this.#open.set(thread.id, thread);
     return thread;
   }
 }

@@ -1,7 +1,7 @@
 import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { asContent, textOf } from "../../events/content.ts";
 import type { Message, ToolResult } from "../../events/messages.ts";
-import type { ApprovalRequest, PublicEvent } from "../../events/public.ts";
+import type { ApprovalRequest, PublicEvent } from "../../projections/pi/events.ts";
 import { blockOf, describeCall, diffsIn, outputOf, pathIn, verbatim } from "./calls.ts";
 
 interface OpenCall {
@@ -18,12 +18,12 @@ export function remark(text: string): SessionUpdate {
 
 /** Turns what happens in one session into the protocol's updates. */
 export class Updates {
-  private readonly calls = new Map<string, OpenCall>();
-  private readonly cwd: string;
-  private count = 0;
+  readonly #calls = new Map<string, OpenCall>();
+  readonly #cwd: string;
+  #count = 0;
 
   constructor(cwd: string) {
-    this.cwd = cwd;
+    this.#cwd = cwd;
   }
 
   /** `textAt` gives what a file holds now. */
@@ -38,11 +38,11 @@ export class Updates {
       case "message_end":
         return event.message.role === "custom" ? this.ofMessage(event.message) : [];
       case "tool_execution_start":
-        return [this.started(event.toolCallId, event.toolName, event.args as Record<string, unknown>, textAt)];
+        return [this.#started(event.toolCallId, event.toolName, event.args as Record<string, unknown>, textAt)];
       case "tool_execution_update":
-        return this.changed(event.toolCallId, { status: "in_progress", content: outputOf(event.partialResult) });
+        return this.#changed(event.toolCallId, { status: "in_progress", content: outputOf(event.partialResult) });
       case "tool_execution_end":
-        return this.ended(event.toolCallId, event.result, event.isError);
+        return this.#ended(event.toolCallId, event.result, event.isError);
       case "session_info_changed":
         return [{ sessionUpdate: "session_info_update", title: event.name ?? null }];
       default:
@@ -58,17 +58,17 @@ export class Updates {
       case "assistant":
         return message.content.flatMap((block): SessionUpdate[] => {
           if (block.type === "toolCall")
-            return message.errorMessage ? [] : [this.started(block.id, block.name, block.arguments)];
+            return message.errorMessage ? [] : [this.#started(block.id, block.name, block.arguments)];
           if (block.type === "text") return [{ sessionUpdate: "agent_message_chunk", content: blockOf(block) }];
           return [{ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: block.thinking } }];
         });
       case "toolResult":
-        return this.ended(message.toolCallId, message, message.isError);
+        return this.#ended(message.toolCallId, message, message.isError);
       case "bashExecution": {
         const result = { content: asContent(message.output) };
         return [
-          this.started("!", "bash", { command: message.command }),
-          ...this.ended("!", result, message.exitCode !== 0),
+          this.#started("!", "bash", { command: message.command }),
+          ...this.#ended("!", result, message.exitCode !== 0),
         ];
       }
       case "custom":
@@ -80,36 +80,36 @@ export class Updates {
 
   /** The call that a permission request is about, with what it would do. */
   ofApproval({ toolCallId, toolName, args, preview = "" }: ApprovalRequest): ToolCallUpdate {
-    const { id = toolCallId, path } = this.calls.get(toolCallId) ?? {};
+    const { id = toolCallId, path } = this.#calls.get(toolCallId) ?? {};
     const diffs = path ? diffsIn(preview, path) : [];
-    return { ...describeCall(id, toolName, args, this.cwd), content: diffs.length ? diffs : [verbatim(preview)] };
+    return { ...describeCall(id, toolName, args, this.#cwd), content: diffs.length ? diffs : [verbatim(preview)] };
   }
 
-  private started(
+  #started(
     callId: string,
     name: string,
     args: Record<string, unknown>,
     textAt?: (path: string) => string | undefined,
   ): SessionUpdate {
-    const call: OpenCall = { id: `${callId}-${++this.count}`, path: pathIn(name, args, this.cwd) };
+    const call: OpenCall = { id: `${callId}-${++this.#count}`, path: pathIn(name, args, this.#cwd) };
     if (name === "write" && call.path && typeof args.content === "string")
       call.written = { type: "diff", path: call.path, oldText: textAt?.(call.path) ?? null, newText: args.content };
-    this.calls.set(callId, call);
-    return { sessionUpdate: "tool_call", ...describeCall(call.id, name, args, this.cwd), status: "in_progress" };
+    this.#calls.set(callId, call);
+    return { sessionUpdate: "tool_call", ...describeCall(call.id, name, args, this.#cwd), status: "in_progress" };
   }
 
-  private changed(callId: string, change: Omit<ToolCallUpdate, "toolCallId">): SessionUpdate[] {
-    const call = this.calls.get(callId);
+  #changed(callId: string, change: Omit<ToolCallUpdate, "toolCallId">): SessionUpdate[] {
+    const call = this.#calls.get(callId);
     return call ? [{ sessionUpdate: "tool_call_update", toolCallId: call.id, ...change }] : [];
   }
 
-  private ended(callId: string, result: ToolResult, isError: boolean): SessionUpdate[] {
-    const { path, written } = this.calls.get(callId) ?? {};
+  #ended(callId: string, result: ToolResult, isError: boolean): SessionUpdate[] {
+    const { path, written } = this.#calls.get(callId) ?? {};
     const { patch } = (result.details ?? {}) as { patch?: unknown };
     const diffs = isError || !path ? [] : written ? [written] : diffsIn(patch, path);
     const content = diffs.length ? diffs : outputOf(result);
-    const updates = this.changed(callId, { status: isError ? "failed" : "completed", content });
-    this.calls.delete(callId);
+    const updates = this.#changed(callId, { status: isError ? "failed" : "completed", content });
+    this.#calls.delete(callId);
     return updates;
   }
 }

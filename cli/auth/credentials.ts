@@ -1,5 +1,5 @@
-import { messageOf, UsageError, UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { messageOf, UsageError, UserError } from "../../events/common/errors.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { ModelRegistry, type ProviderStatus } from "../../providers/registry.ts";
 import { userEnv } from "../user-env.ts";
 

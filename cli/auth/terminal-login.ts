@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
-import { plainText } from "../../events/plain-text.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { openInBrowser } from "../../providers/credentials/browser.ts";
 import type { LoginUi } from "../../providers/registry.ts";
 

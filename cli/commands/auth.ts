@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { UsageError } from "../../events/errors.ts";
+import { UsageError } from "../../events/common/errors.ts";
 import { CREDENTIALS_HELP, ModelRegistry } from "../../providers/registry.ts";
 import { type CredentialFlags, check, printCredential } from "../auth/credentials.ts";
 import { terminalLogin } from "../auth/terminal-login.ts";

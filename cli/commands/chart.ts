@@ -2,7 +2,7 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { ChartName } from "../../events/actor-names.ts";
-import { UsageError, UserError } from "../../events/errors.ts";
+import { UsageError, UserError } from "../../events/common/errors.ts";
 import type { ChartDescription } from "../../machines/describe.ts";
 import type { CommandContext } from "../subcommand.ts";
 

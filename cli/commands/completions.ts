@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { UsageError } from "../../events/errors.ts";
+import { UsageError } from "../../events/common/errors.ts";
 import { THINKING_LEVELS } from "../../events/thinking.ts";
 import { FLAGS } from "../flags.ts";
 import { subcommands } from "../subcommand.ts";

@@ -1,8 +1,7 @@
-import { resolvePath } from "../../actors/config/paths.ts";
-import { dirOfScope } from "../../actors/packages/manage.ts";
-import { switchableResources, switchResource } from "../../actors/packages/switch.ts";
-import type { Located } from "../../actors/resources/source-info.ts";
-import { UsageError, UserError } from "../../events/errors.ts";
+import type { Located } from "../../actors/workspace/index.ts";
+import { dirOfScope, switchableResources, switchResource } from "../../actors/workspace/index.ts";
+import { UsageError, UserError } from "../../events/common/errors.ts";
+import { absolutePath } from "../../tools/files/paths.ts";
 import { LOCAL_OPTION, openCommand, TRUST_HELP } from "../packages/command-line.ts";
 import { labelOf, nameOf } from "../packages/resource-label.ts";
 import { pickResources } from "../packages/resource-picker.ts";
@@ -37,7 +36,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 }
 
 function named(resources: readonly Located[], name: string, cwd: string): Located {
-  const found = resources.filter((each) => nameOf(each) === name || each.sourceInfo.path === resolvePath(cwd, name));
+  const found = resources.filter((each) => nameOf(each) === name || each.sourceInfo.path === absolutePath(cwd, name));
   const [only] = found;
   if (!only) throw new UserError(`There is no resource "${name}". "reprise config" lists them.`);
   if (found.length > 1)

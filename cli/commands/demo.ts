@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { createAgent } from "../../actors/agent/agent.ts";
+import { createAgent } from "../../actors/create-agent.ts";
 import { DEMO_PROMPT, prepareDemo } from "../demo.ts";
 import { Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";

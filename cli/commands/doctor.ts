@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { plainText } from "../../events/plain-text.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Check the configuration, credentials, shell and terminal";

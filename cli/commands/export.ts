@@ -1,10 +1,9 @@
 import { parseArgs } from "node:util";
-import { realPath, statOf } from "../../actors/config/files.ts";
-import { resolvePath } from "../../actors/config/paths.ts";
-import { EXPORT_FORMATS, exportText, FileExistsError, writeExport } from "../../actors/sessions/export.ts";
-import { readSession } from "../../actors/sessions/fork-source.ts";
-import { UsageError, UserError } from "../../events/errors.ts";
+import { EXPORT_FORMATS, exportText, FileExistsError, readSession, writeExport } from "../../actors/archive/index.ts";
+import { UsageError, UserError } from "../../events/common/errors.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
+import { statOf } from "../../tools/files/local.ts";
+import { absolutePath, realPath } from "../../tools/files/paths.ts";
 import { findLog } from "../find-log.ts";
 import { Output, warn } from "../output.ts";
 import { say } from "../say.ts";
@@ -41,7 +40,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 
   const { cwd, agentDir } = context;
   const [source, path] = [await findLog(given, context), values.output ?? targets[0]];
-  const target = path && resolvePath(cwd, path);
+  const target = path && absolutePath(cwd, path);
   if (target && statOf(target)?.isFile() && realPath(target) === realPath(source))
     throw new UserError(`${source} is the session itself, which an export never replaces.`);
   const session = readSession(source);

@@ -1,9 +1,9 @@
 import { parseArgs } from "node:util";
-import { resolvePath } from "../../actors/config/paths.ts";
-import { importPi } from "../../actors/import/import-pi.ts";
-import type { ImportReport } from "../../actors/import/report.ts";
-import { UsageError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import type { ImportReport } from "../../actors/pi/index.ts";
+import { importPi } from "../../actors/pi/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
+import { plainText } from "../../events/common/plain-text.ts";
+import { absolutePath } from "../../tools/files/paths.ts";
 import { storeFor } from "../find-log.ts";
 import { warn } from "../output.ts";
 import { say } from "../say.ts";
@@ -26,7 +26,7 @@ const PROGRESS_MS = process.stderr.isTTY ? 100 : 2000;
 export async function run(args: string[], context: CommandContext): Promise<number> {
   const { positionals } = parseArgs({ args, allowPositionals: true });
   if (positionals.length > 1) throw new UsageError("reprise import takes one folder.");
-  const from = resolvePath(context.cwd, positionals[0] ?? (process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"));
+  const from = absolutePath(context.cwd, positionals[0] ?? (process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"));
   const failures = new Set<string>();
   let shownAt = performance.now();
   const clear = (): void => void (process.stderr.isTTY && process.stderr.write("\r\x1b[K"));

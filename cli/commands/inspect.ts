@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { readLog } from "../../actors/journal/reader.ts";
-import { UsageError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { readLog } from "../../actors/kernel/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { openInBrowser } from "../../providers/credentials/browser.ts";
 import { findLog } from "../find-log.ts";
 import { say } from "../say.ts";

@@ -1,8 +1,5 @@
-import { installedVersionOf } from "../../actors/packages/installed.ts";
-import { installPackage } from "../../actors/packages/manage.ts";
-import { withoutSecrets } from "../../actors/packages/source.ts";
-import { RESOURCE_KINDS } from "../../actors/resources/source-info.ts";
-import { UsageError } from "../../events/errors.ts";
+import { installedVersionOf, installPackage, RESOURCE_KINDS, withoutSecrets } from "../../actors/workspace/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
 import { warn } from "../output.ts";
 import { LOCAL_OPTION, openCommand, TRUST_HELP } from "../packages/command-line.ts";
 import { say } from "../say.ts";

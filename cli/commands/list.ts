@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
-import { type Declared, declaredIn } from "../../actors/packages/contents.ts";
-import { installedVersionOf } from "../../actors/packages/installed.ts";
-import { sourceTextOf, withoutSecrets } from "../../actors/packages/source.ts";
-import { layersOf } from "../../actors/resources/locate.ts";
-import { UsageError } from "../../events/errors.ts";
+import {
+  type Declared,
+  declaredIn,
+  installedVersionOf,
+  layersOf,
+  sourceTextOf,
+  withoutSecrets,
+} from "../../actors/workspace/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
 import { warn } from "../output.ts";
 import { openCommand, TRUST_HELP } from "../packages/command-line.ts";
 import { say } from "../say.ts";

@@ -1,13 +1,18 @@
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import { readUserSettings } from "../../actors/config/settings.ts";
-import { resolveTrust } from "../../actors/config/trust.ts";
-import { mcpFilesOf } from "../../actors/mcp/config.ts";
-import { addServer, removeServer } from "../../actors/mcp/edit.ts";
-import { Fleet } from "../../actors/mcp/fleet.ts";
-import type { Server } from "../../actors/mcp/server.ts";
-import { byUrgency, NO_SERVERS, reportOf, statusOf } from "../../actors/mcp/status.ts";
-import { messageOf, UsageError, UserError } from "../../events/errors.ts";
-import { withProxy } from "../../events/network.ts";
+import type { Server } from "../../actors/mcp/index.ts";
+import {
+  addServer,
+  byUrgency,
+  Fleet,
+  mcpFilesOf,
+  NO_SERVERS,
+  removeServer,
+  reportOf,
+  statusOf,
+} from "../../actors/mcp/index.ts";
+import { readUserSettings, resolveTrust } from "../../actors/workspace/index.ts";
+import { messageOf, UsageError, UserError } from "../../events/common/errors.ts";
+import { withProxy } from "../../events/common/network.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import { terminalLogin } from "../auth/terminal-login.ts";
 import { ENTRY_OPTIONS, entryOf } from "../mcp/entry.ts";

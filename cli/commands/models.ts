@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { UsageError } from "../../events/errors.ts";
-import { plural } from "../../events/wording.ts";
+import { UsageError } from "../../events/common/errors.ts";
+import { plural } from "../../events/common/wording.ts";
 import { MODELS_DEV, refreshCatalogue } from "../../providers/catalogue/refresh.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import { listModels } from "../list-models.ts";

@@ -1,6 +1,5 @@
-import { removePackage } from "../../actors/packages/manage.ts";
-import { withoutSecrets } from "../../actors/packages/source.ts";
-import { UsageError } from "../../events/errors.ts";
+import { removePackage, withoutSecrets } from "../../actors/workspace/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
 import { LOCAL_OPTION, openCommand, TRUST_HELP } from "../packages/command-line.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";

@@ -1,13 +1,15 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { LogReader } from "../../actors/journal/reader.ts";
-import { bodyOf, describeDivergence, Replay, type Replayed } from "../../actors/replay/replay.ts";
-import type { RerunOptions } from "../../actors/replay/rerun/rerun.ts";
-import { UsageError, UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { bodyOf, describeDivergence, Replay, type Replayed } from "../../actors/archive/index.ts";
+import { createAgent } from "../../actors/create-agent.ts";
+import { LogReader } from "../../actors/kernel/index.ts";
+import type { RerunOptions } from "../../actors/sdk/index.ts";
+import { describeDifference, rerun } from "../../actors/sdk/index.ts";
+import { UsageError, UserError } from "../../events/common/errors.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { plural } from "../../projections/inspect/words.ts";
-import { toPiHeader } from "../../projections/pi-entries.ts";
+import { toPiHeader } from "../../projections/pi/entries.ts";
 import { findLog } from "../find-log.ts";
 import { Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";
@@ -75,22 +77,22 @@ async function verify(path: string, format: keyof typeof PRINTERS): Promise<numb
 }
 
 async function rerunIn(cwd: string, path: string, options: Omit<RerunOptions, "cwd">): Promise<number> {
-  const [{ rerun }, { describeDifference }] = await Promise.all([
-    import("../../actors/replay/rerun/rerun.ts"),
-    import("../../actors/replay/rerun/compare.ts"),
-  ]);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new UserError(`${cwd} is not a folder.`);
   const output = new Output();
   const stop = new AbortController();
   onStopSignal((exitCode) => stop.abort(exitCode));
   const onSame = (title: string): void => void output.write(`same  ${plainText(title)}\n`);
-  const { same, difference } = await rerun(path, {
-    ...options,
-    cwd: realpathSync(cwd),
-    signal: stop.signal,
-    onSame,
-    onWarning: warn,
-  });
+  const { same, difference } = await rerun(
+    path,
+    {
+      ...options,
+      cwd: realpathSync(cwd),
+      signal: stop.signal,
+      onSame,
+      onWarning: warn,
+    },
+    createAgent,
+  );
   const verdict = difference ? describeDifference(difference) : `Compared ${plural(same, "result")}. None has changed.`;
   if (!stop.signal.aborted) output.write(`${same ? "\n" : ""}${plainText(verdict)}\n`);
   await output.flush();

@@ -1,7 +1,13 @@
 import { parseArgs } from "node:util";
-import { listSessions, type SessionMatch, searchSessions } from "../../actors/sessions/list.ts";
-import { UsageError } from "../../events/errors.ts";
-import { age } from "../../events/wording.ts";
+import {
+  deleteSession,
+  listSessions,
+  renameSession,
+  type SessionMatch,
+  searchSessions,
+} from "../../actors/archive/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
+import { age } from "../../events/common/wording.ts";
 import { findLog, storeFor } from "../find-log.ts";
 import { jsonLine } from "../output.ts";
 import { say } from "../say.ts";
@@ -92,7 +98,6 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const isRename = values.rename !== undefined;
   if (!target || Object.keys(values).length > 1 || isRename !== positionals.length > 0)
     throw new UsageError("--rename takes a session and a name, and --delete takes a session.");
-  const { deleteSession, renameSession } = await import("../../actors/sessions/manage.ts");
   const path = await findLog(target, context);
   if (isRename) renameSession(path, positionals.join(" "));
   else deleteSession(path);

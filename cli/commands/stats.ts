@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { readSpending } from "../../actors/sessions/spending.ts";
-import { UsageError } from "../../events/errors.ts";
-import { duration, shortCount } from "../../events/wording.ts";
+import { readSpending } from "../../actors/archive/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
+import { duration, shortCount } from "../../events/common/wording.ts";
 import { GROUPINGS, type Grouping, type Stats, type StatsRow, statsOf } from "../../projections/stats.ts";
 import { storeFor } from "../find-log.ts";
 import { warn } from "../output.ts";

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { readLog } from "../../actors/journal/reader.ts";
-import { UsageError } from "../../events/errors.ts";
+import { readLog } from "../../actors/kernel/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
 import { findLog } from "../find-log.ts";
 import { movedText } from "../moved-text.ts";
 import { warn } from "../output.ts";
@@ -24,7 +24,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const session = await findLog(positionals[0], context);
   // An agent would start a new session from a path that holds none.
   readLog(session, () => {});
-  const { createAgent } = await import("../../actors/agent/agent.ts");
+  const { createAgent } = await import("../../actors/create-agent.ts");
   const resources = { noExtensions: true, offline: true };
   const agent = await createAgent({ ...context, session, noMcp: true, resources });
   try {

@@ -1,8 +1,13 @@
-import { declaredIn } from "../../actors/packages/contents.ts";
-import { fetchedPackages, packagesNamed, updatePackage } from "../../actors/packages/manage.ts";
-import { sourceTextOf, withoutSecrets } from "../../actors/packages/source.ts";
-import { layersOf } from "../../actors/resources/locate.ts";
-import { messageOf, UsageError } from "../../events/errors.ts";
+import {
+  declaredIn,
+  fetchedPackages,
+  layersOf,
+  packagesNamed,
+  sourceTextOf,
+  updatePackage,
+  withoutSecrets,
+} from "../../actors/workspace/index.ts";
+import { messageOf, UsageError } from "../../events/common/errors.ts";
 import { warn } from "../output.ts";
 import { openCommand, TRUST_HELP } from "../packages/command-line.ts";
 import { say } from "../say.ts";

@@ -2,8 +2,8 @@ import { createReadStream, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { createGzip } from "node:zlib";
 import writeFileAtomic from "write-file-atomic";
-import { headerAt } from "../../actors/journal/reader.ts";
-import { codeOf, messageOf, UserError } from "../../events/errors.ts";
+import { headerAt } from "../../actors/kernel/index.ts";
+import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
 import { pageFor } from "./html.ts";
 
 /** Writes the page with the log inside it. Like a log, the file is for its owner's eyes. */

@@ -5,8 +5,8 @@ import { readFile, stat } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
-import { headerAt } from "../../actors/journal/reader.ts";
-import { codeOf, messageOf, UserError } from "../../events/errors.ts";
+import { headerAt } from "../../actors/kernel/index.ts";
+import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
 import { pageFor } from "./html.ts";
 
 export interface Inspector {

@@ -1,5 +1,5 @@
-import type { ServerConfig } from "../../actors/mcp/config-schema.ts";
-import { UsageError } from "../../events/errors.ts";
+import type { ServerConfig } from "../../actors/mcp/index.ts";
+import { UsageError } from "../../events/common/errors.ts";
 
 const text = { type: "string" } as const;
 

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
-import type { AgentOptions } from "../../actors/agent/options.ts";
-import { messageOf, UsageError } from "../../events/errors.ts";
+import type { AgentOptions } from "../../actors/sdk/index.ts";
+import { messageOf, UsageError } from "../../events/common/errors.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { optionsOf, setOption } from "../acp/choices.ts";
 import type { Thread } from "../acp/thread.ts";

@@ -1,12 +1,11 @@
-import { type Agent, createAgent } from "../../actors/agent/agent.ts";
-import type { AgentOptions } from "../../actors/agent/options.ts";
-import type { RunResult, Session } from "../../actors/session/session.ts";
+import { createAgent } from "../../actors/create-agent.ts";
+import type { Agent, AgentOptions, RunResult, Session } from "../../actors/sdk/index.ts";
+import { UsageError, UserError } from "../../events/common/errors.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { textOf } from "../../events/content.ts";
-import { UsageError, UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
-import type { PublicEvent } from "../../events/public.ts";
 import { NOTHING_TO_COMPACT } from "../../machines/summary.ts";
-import { toPiHeader } from "../../projections/pi-entries.ts";
+import { toPiHeader } from "../../projections/pi/entries.ts";
+import type { PublicEvent } from "../../projections/pi/events.ts";
 import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import type { Arguments } from "../arguments.ts";
 import { Output, warn } from "../output.ts";
@@ -27,15 +26,15 @@ function remarkOn(event: PublicEvent, isJson: boolean): string | undefined {
 
 /** Runs the prompts of the command line and exits: with the last reply on standard output, or with every event. */
 class PrintRun {
-  private readonly output = new Output(() => this.stop(1));
-  private readonly isJson: boolean;
-  private agent?: Agent;
+  readonly #output = new Output(() => this.#stop(1));
+  readonly #isJson: boolean;
+  #agent?: Agent;
   /** The last run that settled, whoever started it. */
-  private last: RunResult = { outcome: "completed", text: "" };
-  private stoppedWith?: number;
+  #last: RunResult = { outcome: "completed", text: "" };
+  #stoppedWith?: number;
 
   constructor(isJson: boolean) {
-    this.isJson = isJson;
+    this.#isJson = isJson;
   }
 
   async run(options: AgentOptions, args: Arguments): Promise<number> {
@@ -43,65 +42,65 @@ class PrintRun {
     const goesOn = Boolean(options.continue || options.session || options.fork || options.sessionId);
     const agent = await createAgent({
       ...options,
-      mode: this.isJson ? "json" : "print",
-      onSession: (session) => this.follow(session),
-      onShutdown: () => this.stop(0),
+      mode: this.#isJson ? "json" : "print",
+      onSession: (session) => this.#follow(session),
+      onShutdown: () => this.#stop(0),
     });
-    this.agent = agent;
-    onStopSignal((exitCode) => this.stop(exitCode));
+    this.#agent = agent;
+    onStopSignal((exitCode) => this.#stop(exitCode));
     try {
-      await this.converse(agent, promptsOf(messagesIn(args, agent), attached), goesOn);
-      const exitCode = this.conclude();
-      await this.output.flush();
-      return exitCode || Number(this.output.hasFailed);
+      await this.#converse(agent, promptsOf(messagesIn(args, agent), attached), goesOn);
+      const exitCode = this.#conclude();
+      await this.#output.flush();
+      return exitCode || Number(this.#output.hasFailed);
     } finally {
       await agent.close();
-      await this.output.flush();
+      await this.#output.flush();
     }
   }
 
-  private async converse(agent: Agent, prompts: Prompt[], goesOn: boolean): Promise<void> {
+  async #converse(agent: Agent, prompts: Prompt[], goesOn: boolean): Promise<void> {
     if (!agent.session.model) throw new UserError(NO_MODEL);
     if (!prompts.length) {
       await agent.session.idle();
       if (!goesOn || !agent.session.state.totals.messages)
         throw new UsageError('There is no prompt. Give one, as in: reprise -p "Fix the tests"');
       if (!agent.session.canResume) warn("This session has nothing unfinished.");
-      this.last = await agent.session.resume();
+      this.#last = await agent.session.resume();
     }
     for (const { text, images } of prompts) {
       await agent.session.idle();
-      if (this.stoppedWith !== undefined || this.last.outcome !== "completed") break;
+      if (this.#stoppedWith !== undefined || this.#last.outcome !== "completed") break;
       await agent.session.prompt(text, { images });
     }
     await agent.session.idle();
   }
 
-  private conclude(): number {
-    const { outcome, reason, text } = this.last;
-    if (text && !this.isJson && (outcome === "completed" || outcome === "stopped")) {
-      void this.output.write(`${process.stdout.isTTY ? plainText(text) : text}\n`);
+  #conclude(): number {
+    const { outcome, reason, text } = this.#last;
+    if (text && !this.#isJson && (outcome === "completed" || outcome === "stopped")) {
+      void this.#output.write(`${process.stdout.isTTY ? plainText(text) : text}\n`);
     }
-    if (this.stoppedWith !== undefined) return this.stoppedWith;
+    if (this.#stoppedWith !== undefined) return this.#stoppedWith;
     if (outcome !== "completed") warn(reason ?? "The run was aborted.");
     return outcome === "completed" ? 0 : 1;
   }
 
-  private follow(session: Session): void {
-    if (this.isJson) void this.output.json(toPiHeader(session.header));
+  #follow(session: Session): void {
+    if (this.#isJson) void this.#output.json(toPiHeader(session.header));
     let text = "";
     session.subscribe((event) => {
       if (event.type === "turn_end") text = textOf(event.message.content);
-      if (event.type === "agent_settled") this.last = { outcome: event.outcome, reason: event.reason, text };
-      const remark = remarkOn(event, this.isJson);
+      if (event.type === "agent_settled") this.#last = { outcome: event.outcome, reason: event.reason, text };
+      const remark = remarkOn(event, this.#isJson);
       if (remark) warn(remark);
-      return this.isJson && event.type !== "notice" ? this.output.json(event) : undefined;
+      return this.#isJson && event.type !== "notice" ? this.#output.json(event) : undefined;
     });
   }
 
-  private stop(exitCode: number): void {
-    this.stoppedWith ??= exitCode;
-    this.agent?.session.abort().catch(() => {});
+  #stop(exitCode: number): void {
+    this.#stoppedWith ??= exitCode;
+    this.#agent?.session.abort().catch(() => {});
   }
 }
 

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Agent, createAgent } from "../../actors/agent/agent.ts";
-import type { AgentOptions } from "../../actors/agent/options.ts";
-import type { Session } from "../../actors/session/session.ts";
-import { messageOf } from "../../events/errors.ts";
-import { parseJson } from "../../events/json-limits.ts";
-import type { ApprovalRequest } from "../../events/public.ts";
+import { createAgent } from "../../actors/create-agent.ts";
+import type { Agent, AgentOptions, Session } from "../../actors/sdk/index.ts";
+import { messageOf } from "../../events/common/errors.ts";
+import { parseJson } from "../../events/common/json-limits.ts";
+import type { ApprovalRequest } from "../../projections/pi/events.ts";
 import { Output, warn } from "../output.ts";
 import { type Decision, relayApprovals } from "../rpc/approvals.ts";
 import { Dialogs } from "../rpc/dialogs.ts";
@@ -16,90 +15,90 @@ const [ONCE, ALWAYS, DENY] = ["Allow once", "Always allow", "Deny"];
 
 /** Commands from standard input, and responses and events to standard output, one JSON object a line. */
 class RpcRun {
-  private readonly output = new Output(() => this.stop(1));
-  private readonly dialogs = new Dialogs(
-    (record) => void this.output.json(record),
-    () => this.server.letPass(),
+  readonly #output = new Output(() => this.#stop(1));
+  readonly #dialogs = new Dialogs(
+    (record) => void this.#output.json(record),
+    () => this.#server.letPass(),
   );
-  private readonly agent: Promise<Agent>;
-  private readonly server: CommandServer;
-  private readonly stopped: Promise<number>;
-  private settle!: (exitCode: number) => void;
-  private isStopping = false;
+  readonly #agent: Promise<Agent>;
+  readonly #server: CommandServer;
+  readonly #stopped: Promise<number>;
+  #settle!: (exitCode: number) => void;
+  #isStopping = false;
 
   constructor(options: AgentOptions) {
-    this.stopped = new Promise((resolve) => {
-      this.settle = resolve;
+    this.#stopped = new Promise((resolve) => {
+      this.#settle = resolve;
     });
-    this.agent = createAgent({
+    this.#agent = createAgent({
       ...options,
       mode: "rpc",
-      ui: this.dialogs,
-      onSession: (session) => this.follow(session),
-      onShutdown: () => void this.stopWhenIdle(),
+      ui: this.#dialogs,
+      onSession: (session) => this.#follow(session),
+      onShutdown: () => void this.#stopWhenIdle(),
     });
-    this.server = new CommandServer(this.agent, (line) => this.output.write(line));
+    this.#server = new CommandServer(this.#agent, (line) => this.#output.write(line));
   }
 
   async run(): Promise<number> {
-    onStopSignal((exitCode) => this.stop(exitCode));
+    onStopSignal((exitCode) => this.#stop(exitCode));
     // An extension may ask a question while the agent starts, so input is read from the first moment.
     readLines(process.stdin, {
-      onLine: (line) => this.receive(line),
-      onTooLong: () => this.server.refuse(`the line is longer than ${MAX_LINE_BYTES / 2 ** 20} MB.`),
-      onEnd: () => this.stop(0),
+      onLine: (line) => this.#receive(line),
+      onTooLong: () => this.#server.refuse(`the line is longer than ${MAX_LINE_BYTES / 2 ** 20} MB.`),
+      onEnd: () => this.#stop(0),
     });
     try {
-      const agent = await this.agent;
-      const exitCode = await this.stopped;
-      await this.server.started();
+      const agent = await this.#agent;
+      const exitCode = await this.#stopped;
+      await this.#server.started();
       await agent.close();
-      const answered = this.server.finished().then(() => agent.session.actor.barrier.drained());
+      const answered = this.#server.finished().then(() => agent.session.actor.barrier.drained());
       await Promise.race([answered, sleep(LONGEST_HOLD_MS)]);
       return exitCode;
     } finally {
-      await this.output.flush();
+      await this.#output.flush();
     }
   }
 
-  private receive(line: string): void {
-    if (this.isStopping) return;
+  #receive(line: string): void {
+    if (this.#isStopping) return;
     let received: Received | null;
     try {
       received = parseJson(line);
     } catch (error) {
-      this.server.refuse(messageOf(error));
+      this.#server.refuse(messageOf(error));
       return;
     }
-    if (typeof received?.type !== "string") this.server.refuse('expected an object with a string in "type".');
-    else if (received.type === "extension_ui_response") this.dialogs.answer(received);
-    else this.server.submit(received);
+    if (typeof received?.type !== "string") this.#server.refuse('expected an object with a string in "type".');
+    else if (received.type === "extension_ui_response") this.#dialogs.answer(received);
+    else this.#server.submit(received);
   }
 
-  private follow(session: Session): void {
-    session.subscribe((event) => (event.type === "notice" ? warn(event.message) : this.output.json(event)));
-    relayApprovals(session, (request, signal) => this.askToAllow(request, signal));
+  #follow(session: Session): void {
+    session.subscribe((event) => (event.type === "notice" ? warn(event.message) : this.#output.json(event)));
+    relayApprovals(session, (request, signal) => this.#askToAllow(request, signal));
   }
 
   /** A client that knows only Pi's protocol can answer a dialog, though not an `approval_request`. */
-  private async askToAllow(request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
+  async #askToAllow(request: ApprovalRequest, signal: AbortSignal): Promise<Decision> {
     const { toolName, preview = JSON.stringify(request.args), rules } = request;
     const options = rules.length ? [ONCE, ALWAYS, DENY] : [ONCE, DENY];
-    const choice = await this.dialogs.select(`Allow ${toolName}?\n\n${preview}`, options, { signal });
+    const choice = await this.#dialogs.select(`Allow ${toolName}?\n\n${preview}`, options, { signal });
     return { allow: choice === ONCE || choice === ALWAYS, always: choice === ALWAYS };
   }
 
-  private async stopWhenIdle(): Promise<void> {
-    const agent = await this.agent.catch(() => undefined);
-    await this.server.finished();
+  async #stopWhenIdle(): Promise<void> {
+    const agent = await this.#agent.catch(() => undefined);
+    await this.#server.finished();
     await agent?.session.idle();
-    this.stop(0);
+    this.#stop(0);
   }
 
-  private stop(exitCode: number): void {
-    this.isStopping = true;
-    this.dialogs.close();
-    this.settle(exitCode);
+  #stop(exitCode: number): void {
+    this.#isStopping = true;
+    this.#dialogs.close();
+    this.#settle(exitCode);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { AgentOptions } from "../../actors/agent/options.ts";
+import type { AgentOptions } from "../../actors/sdk/index.ts";
 import type { Arguments } from "../arguments.ts";
 import { attachments, messagesIn, type Prompt, promptsOf } from "../prompts.ts";
 import { exitAtTheLatest } from "../signals.ts";

@@ -1,8 +1,7 @@
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import { type SettingsScope, SettingsStore } from "../../actors/config/settings.ts";
-import { resolveTrust, skippedNotice } from "../../actors/config/trust.ts";
-import type { Managed } from "../../actors/packages/manage.ts";
-import { UserError } from "../../events/errors.ts";
+import type { Managed } from "../../actors/workspace/index.ts";
+import { resolveTrust, type SettingsScope, SettingsStore, skippedNotice } from "../../actors/workspace/index.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { warn } from "../output.ts";
 import type { CommandContext } from "../subcommand.ts";
 

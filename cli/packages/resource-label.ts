@@ -1,6 +1,6 @@
 import { basename, dirname, extname } from "node:path";
-import type { Located } from "../../actors/resources/source-info.ts";
-import { plainText } from "../../events/plain-text.ts";
+import type { Located } from "../../actors/workspace/index.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 
 /** A short name such as `skills/brew` or `builtin:mcp`. */
 export function nameOf({ kind, sourceInfo: { path, source } }: Located): string {

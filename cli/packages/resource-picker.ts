@@ -1,8 +1,7 @@
 import { on } from "node:events";
 import { emitKeypressEvents, type Key } from "node:readline";
-import type { SettingsScope } from "../../actors/config/settings.ts";
-import type { Managed } from "../../actors/packages/manage.ts";
-import { switchableResources, switchResource } from "../../actors/packages/switch.ts";
+import type { Managed, SettingsScope } from "../../actors/workspace/index.ts";
+import { switchableResources, switchResource } from "../../actors/workspace/index.ts";
 import { labelOf } from "./resource-label.ts";
 
 /** The other screen, with no cursor and no wrapping, so that the terminal clips a long line. */

@@ -1,6 +1,6 @@
-import type { Session } from "../../actors/session/session.ts";
-import { messageOf } from "../../events/errors.ts";
-import type { ApprovalRequest } from "../../events/public.ts";
+import type { Session } from "../../actors/sdk/index.ts";
+import { messageOf } from "../../events/common/errors.ts";
+import type { ApprovalRequest } from "../../projections/pi/events.ts";
 import { warn } from "../output.ts";
 
 export type Decision = Parameters<Session["decide"]>[1];

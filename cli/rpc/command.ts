@@ -1,6 +1,5 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
-import type { Agent } from "../../actors/agent/agent.ts";
-import type { Session } from "../../actors/session/session.ts";
+import type { Agent, Session } from "../../actors/sdk/index.ts";
 
 /** One command on its way through the server. */
 export interface Request {

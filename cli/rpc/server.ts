@@ -1,6 +1,6 @@
-import type { Agent } from "../../actors/agent/agent.ts";
-import { schemaFault } from "../../events/config-text.ts";
-import { messageOf, UserError } from "../../events/errors.ts";
+import type { Agent } from "../../actors/sdk/index.ts";
+import { schemaFault } from "../../events/common/config-text.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import { RawJson, type RpcCommand } from "./command.ts";
 import { CHOICES } from "./commands/choices.ts";
 import { PROMPTING } from "./commands/prompting.ts";
@@ -27,67 +27,67 @@ function fieldsOf(received: Received, { schema }: RpcCommand): never {
 
 /** Starts commands in the order of their lines, each once the one before has its answer or lets it pass. */
 export class CommandServer {
-  private readonly agent: Promise<Agent>;
-  private readonly write: (line: string) => Promise<void> | undefined;
-  private readonly running = new Set<Promise<void>>();
-  private line: Promise<unknown> = Promise.resolve();
-  private release?: () => void;
+  readonly #agent: Promise<Agent>;
+  readonly #write: (line: string) => Promise<void> | undefined;
+  readonly #running = new Set<Promise<void>>();
+  #line: Promise<unknown> = Promise.resolve();
+  #release?: () => void;
   /** One timer serves all commands, since making one costs more than most of them do. */
-  private readonly hold = setTimeout(() => this.letPass(), LONGEST_HOLD_MS).unref();
+  readonly #hold = setTimeout(() => this.letPass(), LONGEST_HOLD_MS).unref();
 
   constructor(agent: Promise<Agent>, write: (line: string) => Promise<void> | undefined) {
-    this.agent = agent;
-    this.write = write;
+    this.#agent = agent;
+    this.#write = write;
   }
 
   submit(received: Received): void {
-    this.inOrder(async () => {
-      const agent = await this.agent;
+    this.#inOrder(async () => {
+      const agent = await this.#agent;
       await new Promise<void>((letPass) => {
-        this.release = letPass;
-        this.hold.refresh().ref();
-        const done = this.serve(received, agent, letPass).finally(() => this.running.delete(done));
-        this.running.add(done);
+        this.#release = letPass;
+        this.#hold.refresh().ref();
+        const done = this.#serve(received, agent, letPass).finally(() => this.#running.delete(done));
+        this.#running.add(done);
       });
-      this.hold.unref();
+      this.#hold.unref();
     });
   }
 
   /** Answers a line that holds no command. */
   refuse(problem: string): void {
     const response = { type: "response", command: "parse", success: false };
-    this.inOrder(() =>
-      this.write(`${JSON.stringify({ ...response, error: `Failed to parse command: ${problem}` })}\n`),
+    this.#inOrder(() =>
+      this.#write(`${JSON.stringify({ ...response, error: `Failed to parse command: ${problem}` })}\n`),
     );
   }
 
   /** The command that holds the line waits for a person, so the others go ahead. */
   letPass(): void {
-    this.release?.();
+    this.#release?.();
   }
 
   /** Resolves when every command so far has started. */
   async started(): Promise<void> {
-    await this.line;
+    await this.#line;
   }
 
   /** Resolves when every command that has started is over, with the run that it began. */
   async finished(): Promise<void> {
-    while (this.running.size) await Promise.all(this.running);
+    while (this.#running.size) await Promise.all(this.#running);
   }
 
-  private inOrder(work: () => unknown): void {
+  #inOrder(work: () => unknown): void {
     // An agent that fails to start is reported by the mode.
-    this.line = this.line.then(work).catch(() => {});
+    this.#line = this.#line.then(work).catch(() => {});
   }
 
-  private async serve(received: Received, agent: Agent, letPass: () => void): Promise<void> {
+  async #serve(received: Received, agent: Agent, letPass: () => void): Promise<void> {
     const { id, type } = received;
     const head = { id: typeof id === "object" ? undefined : id, type: "response", command: String(type) };
     let isAnswered = false;
     const respond = (line: string): void => {
       isAnswered = true;
-      const slowReader = this.write(`${line}\n`);
+      const slowReader = this.#write(`${line}\n`);
       if (slowReader) void slowReader.then(letPass);
       else letPass();
     };

@@ -1,10 +1,8 @@
 import { basename } from "node:path";
-import type { Agent } from "../../actors/agent/agent.ts";
-import type { AgentOptions } from "../../actors/agent/options.ts";
-import type { TrustAnswer } from "../../actors/config/trust.ts";
-import type { Session } from "../../actors/session/session.ts";
+import type { Agent, AgentOptions, Session } from "../../actors/sdk/index.ts";
+import type { TrustAnswer } from "../../actors/workspace/index.ts";
 import { messageText } from "../../events/content.ts";
-import type { PublicEvent } from "../../events/public.ts";
+import type { PublicEvent } from "../../projections/pi/events.ts";
 import { AppKeys } from "./app-keys.ts";
 import { Approvals } from "./approvals.ts";
 import { builtInCompletion } from "./completion/built-in.ts";
@@ -70,7 +68,7 @@ export class App implements Director {
   async start(options: AgentOptions): Promise<void> {
     this.#holdPrompts();
     await this.close();
-    const { createAgent } = await import("../../actors/agent/agent.ts");
+    const { createAgent } = await import("../../actors/create-agent.ts");
     const agent = await createAgent({
       ...options,
       mode: "tui",

@@ -1,4 +1,4 @@
-import type { ApprovalRequest } from "../../events/public.ts";
+import type { ApprovalRequest } from "../../projections/pi/events.ts";
 import type { App } from "./app.ts";
 
 /** Puts the session's questions about tool calls to the user, and takes away those that need no answer any more. */

@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { ImageBlock } from "../../events/messages.ts";
 import { absolutePath } from "../../tools/files/paths.ts";
 import { imageTypeOf } from "../../tools/images/type.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { AgentOptions } from "../../actors/agent/options.ts";
+import type { AgentOptions } from "../../actors/sdk/index.ts";
 import type { App } from "./app.ts";
 import { runCommand } from "./command.ts";
 import { type Choice, choose } from "./widgets/dialogs.ts";

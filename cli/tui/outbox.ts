@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { ImageBlock } from "../../events/messages.ts";
 import type { App } from "./app.ts";
 import { findCommand } from "./command.ts";

@@ -1,5 +1,5 @@
 import type { Subscription } from "rxjs";
-import type { Settings } from "../../actors/config/settings.ts";
+import type { Settings } from "../../actors/workspace/index.ts";
 import type { App } from "./app.ts";
 import { keybindings } from "./input/keybindings.ts";
 import { loadKeybindings } from "./input/keybindings-file.ts";

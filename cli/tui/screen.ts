@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { Frames } from "./terminal/frames.ts";
 import { Terminal } from "./terminal/terminal.ts";
 import { choosePalette } from "./theme/choose.ts";

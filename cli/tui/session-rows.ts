@@ -1,5 +1,5 @@
-import type { Session } from "../../actors/session/session.ts";
-import { queuedTexts } from "../../projections/public-events.ts";
+import type { Session } from "../../actors/sdk/index.ts";
+import { queuedTexts } from "../../projections/pi/event-stream.ts";
 import type { View } from "../../projections/view.ts";
 import { keybindings } from "./input/keybindings.ts";
 import { theme } from "./theme/theme.ts";

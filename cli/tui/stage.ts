@@ -1,5 +1,5 @@
+import { messageOf } from "../../events/common/errors.ts";
 import type { Entry } from "../../events/entries.ts";
-import { messageOf } from "../../events/errors.ts";
 import { createView, type ViewStore } from "../../projections/view.ts";
 import { Editor, type PromptEditor } from "./editor/editor.ts";
 import { parseMouse } from "./input/key.ts";

@@ -1,4 +1,5 @@
-import type { DialogOptions, UserInterface } from "../../actors/ui.ts";
+import type { ExtensionHost } from "../../actors/pi/index.ts";
+import type { DialogOptions, UserInterface } from "../../actors/sdk/index.ts";
 import type { App } from "./app.ts";
 import type { Question } from "./widgets/dialogs.ts";
 
@@ -45,7 +46,8 @@ export function userInterfaceOf(app: App): UserInterface {
         editExternally: (editor): void => void stage.attempt(() => app.keys.editExternally(editor)),
       });
     },
-    forExtensions: async (host): Promise<object> => (await import("./extensions/context.ts")).extensionUi(app, host),
+    forExtensions: async (host: ExtensionHost): Promise<object> =>
+      (await import("./pi/context.ts")).extensionUi(app, host),
     notify: (message, level): void =>
       stage.notify(String(message), level === "warning" || level === "error" ? level : "info"),
     setStatus(key, text): void {

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { Agent } from "../../actors/agent/agent.ts";
+import type { Agent } from "../../actors/sdk/index.ts";
 import manifest from "../../package.json" with { type: "json" };
 import type { Component } from "./text/component.ts";
 import { inertLine } from "./text/inert.ts";

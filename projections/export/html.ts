@@ -1,6 +1,6 @@
 import { Marked, type Tokens } from "marked";
+import { escapeMarkup, escapeText, plainText } from "../../events/common/plain-text.ts";
 import type { Content } from "../../events/messages.ts";
-import { escapeMarkup, escapeText, plainText } from "../../events/plain-text.ts";
 import { STYLE } from "./html-style.ts";
 import { type CallPassage, type Exported, type Passage, readingOf, timeOf } from "./passages.ts";
 import { proseTokens } from "./prose.ts";

@@ -1,5 +1,5 @@
+import { plainText } from "../../events/common/plain-text.ts";
 import type { Content } from "../../events/messages.ts";
-import { plainText } from "../../events/plain-text.ts";
 import { type CallPassage, type Exported, type Passage, readingOf, timeOf } from "./passages.ts";
 import { fenced, isInertProse } from "./prose.ts";
 

@@ -1,8 +1,8 @@
+import { plural } from "../../events/common/wording.ts";
 import { asContent, textOf } from "../../events/content.ts";
 import type { Entry } from "../../events/entries.ts";
 import type { AssistantMessage, Content, Message, ToolCall, ToolResultMessage, Usage } from "../../events/messages.ts";
 import type { Header } from "../../events/records.ts";
-import { plural } from "../../events/wording.ts";
 import { messageOfEntry } from "../messages.ts";
 import { openingOf } from "../overview.ts";
 import { applyTotals, NO_TOTALS } from "../totals.ts";

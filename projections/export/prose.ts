@@ -1,5 +1,5 @@
 import { Marked, type Token } from "marked";
-import { plainText } from "../../events/plain-text.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 
 // Parsing a paragraph takes time in the square of its marks. Prose that is meant to be read stays far below these.
 const LONGEST_PROSE_CHARS = 50_000;

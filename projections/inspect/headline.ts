@@ -1,7 +1,7 @@
+import { oneLine } from "../../events/common/wording.ts";
 import { textOf } from "../../events/content.ts";
 import type { Event, EventOf } from "../../events/events.ts";
 import type { Fact } from "../../events/facts.ts";
-import { oneLine } from "../../events/wording.ts";
 import { amount, callSubject, duration, entryLine, messageLine, plural } from "./words.ts";
 
 /** The fields that hooks set in their answer. */

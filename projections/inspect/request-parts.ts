@@ -1,8 +1,8 @@
 import { diffArrays } from "diff";
-import { memo } from "../../events/memo.ts";
+import { memo } from "../../events/common/memo.ts";
+import { oneLine } from "../../events/common/wording.ts";
 import type { ImageBlock, ProviderMessage } from "../../events/messages.ts";
 import type { ModelRequest } from "../../events/model.ts";
-import { oneLine } from "../../events/wording.ts";
 import { messageTokens, textTokens } from "../estimates.ts";
 import { messageLine } from "./words.ts";
 

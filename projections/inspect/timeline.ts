@@ -1,8 +1,8 @@
 import { callActor } from "../../events/actor-names.ts";
+import { oneLine } from "../../events/common/wording.ts";
 import { addUsage, toolCallsOf } from "../../events/content.ts";
 import type { AssistantMessage, ToolCall, Usage } from "../../events/messages.ts";
 import type { LogRecord } from "../../events/records.ts";
-import { oneLine } from "../../events/wording.ts";
 import type { Happening } from "../activity.ts";
 import { actorOf } from "./headline.ts";
 import { callSubject, messageLine } from "./words.ts";
@@ -46,56 +46,56 @@ export class Timeline {
   readonly spans: Span[] = [];
   /** A chart's span has its actor's name. */
   readonly byName: Map<string, Span> = new Map();
-  private readonly running = new Set<Span>();
-  private trace?: Span;
-  private reply?: AssistantMessage;
-  private prompt = "";
-  private now: Instant = { seq: 0, at: 0 };
+  readonly #running = new Set<Span>();
+  #trace?: Span;
+  #reply?: AssistantMessage;
+  #prompt = "";
+  #now: Instant = { seq: 0, at: 0 };
 
   apply({ seq, at, event, facts = [] }: LogRecord): void {
     // The process that left these open ended at its last record, however much later this one came.
     if (event.type === "session.opened") {
-      for (const span of this.running) this.close(span, "stopped");
-      this.trace = undefined;
+      for (const span of this.#running) this.#close(span, "stopped");
+      this.#trace = undefined;
     }
-    this.now = { seq, at };
-    for (const span of this.running) if (span.kind !== "job") this.stretch(span);
-    this.note(event, actorOf(event));
-    for (const fact of facts) this.note(fact, fact.actor);
+    this.#now = { seq, at };
+    for (const span of this.#running) if (span.kind !== "job") this.#stretch(span);
+    this.#note(event, actorOf(event));
+    for (const fact of facts) this.#note(fact, fact.actor);
   }
 
-  private note(happening: Happening, actor: string): void {
+  #note(happening: Happening, actor: string): void {
     const span = this.byName.get(actor);
     switch (happening.type) {
       case "message.queued":
-        if (happening.lane === "prompt") this.prompt = happening.messages.map(messageLine).join(" ");
-        if (happening.shell) this.close(this.byName.get(`shell ${happening.shell}`));
+        if (happening.lane === "prompt") this.#prompt = happening.messages.map(messageLine).join(" ");
+        if (happening.shell) this.#close(this.byName.get(`shell ${happening.shell}`));
         break;
       case "trace.started":
-        this.trace = this.open(actor, "trace", actor, this.prompt || "Resumed", "running");
-        this.prompt = "";
+        this.#trace = this.#open(actor, "trace", actor, this.#prompt || "Resumed", "running");
+        this.#prompt = "";
         break;
       case "trace.settled":
-        for (const open of this.running) if (open.parent) this.close(open, "stopped");
-        this.close(this.trace, happening.outcome === "completed" ? undefined : troubleOf(happening.outcome));
-        this.trace = undefined;
+        for (const open of this.#running) if (open.parent) this.#close(open, "stopped");
+        this.#close(this.#trace, happening.outcome === "completed" ? undefined : troubleOf(happening.outcome));
+        this.#trace = undefined;
         break;
       case "turn.started":
-        this.open(actor, "turn", actor, "", "idle", this.trace);
+        this.#open(actor, "turn", actor, "", "idle", this.#trace);
         break;
       case "request.built":
-        this.enter(span, "waiting");
+        this.#enter(span, "waiting");
         break;
       case "model.replied":
-        if (span) this.noteReply(span, happening);
+        if (span) this.#noteReply(span, happening);
         break;
       case "hook.answered":
-        this.reply = happening.verdict.reply ?? this.reply;
+        this.#reply = happening.verdict.reply ?? this.#reply;
         break;
       case "reply.kept":
-        if (this.reply && this.reply.stopReason !== "error")
-          for (const [index, call] of toolCallsOf(this.reply).entries())
-            this.openCall(callActor(actor, index), call, span);
+        if (this.#reply && this.#reply.stopReason !== "error")
+          for (const [index, call] of toolCallsOf(this.#reply).entries())
+            this.#openCall(callActor(actor, index), call, span);
         break;
       case "reply.abandoned":
         if (span) Object.assign(span, { trouble: troubleOf(happening.stopReason), detail: happening.errorMessage });
@@ -103,97 +103,97 @@ export class Timeline {
       case "tool.requested": {
         let index = 0;
         while (this.byName.has(callActor(actor, index))) index++;
-        this.openCall(callActor(actor, index), happening.call, span);
+        this.#openCall(callActor(actor, index), happening.call, span);
         break;
       }
       case "tool.asked":
-        this.enter(span, "asking");
+        this.#enter(span, "asking");
         break;
       case "approval.decided":
-        this.enter(span, "idle");
+        this.#enter(span, "idle");
         break;
       case "tool.launched":
-        this.enter(span, "running");
+        this.#enter(span, "running");
         break;
       case "tool.finished":
-        this.spend(span, happening.result.usage);
-        this.close(span, happening.result.isError ? "error" : undefined);
+        this.#spend(span, happening.result.usage);
+        this.#close(span, happening.result.isError ? "error" : undefined);
         break;
       case "tool.ended":
-        this.close(span, happening.refusal && "error");
+        this.#close(span, happening.refusal && "error");
         break;
       case "turn.ended":
-        this.close(span);
+        this.#close(span);
         break;
       case "retry.scheduled": {
         const title = `retry ${happening.attempt} of ${happening.maxAttempts}`;
-        this.open("wait", "wait", title, oneLine(happening.errorMessage), "running", span);
+        this.#open("wait", "wait", title, oneLine(happening.errorMessage), "running", span);
         break;
       }
       case "timer.elapsed":
-        this.close(this.byName.get("wait"));
+        this.#close(this.byName.get("wait"));
         break;
       case "fallback.chosen":
-        if (happening.model) this.close(this.open("wait", "wait", "fallback", happening.model.id, "running", span));
+        if (happening.model) this.#close(this.#open("wait", "wait", "fallback", happening.model.id, "running", span));
         break;
       case "summary.started": {
         const title = happening.cause === "branch" ? "branch summary" : "compaction";
-        this.open(actor, "summary", title, happening.cause, "idle", this.trace);
+        this.#open(actor, "summary", title, happening.cause, "idle", this.#trace);
         break;
       }
       case "summary.ended":
-        for (const open of this.running) if (open.parent === span) this.close(open, "stopped");
+        for (const open of this.#running) if (open.parent === span) this.#close(open, "stopped");
         if (span) span.trouble = undefined;
-        this.close(span, happening.outcome === "written" ? undefined : troubleOf(happening.outcome));
+        this.#close(span, happening.outcome === "written" ? undefined : troubleOf(happening.outcome));
         break;
       case "tree.moved":
-        this.close(this.open("move", "move", happening.cause ?? "move", "in the tree", "running"));
+        this.#close(this.#open("move", "move", happening.cause ?? "move", "in the tree", "running"));
         break;
       case "shell.started":
-        this.open(`shell ${this.now.seq}`, "shell", "!", oneLine(happening.command), "running");
+        this.#open(`shell ${this.#now.seq}`, "shell", "!", oneLine(happening.command), "running");
         break;
       case "job.started":
-        this.open(`job ${happening.job}`, "job", `job ${happening.job}`, oneLine(happening.command), "running");
+        this.#open(`job ${happening.job}`, "job", `job ${happening.job}`, oneLine(happening.command), "running");
         break;
       case "job.ended":
-        this.close(this.byName.get(`job ${happening.job}`));
+        this.#close(this.byName.get(`job ${happening.job}`));
         break;
     }
   }
 
-  private noteReply(span: Span, { message, failure, firstTokenMs }: Happening & { type: "model.replied" }): void {
+  #noteReply(span: Span, { message, failure, firstTokenMs }: Happening & { type: "model.replied" }): void {
     const sentAt = span.phases.at(-1)?.at ?? span.start.at;
-    if (firstTokenMs !== undefined) this.enter(span, "streaming", Math.min(sentAt + firstTokenMs, this.now.at));
-    this.enter(span, "idle");
-    this.spend(span, message.usage);
-    this.reply = message;
+    if (firstTokenMs !== undefined) this.#enter(span, "streaming", Math.min(sentAt + firstTokenMs, this.#now.at));
+    this.#enter(span, "idle");
+    this.#spend(span, message.usage);
+    this.#reply = message;
     span.firstTokenMs ??= firstTokenMs;
     if (span.kind === "turn") span.detail = messageLine(message);
     if (failure) span.trouble = "error";
   }
 
-  private openCall(actor: string, call: ToolCall, parent: Span | undefined): void {
-    this.open(actor, "tool", call.name, callSubject(call), "idle", parent);
+  #openCall(actor: string, call: ToolCall, parent: Span | undefined): void {
+    this.#open(actor, "tool", call.name, callSubject(call), "idle", parent);
   }
 
-  private frameFor(kind: Span["kind"], parent: Span | undefined): Frame {
-    const fresh = { from: this.now.at, to: this.now.at, turns: 0 };
+  #frameFor(kind: Span["kind"], parent: Span | undefined): Frame {
+    const fresh = { from: this.#now.at, to: this.#now.at, turns: 0 };
     const latest = this.spans.at(-1)?.frame ?? fresh;
     // A job, or the user's own command during a run, goes on beside whatever is under way.
-    if (!parent) return kind === "job" || this.trace ? latest : fresh;
+    if (!parent) return kind === "job" || this.#trace ? latest : fresh;
     if (kind !== "turn") return parent.kind === "trace" ? latest : parent.frame;
     const frame = latest.turns < TURNS_IN_A_FRAME ? latest : fresh;
     frame.turns++;
     return frame;
   }
 
-  private open(name: string, kind: Span["kind"], title: string, detail: string, phase: Phase, parent?: Span): Span {
+  #open(name: string, kind: Span["kind"], title: string, detail: string, phase: Phase, parent?: Span): Span {
     const place = {
       parent,
-      depth: parent ? parent.depth + 1 : Number(this.trace !== undefined),
-      frame: this.frameFor(kind, parent),
+      depth: parent ? parent.depth + 1 : Number(this.#trace !== undefined),
+      frame: this.#frameFor(kind, parent),
     };
-    const span: Span = { kind, title, detail, ...place, start: this.now, phases: [{ phase, at: this.now.at }] };
+    const span: Span = { kind, title, detail, ...place, start: this.#now, phases: [{ phase, at: this.#now.at }] };
     let row = this.spans.length;
     if (parent?.kind === "tool") {
       row = this.spans.lastIndexOf(parent) + 1;
@@ -201,26 +201,26 @@ export class Timeline {
     }
     this.spans.splice(row, 0, span);
     this.byName.set(name, span);
-    this.running.add(span);
+    this.#running.add(span);
     return span;
   }
 
-  private enter(span: Span | undefined, phase: Phase, at: number = this.now.at): void {
+  #enter(span: Span | undefined, phase: Phase, at: number = this.#now.at): void {
     if (span && !span.end) span.phases.push({ phase, at });
   }
 
-  private stretch({ kind, frame }: Span): void {
+  #stretch({ kind, frame }: Span): void {
     const grown = kind === "trace" ? (this.spans.at(-1)?.frame ?? frame) : frame;
-    grown.to = Math.max(grown.to, this.now.at);
+    grown.to = Math.max(grown.to, this.#now.at);
   }
 
-  private spend(span: Span | undefined, usage: Usage | undefined): void {
+  #spend(span: Span | undefined, usage: Usage | undefined): void {
     for (let payer = span; payer && usage; payer = payer.parent) payer.usage = addUsage(usage, payer.usage);
   }
 
-  private close(span: Span | undefined, trouble?: Span["trouble"]): void {
-    if (!span || !this.running.delete(span)) return;
-    span.end = this.now;
+  #close(span: Span | undefined, trouble?: Span["trouble"]): void {
+    if (!span || !this.#running.delete(span)) return;
+    span.end = this.#now;
     span.trouble ??= trouble;
   }
 }

@@ -1,7 +1,7 @@
+import { elapsed, mainArgument, oneLine } from "../../events/common/wording.ts";
 import { messageText, toolCallsOf } from "../../events/content.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import type { Message, ToolCall } from "../../events/messages.ts";
-import { elapsed, mainArgument, oneLine } from "../../events/wording.ts";
 
 // The debugger has room for finer figures than those of events/wording.ts.
 

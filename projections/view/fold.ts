@@ -1,4 +1,4 @@
-import type { PublicEvent } from "../../events/public.ts";
+import type { PublicEvent } from "../pi/events.ts";
 import { changeCall, closeAllCalls, closeCall, newCall, placeCall } from "./calls.ts";
 import { ABORTED, withBlockEvent, withMessage } from "./messages.ts";
 import { withShellOutput } from "./shell.ts";

@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { Access, WireApi } from "../contract.ts";
 import { wireApi } from "../wire/attempt.ts";

@@ -2,7 +2,7 @@ import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { Sha256 } from "@smithy/core/checksum";
 import { parseKnownFiles } from "@smithy/core/config";
 import { SignatureV4 } from "@smithy/signature-v4";
-import { messageOf } from "../../events/errors.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import type { Environment } from "../http/dispatchers.ts";
 import { CredentialError } from "../wire/failure.ts";
 

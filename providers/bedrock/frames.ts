@@ -1,5 +1,5 @@
 import { EventStreamCodec } from "@smithy/core/event-streams";
-import { parseJson } from "../../events/json-limits.ts";
+import { parseJson } from "../../events/common/json-limits.ts";
 import type { Framer, FrameSink } from "../wire/translator.ts";
 
 const LENGTH_BYTES = 4;

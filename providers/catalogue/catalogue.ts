@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { configError, parseConfig, schemaFault } from "../../events/config-text.ts";
-import { UserError } from "../../events/errors.ts";
+import { configError, parseConfig, schemaFault } from "../../events/common/config-text.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { Keyring } from "../credentials/keyring.ts";
 import { BUILT_IN, LEFT_OUT } from "./built-in.ts";
 import { readOptional } from "./config-file.ts";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { codeOf, messageOf, UserError } from "../../events/errors.ts";
+import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
 
 /** The bytes of a file that need not exist. */
 export function readOptional(path: string): Uint8Array | undefined {

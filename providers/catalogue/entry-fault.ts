@@ -1,4 +1,4 @@
-import { HEADER_NAME } from "../../events/network.ts";
+import { HEADER_NAME } from "../../events/common/network.ts";
 import { typeOf } from "./model.ts";
 import { ModelEntry, ProviderEntry } from "./models-file.ts";
 

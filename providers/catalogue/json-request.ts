@@ -1,5 +1,5 @@
-import { messageOf, UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import type { Access } from "../contract.ts";
 import { readText, send } from "../http/transport.ts";
 import { withoutSecrets } from "./model.ts";

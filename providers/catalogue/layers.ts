@@ -1,5 +1,5 @@
-import { UserError } from "../../events/errors.ts";
-import { isRecord } from "../../events/json.ts";
+import { UserError } from "../../events/common/errors.ts";
+import { isRecord } from "../../events/common/json.ts";
 import { type KnownModel, plainModel, typeOf } from "./model.ts";
 import type { ProviderEntry } from "./models-file.ts";
 

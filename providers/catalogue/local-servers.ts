@@ -1,4 +1,4 @@
-import { messageOf, UserError } from "../../events/errors.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import type { Env } from "../credentials/config-value.ts";
 import type { Keyring } from "../credentials/keyring.ts";
 import type { BuiltInProvider } from "./built-in.ts";

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import writeFileAtomic from "write-file-atomic";
-import { messageOf, UserError } from "../../events/errors.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import type { Env } from "../credentials/config-value.ts";
 import { BUILT_IN } from "./built-in.ts";
 import { bundledSnapshot, refreshedPath, type Snapshot } from "./bundled.ts";

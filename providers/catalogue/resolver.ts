@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { LEFT_OUT } from "./built-in.ts";
 import { type Catalogue, isDiscovered } from "./catalogue.ts";
 import type { KnownModel } from "./model.ts";

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { ThinkingLevel } from "../../events/model.ts";
 import { isThinkingLevel, THINKING_LEVELS } from "../../events/thinking.ts";
 import { BUILT_IN, LEFT_OUT } from "./built-in.ts";

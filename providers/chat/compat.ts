@@ -1,4 +1,4 @@
-import { memo } from "../../events/memo.ts";
+import { memo } from "../../events/common/memo.ts";
 import type { ModelSpec } from "../../events/model.ts";
 
 /** How a host departs from Chat Completions, under the names of `compat` in models.json. */

@@ -1,5 +1,5 @@
+import { shortId } from "../../events/common/hash.ts";
 import { textOf, toolCallsOf } from "../../events/content.ts";
-import { shortId } from "../../events/hash.ts";
 import type { AssistantMessage, Content, ThinkingBlock, ToolResultMessage } from "../../events/messages.ts";
 import type { ModelSpec } from "../../events/model.ts";
 import type { Group } from "../wire/history.ts";

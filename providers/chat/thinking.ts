@@ -1,4 +1,4 @@
-import type { Fields } from "../../events/json.ts";
+import type { Fields } from "../../events/common/json.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import { budgetOf, effortOf, isThinking } from "../wire/thinking.ts";
 import type { ChatCompat } from "./compat.ts";

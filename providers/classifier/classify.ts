@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Type } from "@sinclair/typebox";
-import { schemaFault } from "../../events/config-text.ts";
-import { messageOf, UserError } from "../../events/errors.ts";
+import { schemaFault } from "../../events/common/config-text.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import { ImageBlock } from "../../events/messages.ts";
 import { JsonObject, tagged } from "../../events/schema.ts";
 import { requestJson, StatusError } from "../catalogue/json-request.ts";

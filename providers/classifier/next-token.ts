@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { Answer, Question } from "./contract.ts";
 import type { ClassifierApi } from "./exchange.ts";
 

@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { Answer } from "./contract.ts";
 import {
   type ClassifierApi,
@@ -10,7 +10,7 @@ import {
   type Verdict,
 } from "./exchange.ts";
 
-interface Output {
+interface WireAnswer {
   id?: string;
   answers?: Record<string, Exclude<Answer, { type: "bool" }> | { type: "noul"; noul: number }>;
   usage?: ReportedUsage;
@@ -26,7 +26,7 @@ export const systemOne: ClassifierApi = async (exchange) => {
 
 /** The same, inside the envelope of Cloudflare's Workers AI. The output is one or two levels of `result` down. */
 export const cloudflareSystemOne: ClassifierApi = async (exchange) => {
-  type Envelope = Output & { result?: Envelope };
+  type Envelope = WireAnswer & { result?: Envelope };
   const { result = {} } = await exchange.post<Envelope>("/run", {
     model: exchange.model.id,
     input: requestOf(exchange),
@@ -61,7 +61,7 @@ function requestOf(exchange: Exchange): object {
   return { state: [...assets.map(([name]) => name), state], questions, assets: Object.fromEntries(assets) };
 }
 
-function verdictOf({ id, answers = {}, usage }: Output): Verdict {
+function verdictOf({ id, answers = {}, usage }: WireAnswer): Verdict {
   return {
     responseId: id,
     tokens: tokensOf(usage),

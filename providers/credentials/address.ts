@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { KnownModel } from "../catalogue/model.ts";
 import type { Env } from "./config-value.ts";
 

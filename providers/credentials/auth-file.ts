@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { type Static, Type } from "@sinclair/typebox";
-import { parseConfig } from "../../events/config-text.ts";
+import { parseConfig } from "../../events/common/config-text.ts";
 import { tagged } from "../../events/schema.ts";
 import { readOptional } from "../catalogue/config-file.ts";
 

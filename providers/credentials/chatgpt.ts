@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { readOptional } from "../catalogue/config-file.ts";
 import { requestJson } from "../catalogue/json-request.ts";
 import type { Env } from "./config-value.ts";

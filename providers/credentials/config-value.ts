@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 
 export type Env = Record<string, string | undefined>;
 

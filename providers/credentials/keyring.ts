@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { KnownModel } from "../catalogue/model.ts";
 import { type Provider, settingOf } from "../catalogue/provider.ts";
 import type { Access } from "../contract.ts";

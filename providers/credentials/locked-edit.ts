@@ -2,9 +2,9 @@ import { appendFileSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
-import { applyConfigEdit } from "../../events/config-edit.ts";
-import { decodeText } from "../../events/config-text.ts";
-import { messageOf, UserError } from "../../events/errors.ts";
+import { applyConfigEdit } from "../../events/common/config-edit.ts";
+import { decodeText } from "../../events/common/config-text.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 
 /** Long enough for another process's refresh to time out, or for a dead one's lock to go stale. */
 const PATIENCE = { retries: 500, factor: 1.5, minTimeout: 10, maxTimeout: 100 };

@@ -1,4 +1,4 @@
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { type Catalogue, isDiscovered } from "../catalogue/catalogue.ts";
 import { rootsOf } from "../catalogue/local-servers.ts";
 import { declaredModelsOf, type Provider, settingOf } from "../catalogue/provider.ts";

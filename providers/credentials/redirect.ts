@@ -2,8 +2,8 @@ import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { UserError } from "../../events/errors.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { UserError } from "../../events/common/errors.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import type { OAuthCallbacks } from "./oauth-flow.ts";
 
 export function randomToken(): string {

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { messageOf, UserError } from "../../events/errors.ts";
+import { messageOf, UserError } from "../../events/common/errors.ts";
 import type { Provider } from "../catalogue/provider.ts";
 import { originOf } from "./address.ts";
 import type { AuthFile, OAuthCredential } from "./auth-file.ts";

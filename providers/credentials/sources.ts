@@ -1,4 +1,4 @@
-import { isLoopback } from "../../events/network.ts";
+import { isLoopback } from "../../events/common/network.ts";
 import { declaredModelsOf, type Provider, settingOf } from "../catalogue/provider.ts";
 import type { Credential } from "./auth-file.ts";
 import { type Env, isResolvable } from "./config-value.ts";

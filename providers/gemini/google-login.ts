@@ -1,5 +1,5 @@
 import { GoogleAuth } from "google-auth-library";
-import { messageOf } from "../../events/errors.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import type { Environment } from "../http/dispatchers.ts";
 import { CredentialError } from "../wire/failure.ts";
 

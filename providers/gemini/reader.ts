@@ -1,4 +1,4 @@
-import { shortId } from "../../events/hash.ts";
+import { shortId } from "../../events/common/hash.ts";
 import type { TextBlock, ThinkingBlock } from "../../events/messages.ts";
 import type { Draft, Reply } from "../wire/reply.ts";
 import type { Reader } from "../wire/translator.ts";

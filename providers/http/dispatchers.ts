@@ -1,8 +1,8 @@
 /// <reference path="./undici.d.ts" />
 import type { Dispatcher } from "undici";
 import Pool from "undici/lib/dispatcher/pool.js";
-import { UserError } from "../../events/errors.ts";
-import { isLoopback } from "../../events/network.ts";
+import { UserError } from "../../events/common/errors.ts";
+import { isLoopback } from "../../events/common/network.ts";
 
 export type Environment = Record<string, string | undefined>;
 

@@ -1,5 +1,5 @@
 import type { Dispatcher } from "undici";
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { dispatcherFor, type Environment } from "./dispatchers.ts";
 
 export interface HttpRequest {

@@ -1,4 +1,4 @@
-import type { Fields } from "../../events/json.ts";
+import type { Fields } from "../../events/common/json.ts";
 import type { ModelRequest, ModelSpec } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { affinityHeaders, cacheKey } from "../wire/affinity.ts";

@@ -1,6 +1,6 @@
 import { dequal } from "dequal/lite";
 import { Observable } from "rxjs";
-import { messageOf } from "../../events/errors.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import type { Failure } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec, StreamEvent } from "../../events/model.ts";
 import type { Access, StreamOptions, WireApi } from "../contract.ts";

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, UserError } from "../../events/errors.ts";
+import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
 import type { Failure } from "../../events/messages.ts";
 
 type Kind = Failure["kind"];

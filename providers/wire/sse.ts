@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { parseJson } from "../../events/json-limits.ts";
+import { parseJson } from "../../events/common/json-limits.ts";
 import type { Framer, FrameSink } from "./translator.ts";
 
 const MAX_EVENT_LENGTH = 64 * 1024 * 1024;

@@ -1,5 +1,5 @@
-import { messageOf } from "../../events/errors.ts";
-import { JsonLimitError, parseJson } from "../../events/json-limits.ts";
+import { messageOf } from "../../events/common/errors.ts";
+import { JsonLimitError, parseJson } from "../../events/common/json-limits.ts";
 import type { ToolCall } from "../../events/messages.ts";
 
 /** Far above any real call, and far below the depth at which the reply could no longer be written to the log. */

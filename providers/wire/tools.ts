@@ -1,4 +1,4 @@
-import { memo } from "../../events/memo.ts";
+import { memo } from "../../events/common/memo.ts";
 import type { ModelRequest, ToolSpec } from "../../events/model.ts";
 
 type Schema = ToolSpec["parameters"];

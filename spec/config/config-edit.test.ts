@@ -1,8 +1,8 @@
 import { Type } from "@sinclair/typebox";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyConfigEdit } from "../../events/config-edit.ts";
-import { parseConfig } from "../../events/config-text.ts";
+import { applyConfigEdit } from "../../events/common/config-edit.ts";
+import { parseConfig } from "../../events/common/config-text.ts";
 
 test.each([
   ["", ["a", "b"], 1, '{\n  "a": {\n    "b": 1\n  }\n}\n'],

@@ -1,9 +1,9 @@
 import { Type } from "@sinclair/typebox";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Settings } from "../../actors/config/settings.ts";
-import { MAX_CONFIG_BYTES, parseConfig } from "../../events/config-text.ts";
-import { UserError } from "../../events/errors.ts";
+import { Settings } from "../../actors/workspace/config/settings.ts";
+import { MAX_CONFIG_BYTES, parseConfig } from "../../events/common/config-text.ts";
+import { UserError } from "../../events/common/errors.ts";
 import { tagged } from "../../events/schema.ts";
 
 const parse = (text) => parseConfig(Buffer.from(text), Settings, "s.json");

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are prompt templates
 import { expect, test } from "vitest";
-import { expandInput } from "../../actors/resources/expand.ts";
+import { expandInput } from "../../actors/workspace/resources/expand.ts";
 import { homeWith, skill } from "./home.ts";
 
 test.each([

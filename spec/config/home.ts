@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { SettingsStore } from "../../actors/config/settings.ts";
-import { loadResources, type ResourceOptions } from "../../actors/resources/resources.ts";
+import { SettingsStore } from "../../actors/workspace/config/settings.ts";
+import { loadResources, type ResourceOptions } from "../../actors/workspace/resources/resources.ts";
 import { type FileContent, scratchFolder, writeFile } from "../support/home.ts";
 
 export const skill = (name: string, description = `About ${name}`, body = `Body of ${name}`): string =>

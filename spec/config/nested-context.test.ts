@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nestedContextMessage } from "../../actors/resources/nested-context.ts";
+import { nestedContextMessage } from "../../actors/workspace/resources/nested-context.ts";
 import { homeWith } from "./home.ts";
 
 const FILES = {

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseSource } from "../../actors/packages/source.ts";
+import { parseSource } from "../../actors/workspace/packages/source.ts";
 import { startProgram } from "../support/program.ts";
 import { homeWith, skill } from "./home.ts";
 import { registryIn, repositoryIn } from "./package-sources.ts";

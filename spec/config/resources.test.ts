@@ -1,7 +1,7 @@
 import { basename, relative } from "node:path";
 import { expect, test } from "vitest";
-import { addResources } from "../../actors/resources/resources.ts";
-import { buildSystemPrompt } from "../../actors/resources/system-prompt.ts";
+import { addResources } from "../../actors/workspace/resources/resources.ts";
+import { buildSystemPrompt } from "../../actors/workspace/resources/system-prompt.ts";
 import { homeWith, skill } from "./home.ts";
 
 const names = (items) => items.map(({ name }) => name);

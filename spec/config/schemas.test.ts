@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Settings } from "../../actors/config/settings.ts";
 import { McpFile } from "../../actors/mcp/config-schema.ts";
+import { Settings } from "../../actors/workspace/config/settings.ts";
 import { KeybindingsFile } from "../../cli/tui/input/keybindings-schema.ts";
 import { ThemeFile } from "../../cli/tui/theme/theme-file.ts";
 import { ModelsFile } from "../../providers/catalogue/models-file.ts";

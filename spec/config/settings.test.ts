@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, lstatSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { policyOf } from "../../actors/config/policy.ts";
-import { SettingsStore } from "../../actors/config/settings.ts";
+import { policyOf } from "../../actors/workspace/config/policy.ts";
+import { SettingsStore } from "../../actors/workspace/config/settings.ts";
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import { homeWith } from "./home.ts";
 

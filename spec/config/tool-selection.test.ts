@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { mergeToolLists, selectTools } from "../../actors/config/tool-selection.ts";
-import { UsageError } from "../../events/errors.ts";
+import { mergeToolLists, selectTools } from "../../actors/workspace/config/tool-selection.ts";
+import { UsageError } from "../../events/common/errors.ts";
 
 const select = (choice) =>
   selectTools({

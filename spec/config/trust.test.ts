@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { resolveTrust, saveTrust } from "../../actors/config/trust.ts";
+import { resolveTrust, saveTrust } from "../../actors/workspace/config/trust.ts";
 import { homeWith, skill } from "./home.ts";
 
 const PROJECT = { "work/.pi/extensions/a.ts": "", "work/.pi/settings.json": { defaultProjectTrust: "always" } };

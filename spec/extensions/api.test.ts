@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { exec } from "../../actors/extensions/exec.ts";
+import { exec } from "../../actors/pi/extensions/exec.ts";
 import { skill } from "../config/home.ts";
 import { agentWith, calling, DONE } from "./support.ts";
 

@@ -3,7 +3,7 @@
 //   FUZZ_RUNS=20000 FUZZ_SEED=7 npx vitest run spec/fuzz
 import fc from "fast-check";
 import { test } from "vitest";
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 
 export const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 150) };
 

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { createAgent, scriptedModel } from "../../actors/index.ts";
-import { readLog } from "../../actors/journal/reader.ts";
-import { parseJson } from "../../events/json-limits.ts";
-import { PiSessionFold, piHeaderFrom } from "../../projections/import/pi-session.ts";
+import { readLog } from "../../actors/kernel/journal/reader.ts";
+import { parseJson } from "../../events/common/json-limits.ts";
+import { PiSessionFold, piHeaderFrom } from "../../projections/pi/read-session.ts";
 import { fuzz, RUNS } from "./fuzz.ts";
 
 const root = mkdtempSync(join(tmpdir(), "reprise-fuzz-"));

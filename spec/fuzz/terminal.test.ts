@@ -7,7 +7,7 @@ import { withoutMarks } from "../../cli/tui/text/marks.ts";
 import { allRows } from "../../cli/tui/text/rows.ts";
 import { stripStyles, visibleWidth } from "../../cli/tui/text/width.ts";
 import { breakLine, wrap } from "../../cli/tui/text/wrap.ts";
-import { plainText } from "../../events/plain-text.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 import { fuzz, piecesOf } from "./fuzz.ts";
 
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/;

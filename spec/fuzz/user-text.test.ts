@@ -1,11 +1,11 @@
 import { tmpdir } from "node:os";
 import { expect } from "vitest";
-import { isInside } from "../../actors/config/paths.ts";
-import { parseSource } from "../../actors/packages/source.ts";
-import { splitArguments, substituteArguments } from "../../actors/resources/expand.ts";
-import { bodyOf, frontMatterOf, textField } from "../../actors/resources/markdown-file.ts";
+import { parseSource } from "../../actors/workspace/packages/source.ts";
+import { splitArguments, substituteArguments } from "../../actors/workspace/resources/expand.ts";
+import { bodyOf, frontMatterOf, textField } from "../../actors/workspace/resources/markdown-file.ts";
 import { Arguments } from "../../cli/arguments.ts";
 import { imagesNamedIn } from "../../cli/tui/attachments.ts";
+import { isInside } from "../../tools/files/paths.ts";
 import { fuzz, unlessRefused } from "./fuzz.ts";
 
 fuzz(

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterEach, expect, test } from "vitest";
-import { rerun } from "../../actors/replay/rerun/rerun.ts";
-import type { Session } from "../../actors/session/session.ts";
+import { createAgent } from "../../actors/create-agent.ts";
+import { rerun } from "../../actors/sdk/rerun/rerun.ts";
+import type { Session } from "../../actors/sdk/session/session.ts";
 import { textResult } from "../../events/content.ts";
 import { agentWith, cleanUp, scratch } from "./support.ts";
 
@@ -84,11 +85,15 @@ test("whatever the user did and whenever, an unchanged rerun finds no difference
     await Promise.all(started);
     await session.idle();
     await agent.close();
-    const { same, difference } = await rerun(session.path!, {
-      cwd: scratch(),
-      agentDir: scratch(),
-      customTools: [echo(second)],
-    });
+    const { same, difference } = await rerun(
+      session.path!,
+      {
+        cwd: scratch(),
+        agentDir: scratch(),
+        customTools: [echo(second)],
+      },
+      createAgent,
+    );
     expect(difference).toBeUndefined();
     compared += same;
   });

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { Relocation } from "../../actors/replay/rerun/compare.ts";
-import { type RerunOptions, rerun } from "../../actors/replay/rerun/rerun.ts";
+import { createAgent } from "../../actors/create-agent.ts";
+import { Relocation } from "../../actors/sdk/rerun/compare.ts";
+import { type RerunOptions, rerun } from "../../actors/sdk/rerun/rerun.ts";
 import { bash } from "../support/helpers.ts";
 import { recordStory } from "./story.ts";
 import { agentWith, cleanUp, project, recordsIn, reprise, scratch } from "./support.ts";
@@ -13,7 +14,7 @@ const textAt = (...path: string[]) => readFileSync(join(...path), "utf8");
 
 async function again(path: string | undefined, options: Partial<RerunOptions> = {}) {
   const cwd = options.cwd ?? project();
-  return { cwd, ...(await rerun(path!, { agentDir: scratch(), ...options, cwd })) };
+  return { cwd, ...(await rerun(path!, { agentDir: scratch(), ...options, cwd }, createAgent)) };
 }
 
 test("a session with a retry, approvals, an undo and a compaction runs again with no model call", async () => {

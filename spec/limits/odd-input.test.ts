@@ -1,6 +1,6 @@
 import { execSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { frontMatterOf } from "../../actors/resources/markdown-file.ts";
+import { frontMatterOf } from "../../actors/workspace/resources/markdown-file.ts";
 import { jsonLine } from "../../cli/output.ts";
 import { Flow } from "../../cli/tui/markdown/flow.ts";
 import { allRows } from "../../cli/tui/text/rows.ts";

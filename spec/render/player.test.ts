@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { appendFileSync, readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { readLog } from "../../actors/journal/reader.ts";
+import { readLog } from "../../actors/kernel/journal/reader.ts";
 import { Playhead } from "../../cli/tui/player/playhead.ts";
 import { Reel } from "../../cli/tui/player/reel.ts";
 import { itemsOf } from "../../projections/view/sequence.ts";

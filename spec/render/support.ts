@@ -10,7 +10,7 @@ import { Transcript, type TranscriptOptions } from "../../cli/tui/transcript/tra
 import { asContent, emptyReply, NO_USAGE, textResult } from "../../events/content.ts";
 import type { AssistantMessage, Message } from "../../events/messages.ts";
 import type { BlockEvent } from "../../events/model.ts";
-import type { PublicEvent } from "../../events/public.ts";
+import type { PublicEvent } from "../../projections/pi/events.ts";
 import { createView } from "../../projections/view.ts";
 
 export const bare = (rows: readonly string[]) => rows.map((row) => stripStyles(row).trimEnd());

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { Marked } from "marked";
 import { expect, test } from "vitest";
-import { exportSession, FileExistsError } from "../../actors/sessions/export.ts";
+import { FileExistsError } from "../../actors/archive/export.ts";
+import { exportSession } from "../../actors/sdk/agent/export.ts";
 import { jsonLines, KEY } from "../support/helpers.ts";
 import { makeHome } from "./home.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { createAgent } from "../../actors/agent/agent.ts";
-import type { AgentOptions } from "../../actors/agent/options.ts";
-import { logsIn } from "../../actors/sessions/locate.ts";
+import { logsIn } from "../../actors/archive/locate.ts";
+import { createAgent } from "../../actors/create-agent.ts";
+import type { AgentOptions } from "../../actors/sdk/agent/options.ts";
 import { homeWithModel } from "../support/home.ts";
 import type { Script } from "../support/model-server.ts";
 

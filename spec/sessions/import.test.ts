@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listSessions } from "../../actors/sessions/list.ts";
+import { listSessions } from "../../actors/archive/list.ts";
 import { type Home, makeHome } from "./home.ts";
 import { chain, header, jsonl, reply, user } from "./pi-files.ts";
 

@@ -1,8 +1,8 @@
 import { appendFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { listSessions, searchSessions } from "../../actors/sessions/list.ts";
-import { deleteSession, renameSession } from "../../actors/sessions/manage.ts";
+import { listSessions, searchSessions } from "../../actors/archive/list.ts";
+import { deleteSession, renameSession } from "../../actors/archive/manage.ts";
 import { jsonLines } from "../support/helpers.ts";
 import { makeHome } from "./home.ts";
 

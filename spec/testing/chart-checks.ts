@@ -1,4 +1,4 @@
-import type { Replayed } from "../../actors/replay/replay.ts";
+import type { Replayed } from "../../actors/archive/replay.ts";
 import {
   CHART_NAMES,
   type ChartDescription,
@@ -79,19 +79,19 @@ export function chartFaults(charts: ChartDescription[] = allCharts()): string[] 
 
 /** Counts the edges that runs have taken. */
 export class Coverage {
-  private readonly edges = allCharts().flatMap(({ edges }) => edges.map(({ id }) => id));
-  private readonly taken = new Set<Parameters<typeof edgeId>[0]>();
+  readonly #edges = allCharts().flatMap(({ edges }) => edges.map(({ id }) => id));
+  readonly #taken = new Set<Parameters<typeof edgeId>[0]>();
 
   get total(): number {
-    return this.edges.length;
+    return this.#edges.length;
   }
 
   add(replayed: readonly Replayed[]): void {
-    for (const { step } of replayed) for (const { edge } of step?.hops ?? []) this.taken.add(edge);
+    for (const { step } of replayed) for (const { edge } of step?.hops ?? []) this.#taken.add(edge);
   }
 
   unvisited(): string[] {
-    const taken = new Set([...this.taken].map(edgeId));
-    return this.edges.filter((id) => !taken.has(id));
+    const taken = new Set([...this.#taken].map(edgeId));
+    return this.#edges.filter((id) => !taken.has(id));
   }
 }

@@ -1,4 +1,4 @@
-import { describeDivergence, Replay, type Replayed } from "../../actors/replay/replay.ts";
+import { describeDivergence, Replay, type Replayed } from "../../actors/archive/replay.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import type { Change } from "../../projections/state.ts";

@@ -1,18 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { Check } from "@sinclair/typebox/value";
-import type { Disk } from "../../actors/journal/disk.ts";
-import { FileJournal } from "../../actors/journal/file-journal.ts";
-import { readLog } from "../../actors/journal/reader.ts";
-import { bareEnvironment } from "../../actors/session/environment.ts";
-import { Session } from "../../actors/session/session.ts";
+import type { Disk } from "../../actors/kernel/journal/disk.ts";
+import { FileJournal } from "../../actors/kernel/journal/file-journal.ts";
+import { readLog } from "../../actors/kernel/journal/reader.ts";
+import { bareEnvironment } from "../../actors/sdk/session/environment.ts";
+import { Session } from "../../actors/sdk/session/session.ts";
 import { chartOf } from "../../events/actor-names.ts";
-import { UserError } from "../../events/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { HookName } from "../../events/policy.ts";
-import type { PublicEvent } from "../../events/public.ts";
 import type { LogRecord } from "../../events/records.ts";
 import { entriesOf } from "../../projections/branch.ts";
 import { allCalls } from "../../projections/open-calls.ts";
+import type { PublicEvent } from "../../projections/pi/events.ts";
 import { foldLog, type SessionState } from "../../projections/state.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
@@ -20,9 +20,8 @@ import type { Action } from "./scenario.ts";
 import type { Simulation } from "./simulate.ts";
 import { SubscriberFault, takeAction } from "./user.ts";
 import { VirtualClock } from "./virtual-clock.ts";
+import { LOG_PATH } from "./virtual-disk.ts";
 import type { Witness } from "./world.ts";
-
-export const LOG_PATH = "/sessions/simulated.jsonl";
 
 function comparable({ branch, ...rest }: SessionState): unknown {
   return JSON.parse(JSON.stringify({ ...rest, ...branch, last: entriesOf(branch) }));
@@ -39,7 +38,7 @@ export class SimulatedProcess implements Witness {
   subscriberThrows = false;
   removeHooks?: () => void;
   /** The last record that the slowest subscriber is done with. */
-  private heardSeq = 0;
+  #heardSeq = 0;
 
   constructor(simulation: Simulation, startAt: number) {
     const { world, scenario, storage, header, blobs, options } = simulation;
@@ -66,11 +65,11 @@ export class SimulatedProcess implements Witness {
     if (exists) this.checkFold("after opening");
 
     for (const tool of [...world.tools(this.clock, this), ...(options.tools ?? [])])
-      this.session.tools.add(this.watched(tool));
+      this.session.tools.add(this.#watched(tool));
     this.toggleHooks();
     if (options.hooks) this.session.addHooks(options.hooks);
-    this.session.onRecord((record) => this.onRecord(record));
-    this.session.subscribe((event) => this.onEvent(event));
+    this.session.onRecord((record) => this.#onRecord(record));
+    this.session.subscribe((event) => this.#onEvent(event));
     this.attempt(() => this.session.open());
   }
 
@@ -109,14 +108,14 @@ export class SimulatedProcess implements Witness {
   }
 
   modelCalled(request: ModelRequest): void {
-    const seq = this.startingEffect((actor) => /^(turn|summary)/.test(actor), "a model call");
+    const seq = this.#startingEffect((actor) => /^(turn|summary)/.test(actor), "a model call");
     if (seq) this.simulation.sent.push({ seq, body: Buffer.from(encodeScripted(request)).toString() });
   }
 
   toolRan(tool: Tool, args: unknown, { toolCallId }: ToolContext): void {
     const { calls } = this.session.state.activity;
     const actor = allCalls(calls).find(({ call }) => call.id === toolCallId)?.actor;
-    const seq = this.startingEffect((name) => name === actor, `the call ${toolCallId}`);
+    const seq = this.#startingEffect((name) => name === actor, `the call ${toolCallId}`);
     const { demand, changers, storage } = this.simulation;
     if (!seq || !actor) return;
     demand(5, Check(tool.parameters, args), `${actor} ran with invalid arguments`);
@@ -150,17 +149,17 @@ export class SimulatedProcess implements Witness {
   }
 
   /** The record that asked for the effect that is starting. It must be on the disk, and subscribers done with it. */
-  private startingEffect(isOwner: (actor: string) => boolean, what: string): number | undefined {
+  #startingEffect(isOwner: (actor: string) => boolean, what: string): number | undefined {
     if (this.isDead) return undefined;
     const seq = [...this.session.actor.charts.live].find(([actor]) => isOwner(actor))?.[1].awaited;
     const { demand, storage } = this.simulation;
     demand(7, seq, `${what} started though no chart awaits it`);
     demand(4, storage.read(LOG_PATH).includes(`{"seq":${seq},`), `${what} started before its record was written`);
-    demand(4, this.heardSeq >= (seq ?? 0), `${what} started before the subscribers were done`);
+    demand(4, this.#heardSeq >= (seq ?? 0), `${what} started before the subscribers were done`);
     return seq;
   }
 
-  private watched(tool: Tool): Tool {
+  #watched(tool: Tool): Tool {
     const execute: Tool["execute"] = (args, context) => {
       this.toolRan(tool, args, context);
       return tool.execute(args, context);
@@ -168,21 +167,21 @@ export class SimulatedProcess implements Witness {
     return { ...tool, execute };
   }
 
-  private async onRecord({ seq }: LogRecord): Promise<void> {
+  async #onRecord({ seq }: LogRecord): Promise<void> {
     const { traps, scenario } = this.simulation;
     for (const [actor, state] of traps.length ? Object.entries(this.session.charts) : []) {
       const index = traps.findIndex((trap) => trap.state === `${chartOf(actor)}.${state}`);
       if (index >= 0) for (const { action } of traps.splice(index, 1)) this.act(action, actor);
     }
     if (scenario.subscriberMs) await this.clock.sleep(scenario.subscriberMs);
-    this.heardSeq = seq;
+    this.#heardSeq = seq;
     if (!this.subscriberThrows) return;
     this.subscriberThrows = false;
     // With nobody waiting for a run, the fault would only be printed as a warning.
     if (this.session.isRunning) throw new SubscriberFault();
   }
 
-  private onEvent(event: PublicEvent): void {
+  #onEvent(event: PublicEvent): void {
     if (event.type !== "approval_request") return;
     const { world, scenario } = this.simulation;
     const allow = world.next(scenario.approvals) ?? true;

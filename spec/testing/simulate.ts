@@ -2,27 +2,26 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as settle } from "node:timers/promises";
-
-import { MemoryJournal, newHeader } from "../../actors/journal/journal.ts";
-import { readLog } from "../../actors/journal/reader.ts";
-import type { Replayed } from "../../actors/replay/replay.ts";
-import type { HookSet } from "../../actors/session/hooks.ts";
-import type { Session } from "../../actors/session/session.ts";
-import { copyOfPath, writeCopy } from "../../actors/sessions/copy.ts";
-import { type BlobStore, keyOf, memoryBlobs } from "../../actors/undo/blobs.ts";
-import type { Files } from "../../actors/undo/files.ts";
+import { copyOfPath, writeCopy } from "../../actors/archive/copy.ts";
+import type { Replayed } from "../../actors/archive/replay.ts";
+import { type BlobStore, keyOf, memoryBlobs } from "../../actors/kernel/history/blobs.ts";
+import type { Files } from "../../actors/kernel/history/files.ts";
+import type { HookSet } from "../../actors/kernel/hooks.ts";
+import { MemoryJournal, newHeader } from "../../actors/kernel/journal/journal.ts";
+import { readLog } from "../../actors/kernel/journal/reader.ts";
+import type { Session } from "../../actors/sdk/session/session.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import type { Entry } from "../../events/entries.ts";
-import { messageOf } from "../../events/errors.ts";
 import type { Header } from "../../events/records.ts";
 import { lastPromptIn } from "../../projections/file-changes.ts";
 import { contextOf } from "../../projections/live-context.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { checkLog } from "./invariants.ts";
-import { LOG_PATH, SimulatedProcess } from "./process.ts";
+import { SimulatedProcess } from "./process.ts";
 import type { Scenario } from "./scenario.ts";
 import { type Demand, Violation } from "./violation.ts";
-import { VirtualDisk } from "./virtual-disk.ts";
+import { LOG_PATH, VirtualDisk } from "./virtual-disk.ts";
 import { World } from "./world.ts";
 
 /** Tools and hooks of your own. Time jumps whenever nothing is ready to run, so they should await no real I/O. */
@@ -56,10 +55,10 @@ export class Simulation {
   readonly sent: { seq: number; body: string }[] = [];
   /** The calls that may have changed something. */
   readonly changers: Set<string> = new Set();
-  private readonly script: Scenario["actions"];
-  private readonly failures: unknown[] = [];
-  private crashes = 0;
-  private edits = 0;
+  readonly #script: Scenario["actions"];
+  readonly #failures: unknown[] = [];
+  #crashes = 0;
+  #edits = 0;
 
   constructor(scenario: Scenario, options: SimulationOptions) {
     this.scenario = scenario;
@@ -67,7 +66,7 @@ export class Simulation {
     this.world = new World(scenario);
     this.storage = new VirtualDisk(scenario.faults);
     this.traps = [...scenario.traps];
-    this.script = [{ after: "idle", action: { type: "prompt", size: 3 } }, ...scenario.actions];
+    this.#script = [{ after: "idle", action: { type: "prompt", size: 3 } }, ...scenario.actions];
   }
 
   /** It is called inside tools and listeners, where a throw would be caught, so it only takes note. */
@@ -76,11 +75,11 @@ export class Simulation {
   };
 
   fail(error: unknown): void {
-    this.failures.push(error);
+    this.#failures.push(error);
   }
 
   editFile(): void {
-    this.edits++;
+    this.#edits++;
     for (const path of ["a", "b"]) this.world.files.set(path, this.world.fresh("user"));
   }
 
@@ -104,9 +103,9 @@ export class Simulation {
     const path = session.tree().pathTo(session.state.branch.leafId);
     const undone = path.slice(path.indexOf(lastPromptIn(path) as Entry));
     const changes = undone.flatMap((entry) => (entry.type === "message" && entry.changes) || []);
-    const { edits } = this;
+    const edits = this.#edits;
     const { skipped } = await session.undo();
-    if (!session.isIdle || edits !== this.edits) return;
+    if (!session.isIdle || edits !== this.#edits) return;
     for (const file of new Set(changes.map((change) => change.path))) {
       const text = this.world.files.get(file);
       const isBack =
@@ -122,29 +121,29 @@ export class Simulation {
 
   async run(): Promise<Simulated> {
     let process = new SimulatedProcess(this, this.header.at);
-    for (await this.live(process); process.isDead && !this.failures.length; await this.live(process)) {
-      this.crashes++;
-      this.forgetLostRequests();
-      this.script.unshift({ after: "idle", action: { type: "resume" } });
+    for (await this.#live(process); process.isDead && !this.#failures.length; await this.#live(process)) {
+      this.#crashes++;
+      this.#forgetLostRequests();
+      this.#script.unshift({ after: "idle", action: { type: "resume" } });
       process = new SimulatedProcess(this, process.clock.now() + 1000);
     }
     const { writes } = this.storage;
-    const cloned = this.failures.length ? [] : await this.finish(process);
-    if (this.failures.length) throw this.failures[0];
-    return { replayed: [...this.checkWholeLog(), ...cloned], writes, crashes: this.crashes };
+    const cloned = this.#failures.length ? [] : await this.#finish(process);
+    if (this.#failures.length) throw this.#failures[0];
+    return { replayed: [...this.#checkWholeLog(), ...cloned], writes, crashes: this.#crashes };
   }
 
   /** Plays the user's script, and lets time pass until the process is dead or has nothing more to do. */
-  private async live(process: SimulatedProcess): Promise<void> {
+  async #live(process: SimulatedProcess): Promise<void> {
     let isScheduled = false;
     const takeNext = (): void => {
       isScheduled = false;
-      for (const { action } of this.script.splice(0, 1)) process.act(action);
+      for (const { action } of this.#script.splice(0, 1)) process.act(action);
     };
     for (let ticks = 0; ticks < MOST_TICKS; ticks++) {
       await settle();
-      if (process.isDead || this.failures.length) return;
-      const after: number | "idle" | undefined = isScheduled ? undefined : this.script[0]?.after;
+      if (process.isDead || this.#failures.length) return;
+      const after: number | "idle" | undefined = isScheduled ? undefined : this.#script[0]?.after;
       if (after === "idle" && process.session.isIdle) takeNext();
       else if (typeof after === "number") isScheduled = Boolean(process.clock.after(after, takeNext));
       else if (!process.clock.tick()) break;
@@ -157,18 +156,18 @@ export class Simulation {
   }
 
   /** A last prompt on a sound disk shows that the session can go on. Then a new process must find the same state. */
-  private async finish(process: SimulatedProcess): Promise<Replayed[]> {
+  async #finish(process: SimulatedProcess): Promise<Replayed[]> {
     this.storage.heal();
     this.traps.length = 0;
     // The first command after a failed write only takes the log up again, and the second must be taken.
-    this.script.push(
+    this.#script.push(
       { after: "idle", action: { type: "changeThinking" } },
       { after: "idle", action: { type: "prompt", size: 3 } },
     );
     const before = this.accepted.length;
-    await this.live(process);
+    await this.#live(process);
     this.demand(7, this.accepted.length > before, "the session takes no more prompts");
-    if (this.failures.length) return [];
+    if (this.#failures.length) return [];
     process.checkFold("at the end");
     const cloned = checkClone(process.session);
     await process.session.close();
@@ -177,13 +176,13 @@ export class Simulation {
   }
 
   /** A power cut may take a request's record with it, after the request has gone out. */
-  private forgetLostRequests(): void {
+  #forgetLostRequests(): void {
     const log = this.storage.read(LOG_PATH);
     const whole = log.subarray(0, log.lastIndexOf("\n"));
     this.sent.splice(0, Infinity, ...this.sent.filter(({ seq }) => whole.includes(`{"seq":${seq},`)));
   }
 
-  private checkWholeLog(): Replayed[] {
+  #checkWholeLog(): Replayed[] {
     const { replayed, damage } = readLog(
       LOG_PATH,
       (log) => ({ replayed: checkLog(log.header, log.records()), damage: log.damage }),
@@ -202,7 +201,7 @@ export class Simulation {
         `record ${seq} does not rebuild its request`,
       );
     }
-    if (this.failures.length) throw this.failures[0];
+    if (this.#failures.length) throw this.#failures[0];
     return replayed;
   }
 }

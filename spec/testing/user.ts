@@ -1,10 +1,11 @@
-import { saveSnapshot } from "../../actors/journal/snapshot.ts";
-import type { Session } from "../../actors/session/session.ts";
+import { saveSnapshot } from "../../actors/kernel/journal/snapshot.ts";
+import type { Session } from "../../actors/sdk/session/session.ts";
 import { asContent } from "../../events/content.ts";
 import type { Lane } from "../../events/events.ts";
 import type { Message } from "../../events/messages.ts";
-import { LOG_PATH, type SimulatedProcess } from "./process.ts";
+import type { SimulatedProcess } from "./process.ts";
 import type { Action } from "./scenario.ts";
+import { LOG_PATH } from "./virtual-disk.ts";
 
 export class SubscriberFault extends Error {}
 

@@ -1,22 +1,22 @@
-import type { Clock } from "../../actors/session/clock.ts";
+import type { Clock } from "../../actors/kernel/clock.ts";
 
 /** Time that passes only when it is told to, and then jumps to the next timer. */
 export class VirtualClock implements Clock {
-  private time: number;
-  private readonly timers = new Set<{ at: number; run: () => void }>();
+  #time: number;
+  readonly #timers = new Set<{ at: number; run: () => void }>();
 
   constructor(startAt: number = 1_000_000) {
-    this.time = startAt;
+    this.#time = startAt;
   }
 
   now(): number {
-    return this.time;
+    return this.#time;
   }
 
   after(delayMs: number, run: () => void): () => void {
-    const timer = { at: this.time + delayMs, run };
-    this.timers.add(timer);
-    return () => void this.timers.delete(timer);
+    const timer = { at: this.#time + delayMs, run };
+    this.#timers.add(timer);
+    return () => void this.#timers.delete(timer);
   }
 
   /** Resolves early if the signal fires. */
@@ -33,10 +33,10 @@ export class VirtualClock implements Clock {
   /** Runs the earliest timer, and says whether there was one. */
   tick(): boolean {
     let next: { at: number; run: () => void } | undefined;
-    for (const timer of this.timers) if (!next || timer.at < next.at) next = timer;
+    for (const timer of this.#timers) if (!next || timer.at < next.at) next = timer;
     if (!next) return false;
-    this.timers.delete(next);
-    this.time = next.at;
+    this.#timers.delete(next);
+    this.#time = next.at;
     next.run();
     return true;
   }

@@ -1,4 +1,6 @@
-import type { Disk } from "../../actors/journal/disk.ts";
+import type { Disk } from "../../actors/kernel/journal/disk.ts";
+
+export const LOG_PATH = "/sessions/simulated.jsonl";
 
 /** What goes wrong at one write to a log. */
 export interface DiskFault {
@@ -23,22 +25,22 @@ function failure(code: string): Error {
 /** Files in memory that outlive the processes which write them, and that fail on cue. */
 export class VirtualDisk {
   writes = 0;
-  private readonly files = new Map<string, StoredFile>();
-  private readonly faults: DiskFault[];
-  private writesAtLastFault = 0;
+  readonly #files = new Map<string, StoredFile>();
+  readonly #faults: DiskFault[];
+  #writesAtLastFault = 0;
 
   constructor(faults: readonly DiskFault[] = []) {
-    this.faults = [...faults];
+    this.#faults = [...faults];
   }
 
   read(path: string, part: "all" | "synced" = "all"): Buffer {
-    const file = this.files.get(path);
+    const file = this.#files.get(path);
     return file?.bytes.subarray(0, part === "all" ? file.length : file.synced) ?? Buffer.alloc(0);
   }
 
   /** Nothing more goes wrong. */
   heal(): void {
-    this.faults.length = 0;
+    this.#faults.length = 0;
   }
 
   /** The disk as one process sees it. Once that process has died, every call fails. */
@@ -47,7 +49,7 @@ export class VirtualDisk {
     let isDead = false;
     const at = (fd: number): StoredFile => open[fd] as StoredFile;
     const existing = (path: string): StoredFile => {
-      const file = this.files.get(path);
+      const file = this.#files.get(path);
       if (!file) throw failure("ENOENT");
       return file;
     };
@@ -59,13 +61,13 @@ export class VirtualDisk {
       fsyncSync: () => {},
       fchmodSync: () => {},
       realpathSync: (path: string) => existing(path) && path,
-      statSync: (path: string) => statsOf(this.files.get(path)),
+      statSync: (path: string) => statsOf(this.#files.get(path)),
       fstatSync: (fd: number) => statsOf(at(fd)),
-      rmSync: (path: string) => this.files.delete(path),
+      rmSync: (path: string) => this.#files.delete(path),
       openSync: (path: string, flags: string) => {
-        if (flags !== "r" && !this.files.has(path))
-          this.files.set(path, { bytes: Buffer.alloc(0), length: 0, synced: 0 });
-        return open.push(this.files.get(path)) - 1;
+        if (flags !== "r" && !this.#files.has(path))
+          this.#files.set(path, { bytes: Buffer.alloc(0), length: 0, synced: 0 });
+        return open.push(this.#files.get(path)) - 1;
       },
       readSync: (fd: number, into: Buffer, offset: number, length: number, from: number) =>
         at(fd)
@@ -75,21 +77,21 @@ export class VirtualDisk {
       readFileSync: (path: string, encoding?: "utf8") =>
         existing(path) && encoding ? this.read(path).toString() : this.read(path),
       writeFileSync: (path: string, data: string | Buffer, { flag }: { flag?: string }) => {
-        if (flag === "wx" && this.files.has(path)) throw failure("EEXIST");
+        if (flag === "wx" && this.#files.has(path)) throw failure("EEXIST");
         const bytes = Buffer.from(data);
-        this.files.set(path, { bytes, length: bytes.length, synced: 0 });
+        this.#files.set(path, { bytes, length: bytes.length, synced: 0 });
       },
-      renameSync: (from: string, to: string) => this.files.set(to, existing(from)).delete(from),
+      renameSync: (from: string, to: string) => this.#files.set(to, existing(from)).delete(from),
       fdatasyncSync: (fd: number) => Object.assign(at(fd), { synced: at(fd).length }),
       ftruncateSync: (fd: number, length: number) =>
         Object.assign(at(fd), { length, synced: Math.min(at(fd).synced, length) }),
       writeSync: (fd: number, bytes: Uint8Array, offset: number, length: number) => {
-        const fault = this.nextFault();
-        this.extend(at(fd), bytes.subarray(offset, offset + Math.round(length * (fault?.lands ?? 1))));
+        const fault = this.#nextFault();
+        this.#extend(at(fd), bytes.subarray(offset, offset + Math.round(length * (fault?.lands ?? 1))));
         if (!fault) return length;
         if (fault.kind === "full") throw failure("ENOSPC");
         isDead = true;
-        this.loseProcess(fault);
+        this.#loseProcess(fault);
         onDeath();
         throw failure("EDEAD");
       },
@@ -104,13 +106,13 @@ export class VirtualDisk {
     return Object.fromEntries(guarded) as Disk;
   }
 
-  private nextFault(): DiskFault | undefined {
-    if (++this.writes - this.writesAtLastFault !== this.faults[0]?.atWrite) return undefined;
-    this.writesAtLastFault = this.writes;
-    return this.faults.shift();
+  #nextFault(): DiskFault | undefined {
+    if (++this.writes - this.#writesAtLastFault !== this.#faults[0]?.atWrite) return undefined;
+    this.#writesAtLastFault = this.writes;
+    return this.#faults.shift();
   }
 
-  private extend(file: StoredFile, bytes: Uint8Array): void {
+  #extend(file: StoredFile, bytes: Uint8Array): void {
     const length = file.length + bytes.length;
     if (length > file.bytes.length) file.bytes = Buffer.concat([file.bytes], 2 * length);
     file.bytes.set(bytes, file.length);
@@ -118,9 +120,9 @@ export class VirtualDisk {
   }
 
   /** Every simulated process has the same id, so the dead one's lock is taken away here. */
-  private loseProcess({ kind, lands }: DiskFault): void {
-    for (const [path, file] of this.files) {
-      if (path.endsWith(".lock")) this.files.delete(path);
+  #loseProcess({ kind, lands }: DiskFault): void {
+    for (const [path, file] of this.#files) {
+      if (path.endsWith(".lock")) this.#files.delete(path);
       else if (kind === "powerCut") file.length = file.synced + Math.floor((file.length - file.synced) * lands * 0.9);
     }
   }

@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { Observable } from "rxjs";
-import type { HookSet } from "../../actors/session/hooks.ts";
+import type { HookSet } from "../../actors/kernel/hooks.ts";
 import { asContent, emptyReply, NO_USAGE, textResult } from "../../events/content.ts";
 import type { AssistantMessage, Failure, Message, ToolResult } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec, StreamEvent } from "../../events/model.ts";
@@ -59,13 +59,13 @@ const DECISIONS: Record<HookName, ((input: any) => unknown)[]> = {
 export class World {
   readonly files: Map<string, string> = new Map();
   readonly models: ModelSpec[];
-  private readonly scenario: Scenario;
-  private readonly used = new Map<unknown[], number>();
-  private serial = 0;
-  private starts = 0;
+  readonly #scenario: Scenario;
+  readonly #used = new Map<unknown[], number>();
+  #serial = 0;
+  #starts = 0;
 
   constructor(scenario: Scenario) {
-    this.scenario = scenario;
+    this.#scenario = scenario;
     const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
     const common = {
       provider: "sim",
@@ -80,22 +80,22 @@ export class World {
   }
 
   next<Item>(planned: Item[]): Item | undefined {
-    const index = this.used.get(planned) ?? 0;
-    this.used.set(planned, index + 1);
+    const index = this.#used.get(planned) ?? 0;
+    this.#used.set(planned, index + 1);
     return planned[index];
   }
 
   /** A text that occurs nowhere else. */
   fresh(label: string, size: number = 0): string {
-    return `${label}-${++this.serial} `.padEnd(size, "lorem ");
+    return `${label}-${++this.#serial} `.padEnd(size, "lorem ");
   }
 
   modelSource(clock: VirtualClock, witness: Witness): ModelSource {
     const stream = (request: ModelRequest): Observable<StreamEvent> =>
       new Observable((subscriber) => {
         witness.modelCalled(request);
-        const planned = this.plan(request);
-        const events = [...streamEventsOf(this.messageFor(planned, request))];
+        const planned = this.#plan(request);
+        const events = [...streamEventsOf(this.#messageFor(planned, request))];
         const last = events.pop() as StreamEvent & { message: AssistantMessage };
         const { ending, retryAfterMs, ms } = planned;
         const failure = { kind: ending as Failure["kind"], message: `It failed: ${ending}.`, retryAfterMs };
@@ -119,7 +119,7 @@ export class World {
       const nested = (args.calls ?? []).map((call) =>
         context.callTool(call.name, call.args as Record<string, unknown>),
       );
-      if (name === "write") await this.write(args.path, context);
+      if (name === "write") await this.#write(args.path, context);
       if (args.waits) await Promise.all(nested);
       await (args.mode === "deaf" ? never() : clock.sleep(args.ms, context.signal));
       if (args.mode === "throws") throw new Error("It broke.");
@@ -130,7 +130,7 @@ export class World {
         terminate: args.mode === "terminates",
       };
     };
-    const hasChanged = this.starts++ > 0 && this.scenario.toolsChange;
+    const hasChanged = this.#starts++ > 0 && this.#scenario.toolsChange;
     return Object.entries(TOOLS).map(([name, access]) => ({
       ...{
         name,
@@ -144,7 +144,7 @@ export class World {
   }
 
   hooks(clock: VirtualClock, witness: Witness): HookSet {
-    const hooks = Object.entries(this.scenario.hooks).map(([hook, moves]) => [
+    const hooks = Object.entries(this.#scenario.hooks).map(([hook, moves]) => [
       hook,
       async (input: unknown): Promise<unknown> => {
         witness.hookAsked(hook as HookName);
@@ -158,7 +158,7 @@ export class World {
     return { name: "simulated", ...Object.fromEntries(hooks) };
   }
 
-  private async write(path: string, context: ToolContext): Promise<void> {
+  async #write(path: string, context: ToolContext): Promise<void> {
     const [before, after] = [this.files.get(path), this.fresh("agent")];
     await context.beforeChange({
       path,
@@ -168,12 +168,12 @@ export class World {
     this.files.set(path, after);
   }
 
-  private plan({ systemPrompt }: ModelRequest): PlannedReply {
-    if (systemPrompt === SUMMARY_SYSTEM_PROMPT) return this.next(this.scenario.summaries) ?? PLAIN;
-    return this.next(this.scenario.replies) ?? (this.scenario.thenRepeats ? { ...PLAIN, calls: [SAME_CALL] } : PLAIN);
+  #plan({ systemPrompt }: ModelRequest): PlannedReply {
+    if (systemPrompt === SUMMARY_SYSTEM_PROMPT) return this.next(this.#scenario.summaries) ?? PLAIN;
+    return this.next(this.#scenario.replies) ?? (this.#scenario.thenRepeats ? { ...PLAIN, calls: [SAME_CALL] } : PLAIN);
   }
 
-  private messageFor({ thinks, text, calls, ending }: PlannedReply, { model }: ModelRequest): AssistantMessage {
+  #messageFor({ thinks, text, calls, ending }: PlannedReply, { model }: ModelRequest): AssistantMessage {
     const content: AssistantMessage["content"] = [
       ...(thinks ? [{ type: "thinking" as const, thinking: "", thinkingSignature: `signed by ${model.id}` }] : []),
       { type: "text", text },

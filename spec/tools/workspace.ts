@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { messageOf } from "../../events/common/errors.ts";
 import { errorResult, textOf } from "../../events/content.ts";
-import { messageOf } from "../../events/errors.ts";
 import type { Message, ToolResult } from "../../events/messages.ts";
 import { prepareArguments } from "../../tools/arguments.ts";
 import { type BuiltinToolOptions, createBuiltinTools } from "../../tools/builtin.ts";

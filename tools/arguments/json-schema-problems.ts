@@ -1,5 +1,5 @@
 import { dereference, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
-import { memo } from "../../events/memo.ts";
+import { memo } from "../../events/common/memo.ts";
 import { fieldName } from "./schema.ts";
 
 type Check = (args: unknown) => OutputUnit[];

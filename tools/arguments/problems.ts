@@ -1,6 +1,6 @@
 import { Kind, type TSchema } from "@sinclair/typebox";
-import { isRecord } from "../../events/json.ts";
-import { conforms } from "../../events/schema-check.ts";
+import { isRecord } from "../../events/common/json.ts";
+import { conforms } from "../../events/common/schema-check.ts";
 
 /** What is wrong with some arguments, each problem opening with its field. */
 export async function problemsOf(schema: TSchema, args: unknown): Promise<string[]> {

@@ -1,5 +1,5 @@
-import { isRecord, pointerSteps } from "../../events/json.ts";
-import { parseJson } from "../../events/json-limits.ts";
+import { isRecord, pointerSteps } from "../../events/common/json.ts";
+import { parseJson } from "../../events/common/json-limits.ts";
 import type { JsonSchema } from "./schema.ts";
 
 /** The plain schemas that a value might be meant for, with references followed once and unions spread. */

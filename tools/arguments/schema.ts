@@ -1,4 +1,4 @@
-import { pointerSteps } from "../../events/json.ts";
+import { pointerSteps } from "../../events/common/json.ts";
 
 /** The part of JSON Schema that repairs and messages look at. */
 export interface JsonSchema {

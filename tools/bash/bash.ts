@@ -1,6 +1,6 @@
+import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import type { ToolContext } from "../tool.ts";
 import { formatSize, withNotes } from "../truncate.ts";
 import { Capture, type Captured } from "./capture.ts";

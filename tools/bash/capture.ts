@@ -1,5 +1,5 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
-import { messageOf } from "../../events/errors.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import { temporaryPath } from "../files/temporary.ts";
 import { characterBoundary, countNewlines, formatSize, MAX_BYTES, type Truncation, truncateTail } from "../truncate.ts";
 import { OutputDecoder, outputText } from "./output-text.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../events/errors.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import type { Capture, Captured } from "./capture.ts";
 import type { ShellCommand } from "./run.ts";
 

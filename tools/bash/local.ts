@@ -4,7 +4,7 @@ import { closeSync, existsSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { constants } from "node:os";
 import { delimiter, join } from "node:path";
-import { codeOf } from "../../events/errors.ts";
+import { codeOf } from "../../events/common/errors.ts";
 import { absolutePath } from "../files/paths.ts";
 import { takePipe } from "./pipes.ts";
 import { endTree } from "./process-tree.ts";

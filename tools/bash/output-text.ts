@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { plainText } from "../../events/plain-text.ts";
+import { plainText } from "../../events/common/plain-text.ts";
 
 /** An escape sequence, or a CRLF, whose end has not arrived. */
 const UNFINISHED = /(?:\x1b(?:\[[0-?]{0,64}[ -/]{0,4}|[\]P_^X][^\x07\x1b\n]{0,2048}\x1b?|[()*+])?|\r)$/;

@@ -1,4 +1,4 @@
-import type { Fields } from "../../events/json.ts";
+import type { Fields } from "../../events/common/json.ts";
 import type { Answer, Report, Setup } from "./protocol.ts";
 
 /**

@@ -1,4 +1,4 @@
-import { isRecord } from "../../events/json.ts";
+import { isRecord } from "../../events/common/json.ts";
 import {
   absencesOf,
   type Catalogue,

@@ -2,21 +2,21 @@ import { asContent } from "../../events/content.ts";
 import type { Content } from "../../events/messages.ts";
 import { saved, withinLimit } from "../mcp/overflow.ts";
 import { clipLine } from "../truncate.ts";
-import type { Output } from "./protocol.ts";
+import type { Printed } from "./protocol.ts";
 
 const BYTES_PER_TOKEN = 4;
 const MAX_ERROR_LENGTH = 4000;
 const MAX_SAVED_IMAGES = 100;
 
 export interface Outcome {
-  outputs: readonly Output[];
+  outputs: readonly Printed[];
   error?: string;
   /** The tools that were called, once for each call. */
   calls: readonly string[];
   seconds: number;
 }
 
-function itemsOf(outputs: readonly Output[]): Content {
+function itemsOf(outputs: readonly Printed[]): Content {
   const textCount = outputs.filter(({ type }) => type === "text").length;
   let texts = 0;
   let images = 0;

@@ -18,7 +18,7 @@ export interface Answer {
   error?: string;
 }
 
-export type Output = { type: "text" | "console"; text: string } | { type: "image"; data: string; mimeType: string };
+export type Printed = { type: "text" | "console"; text: string } | { type: "image"; data: string; mimeType: string };
 
 export interface Ending {
   type: "end";
@@ -26,7 +26,7 @@ export interface Ending {
   change?: StoreChange;
 }
 
-export type Report = Output | Ending | { type: "ask"; id: number; method: string; args: unknown[] };
+export type Report = Printed | Ending | { type: "ask"; id: number; method: string; args: unknown[] };
 
 /** To the worker. An answer is JSON already, as the script's side needs it. */
 export type Order = { job: Job } | { answer: string };

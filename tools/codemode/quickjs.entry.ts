@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parentPort } from "node:worker_threads";
 import { type JSValueHandle, QuickJS } from "quickjs-wasi";
-import { parseJson } from "../../events/json-limits.ts";
+import { parseJson } from "../../events/common/json-limits.ts";
 import { guest } from "./guest.ts";
 import type { Job, Order, Report } from "./protocol.ts";
 
@@ -24,7 +24,7 @@ function withOwnFrames(error: string): string {
   return [...lines.filter((line) => !isFrame(line)), ...[...frames].slice(0, 5)].join("\n");
 }
 
-class Run {
+class Script {
   #vm?: QuickJS;
   #answer?: JSValueHandle;
   #hasEnded = false;
@@ -99,9 +99,9 @@ class Run {
   }
 }
 
-let run: Run | undefined;
+let run: Script | undefined;
 parentPort?.on("message", (order: Order) => {
   if ("answer" in order) return run?.answer(order.answer);
-  run = new Run();
+  run = new Script();
   void run.start(order.job);
 });

@@ -1,12 +1,12 @@
+import { isRecord } from "../../events/common/json.ts";
 import { textOf } from "../../events/content.ts";
-import { isRecord } from "../../events/json.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { unlessAborted } from "../mcp/abortable.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { Lookup } from "./lookup.ts";
 import { ModelCalls } from "./models.ts";
 import { contentOf } from "./output.ts";
-import type { Output, Setup } from "./protocol.ts";
+import type { Printed, Setup } from "./protocol.ts";
 import { runInSandbox } from "./sandbox.ts";
 import { scriptNameOf, signatureOf } from "./signatures.ts";
 import { scriptOf } from "./source.ts";
@@ -77,7 +77,7 @@ export async function runCode(
   context.signal.addEventListener("abort", abort);
   const deadline = timeoutMs && setTimeout(() => stop.abort(`The script timed out after ${timeoutMs} ms.`), timeoutMs);
 
-  const outputs: Output[] = [];
+  const outputs: Printed[] = [];
   const calls: string[] = [];
   const models = new ModelCalls(operations.models, context);
   const methods = methodsOf(new Lookup(operations.catalogue), models, (name, args) => {

@@ -1,13 +1,13 @@
 import { Worker } from "node:worker_threads";
-import { messageOf } from "../../events/errors.ts";
+import { messageOf } from "../../events/common/errors.ts";
 import { shippedPath } from "../shipped-path.ts";
-import type { Answer, Ending, Job, Order, Output, Report } from "./protocol.ts";
+import type { Answer, Ending, Job, Order, Printed, Report } from "./protocol.ts";
 import { slots } from "./slots.ts";
 
 export interface SandboxHost {
   /** Its reason is the script's error. */
   signal: AbortSignal;
-  onOutput(output: Output): void;
+  onOutput(output: Printed): void;
   answer(method: string, args: unknown[]): Promise<unknown>;
 }
 

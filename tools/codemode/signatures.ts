@@ -1,4 +1,4 @@
-import { isRecord } from "../../events/json.ts";
+import { isRecord } from "../../events/common/json.ts";
 import { targetOf } from "../mcp/schema.ts";
 import { summaryOf } from "../search/rank.ts";
 import type { Tool } from "../tool.ts";

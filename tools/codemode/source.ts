@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
-import { schemaFault } from "../../events/config-text.ts";
-import { messageOf } from "../../events/errors.ts";
+import { schemaFault } from "../../events/common/config-text.ts";
+import { messageOf } from "../../events/common/errors.ts";
 
 export interface Script {
   code: string;

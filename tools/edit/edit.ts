@@ -1,6 +1,6 @@
+import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import { encodingOf } from "../files/encoding.ts";
 import { attempt, locate } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";

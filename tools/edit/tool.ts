@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { isRecord } from "../../events/json.ts";
+import { isRecord } from "../../events/common/json.ts";
 import { renamed, withPath } from "../arguments/aliases.ts";
 import type { SeenFile, SeenFiles } from "../files/seen.ts";
 import type { Tool } from "../tool.ts";

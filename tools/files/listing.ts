@@ -1,6 +1,6 @@
+import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import { truncateHead, withNotes } from "../truncate.ts";
 
 export function alphabetically(a: string, b: string): number {

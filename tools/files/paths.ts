@@ -2,7 +2,7 @@ import { readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { codeOf, messageOf } from "../../events/errors.ts";
+import { codeOf, messageOf } from "../../events/common/errors.ts";
 
 /** For a search of `root`, a test of the absolute paths that it must leave out. */
 export type HiddenTest = (root: string) => (path: string) => boolean;
@@ -16,10 +16,7 @@ export function absolutePath(cwd: string, path: string): string {
   } catch {
     // What only looks like an address is a name like any other.
   }
-  return resolve(
-    cwd,
-    path.replace(/^~(?=$|[/\\])/, () => homedir()),
-  );
+  return resolve(cwd, expandHome(path));
 }
 
 /** The path as written, then what a mention, a chat window or a macOS screenshot name may have made of it. */
@@ -71,8 +68,7 @@ export function realPath(path: string): string {
 
 /** A path as the model should see it: relative inside the workspace, absolute outside. */
 export function displayPath(cwd: string, path: string): string {
-  const inside = relative(cwd, path);
-  return (inside.split(sep)[0] === ".." || isAbsolute(inside) ? path : inside).replaceAll(sep, "/");
+  return (isInside(cwd, path) ? relative(cwd, path) : path).replaceAll(sep, "/");
 }
 
 /** Runs a tool's work on a path, and turns a failure into a sentence that names the path and the cause. */
@@ -83,4 +79,19 @@ export async function attempt<T>(verb: string, path: string, work: () => Promise
     const cause = messageOf(error).replace(/^(E[A-Z]+): ([^,]+),.*/s, "$2 ($1)");
     throw new Error(`Cannot ${verb} ${path}: ${cause.replace(/\.?$/, ".")}`, { cause: error });
   }
+}
+
+/** The folder itself, then each one above it. */
+export function ancestorsOf(dir: string): string[] {
+  const parent = dirname(dir);
+  return parent === dir ? [dir] : [dir, ...ancestorsOf(parent)];
+}
+
+export function isInside(dir: string, path: string): boolean {
+  const steps = relative(dir, path);
+  return steps !== ".." && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
+}
+
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => homedir());
 }

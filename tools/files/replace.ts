@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf } from "../../events/errors.ts";
+import { codeOf } from "../../events/common/errors.ts";
 import { realPath } from "./paths.ts";
 
 /** The file may be written but not replaced: its directory is closed, it is someone else's, or it is mounted. */

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import picomatch from "picomatch";
+import { plural } from "../../events/common/wording.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import { alphabetically, listing } from "../files/listing.ts";
 import { attempt, displayPath, locate } from "../files/paths.ts";
 import { globTest, ripgrep } from "../files/ripgrep.ts";

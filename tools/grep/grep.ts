@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { plural } from "../../events/common/wording.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import { alphabetically, listing } from "../files/listing.ts";
 import { attempt, displayPath, locate } from "../files/paths.ts";
 import { regularFile } from "../files/regular.ts";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { imageMeta } from "image-meta";
+import { messageOf } from "../../events/common/errors.ts";
 import { asContent } from "../../events/content.ts";
-import { messageOf } from "../../events/errors.ts";
 import type { Content, ImageBlock } from "../../events/messages.ts";
 import { shippedPath } from "../shipped-path.ts";
 import type { ImageReply, ImageRequest } from "./image.entry.ts";

@@ -1,4 +1,4 @@
-import { shortId } from "../../events/hash.ts";
+import { shortId } from "../../events/common/hash.ts";
 
 /** The longest name that every provider accepts. */
 const MAX_NAME_LENGTH = 64;

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
+import { messageOf } from "../../events/common/errors.ts";
 import { asContent, textOf } from "../../events/content.ts";
-import { messageOf } from "../../events/errors.ts";
 import type { Content } from "../../events/messages.ts";
 import { temporaryPath } from "../files/temporary.ts";
 import { characterBoundary, formatSize } from "../truncate.ts";

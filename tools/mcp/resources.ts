@@ -1,7 +1,7 @@
 import { Type } from "@sinclair/typebox";
+import { messageOf } from "../../events/common/errors.ts";
+import type { Fields } from "../../events/common/json.ts";
 import { asContent } from "../../events/content.ts";
-import { messageOf } from "../../events/errors.ts";
-import type { Fields } from "../../events/json.ts";
 import { defineTool, type Tool } from "../tool.ts";
 import { limitedResult, recordsIn, resourceContent, stringIn } from "./result.ts";
 import type { CallOptions, McpOperations } from "./tool.ts";

@@ -1,5 +1,5 @@
+import { type Fields, isRecord } from "../../events/common/json.ts";
 import { asContent } from "../../events/content.ts";
-import { type Fields, isRecord } from "../../events/json.ts";
 import type { Content, ToolResult } from "../../events/messages.ts";
 import { formatSize } from "../truncate.ts";
 import { saved, withinLimit } from "./overflow.ts";

@@ -1,5 +1,5 @@
 import { unescape as decodePercents } from "node:querystring";
-import { isRecord, pointerSteps } from "../../events/json.ts";
+import { isRecord, pointerSteps } from "../../events/common/json.ts";
 
 type Schema = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 import type { TSchema } from "@sinclair/typebox";
+import { type Fields, isRecord } from "../../events/common/json.ts";
 import { textResult } from "../../events/content.ts";
-import { type Fields, isRecord } from "../../events/json.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import type { Tool } from "../tool.ts";
 import { clipLine } from "../truncate.ts";

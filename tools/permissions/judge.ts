@@ -3,7 +3,7 @@ import { absolutePath, type HiddenTest, realPath, spellingsOf } from "../files/p
 import type { Tool } from "../tool.ts";
 import { clipLine } from "../truncate.ts";
 import { literalPathPattern } from "./path-pattern.ts";
-import { Policy, type Ruling } from "./policy.ts";
+import { RuleBook, type Ruling } from "./rule-book.ts";
 import type { Rules } from "./rules.ts";
 import type { Subject } from "./subject.ts";
 import { literalPattern } from "./wildcards.ts";
@@ -71,7 +71,7 @@ function rulesThatAllow(subject: Subject, { args, cwd }: Call): string[] {
 
 export async function judgeCall(call: Call): Promise<Judgement> {
   const { tool, args, cwd, askBeforeChanges = false } = call;
-  const policy = new Policy(call.rules, cwd, tool.name);
+  const policy = new RuleBook(call.rules, cwd, tool.name);
   const judged = (await subjectsOf(call)).map((subject) => ({
     subject,
     ruling: policy.rule(subject, askBeforeChanges),
@@ -93,7 +93,7 @@ export async function judgeCall(call: Call): Promise<Judgement> {
 
 /** What `grep` and `find` leave out: whatever `read` would not show without asking, unless it was just asked about. */
 export function hiddenPathsOf(rules: readonly Rules[], cwd: string): HiddenTest {
-  const policy = new Policy(rules, cwd, "read");
+  const policy = new RuleBook(rules, cwd, "read");
   return (root) => {
     const realRoot = realPath(root);
     // A search follows no links below its root.

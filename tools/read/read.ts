@@ -1,6 +1,6 @@
+import { plural } from "../../events/common/wording.ts";
 import { asContent, textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import { decodeText, looksBinary, utf16Of } from "../files/encoding.ts";
 import { attempt, locate, realPath } from "../files/paths.ts";
 import { MAX_HASHED_BYTES, remember } from "../files/seen.ts";

@@ -1,6 +1,6 @@
+import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import { unlessAborted } from "../mcp/abortable.ts";
 import { declarationFault } from "../mcp/schema.ts";
 import type { Tool } from "../tool.ts";

@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { codeOf } from "../../events/common/errors.ts";
+import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
-import { codeOf } from "../../events/errors.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { plural } from "../../events/wording.ts";
 import { encodingOf, looksBinary, UTF8, utf16Of } from "../files/encoding.ts";
 import { absolutePath, attempt } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";

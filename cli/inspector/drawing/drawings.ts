@@ -1,13 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { ChartName } from "../../../events/actor-names.ts";
-import { shortId } from "../../../events/hash.ts";
-import { type ChartDescription, describeChart } from "../../../machines/describe.ts";
+import { describeChart, stampOf } from "../../../machines/describe.ts";
 import { shippedPath } from "../../../tools/shipped-path.ts";
-
-/** Tells which definition a drawing shows. */
-export function stampOf(chart: ChartDescription): string {
-  return shortId(JSON.stringify(chart));
-}
 
 /** A chart as SVG. A layout takes seconds, so the drawing in the docs serves as long as it shows this very chart. */
 export async function drawingOf(name: ChartName): Promise<string> {

@@ -1,8 +1,8 @@
 import type { ElkPoint } from "elkjs/lib/elk-api.js";
-import { escapeMarkup } from "../../../events/plain-text.ts";
+import { escapeMarkup } from "../../../events/common/plain-text.ts";
 import type { ChartDescription } from "../../../machines/describe.ts";
+import { stampOf } from "../../../machines/describe.ts";
 import { captionText } from "./captions.ts";
-import { stampOf } from "./drawings.ts";
 import { type Box, HEAD_PX, LINE_PX, layOut, type PlacedArrow, type PlacedState } from "./layout.ts";
 
 const CORNER_PX = 7;

@@ -11,37 +11,37 @@ export class Folds {
   done: number = 0;
   /** The index of the record that added each entry. */
   readonly origins: Map<string, number> = new Map();
-  private readonly checkpoints: SessionState[];
-  private readonly fold: FullFold;
-  private readonly records: readonly LogRecord[];
+  readonly #checkpoints: SessionState[];
+  readonly #fold: FullFold;
+  readonly #records: readonly LogRecord[];
 
   constructor(header: Header, records: readonly LogRecord[]) {
-    this.records = records;
-    this.fold = new FullFold(header);
-    this.checkpoints = [this.fold.state];
+    this.#records = records;
+    this.#fold = new FullFold(header);
+    this.#checkpoints = [this.#fold.state];
   }
 
   get tree(): Tree {
-    return this.fold.tree;
+    return this.#fold.tree;
   }
 
   get latest(): SessionState {
-    return this.fold.state;
+    return this.#fold.state;
   }
 
   advance(): void {
-    for (const { added } of this.fold.apply(this.records[this.done] as LogRecord))
+    for (const { added } of this.#fold.apply(this.#records[this.done] as LogRecord))
       for (const { id } of added) this.origins.set(id, this.done);
-    if (++this.done % CHECKPOINT_EVERY === 0) this.checkpoints.push(this.fold.state);
+    if (++this.done % CHECKPOINT_EVERY === 0) this.#checkpoints.push(this.#fold.state);
   }
 
   /** Undefined until the fold has come that far. */
   after(index: number): SessionState | undefined {
     if (index >= this.done) return undefined;
     const nth = Math.floor((index + 1) / CHECKPOINT_EVERY);
-    return this.records
+    return this.#records
       .slice(nth * CHECKPOINT_EVERY, index + 1)
-      .reduce((state, record) => this.next(state, record), this.checkpoints[nth] as SessionState);
+      .reduce((state, record) => this.next(state, record), this.#checkpoints[nth] as SessionState);
   }
 
   next(state: SessionState, record: LogRecord): SessionState {

@@ -1,5 +1,5 @@
 import { recordFault } from "../../../events/check.ts";
-import { jsonFaultOf, MAX_RECORD_DEPTH, parseJson } from "../../../events/json-limits.ts";
+import { jsonFaultOf, MAX_RECORD_DEPTH, parseJson } from "../../../events/common/json-limits.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { countUpTo } from "./sorted.ts";
 
@@ -26,31 +26,31 @@ export class Log {
   offset: number = 0;
   /** The number of a last line that has no end and is no record. */
   tornLine?: number;
-  private line = 1;
-  private held: Uint8Array[] = [];
-  private readonly decoder = new TextDecoder();
+  #line = 1;
+  #held: Uint8Array[] = [];
+  readonly #decoder = new TextDecoder();
 
   feed(bytes: Uint8Array): void {
     const end = bytes.lastIndexOf(NEWLINE) + 1;
     if (end) {
-      this.held.push(bytes.subarray(0, end));
-      const { text, size } = this.takeHeld();
+      this.#held.push(bytes.subarray(0, end));
+      const { text, size } = this.#takeHeld();
       this.offset += size;
       const lines = text.split("\n").slice(0, -1);
       for (const line of lines) {
-        const fault = this.accept(line);
-        const message = fault && `Line ${this.line} is damaged and was left out: ${fault}.`;
+        const fault = this.#accept(line);
+        const message = fault && `Line ${this.#line} is damaged and was left out: ${fault}.`;
         if (message) this.damage.push({ index: this.records.length, message });
-        this.line++;
+        this.#line++;
       }
     }
-    if (end < bytes.length) this.held.push(bytes.subarray(end));
+    if (end < bytes.length) this.#held.push(bytes.subarray(end));
   }
 
   /** There are no more bytes for now. A record that lacks only its newline counts. */
   pause(): void {
-    const { text, size } = this.takeHeld();
-    this.tornLine = this.accept(text) ? this.line : undefined;
+    const { text, size } = this.#takeHeld();
+    this.tornLine = this.#accept(text) ? this.#line : undefined;
     if (!this.tornLine) this.offset += size;
   }
 
@@ -59,19 +59,19 @@ export class Log {
     return Math.max(0, countUpTo(this.records, seq, (record) => record.seq) - 1);
   }
 
-  private takeHeld(): { text: string; size: number } {
-    const pieces = this.held.splice(0);
+  #takeHeld(): { text: string; size: number } {
+    const pieces = this.#held.splice(0);
     const bytes = new Uint8Array(pieces.reduce((size, { length }) => size + length, 0));
     let size = 0;
     for (const piece of pieces) {
       bytes.set(piece, size);
       size += piece.length;
     }
-    return { text: this.decoder.decode(bytes), size };
+    return { text: this.#decoder.decode(bytes), size };
   }
 
   /** Returns what is wrong with the line, if anything. */
-  private accept(line: string): string | undefined {
+  #accept(line: string): string | undefined {
     if (line.length < 3 && !line.trim()) return undefined;
     let record: LogRecord;
     try {

@@ -31,8 +31,8 @@ export class Outline {
   readonly requests: number[] = [];
   /** After each record. */
   readonly positions: Positions[] = [];
-  private readonly live = new Map<string, string>();
-  private readonly passages = new Map<string, Passage>();
+  readonly #live = new Map<string, string>();
+  readonly #passages = new Map<string, Passage>();
 
   add(record: LogRecord): void {
     const index = this.positions.length;
@@ -41,27 +41,27 @@ export class Outline {
     for (const mark of marksOf(record)) this.marks.add(mark, index);
     if (event.type === "request.built") this.requests.push(index);
 
-    if (event.type === "session.opened") this.live.clear();
+    if (event.type === "session.opened") this.#live.clear();
     for (const [actor, from, to] of moves) {
-      const { entered, ends } = this.passage(chartOf(actor), from, to);
-      if (!this.live.has(actor)) this.visits.add(`${chartOf(actor)}.${from}`, index);
+      const { entered, ends } = this.#passage(chartOf(actor), from, to);
+      if (!this.#live.has(actor)) this.visits.add(`${chartOf(actor)}.${from}`, index);
       for (const state of entered) this.visits.add(state, index);
-      if (ends) this.live.delete(actor);
-      else this.live.set(actor, to);
+      if (ends) this.#live.delete(actor);
+      else this.#live.set(actor, to);
     }
     // A lost line may have held the end of a chart.
-    if (comesToRest(record)) for (const actor of this.live.keys()) if (actor !== "session") this.live.delete(actor);
-    this.positions.push(moves.length ? [...this.live] : (this.positions.at(-1) ?? []));
+    if (comesToRest(record)) for (const actor of this.#live.keys()) if (actor !== "session") this.#live.delete(actor);
+    this.positions.push(moves.length ? [...this.#live] : (this.positions.at(-1) ?? []));
   }
 
-  private passage(chart: string, from: string, to: string): Passage {
+  #passage(chart: string, from: string, to: string): Passage {
     const key = `${chart} ${from} ${to}`;
-    let passage = this.passages.get(key);
+    let passage = this.#passages.get(key);
     if (!passage) {
       const left = from === to ? [] : lineageOf(chart, from);
       const entered = lineageOf(chart, to).filter((state) => !left.includes(state));
       passage = { entered, ends: FINAL_STATES.has(`${chart}.${to}`) };
-      this.passages.set(key, passage);
+      this.#passages.set(key, passage);
     }
     return passage;
   }

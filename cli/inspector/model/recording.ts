@@ -32,7 +32,7 @@ export class Recording {
   readonly folds: Folds;
   readonly steps: Steps;
   readonly requests: Requests;
-  private moment?: Moment;
+  #moment?: Moment;
 
   constructor(log: Log, header: Header) {
     this.log = log;
@@ -72,12 +72,12 @@ export class Recording {
   at(index: number): Moment | undefined {
     const [record, positions] = [this.log.records[index], this.outline.positions[index]];
     if (!record || !positions) return undefined;
-    const known = this.moment?.index === index ? this.moment : undefined;
+    const known = this.#moment?.index === index ? this.#moment : undefined;
     const state = known?.state ?? this.folds.after(index);
     const stepped = known?.stepped ?? (state && this.steps.at(index));
     if (!known || known.state !== state || known.stepped !== stepped)
-      this.moment = { index, record, positions, state, stepped };
-    return this.moment;
+      this.#moment = { index, record, positions, state, stepped };
+    return this.#moment;
   }
 
   landmarks(kind: Landmark): readonly number[] {

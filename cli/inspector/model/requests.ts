@@ -1,4 +1,4 @@
-import type { Divergence } from "../../../actors/replay/replay.ts";
+import type { Divergence } from "../../../actors/archive/index.ts";
 import type { EventOf } from "../../../events/events.ts";
 import type { ModelRequest } from "../../../events/model.ts";
 import type { LogRecord } from "../../../events/records.ts";
@@ -30,44 +30,44 @@ export class Requests {
   readonly breaks: number[] = [];
   /** The first request that is rebuilt unlike it was sent. Later ones mostly inherit the difference. */
   divergence?: Divergence;
-  private state: SessionState;
-  private last?: ModelRequest;
-  private readonly folds: Folds;
-  private readonly records: readonly LogRecord[];
+  #state: SessionState;
+  #last?: ModelRequest;
+  readonly #folds: Folds;
+  readonly #records: readonly LogRecord[];
 
   constructor(folds: Folds, records: readonly LogRecord[]) {
-    this.folds = folds;
-    this.records = records;
+    this.#folds = folds;
+    this.#records = records;
     // A fold of its own keeps each message's identity from one request to the next, so each is hashed once.
-    this.state = folds.latest;
+    this.#state = folds.latest;
   }
 
   advance(): void {
-    const record = this.records[this.done] as LogRecord;
+    const record = this.#records[this.done] as LogRecord;
     const { seq, event } = record;
     if (event.type === "request.built") {
-      const request = this.rebuild(this.state, record);
+      const request = this.#rebuild(this.#state, record);
       const found = this.divergence ? event.digest : request && digestOf(request);
       if (found !== event.digest)
         this.divergence = { seq, what: "the request's digest", expected: event.digest, found };
       if (request && isTurnRequest(record)) {
-        if (this.last && prefixBreak(this.last, request)) this.breaks.push(this.done);
-        this.last = request;
+        if (this.#last && prefixBreak(this.#last, request)) this.breaks.push(this.done);
+        this.#last = request;
       }
     }
-    this.state = this.folds.next(this.state, record);
+    this.#state = this.#folds.next(this.#state, record);
     this.done++;
   }
 
   /** Undefined until the request's record is folded. */
   report(index: number): RequestReport | undefined {
-    if (index >= this.folds.done) return undefined;
-    const { records } = this;
+    if (index >= this.#folds.done) return undefined;
+    const records = this.#records;
     const record = records[index] as RequestReport["record"];
     let from = isTurnRequest(record) ? index - 1 : -1;
     while (from >= 0 && !isTurnRequest(records[from] as LogRecord)) from--;
     const [request, earlier] = [index, from].map(
-      (at) => records[at] && this.rebuild(this.folds.after(at - 1), records[at]),
+      (at) => records[at] && this.#rebuild(this.#folds.after(at - 1), records[at]),
     );
     const broken = request && earlier && prefixBreak(earlier, request);
     return {
@@ -75,22 +75,22 @@ export class Requests {
       request,
       previous: earlier && { record: records[from] as LogRecord, request: earlier },
       broken: broken && { ...broken, causes: causesOf(broken, records, from, index) },
-      reply: this.replyTo(index),
+      reply: this.#replyTo(index),
     };
   }
 
-  private replyTo(index: number): EventOf<"model.replied"> | undefined {
-    for (let at = index + 1; at < this.records.length; at++) {
-      const { event } = this.records[at] as LogRecord;
+  #replyTo(index: number): EventOf<"model.replied"> | undefined {
+    for (let at = index + 1; at < this.#records.length; at++) {
+      const { event } = this.#records[at] as LogRecord;
       if (event.type === "model.replied") return event;
       if (event.type === "request.built") break;
     }
     return undefined;
   }
 
-  private rebuild(state: SessionState | undefined, { event }: LogRecord): ModelRequest | undefined {
+  #rebuild(state: SessionState | undefined, { event }: LogRecord): ModelRequest | undefined {
     if (event.type !== "request.built" || !state?.branch.model) return undefined;
     if (event.piece && !state.activity.summary?.plan) return undefined;
-    return requestOf(state, event.piece, () => this.folds.tree);
+    return requestOf(state, event.piece, () => this.#folds.tree);
   }
 }

@@ -20,15 +20,15 @@ export function neighbour(list: readonly number[], value: number, direction: 1 |
 
 /** For each key, the indexes of the records at which it occurs, ascending. */
 export class Occurrences<Key extends string = string> {
-  private readonly lists = new Map<Key, number[]>();
+  readonly #lists = new Map<Key, number[]>();
 
   add(key: Key, index: number): void {
-    const list = this.lists.get(key);
+    const list = this.#lists.get(key);
     if (list) list.push(index);
-    else this.lists.set(key, [index]);
+    else this.#lists.set(key, [index]);
   }
 
   of(key: Key): readonly number[] {
-    return this.lists.get(key) ?? [];
+    return this.#lists.get(key) ?? [];
   }
 }

@@ -1,4 +1,4 @@
-import type { Divergence } from "../../../actors/replay/replay.ts";
+import type { Divergence } from "../../../actors/archive/index.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import { edgeId } from "../../../machines/describe.ts";
 import { type Charts, CLOSED, type Step, step } from "../../../machines/step.ts";
@@ -6,6 +6,11 @@ import type { SessionState } from "../../../projections/state.ts";
 import { CHECKPOINT_EVERY } from "./folds.ts";
 import { comesToRest } from "./outline.ts";
 import { countUpTo, Occurrences } from "./sorted.ts";
+
+interface Rest {
+  index: number;
+  state: SessionState;
+}
 
 /** A seek that would step through more records than this waits for the background instead. */
 const LONGEST_RUN_UP = 400;
@@ -51,44 +56,44 @@ export class Steps {
   readonly taken: Occurrences = new Occurrences();
   /** The first divergence of each trace. The others follow from it. */
   readonly divergences: Divergence[] = [];
-  private readonly rests: { index: number; state: SessionState }[] = [];
-  private readonly checkpoints: Charts[] = [CLOSED];
-  private charts = CLOSED;
-  private isAstray = false;
-  private readonly records: readonly LogRecord[];
+  readonly #rests: Rest[] = [];
+  readonly #checkpoints: Charts[] = [CLOSED];
+  #charts = CLOSED;
+  #isAstray = false;
+  readonly #records: readonly LogRecord[];
 
   constructor(records: readonly LogRecord[]) {
-    this.records = records;
+    this.#records = records;
   }
 
   /** Each record must be folded before it is stepped. */
   noteFolded(index: number, state: SessionState): void {
-    if (comesToRest(this.records[index] as LogRecord)) this.rests.push({ index, state });
+    if (comesToRest(this.#records[index] as LogRecord)) this.#rests.push({ index, state });
   }
 
   advance(): void {
-    const { step, divergence } = tryStep(this.charts, this.records[this.done] as LogRecord);
+    const { step, divergence } = tryStep(this.#charts, this.#records[this.done] as LogRecord);
     for (const { edge } of step?.hops ?? []) this.taken.add(edgeId(edge), this.done);
-    if (divergence && !this.isAstray) this.divergences.push(divergence);
-    const rest = this.restBefore(this.done + 1);
+    if (divergence && !this.#isAstray) this.divergences.push(divergence);
+    const rest = this.#restBefore(this.done + 1);
     const isAtRest = rest?.index === this.done;
-    this.charts = isAtRest ? chartsAtRest(rest.state) : (step?.charts ?? this.charts);
-    this.isAstray = !isAtRest && (this.isAstray || divergence !== undefined);
-    if (++this.done % CHECKPOINT_EVERY === 0) this.checkpoints.push(this.charts);
+    this.#charts = isAtRest ? chartsAtRest(rest.state) : (step?.charts ?? this.#charts);
+    this.#isAstray = !isAtRest && (this.#isAstray || divergence !== undefined);
+    if (++this.done % CHECKPOINT_EVERY === 0) this.#checkpoints.push(this.#charts);
   }
 
   /** The record must be folded. Undefined until there is a point near enough to start from. */
   at(index: number): Stepped | undefined {
-    const nth = Math.min(Math.floor(index / CHECKPOINT_EVERY), this.checkpoints.length - 1);
-    const rest = this.restBefore(index);
+    const nth = Math.min(Math.floor(index / CHECKPOINT_EVERY), this.#checkpoints.length - 1);
+    const rest = this.#restBefore(index);
     const start = Math.max(nth * CHECKPOINT_EVERY, rest ? rest.index + 1 : 0);
     if (index - start > LONGEST_RUN_UP) return undefined;
-    let charts = rest?.index === start - 1 ? chartsAtRest(rest.state) : (this.checkpoints[nth] as Charts);
-    for (const record of this.records.slice(start, index)) charts = tryStep(charts, record).step?.charts ?? charts;
-    return tryStep(charts, this.records[index] as LogRecord);
+    let charts = rest?.index === start - 1 ? chartsAtRest(rest.state) : (this.#checkpoints[nth] as Charts);
+    for (const record of this.#records.slice(start, index)) charts = tryStep(charts, record).step?.charts ?? charts;
+    return tryStep(charts, this.#records[index] as LogRecord);
   }
 
-  private restBefore(index: number): Steps["rests"][number] | undefined {
-    return this.rests[countUpTo(this.rests, index - 1, (rest) => rest.index) - 1];
+  #restBefore(index: number): Rest | undefined {
+    return this.#rests[countUpTo(this.#rests, index - 1, (rest) => rest.index) - 1];
   }
 }

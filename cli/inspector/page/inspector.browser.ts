@@ -1,5 +1,5 @@
 import { h, render } from "preact";
-import { messageOf } from "../../../events/errors.ts";
+import { messageOf } from "../../../events/common/errors.ts";
 import { type Boot, CARRIERS } from "../boot.ts";
 import { Log } from "../model/log.ts";
 import { Recording } from "../model/recording.ts";

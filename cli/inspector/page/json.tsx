@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { oneLine } from "../../../events/wording.ts";
+import { oneLine } from "../../../events/common/wording.ts";
 import { plural } from "../../../projections/inspect/words.ts";
 import { LongText } from "./parts.tsx";
 

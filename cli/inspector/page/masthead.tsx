@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { dollars } from "../../../events/wording.ts";
+import { dollars } from "../../../events/common/wording.ts";
 import { amount } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
 import { IconButton, type Viewing } from "./parts.tsx";

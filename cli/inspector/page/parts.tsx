@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { chartOf } from "../../../events/actor-names.ts";
+import { plainText } from "../../../events/common/plain-text.ts";
 import type { ImageBlock } from "../../../events/messages.ts";
-import { plainText } from "../../../events/plain-text.ts";
 import { plural } from "../../../projections/inspect/words.ts";
 import type { Pane, Tab, View } from "./view.ts";
 

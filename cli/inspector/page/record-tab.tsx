@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { oneLine } from "../../../events/common/wording.ts";
 import type { Event } from "../../../events/events.ts";
-import { oneLine } from "../../../events/wording.ts";
 import type { Step } from "../../../machines/step.ts";
 import { actorOf, factLine, sessionPathsIn } from "../../../projections/inspect/headline.ts";
 import { valueChanges } from "../../../projections/inspect/value-changes.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { dollars } from "../../../events/common/wording.ts";
 import type { ModelRequest } from "../../../events/model.ts";
-import { dollars } from "../../../events/wording.ts";
 import { digestOf } from "../../../projections/digest.ts";
 import { compareParts, partsOf, tokensIn } from "../../../projections/inspect/request-parts.ts";
 import { amount, duration, plural } from "../../../projections/inspect/words.ts";

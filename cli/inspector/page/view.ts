@@ -30,19 +30,19 @@ export class View {
   showsKeys: boolean = false;
   query: string = "";
   matches: number[] = [];
-  private readonly draw: () => void;
-  private readonly slices = new MessageChannel();
-  private isWorking = false;
-  private isDrawDue = false;
-  private drawnAt = 0;
-  private addressTimer?: ReturnType<typeof setTimeout>;
+  readonly #draw: () => void;
+  readonly #slices = new MessageChannel();
+  #isWorking = false;
+  #isDrawDue = false;
+  #drawnAt = 0;
+  #addressTimer?: ReturnType<typeof setTimeout>;
 
   constructor(boot: Boot, recording: Recording, connection: View["connection"], draw: () => void) {
     this.boot = boot;
     this.recording = recording;
     this.connection = connection;
-    this.draw = draw;
-    this.slices.port1.onmessage = (): void => this.work();
+    this.#draw = draw;
+    this.#slices.port1.onmessage = (): void => this.#work();
   }
 
   get isAtEnd(): boolean {
@@ -64,10 +64,10 @@ export class View {
 
   set(choices: Partial<Choices>): void {
     Object.assign(this, choices);
-    this.redraw();
+    this.#redraw();
     if (!("index" in choices || "tab" in choices)) return;
-    clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => history.replaceState(null, "", this.link), ADDRESS_DELAY_MS);
+    clearTimeout(this.#addressTimer);
+    this.#addressTimer = setTimeout(() => history.replaceState(null, "", this.link), ADDRESS_DELAY_MS);
   }
 
   go(index: number | undefined, tab: Tab = this.tab): void {
@@ -86,7 +86,7 @@ export class View {
   search(query: string): void {
     this.query = query;
     this.matches = query ? this.recording.search(query) : [];
-    this.redraw();
+    this.#redraw();
   }
 
   /** Shows the records that are new. Whoever was at the end stays at the end. */
@@ -98,8 +98,8 @@ export class View {
     // An address that names a record moves along. A bare one goes on meaning the end.
     if (isAtEnd && known && location.hash) this.go(recording.length);
     else if (isAtEnd) this.index = recording.length - 1;
-    this.redraw();
-    if (!this.isWorking) this.work();
+    this.#redraw();
+    if (!this.#isWorking) this.#work();
   }
 
   /** Goes where the address says, now and whenever it changes. */
@@ -112,21 +112,21 @@ export class View {
     obey();
   }
 
-  private redraw(): void {
-    if (this.isDrawDue) return;
-    this.isDrawDue = true;
+  #redraw(): void {
+    if (this.#isDrawDue) return;
+    this.#isDrawDue = true;
     queueMicrotask(() => {
-      this.isDrawDue = false;
-      this.draw();
-      this.drawnAt = performance.now();
+      this.#isDrawDue = false;
+      this.#draw();
+      this.#drawnAt = performance.now();
     });
   }
 
-  private work(): void {
+  #work(): void {
     const until = performance.now() + WORK_SLICE_MS;
-    do this.isWorking = this.recording.work();
-    while (this.isWorking && performance.now() < until);
-    if (this.isWorking) this.slices.port2.postMessage(null);
-    if (!this.isWorking || until - this.drawnAt > REDRAW_WHILE_WORKING_MS) this.redraw();
+    do this.#isWorking = this.recording.work();
+    while (this.#isWorking && performance.now() < until);
+    if (this.#isWorking) this.#slices.port2.postMessage(null);
+    if (!this.#isWorking || until - this.#drawnAt > REDRAW_WHILE_WORKING_MS) this.#redraw();
   }
 }

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { dollars } from "../../../events/common/wording.ts";
 import type { Usage } from "../../../events/messages.ts";
-import { dollars } from "../../../events/wording.ts";
 import { actorOf } from "../../../projections/inspect/headline.ts";
 import type { Frame, Span } from "../../../projections/inspect/timeline.ts";
 import { amount, duration } from "../../../projections/inspect/words.ts";

@@ -1,8 +1,7 @@
 import { Type } from "@sinclair/typebox";
-import type { Agent } from "../../../actors/agent/agent.ts";
-import { nameOf } from "../../../actors/agent/choose-model.ts";
-import type { Session } from "../../../actors/session/session.ts";
-import { UserError } from "../../../events/errors.ts";
+import type { Agent, Session } from "../../../actors/sdk/index.ts";
+import { nameOf } from "../../../actors/sdk/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import { type ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import { QueueMode } from "../../../events/policy.ts";
 import { thinkingLevelsOf } from "../../../events/thinking.ts";

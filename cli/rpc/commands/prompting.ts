@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
-import type { PromptOptions, RunResult } from "../../../actors/session/session.ts";
-import { UserError } from "../../../events/errors.ts";
+import type { PromptOptions, RunResult } from "../../../actors/sdk/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import { ImageBlock } from "../../../events/messages.ts";
 import { oneOf } from "../../../events/schema.ts";
 import { command, MaybeFlag, MaybeText, type RpcCommand, type RpcCommands, Text } from "../command.ts";

@@ -1,12 +1,13 @@
-import type { ExportFormat } from "../../../actors/sessions/export.ts";
+import type { ExportFormat } from "../../../actors/archive/index.ts";
+import { listSessions, searchSessions } from "../../../actors/archive/index.ts";
+import { exportSession } from "../../../actors/sdk/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import { MaybeEntryId } from "../../../events/entries.ts";
-import { UserError } from "../../../events/errors.ts";
 import { command, MaybeFlag, MaybeText, type RpcCommand, type RpcCommands, Text } from "../command.ts";
 
 /** Pi's clients name a file, often one that they made for the purpose, and expect it to be replaced. */
 function exporting(format: ExportFormat): RpcCommand {
   return command({ outputPath: MaybeText }, async ({ outputPath }, { agent }) => {
-    const { exportSession } = await import("../../../actors/sessions/export.ts");
     return { path: await exportSession(agent, { path: outputPath, format, overwrite: true }) };
   });
 }
@@ -21,7 +22,6 @@ export const SESSIONS: RpcCommands = {
   reload: command({}, (_, { agent }) => agent.reload()),
 
   list_sessions: command({ all: MaybeFlag, query: MaybeText }, async ({ all, query }, { agent }) => {
-    const { listSessions, searchSessions } = await import("../../../actors/sessions/list.ts");
     const sessions = await listSessions(agent.store, all ? undefined : agent.cwd);
     return { sessions: query ? await searchSessions(sessions, query) : sessions };
   }),

@@ -1,7 +1,7 @@
+import { UserError } from "../../../events/common/errors.ts";
 import { textOf } from "../../../events/content.ts";
 import type { Entry } from "../../../events/entries.ts";
-import { UserError } from "../../../events/errors.ts";
-import { toPiEntry } from "../../../projections/pi-entries.ts";
+import { toPiEntry } from "../../../projections/pi/entries.ts";
 import type { Tree } from "../../../projections/tree.ts";
 import { command, MaybeText, RawJson, type RpcCommands } from "../command.ts";
 

@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
-import type { Moved, MoveOptions } from "../../../actors/session/moves.ts";
-import { targetAt } from "../../../actors/session/moves.ts";
+import type { Moved, MoveOptions } from "../../../actors/sdk/index.ts";
+import { targetAt } from "../../../actors/sdk/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
+import { plural } from "../../../events/common/wording.ts";
 import { messageText } from "../../../events/content.ts";
 import type { Entry } from "../../../events/entries.ts";
-import { UserError } from "../../../events/errors.ts";
-import { plural } from "../../../events/wording.ts";
 import { entriesOf } from "../../../projections/branch.ts";
 import { fileHistories } from "../../../projections/file-changes.ts";
 import { Tree } from "../../../projections/tree.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { UserError } from "../../../events/errors.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import type { Inspector } from "../../inspector/server.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";

@@ -1,5 +1,5 @@
-import { nameOf } from "../../../actors/agent/choose-model.ts";
-import { UserError } from "../../../events/errors.ts";
+import { nameOf } from "../../../actors/sdk/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import type { ThinkingLevel } from "../../../events/model.ts";
 import { thinkingLevelsOf } from "../../../events/thinking.ts";
 import type { App } from "../app.ts";

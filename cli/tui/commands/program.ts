@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { protectedPaths, saveTrust } from "../../../actors/config/trust.ts";
-import { UserError } from "../../../events/errors.ts";
+import { protectedPaths, saveTrust } from "../../../actors/workspace/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import { shippedPath } from "../../../tools/shipped-path.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";

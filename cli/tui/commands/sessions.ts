@@ -1,6 +1,8 @@
-import { resolvePath } from "../../../actors/config/paths.ts";
-import { UserError } from "../../../events/errors.ts";
-import { plural } from "../../../events/wording.ts";
+import { FileExistsError } from "../../../actors/archive/index.ts";
+import { exportSession } from "../../../actors/sdk/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
+import { plural } from "../../../events/common/wording.ts";
+import { absolutePath } from "../../../tools/files/paths.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
 import { offerToGoOn } from "../recovery.ts";
@@ -11,7 +13,7 @@ import { confirm } from "../widgets/dialogs.ts";
 import { factRows } from "../widgets/facts.ts";
 
 function pathIn({ agent }: App, args: string): string {
-  return resolvePath(agent.cwd, args.replace(/^(["'])(.*)\1$/, "$2"));
+  return absolutePath(agent.cwd, args.replace(/^(["'])(.*)\1$/, "$2"));
 }
 
 function showSession({ session, stage }: App): void {
@@ -38,7 +40,6 @@ function showSession({ session, stage }: App): void {
 }
 
 async function exportTo(app: App, args: string): Promise<void> {
-  const { exportSession, FileExistsError } = await import("../../../actors/sessions/export.ts");
   const path = args ? pathIn(app, args) : undefined;
   const written = await exportSession(app.agent, { path }).catch(async (error) => {
     if (!(error instanceof FileExistsError)) throw error;

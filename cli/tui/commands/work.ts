@@ -1,4 +1,4 @@
-import { elapsed } from "../../../events/wording.ts";
+import { elapsed } from "../../../events/common/wording.ts";
 import type { Job } from "../../../tools/bash/jobs.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { resolvePath } from "../../../actors/config/paths.ts";
+import { absolutePath } from "../../../tools/files/paths.ts";
 import { ripgrep } from "../../../tools/files/ripgrep.ts";
 import { PathIndex } from "./path-index.ts";
 
@@ -28,7 +28,7 @@ async function listProject(cwd: string): Promise<PathIndex> {
 export async function completePath(cwd: string, typed: string): Promise<string[]> {
   const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
   const start = typed.slice(folder.length).toLowerCase();
-  const root = resolvePath(cwd, folder);
+  const root = absolutePath(cwd, folder);
   const entries = await readdir(root, { withFileTypes: true }).catch(() => []);
   const paths = entries
     .filter(({ name }) => name.toLowerCase().startsWith(start) && (start !== "" || name !== ".git"))

@@ -1,4 +1,4 @@
-import { plainText } from "../../../events/plain-text.ts";
+import { plainText } from "../../../events/common/plain-text.ts";
 import { parseKey, parsePaste } from "../input/key.ts";
 import { type Handlers, keybindings } from "../input/keybindings.ts";
 import { CURSOR } from "../terminal/painter.ts";

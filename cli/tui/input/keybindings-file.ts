@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
-import { readConfig } from "../../../actors/config/files.ts";
-import { messageOf } from "../../../events/errors.ts";
+import { messageOf } from "../../../events/common/errors.ts";
+import { readConfig } from "../../../tools/files/local.ts";
 import { keybindings } from "./keybindings.ts";
 
 /** Takes up the user's `keybindings.json`, and returns what is wrong with it. The rest of a faulty file still holds. */

@@ -1,4 +1,4 @@
-import type { ApprovalRequest } from "../../../events/public.ts";
+import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import { parseKey, parseMouse } from "../input/key.ts";
 import { keybindings } from "../input/keybindings.ts";
 import type { Stage } from "../stage.ts";

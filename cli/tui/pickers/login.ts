@@ -1,4 +1,4 @@
-import { UserError } from "../../../events/errors.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import { openInBrowser } from "../../../providers/credentials/browser.ts";
 import type { LoginUi } from "../../../providers/credentials/login.ts";
 import type { App } from "../app.ts";

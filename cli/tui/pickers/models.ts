@@ -1,7 +1,7 @@
-import { nameOf } from "../../../actors/agent/choose-model.ts";
-import { UserError } from "../../../events/errors.ts";
+import { nameOf } from "../../../actors/sdk/index.ts";
+import { UserError } from "../../../events/common/errors.ts";
+import { shortCount } from "../../../events/common/wording.ts";
 import type { ModelSpec } from "../../../events/model.ts";
-import { shortCount } from "../../../events/wording.ts";
 import type { App } from "../app.ts";
 import { switchModel } from "../model-choice.ts";
 import { inertLine } from "../text/inert.ts";

@@ -1,7 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { listSessions, type SessionInfo, searchSessions } from "../../../actors/sessions/list.ts";
-import { deleteSession, renameSession } from "../../../actors/sessions/manage.ts";
-import { age } from "../../../events/wording.ts";
+import {
+  deleteSession,
+  listSessions,
+  renameSession,
+  type SessionInfo,
+  searchSessions,
+} from "../../../actors/archive/index.ts";
+import { age } from "../../../events/common/wording.ts";
 import type { App } from "../app.ts";
 import { matchesKey } from "../input/key.ts";
 import type { Handlers } from "../input/keybindings.ts";

@@ -1,4 +1,4 @@
-import { Settings } from "../../../actors/config/settings-schema.ts";
+import { Settings } from "../../../actors/workspace/index.ts";
 import { THINKING_LEVELS } from "../../../events/thinking.ts";
 import type { App } from "../app.ts";
 import { matchesKey } from "../input/key.ts";

@@ -1,4 +1,4 @@
-import type { Settings } from "../../../actors/config/settings.ts";
+import type { Settings } from "../../../actors/workspace/index.ts";
 import { messageText, textOf, toolCallsOf } from "../../../events/content.ts";
 import type { Entry } from "../../../events/entries.ts";
 import type { ToolCall } from "../../../events/messages.ts";

@@ -1,4 +1,4 @@
-import type { TrustAnswer } from "../../../actors/config/trust.ts";
+import type { TrustAnswer } from "../../../actors/workspace/index.ts";
 import type { Layers } from "../layers.ts";
 import { shortPath } from "../transcript/format.ts";
 import { choose } from "../widgets/dialogs.ts";

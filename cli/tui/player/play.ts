@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { loadWorkspace } from "../../../actors/agent/workspace.ts";
-import { LogReader } from "../../../actors/journal/reader.ts";
-import { messageOf } from "../../../events/errors.ts";
+import { LogReader } from "../../../actors/kernel/index.ts";
+import { loadWorkspace } from "../../../actors/sdk/index.ts";
+import { messageOf } from "../../../events/common/errors.ts";
 import type { CommandContext } from "../../subcommand.ts";
 import { loadKeybindings } from "../input/keybindings-file.ts";
 import { Screen } from "../screen.ts";

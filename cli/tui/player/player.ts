@@ -1,4 +1,4 @@
-import { elapsed } from "../../../events/wording.ts";
+import { elapsed } from "../../../events/common/wording.ts";
 import type { Branch } from "../../../projections/branch.ts";
 import { contextTokens } from "../../../projections/tokens.ts";
 import { createView } from "../../../projections/view.ts";

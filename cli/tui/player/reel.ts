@@ -1,4 +1,4 @@
-import { describeDivergence, Replay, type Replayed } from "../../../actors/replay/replay.ts";
+import { describeDivergence, Replay, type Replayed } from "../../../actors/archive/index.ts";
 import { NO_USAGE, textResult } from "../../../events/content.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";

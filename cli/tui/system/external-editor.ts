@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { UserError } from "../../../events/errors.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 
 const isWindows = process.platform === "win32";

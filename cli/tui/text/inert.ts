@@ -1,4 +1,4 @@
-import { plainText } from "../../../events/plain-text.ts";
+import { plainText } from "../../../events/common/plain-text.ts";
 import { Pen } from "./pen.ts";
 import { truncate } from "./row.ts";
 import { runsOf } from "./width.ts";

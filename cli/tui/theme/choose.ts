@@ -1,4 +1,4 @@
-import { UserError } from "../../../events/errors.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import { DARK, LIGHT, TERMINAL } from "./palettes.ts";
 import type { Appearance, Palette } from "./tokens.ts";
 

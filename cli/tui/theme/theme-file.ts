@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { type Static, Type } from "@sinclair/typebox";
 import { converter, formatHex, modeOkhsl, modeOklch, modeRgb, useMode as register, toGamut } from "culori/fn";
-import { parseConfig } from "../../../events/config-text.ts";
-import { messageOf, UserError } from "../../../events/errors.ts";
+import { parseConfig } from "../../../events/common/config-text.ts";
+import { messageOf, UserError } from "../../../events/common/errors.ts";
 import { oneOf } from "../../../events/schema.ts";
 import { appearanceOfBackground } from "./colour.ts";
 import { BACKGROUNDS, type Colour, FOREGROUNDS, type Palette, type ThemeToken } from "./tokens.ts";

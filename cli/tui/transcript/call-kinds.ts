@@ -1,4 +1,4 @@
-import { plural } from "../../../events/wording.ts";
+import { plural } from "../../../events/common/wording.ts";
 import type { CallItem } from "../../../projections/view/state.ts";
 import { languageOfPath } from "../markdown/code.ts";
 import { inert, inertLine } from "../text/inert.ts";

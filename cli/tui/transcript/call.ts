@@ -1,4 +1,4 @@
-import { duration, elapsed, plural, shortCount } from "../../../events/wording.ts";
+import { duration, elapsed, plural, shortCount } from "../../../events/common/wording.ts";
 import { itemAt } from "../../../projections/view/sequence.ts";
 import type { CallItem, ShellItem } from "../../../projections/view/state.ts";
 import { codeRows, languageOfPath } from "../markdown/code.ts";

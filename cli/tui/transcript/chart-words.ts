@@ -1,4 +1,4 @@
-import { plural } from "../../../events/wording.ts";
+import { plural } from "../../../events/common/wording.ts";
 
 /** The state of each live chart, by its name: `{ "turn:4": "runningTools.executing" }`. */
 export type ChartStates = Readonly<Record<string, string>>;

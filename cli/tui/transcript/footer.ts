@@ -1,6 +1,6 @@
+import { dollars, shortCount } from "../../../events/common/wording.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
-import { dollars, shortCount } from "../../../events/wording.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
 import { spread, truncate, truncateStart } from "../text/row.ts";
 import { visibleWidth } from "../text/width.ts";

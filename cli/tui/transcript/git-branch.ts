@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { readIfPresent } from "../../../actors/config/files.ts";
+import { readIfPresent } from "../../../tools/files/local.ts";
 
 /** An unpacked archive may have a pipe or a device in the place of one of git's small files. */
 function textOf(path: string): string {

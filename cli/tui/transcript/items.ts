@@ -1,6 +1,6 @@
+import { shortCount } from "../../../events/common/wording.ts";
 import { textOf } from "../../../events/content.ts";
 import type { Content, CustomMessage } from "../../../events/messages.ts";
-import { shortCount } from "../../../events/wording.ts";
 import type { Item, NoticeItem, ProseItem, RetryItem, SummaryItem } from "../../../projections/view/state.ts";
 import type { Component } from "../text/component.ts";
 import { inert, inertLine } from "../text/inert.ts";

@@ -1,5 +1,5 @@
+import { plural } from "../../../events/common/wording.ts";
 import type { Content } from "../../../events/messages.ts";
-import { plural } from "../../../events/wording.ts";
 import { codeRows } from "../markdown/code.ts";
 import { inert } from "../text/inert.ts";
 import { mapRows, type Rows, sliceRows, stack } from "../text/rows.ts";

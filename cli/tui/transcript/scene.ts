@@ -1,4 +1,4 @@
-import { messageOf } from "../../../events/errors.ts";
+import { messageOf } from "../../../events/common/errors.ts";
 import { Markdown } from "../markdown/markdown.ts";
 import type { Component } from "../text/component.ts";
 import { inertLine, safeRow } from "../text/inert.ts";

@@ -1,4 +1,4 @@
-import { elapsed } from "../../../events/wording.ts";
+import { elapsed } from "../../../events/common/wording.ts";
 import type { View } from "../../../projections/view.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";

@@ -1,0 +1,48 @@
+import { DEFAULT_POLICY } from "../../events/default-policy.ts";
+import type { Entry } from "../../events/entries.ts";
+import type { Event } from "../../events/events.ts";
+import type { LogRecord } from "../../events/records.ts";
+import { CLOSED, step } from "../../machines/step.ts";
+import type { Tree } from "../../projections/tree.ts";
+import type { Journal } from "../kernel/index.ts";
+
+/** Entries for a new log, each checked and after its parent. The session goes on from the last. */
+export interface Copy {
+  entries: readonly Entry[];
+}
+
+/** The path to an entry, with the labels that were put on it from elsewhere in the tree. */
+export function copyOfPath(tree: Tree, leafId: string | null): Copy {
+  const entries = tree.pathTo(leafId);
+  const onPath = new Set(entries.map(({ id }) => id));
+  for (const entry of tree.entries()) {
+    if (entry.type !== "label" || onPath.has(entry.id) || !onPath.has(entry.targetId)) continue;
+    entries.push({ ...entry, parentId: entries.at(-1)?.id ?? null });
+  }
+  return { entries };
+}
+
+/** Fills an empty journal with records that replay like any others. */
+export function writeCopy(journal: Journal, { entries }: Copy): void {
+  if (!entries.length) return;
+  const { cwd, at } = journal.header;
+  const events: Event[] = [{ type: "session.opened", cwd, policy: DEFAULT_POLICY, queue: [], counts: {} }];
+  for (const entry of entries) events.push({ type: "entry.imported", entry });
+  journal.seed(recordsOf(events, { seq: 0, at }));
+  journal.sync();
+}
+
+/**
+ * The records of events that follow the record `seq`, the first of them `session.opened`. Effects that they ask for are
+ * not started, which the next process takes as a crash at that point.
+ */
+export function recordsOf(events: readonly Event[], { seq, at }: { seq: number; at: number }): LogRecord[] {
+  let charts = CLOSED;
+  return events.map((event, index) => {
+    const stepped = step(charts, { seq: seq + index + 1, at, event });
+    if (!stepped) throw new Error(`The session chart refused ${event.type}.`);
+    charts = stepped.charts;
+    const { moves, facts } = stepped;
+    return { seq: seq + index + 1, at, event, moves, facts: facts.length ? facts : undefined };
+  });
+}

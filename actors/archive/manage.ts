@@ -1,0 +1,43 @@
+import { rmSync, statSync, utimesSync } from "node:fs";
+import type { Event } from "../../events/events.ts";
+import { unfinishedOf } from "../../projections/activity.ts";
+import { realPath } from "../../tools/files/paths.ts";
+import { FileJournal, lockLog, readLog, realDisk, snapshotPath } from "../kernel/index.ts";
+import { recordsOf } from "./copy.ts";
+import { forgetLog } from "./folder-cache.ts";
+import { OVERVIEWS } from "./list.ts";
+import { SPENDING } from "./spending.ts";
+
+/** Names a session that nobody has open. It keeps its place in the list, and nothing runs. */
+export function renameSession(path: string, name: string): void {
+  readLog(path, () => {});
+  const { atimeMs, mtimeMs } = statSync(path);
+  const journal = FileJournal.open(path);
+  try {
+    const { seq, cwd, activity } = journal.load().state;
+    const { policy, counts } = activity;
+    const queue = activity.queue.map(({ id, lane }) => ({ id, lane }));
+    const events: Event[] = [
+      { type: "session.opened", cwd, policy, queue, counts, unfinished: unfinishedOf(activity) },
+      { type: "entry.appended", entry: { type: "name", name: name.replace(/\s+/g, " ").trim() } },
+    ];
+    for (const record of recordsOf(events, { seq, at: Date.now() })) journal.append(record, JSON.stringify(record));
+    journal.sync();
+    utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
+  } finally {
+    journal.close();
+  }
+}
+
+/** Deletes a session that nobody has open, with its sidecars. Any other file is refused. */
+export function deleteSession(path: string): void {
+  readLog(path, () => {});
+  const log = realPath(path);
+  const unlock = lockLog(realDisk, log);
+  try {
+    for (const file of [snapshotPath(log), `${snapshotPath(log)}.new`, log, path]) rmSync(file, { force: true });
+    for (const cache of [OVERVIEWS, SPENDING]) forgetLog(cache, path);
+  } finally {
+    unlock();
+  }
+}

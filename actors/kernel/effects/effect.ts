@@ -1,0 +1,75 @@
+import type { Effect } from "../../../events/effects.ts";
+import type { EffectOutcome, EventOf } from "../../../events/events.ts";
+import type { ToolResult } from "../../../events/messages.ts";
+import type { ModelRequest } from "../../../events/model.ts";
+import type { Charts } from "../../../machines/step.ts";
+import type { LiveEvent } from "../../../projections/pi/events.ts";
+import type { SessionState } from "../../../projections/state.ts";
+import type { Tree } from "../../../projections/tree.ts";
+import type { ModelSource } from "../../../providers/contract.ts";
+import type { Tool } from "../../../tools/tool.ts";
+import type { Clock } from "../clock.ts";
+import type { BlobStore } from "../history/blobs.ts";
+import type { Files } from "../history/files.ts";
+import type { HookSet } from "../hooks.ts";
+
+type Unaddressed<Outcome> = Outcome extends unknown ? Omit<Outcome, "actor" | "effect"> : never;
+
+/** An outcome, less the effect that it answers. */
+export type Report = Unaddressed<EffectOutcome>;
+export type Judgement = Omit<EventOf<"tool.judged">, "type" | "actor" | "effect">;
+
+/** The world, as effects see it. */
+export interface Host {
+  readonly cwd: string;
+  readonly clock: Clock;
+  readonly models: ModelSource;
+  readonly blobs: BlobStore;
+  readonly files: Files;
+  hooks(): readonly HookSet[];
+  /** The tool that a call may reach, or the reason why there is none. */
+  toolFor(name: string, isNested: boolean): Tool | string;
+  judge(tool: Tool, args: Record<string, unknown>): Promise<Judgement>;
+  resizesImages(): boolean;
+  /** Records the tools and the system prompt, if they have changed. */
+  recordLoadout(): void;
+  /** When a person was last being waited for. Deadlines do not run meanwhile. */
+  lastAskedAt(): number;
+}
+
+/** The session, as effects see it. */
+export interface SessionView {
+  readonly state: SessionState;
+  readonly charts: Charts;
+  tree(): Tree;
+  /** Tells subscribers, and leaves no record. */
+  publish(event: LiveEvent): void;
+  /** Resolves when the call of this actor has its answer. */
+  resultOf(actor: string): Promise<ToolResult>;
+  /** The request that was last built, for the effect that sends it. */
+  built?: { request: ModelRequest; body?: Uint8Array };
+}
+
+/** One effect while it runs. */
+export interface Run<Kind extends Effect = Effect> {
+  readonly effect: Kind;
+  readonly host: Host;
+  readonly session: SessionView;
+  /** The effect has been told to stop. `signal` says the same, and costs far more. */
+  readonly isStopped: boolean;
+  readonly signal: AbortSignal;
+  /** Called when it is told so. */
+  onStop?: () => void;
+  /** Logs an event and goes on. Says whether it was still wanted. */
+  report(report: Report): boolean;
+  /** Gives the outcome at once. What the effect then returns is ignored. */
+  finish(report: Report): void;
+  /** Puts off the deadline, which for a stream counts from its last sign of life. */
+  keepAlive(): void;
+  /** Called once a second while there is news, and before the effect is given up, to journal what has arrived. */
+  flush?: () => void;
+  /** Asks for a `flush` within a second. */
+  flushSoon(): void;
+  /** Named if the deadline passes. */
+  waitingFor?: EventOf<"deadline.passed">["waitingFor"];
+}

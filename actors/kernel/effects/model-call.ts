@@ -1,0 +1,182 @@
+import { chartOf } from "../../../events/actor-names.ts";
+import { messageOf } from "../../../events/common/errors.ts";
+import { emptyReply, NO_USAGE, toolCallsOf } from "../../../events/content.ts";
+import type { EventOf } from "../../../events/events.ts";
+import type { AssistantMessage, Failure, Usage } from "../../../events/messages.ts";
+import type { BlockEvent, ModelSpec, StreamEvent } from "../../../events/model.ts";
+import { digestOf } from "../../../projections/digest.ts";
+import { type PayloadChange, patchPayload } from "../../../projections/payload.ts";
+import { modelOf, requestOf } from "../../../projections/request.ts";
+import type { Access, StreamOptions } from "../../../providers/contract.ts";
+import type { HookSet } from "../hooks.ts";
+import { askParties } from "./ask-hook.ts";
+import type { Report, Run } from "./effect.ts";
+
+function build({ session }: Run, piece: [number, number] | undefined): Report & { type: "request.built" } {
+  const request = requestOf(session.state, piece, () => session.tree());
+  session.built = { request };
+  return { type: "request.built", digest: digestOf(request), piece };
+}
+
+async function buildWithPayloadHooks(run: Run): Promise<Report> {
+  const { host, session } = run;
+  const api = await host.models.wireApi(modelOf(session.state).api);
+  const encoded = (): Uint8Array => api.encode(requestOf(session.state, undefined, () => session.tree()));
+  const text = new TextDecoder().decode(encoded());
+  const input = { payload: JSON.parse(text) as Record<string, unknown> };
+  const { by } = await askParties(run, "transformPayload", input, (answer) => Object.assign(input, answer));
+
+  const original = JSON.parse(text) as Record<string, unknown>;
+  const changed = Object.entries(input.payload).filter(
+    ([key, value]) => JSON.stringify(value) !== JSON.stringify(original[key]),
+  );
+  const removed = Object.keys(original).filter((key) => input.payload[key] === undefined);
+  const report = build(run, undefined);
+  if (session.built && (changed.length || removed.length)) {
+    const payload: PayloadChange = { set: Object.fromEntries(changed), removed, by };
+    session.built.body = patchPayload(api.encode(session.built.request), payload);
+    report.payload = payload;
+  }
+  run.finish(report);
+  return report;
+}
+
+export function payloadIsHooked({ host }: Run, piece: [number, number] | undefined): boolean {
+  return !piece && host.hooks().some((party) => party.transformPayload);
+}
+
+export function buildRequest(run: Run, piece: [number, number] | undefined): Report | Promise<Report> {
+  return payloadIsHooked(run, piece) ? buildWithPayloadHooks(run) : build(run, piece);
+}
+
+function watchers(parties: readonly HookSet[]): Partial<StreamOptions> {
+  const listeners = parties.filter((party) => party.onWireEvent);
+  return {
+    onHeaders: async (headers): Promise<void> => {
+      for (const party of parties) await party.onHeaders?.(headers);
+    },
+    onResponse: async (response): Promise<void> => {
+      for (const party of parties) await party.onResponse?.(response);
+    },
+    onWireEvent: listeners.length
+      ? (data): void => {
+          for (const party of listeners) party.onWireEvent?.(data);
+        }
+      : undefined,
+  };
+}
+
+/** Screens tell calls apart by their ids, which some servers repeat. */
+function withDistinctIds(message: AssistantMessage): AssistantMessage {
+  const calls = toolCallsOf(message);
+  if (new Set(calls.map(({ id }) => id)).size === calls.length) return message;
+  const content = message.content.map((block, index) =>
+    block.type === "toolCall" && calls.find(({ id }) => id === block.id) !== block
+      ? { ...block, id: `${block.id}_${index}` }
+      : block,
+  );
+  return { ...message, content };
+}
+
+function failed(model: ModelSpec, at: number, failure: Failure): Report {
+  return {
+    type: "model.replied",
+    message: { ...emptyReply(model, at), stopReason: "error", errorMessage: failure.message },
+    failure,
+  };
+}
+
+/** Shows a turn's reply as it streams, and journals it once a second. */
+function relay(run: Run): (event: StreamEvent) => void {
+  let usage: Usage | undefined;
+  let deltas: EventOf<"model.progressed">["deltas"] = [];
+  let hasStarted = false;
+  run.flush = (): void => {
+    if (deltas.length) run.report({ type: "model.progressed", deltas, usage });
+    deltas = [];
+  };
+  const note = (event: BlockEvent): void => {
+    if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
+    const last = deltas.at(-1);
+    if (last?.index === event.contentIndex) last.text += event.delta;
+    else
+      deltas.push({
+        index: event.contentIndex,
+        type: event.type === "text_delta" ? "text" : "thinking",
+        text: event.delta,
+      });
+    run.flushSoon();
+  };
+  return (event) => {
+    if (event.type === "done" || event.type === "error") return;
+    if (!hasStarted) hasStarted = run.report({ type: "model.started" });
+    if (event.type === "start") usage = event.usage;
+    else {
+      note(event);
+      run.session.publish({ type: "message_update", usage: usage ?? NO_USAGE, assistantMessageEvent: event });
+    }
+  };
+}
+
+export async function callModel(run: Run): Promise<Report> {
+  const { host, session, effect } = run;
+  if (!session.built) throw new Error("No request was built.");
+  const { request, body } = session.built;
+  const api = await host.models.wireApi(request.model.api);
+  let access: Access;
+  try {
+    access = await host.models.accessTo(request.model);
+  } catch (error) {
+    return failed(request.model, host.clock.now(), { kind: "auth", message: messageOf(error) });
+  }
+  if (run.isStopped) throw new Error("The call was stopped before it began.");
+
+  const startedAt = host.clock.now();
+  const show = chartOf(effect.actor) === "turn" ? relay(run) : undefined;
+  let firstTokenMs: number | undefined;
+  const elapsedMs = (): number => Math.max(0, Math.round(host.clock.now() - startedAt));
+  const stamped = (message: AssistantMessage): AssistantMessage => ({
+    ...message,
+    thinkingLevel: request.thinkingLevel,
+    durationMs: elapsedMs(),
+  });
+  return new Promise((resolve, reject) => {
+    const options = { access, body, onActivity: (): void => run.keepAlive(), ...watchers(host.hooks()) };
+    const subscription = api.stream(request, options).subscribe({
+      next(event: StreamEvent): void {
+        run.keepAlive();
+        show?.(event);
+        if (event.type === "done")
+          resolve({ type: "model.replied", message: stamped(withDistinctIds(event.message)), firstTokenMs });
+        else if (event.type === "error") {
+          resolve({
+            type: "model.replied",
+            message: stamped({ ...event.message, stopReason: "error" }),
+            failure: event.failure,
+            firstTokenMs,
+          });
+        } else if (event.type !== "start") firstTokenMs ??= elapsedMs();
+      },
+      error: reject,
+      complete: () =>
+        resolve(failed(request.model, startedAt, { kind: "retry", message: "The stream ended before the reply did." })),
+    });
+    if (run.isStopped) subscription.unsubscribe();
+    run.onStop = (): void => subscription.unsubscribe();
+  });
+}
+
+/** The first model from `from` on that is known, has credentials and is not the one that failed. */
+export async function chooseFallback({ host, session }: Run, from: number): Promise<Report> {
+  const { fallbackModels } = session.state.activity.policy;
+  const current = modelOf(session.state);
+  for (const [position, name] of fallbackModels.entries()) {
+    if (position < from || name === `${current.provider}/${current.id}`) continue;
+    const slash = name.indexOf("/");
+    try {
+      const model = await host.models.find(name.slice(0, slash), name.slice(slash + 1));
+      if (model && (await host.models.accessTo(model))) return { type: "fallback.chosen", model, position };
+    } catch {}
+  }
+  return { type: "fallback.chosen", position: fallbackModels.length };
+}

@@ -1,0 +1,29 @@
+// The one writer of a session: dispatch, barrier, journal, effects, and the store of file versions.
+import { lazy } from "../../events/common/lazy.ts";
+
+export type { Listener } from "./barrier.ts";
+export { type Clock, LONGEST_TIMER_MS, realClock } from "./clock.ts";
+export type { Judgement } from "./effects/effect.ts";
+export { type BlobStore, folderBlobs, memoryBlobs } from "./history/blobs.ts";
+export type { FileDiff } from "./history/diff.ts";
+export { type Files, localFiles } from "./history/files.ts";
+export { HOOK_NAMES, HOOK_SET_KEYS, type HookSet, type Hooks } from "./hooks.ts";
+export { eachInTurn } from "./in-turn.ts";
+export {
+  type OpenFile,
+  PRIVATE_FILE,
+  PRIVATE_FOLDER,
+  readRange,
+  realDisk,
+  sidecarBytes,
+  sidecarValue,
+} from "./journal/disk.ts";
+export { FileJournal } from "./journal/file-journal.ts";
+export { type Journal, MemoryJournal, newHeader } from "./journal/journal.ts";
+export { linesOf } from "./journal/lines.ts";
+export { lockLog } from "./journal/lock.ts";
+export { firstProblems, headerAt, headerIn, LogReader, openForReading, readLog } from "./journal/reader.ts";
+export { snapshotPath } from "./journal/snapshot.ts";
+export { SessionActor } from "./session-actor.ts";
+
+export const diffFiles = lazy(() => import("./history/diff.ts"), "diffFiles");

@@ -1,0 +1,250 @@
+import { dirname } from "node:path";
+import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
+import type { Header, LogRecord } from "../../../events/records.ts";
+import { applyRecord, foldLog, type SessionState } from "../../../projections/state.ts";
+import type { Tree } from "../../../projections/tree.ts";
+import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, readRange, realDisk, writeAll } from "./disk.ts";
+import type { Journal, Loaded } from "./journal.ts";
+import { lockLog } from "./lock.ts";
+import { firstProblems, type Position, RecordCursor, requireHeader } from "./reader.ts";
+import { loadSnapshot, saveSnapshot } from "./snapshot.ts";
+
+/** A tail this short folds in a few milliseconds. A longer one gets a snapshot when the session next rests. */
+const RESTING_TAIL_BYTES = 64 * 1024;
+/** Bounds the tail that a crash in a long trace leaves. */
+const WORKING_TAIL_BYTES = 4 * 1024 * 1024;
+const COPY_BYTES = 1 << 20;
+const SEED_CHARS = 1 << 16;
+
+/** A session's log as one JSONL file. */
+export class FileJournal implements Journal {
+  readonly header: Header;
+  readonly path: string;
+  readonly #disk: Disk;
+  #file?: OpenFile;
+  #unlock?: () => void;
+  /** Where the records begin and end. The file may go on past `end`, with a torn line. */
+  #start: Position = { offset: 0, line: 0, seq: 0 };
+  #end: Position = this.#start;
+  #isTorn = false;
+  #lacksNewline = false;
+  #snapshotOffset = 0;
+  #isSynced = true;
+  #isNew = false;
+  /** Records that only set the scene. They wait for one that matters, so that a mere look leaves no trace. */
+  #waiting: { record: LogRecord; line: string }[] = [];
+  /** What `seed` wrote, which `load` need not read back. */
+  #seeded?: readonly LogRecord[];
+
+  private constructor(path: string, header: Header, disk: Disk) {
+    this.path = path;
+    this.header = header;
+    this.#disk = disk;
+  }
+
+  /** A new log. Its file appears with its first message. */
+  static create(path: string, header: Header, disk: Disk = realDisk): FileJournal {
+    return new FileJournal(path, header, disk);
+  }
+
+  /** Takes over a log that exists. Only a file with a session's header is ever written to. */
+  static open(given: string, disk: Disk = realDisk): FileJournal {
+    let file: OpenFile | undefined;
+    try {
+      const path = disk.realpathSync(given);
+      file = { disk, fd: disk.openSync(path, "a+") };
+      const { header, start } = requireHeader(file, given);
+      const journal = new FileJournal(path, header, disk);
+      journal.#unlock = lockLog(disk, path);
+      journal.#file = file;
+      journal.#start = journal.#end = start;
+      return journal;
+    } catch (error) {
+      if (file) disk.closeSync(file.fd);
+      throw error instanceof UserError ? error : new UserError(`${given} cannot be opened: ${messageOf(error)}`);
+    }
+  }
+
+  load(): Loaded {
+    const file = this.#file;
+    const seeded = this.#seeded;
+    this.#seeded = undefined;
+    if (seeded?.length === this.#end.seq) {
+      const { state, tree } = foldLog(this.header, this.#andWaiting(seeded));
+      return { state, tree, warnings: [] };
+    }
+    const snapshot = file && loadSnapshot(file, this.path);
+    const cursor = file && new RecordCursor(file, snapshot?.position ?? this.#start);
+    const tail = this.#andWaiting(cursor?.read() ?? []);
+    const { state, tree } = snapshot ? this.#foldTail(snapshot.state, tail) : foldLog(this.header, tail);
+    // Until someone asks for it, a new session's tree would only hold on to what compaction lets go.
+    if (!cursor) return { state, warnings: [] };
+    this.#end = cursor.position;
+    this.#snapshotOffset = snapshot?.position.offset ?? 0;
+    this.#isTorn = cursor.unended === "torn";
+    this.#lacksNewline = cursor.unended === "whole";
+    const { damage } = cursor;
+    const problems = firstProblems(damage);
+    if (this.#isTorn) problems.push(`line ${this.#end.line + 1} was only partly written, and is dropped`);
+    return { state, tree, warnings: problems.map((problem) => `${this.path}: ${problem}.`) };
+  }
+
+  records(): Iterable<LogRecord> {
+    return this.#andWaiting(this.#file ? new RecordCursor(this.#file, this.#start).read() : []);
+  }
+
+  append(record: LogRecord, line: string): void {
+    const { type } = record.event;
+    const setsScene =
+      type === "session.opened" || type === "policy.changed" || (type === "entry.appended" && !this.#end.seq);
+    if (setsScene && !record.facts) {
+      this.#waiting.push({ record, line });
+      return;
+    }
+    const lines = [...this.#waiting.map((waiting) => waiting.line), line];
+    if (type === "message.queued") this.#restoreIfDeleted();
+    this.#write(this.#lacksNewline ? ["", ...lines] : lines, record.seq);
+    this.#waiting = [];
+    this.#lacksNewline = false;
+  }
+
+  seed(records: readonly LogRecord[]): void {
+    let [lines, length]: [string[], number] = [[], 0];
+    for (const record of records) {
+      const line = JSON.stringify(record);
+      lines.push(line);
+      length += line.length;
+      if (length < SEED_CHARS && record !== records.at(-1)) continue;
+      this.#write(lines, record.seq);
+      [lines, length] = [[], 0];
+    }
+    this.#seeded = records;
+  }
+
+  sync(): void {
+    this.#restoreIfDeleted();
+    if (this.#isSynced || !this.#file) return;
+    this.#disk.fdatasyncSync(this.#file.fd);
+    if (this.#isNew) this.#syncFolder();
+    this.#isSynced = true;
+  }
+
+  checkpoint(state: SessionState): void {
+    if (!this.#file || this.#waiting.length || this.#lacksNewline) return;
+    const tailBytes = this.#end.offset - this.#snapshotOffset;
+    // Snapshots grow with the live context, so they come further apart as it grows, or their cost would be quadratic.
+    const dueBytes = state.activity.trace
+      ? Math.max(WORKING_TAIL_BYTES, state.branch.length * 4096)
+      : Math.max(RESTING_TAIL_BYTES, state.branch.length * 64);
+    if (tailBytes < dueBytes) return;
+    saveSnapshot(this.#file, this.path, { state, position: this.#end });
+    this.#snapshotOffset = this.#end.offset;
+  }
+
+  close(): void {
+    try {
+      this.sync();
+    } catch (error) {
+      throw new UserError(`The session could not be saved to ${this.path}: ${messageOf(error)}.`);
+    } finally {
+      if (this.#file) this.#disk.closeSync(this.#file.fd);
+      this.#unlock?.();
+      [this.#file, this.#unlock] = [undefined, undefined];
+    }
+  }
+
+  *#andWaiting(written: Iterable<LogRecord>): Generator<LogRecord> {
+    yield* written;
+    for (const { record } of this.#waiting) yield record;
+  }
+
+  #foldTail(from: SessionState, tail: Iterable<LogRecord>): Omit<Loaded, "warnings"> {
+    let state = from;
+    let tree: Tree | undefined;
+    const wholeTree = (): Tree => {
+      tree ??= foldLog(this.header, this.records()).tree;
+      return tree;
+    };
+    for (const record of tail) state = applyRecord(state, record, wholeTree).state;
+    return { state, tree };
+  }
+
+  #write(lines: string[], seq: number): void {
+    const file = this.#file ?? this.#createFile();
+    const bytes = Buffer.from(`${lines.join("\n")}\n`);
+    if (this.#isTorn) this.#disk.ftruncateSync(file.fd, this.#end.offset);
+    // If this write fails halfway, the next one cuts its fragment off first.
+    this.#isTorn = true;
+    this.#isSynced = false;
+    try {
+      writeAll(file, bytes);
+    } catch (error) {
+      this.#disk.ftruncateSync(file.fd, this.#end.offset);
+      throw error;
+    }
+    this.#isTorn = false;
+    this.#end = { offset: this.#end.offset + bytes.length, line: this.#end.line + lines.length, seq };
+  }
+
+  /** Opens a file at the log's path that must hold nothing yet. */
+  #claimPath(): OpenFile {
+    const disk = this.#disk;
+    const { path } = this;
+    disk.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+    this.#unlock?.();
+    this.#unlock = undefined;
+    this.#unlock = lockLog(disk, path);
+    if (disk.statSync(path, { throwIfNoEntry: false })?.size) throw new Error("another file is there already");
+    this.#isNew = true;
+    const fd = disk.openSync(path, "a+", PRIVATE_FILE);
+    disk.fchmodSync(fd, PRIVATE_FILE);
+    return { disk, fd };
+  }
+
+  #fill(write: (file: OpenFile) => void): OpenFile {
+    const file = this.#claimPath();
+    try {
+      write(file);
+      return file;
+    } catch (error) {
+      this.#disk.closeSync(file.fd);
+      this.#disk.rmSync(this.path, { force: true });
+      throw error;
+    }
+  }
+
+  #createFile(): OpenFile {
+    const header = Buffer.from(`${JSON.stringify(this.header)}\n`);
+    this.#file = this.#fill((file) => writeAll(file, header));
+    this.#start = this.#end = { offset: header.length, line: 1, seq: 0 };
+    return this.#file;
+  }
+
+  /** A log that was deleted can still be read through its descriptor, so it is written anew, whole. */
+  #restoreIfDeleted(): void {
+    const old = this.#file;
+    const stats = old && this.#disk.fstatSync(old.fd);
+    if (stats && stats.size < this.#end.offset) throw new Error("something else has cut the file short");
+    if (!old || stats?.nlink) return;
+    this.#file = this.#fill((file) => {
+      for (let from = 0; from < this.#end.offset; from += COPY_BYTES) {
+        writeAll(file, readRange(old, from, Math.min(COPY_BYTES, this.#end.offset - from)));
+      }
+    });
+    this.#disk.closeSync(old.fd);
+    this.#isSynced = false;
+  }
+
+  /** A new file's name is only safe once its folder is. Some file systems cannot sync a folder. */
+  #syncFolder(): void {
+    this.#isNew = false;
+    const fd = this.#disk.openSync(dirname(this.path), "r");
+    try {
+      this.#disk.fsyncSync(fd);
+    } catch (error) {
+      if (!["EINVAL", "EPERM", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
+    } finally {
+      this.#disk.closeSync(fd);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { readFileSync } from "node:fs";
+import { hostname, uptime } from "node:os";
+import { codeOf, UserError } from "../../../events/common/errors.ts";
+import { type Disk, PRIVATE_FILE } from "./disk.ts";
+
+// Lock libraries wait seconds for a dead holder's lock to age. A session must reopen at once after a crash, so this
+// lock names its process and asks the system whether that process still lives.
+
+/** A lock file that is still empty after this long was left by a process that died while writing it. */
+const WRITING_MS = 1000;
+
+/** Tells a process from a later one with the same id, and from a zombie. Empty where there is no /proc. */
+function birthOf(pid: number): string {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return fields[0] === "Z" ? "dead" : (fields[19] ?? "");
+  } catch {
+    return "";
+  }
+}
+
+function isHeld(holder: string, ageMs: number): boolean {
+  const [pid, birth, host] = holder.split("\n");
+  if (host === undefined) return ageMs < WRITING_MS;
+  // A process on another machine cannot be asked.
+  if (host !== hostname()) return true;
+  if (!birth && ageMs > uptime() * 1000) return false;
+  try {
+    process.kill(Number(pid), 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM" && !birth;
+  }
+  return birthOf(Number(pid)) === birth;
+}
+
+function holderOf(disk: Disk, lock: string): string | undefined {
+  try {
+    return disk.readFileSync(lock, "utf8");
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+function acquire(disk: Disk, lock: string, log: string): void {
+  try {
+    disk.writeFileSync(lock, [process.pid, birthOf(process.pid), hostname()].join("\n"), {
+      flag: "wx",
+      mode: PRIVATE_FILE,
+    });
+    return;
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") {
+      disk.rmSync(lock, { force: true });
+      throw error;
+    }
+  }
+  const holder = holderOf(disk, lock);
+  if (
+    holder !== undefined &&
+    isHeld(holder, Date.now() - (disk.statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? 0))
+  ) {
+    const [pid, , host = hostname()] = holder.split("\n");
+    const where = host === hostname() ? "" : ` on ${host} (if that has ended, delete ${lock})`;
+    throw new UserError(
+      `${log} is in use by process ${pid || "unknown"}${where}. Close it there, or work on a copy with --fork.`,
+    );
+  }
+  // Two processes may find the same dead holder. Only the one that gets the next lock may replace it.
+  const next = `${lock}.next`;
+  acquire(disk, next, log);
+  if (holder !== undefined && holderOf(disk, lock) === holder) disk.renameSync(next, lock);
+  else {
+    disk.rmSync(next);
+    acquire(disk, lock, log);
+  }
+}
+
+/** Makes this process the only writer of a log, and returns the way to let go. */
+export function lockLog(disk: Disk, log: string): () => void {
+  const lock = `${log}.lock`;
+  acquire(disk, lock, log);
+  return () => disk.rmSync(lock, { force: true });
+}

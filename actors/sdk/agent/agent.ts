@@ -1,0 +1,315 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
+import { UsageError, UserError } from "../../../events/common/errors.ts";
+import type { ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
+import type { Jobs } from "../../../tools/bash/jobs.ts";
+import { statOf } from "../../../tools/files/local.ts";
+import { copyOfPath, findSession, type SessionStore, storeOf, writeCopy } from "../../archive/index.ts";
+import { folderBlobs, memoryBlobs } from "../../kernel/index.ts";
+import type { Resources } from "../../workspace/index.ts";
+import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswer } from "../../workspace/index.ts";
+import { targetAt } from "../session/moves.ts";
+import { Session } from "../session/session.ts";
+import { addBuiltinTools, tidyAfterCrash } from "./builtin-tools.ts";
+import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
+import { equip, namedModel, registryFor } from "./choose-model.ts";
+import type { AgentOptions } from "./options.ts";
+import type { BuiltinPlugin, Departure, Plugin, Succession } from "./plugins.ts";
+import { environmentOf, followFolders, loadWorkspace, type Workspace } from "./workspace.ts";
+
+export interface Switched {
+  /** A plug-in kept the agent where it was. */
+  cancelled: boolean;
+}
+
+/** Settings, models, resources and plug-ins around one session at a time. */
+export class Agent {
+  readonly options: AgentOptions;
+  readonly agentDir: string;
+  readonly models: ModelRegistry;
+  readonly builtins: readonly BuiltinPlugin[];
+  /** The current session, then each one that replaces it. */
+  readonly sessions$: ReplaySubject<Session> = new ReplaySubject(1);
+  /** The MCP servers that extensions have registered. */
+  readonly mcpServers$: BehaviorSubject<{ name: string; config: object; extensionPath: string }[]> =
+    new BehaviorSubject<{ name: string; config: object; extensionPath: string }[]>([]);
+  workspace: Workspace;
+  session!: Session;
+  /** The background jobs of the current session. */
+  jobs!: Jobs;
+  plugins: Plugin[] = [];
+  readonly #blobs;
+  #settingsWatch?: Subscription;
+  /** Sessions are replaced one at a time. */
+  #lastChange: Promise<unknown> = Promise.resolve();
+  #closing?: Promise<void>;
+
+  private constructor(
+    options: AgentOptions,
+    agentDir: string,
+    models: ModelRegistry,
+    workspace: Workspace,
+    builtins: readonly BuiltinPlugin[],
+  ) {
+    this.builtins = builtins;
+    this.options = options;
+    this.agentDir = agentDir;
+    this.models = models;
+    this.workspace = workspace;
+    this.#blobs = options.noSession ? memoryBlobs() : folderBlobs(join(agentDir, "undo"));
+  }
+
+  static async create(given: AgentOptions, builtins: readonly BuiltinPlugin[]): Promise<Agent> {
+    const agentDir = agentDirOf(given.agentDir);
+    const options = { ...given };
+    let cwd = resolve(options.cwd ?? "");
+    if (!statOf(cwd)?.isDirectory()) throw new UserError(`The working directory ${cwd} does not exist.`);
+    options.sessionDir &&= storeOf(agentDir, cwd, options.sessionDir).root;
+    if (options.session) {
+      const { trusted } = await resolveTrust({ agentDir, cwd, approve: options.approve });
+      const { sessionDir } = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings }).current;
+      options.session = findSession(storeOf(agentDir, cwd, options.sessionDir ?? sessionDir), cwd, options.session);
+      cwd = await folderOf(options.session, cwd);
+    }
+    const workspace = await loadWorkspace(cwd, agentDir, options, builtins);
+    const models = await registryFor(agentDir, workspace.settings.current, options);
+    const agent = new Agent(options, agentDir, models, workspace, builtins);
+    try {
+      await agent.#loadPlugins();
+      agent.#checkFlags();
+      const named = await namedModel(models, options);
+      await agent.#enter(await chooseJournal(agent.#place, agent.store, options), "startup", named);
+      return agent;
+    } catch (error) {
+      await agent.close();
+      throw error;
+    }
+  }
+
+  get cwd(): string {
+    return this.workspace.cwd;
+  }
+
+  get settings(): SettingsStore {
+    return this.workspace.settings;
+  }
+
+  get resources(): Resources {
+    return this.workspace.resources;
+  }
+
+  get store(): SessionStore {
+    return storeOf(this.agentDir, this.cwd, this.options.sessionDir ?? this.settings.current.sessionDir);
+  }
+
+  /** The models that `--models` or `enabledModels` name. Empty where neither is set. */
+  scopedModels(): Promise<ModelChoice[]> {
+    return this.models.scope(this.options.models ?? this.settings.current.enabledModels ?? []);
+  }
+
+  /** `prepare` runs on the new session before plug-ins hear of it. */
+  newSession({
+    parent,
+    prepare,
+  }: {
+    parent?: string;
+    prepare?: (session: Session) => Promise<void>;
+  } = {}): Promise<Switched> {
+    return this.#replace({ reason: "new" }, async () => ({
+      journal: newJournal(this.#place, { parent }),
+      notices: [],
+      prepare,
+    }));
+  }
+
+  /** Takes a path, or an id or its start. A Pi session is copied into a new log. */
+  async switchSession(given: string): Promise<Switched> {
+    const path = findSession(this.store, this.cwd, given);
+    if (path === this.session.path) return { cancelled: false };
+    if (!existsSync(path)) throw new UserError(`${path} does not exist.`);
+    return this.#replace({ reason: "resume", targetPath: path }, async () =>
+      journalAt({ ...this.#place, cwd: await folderOf(path, this.cwd) }, path),
+    );
+  }
+
+  /** Starts a new log with the branch up to an entry. `before` a message gives its text back, to be sent anew. */
+  async fork(entryId: string | null, position: "before" | "at" = "before"): Promise<Switched & { text?: string }> {
+    const entry = this.session.tree().get(entryId);
+    if (entryId !== null && !entry) throw new UserError(`This session has no entry ${entryId}.`);
+    const { toId, editorText } =
+      entry && position === "before" ? targetAt(entry) : { toId: entryId, editorText: undefined };
+    if (position === "before" && editorText === undefined)
+      throw new UserError(`${entryId} is not a message of the user's.`);
+    const { cancelled } = await this.#replace({ reason: "fork", entryId, position }, async () => {
+      const journal = newJournal(this.#place, { parent: this.session.path });
+      writeCopy(journal, copyOfPath(this.session.tree(), toId));
+      return { journal, notices: [] };
+    });
+    return cancelled ? { cancelled } : { cancelled, text: editorText };
+  }
+
+  async clone(): Promise<Switched> {
+    await this.session.abort();
+    return this.fork(this.session.state.branch.leafId, "at");
+  }
+
+  /** Reads trust, settings, models and resources again, and reopens the session with them. */
+  reload(): Promise<void> {
+    return this.#inTurn(async () => {
+      const workspace = await loadWorkspace(this.cwd, this.agentDir, this.#optionsKeepingTrust(), this.builtins);
+      if (!this.options.registry) await this.models.reload();
+      const { journal } = this.session.actor;
+      const usual = this.session.tools.selected();
+      await this.#leave("reload");
+      await this.#moveIn(workspace);
+      await this.#enter({ journal, notices: [] }, "reload");
+      const { tools } = this.session;
+      const added = tools.selected().filter((name) => !usual.includes(name));
+      if (added.length) tools.activate(added);
+    });
+  }
+
+  /** Aborts what is under way, ends jobs and plug-ins, and lets go of the log. */
+  close(): Promise<void> {
+    this.#closing ??= this.#inTurn(async () => {
+      try {
+        if (this.session) await this.#leave("quit");
+      } finally {
+        await Promise.all([this.#closePlugins(), this.options.registry ? undefined : this.models.close()]);
+        this.sessions$.complete();
+      }
+    });
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  get #place(): Place {
+    return { cwd: this.cwd, store: this.options.noSession ? undefined : this.store, secrets: this.models.secrets() };
+  }
+
+  /** A reload asks no question twice: trust that was given for this process holds. */
+  #optionsKeepingTrust(): AgentOptions {
+    return {
+      ...this.options,
+      askTrust: this.workspace.trust.trusted ? async (): Promise<TrustAnswer> => ({ trusted: true }) : undefined,
+    };
+  }
+
+  #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
+    if (this.#closing) return Promise.reject(new UserError("The agent is closed."));
+    const result = this.#lastChange.then(change);
+    this.#lastChange = result.catch(() => {});
+    return result;
+  }
+
+  async #loadPlugins(): Promise<void> {
+    const loaders = [...this.builtins.map(({ load }) => load), ...(this.options.plugins ?? [])];
+    for (const load of loaders) {
+      const plugin = await load(this);
+      if (plugin) this.plugins.push(plugin);
+    }
+  }
+
+  async #closePlugins(): Promise<void> {
+    await Promise.all(this.plugins.splice(0).map((plugin) => plugin.close?.()));
+  }
+
+  async #moveIn(workspace: Workspace): Promise<void> {
+    await this.#closePlugins();
+    this.workspace = workspace;
+    await this.#loadPlugins();
+  }
+
+  #checkFlags(): void {
+    const known = this.plugins.flatMap(({ flags = [] }) => flags.map(({ name }) => name));
+    const unknown = [...(this.options.flags?.keys() ?? [])].find((name) => !known.includes(name));
+    if (unknown) throw new UsageError(`There is no option --${unknown}. \`reprise --help\` lists them.`);
+  }
+
+  /** The next log is opened first, so that a refusal leaves the present session as it was. */
+  #replace(departure: Departure, open: () => Promise<Entering>): Promise<Switched> {
+    return this.#inTurn(async () => {
+      for (const plugin of this.plugins) if (await plugin.prevents?.(departure)) return { cancelled: true };
+      const next = await open();
+      const { path } = next.journal;
+      const cwd = path ? await folderOf(path, this.cwd) : this.cwd;
+      const workspace = await (cwd === this.cwd
+        ? undefined
+        : loadWorkspace(cwd, this.agentDir, this.options, this.builtins)
+      )?.catch((error) => {
+        next.journal.close();
+        throw error;
+      });
+      const { model, state, path: previousPath } = this.session;
+      await this.#leave(departure.reason, path);
+      if (workspace) await this.#moveIn(workspace);
+      const carried =
+        departure.reason === "new" && model ? { model, thinkingLevel: state.branch.thinkingLevel } : undefined;
+      await this.#enter({ ...next, previousPath }, departure.reason, carried);
+      return { cancelled: false };
+    });
+  }
+
+  async #leave(reason: Succession, nextPath?: string): Promise<void> {
+    const { session } = this;
+    this.#settingsWatch?.unsubscribe();
+    try {
+      await session.abort().catch(() => {});
+      for (const plugin of this.plugins) await plugin.stop?.(session, reason, nextPath);
+    } finally {
+      // Jobs end after the log has closed, so that whoever opens it next tells the model of it.
+      await session.close({ keepJournal: reason === "reload" }).finally(() => this.jobs.stopAll());
+    }
+  }
+
+  async #enter(
+    { journal, notices, prepare, previousPath }: Entering,
+    reason: Succession,
+    named?: ModelChoice,
+  ): Promise<void> {
+    const { options, workspace } = this;
+    const session = new Session(journal, environmentOf(workspace, options, this.models, this.#blobs));
+    const isFirst = reason === "startup";
+    this.session = session;
+    this.jobs = addBuiltinTools(session, workspace, options);
+    if (options.tools || options.excludeTools || options.noTools || options.noBuiltinTools) {
+      if (reason !== "reload") session.tools.choose([], []);
+    }
+    for (const tool of options.customTools ?? []) session.tools.add(tool);
+    if (!options.resources?.noContextFiles) followFolders(session, workspace);
+    for (const plugin of this.plugins) plugin.attach?.(session);
+    if (options.hooks) session.addHooks({ ...options.hooks, name: "sdk" });
+    options.onSession?.(session, this);
+
+    const { cwd } = session.state;
+    const loading =
+      isFirst || reason === "reload" ? [skippedNotice(workspace.trust), ...workspace.resources.warnings] : [];
+    const moved =
+      cwd !== this.cwd &&
+      !existsSync(cwd) &&
+      `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
+    for (const notice of [...loading, ...notices, moved]) if (notice) session.notify("warning", notice);
+    await tidyAfterCrash(session);
+    session.open();
+    this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
+    await equip(
+      session,
+      this.models,
+      workspace.settings.current,
+      isFirst ? options : { models: options.models },
+      named,
+    );
+    if (isFirst && options.name) session.setName(options.name);
+    await prepare?.(session);
+    for (const plugin of this.plugins) await plugin.start?.(session, reason, previousPath);
+    // A mistake in --tools should show now, and not at the first prompt.
+    session.tools.selected();
+    this.sessions$.next(session);
+  }
+}
+
+type Entering = Chosen & { prepare?: (session: Session) => Promise<void>; previousPath?: string };

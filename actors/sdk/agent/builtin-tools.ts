@@ -1,0 +1,43 @@
+import { resolve } from "node:path";
+import { type Job, Jobs } from "../../../tools/bash/jobs.ts";
+import { createBuiltinTools } from "../../../tools/builtin.ts";
+import type { Session } from "../session/session.ts";
+import type { AgentOptions } from "./options.ts";
+import { rulesOf, type Workspace } from "./workspace.ts";
+
+function jobsOf(session: Session): Jobs {
+  const onEnd = ({ id, command, status, exitCode }: Job): void => {
+    const content = `Background job ${id} (${command}) has exited with code ${exitCode}. What it printed can still be read.`;
+    const report = { role: "custom", customType: "job", content, display: true, timestamp: Date.now() } as const;
+    session.actor.post({ type: "job.ended", job: id, report: status === "exited" ? report : undefined });
+  };
+  return new Jobs({
+    onStart: ({ id, command }) => session.actor.post({ type: "job.started", job: id, command }),
+    onEnd,
+  });
+}
+
+/** Gives a session the built-in tools, and returns the background jobs that its `bash` will start. */
+export function addBuiltinTools(session: Session, workspace: Workspace, options: AgentOptions): Jobs {
+  const { cwd, settings } = workspace;
+  const { shellPath, shellCommandPrefix, bashTimeoutSeconds, images } = settings.current;
+  const jobs = jobsOf(session);
+  const tools = createBuiltinTools({
+    ...{ cwd, shellPath, shellCommandPrefix, bashTimeoutSeconds, jobs },
+    autoResizeImages: images?.autoResize,
+    operations: options.operations,
+    hiddenPaths: async () => {
+      const rules = rulesOf(workspace, options);
+      return rules.length ? (await import("../../../tools/permissions/judge.ts")).hiddenPathsOf(rules, cwd) : undefined;
+    },
+  });
+  for (const tool of tools) session.tools.add(tool, "builtin");
+  return jobs;
+}
+
+/** A write that was cut short leaves a temporary file in the user's project. */
+export async function tidyAfterCrash({ state, cwd }: Session): Promise<void> {
+  for (const { path } of state.activity.calls.flatMap((open) => open?.changes ?? [])) {
+    (await import("../../../tools/files/replace.ts")).removeLeftovers(resolve(cwd, path));
+  }
+}

@@ -1,0 +1,9 @@
+import { type ExportOptions, writeExport } from "../../archive/index.ts";
+import type { Agent } from "./agent.ts";
+
+/** Exports an agent's current session, and returns the path that it wrote. */
+export function exportSession({ session, models, cwd }: Agent, options: ExportOptions = {}): Promise<string> {
+  const { header, name, state } = session;
+  const exported = { header, name, tree: session.tree(), leafId: state.branch.leafId };
+  return writeExport(exported, { ...options, cwd, secrets: models.secrets() });
+}

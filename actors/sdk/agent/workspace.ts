@@ -1,0 +1,130 @@
+import { toolCallsOf } from "../../../events/content.ts";
+import type { ModelSource } from "../../../providers/contract.ts";
+import type { ShellOptions } from "../../../tools/bash/tool.ts";
+import { asToolName } from "../../../tools/names.ts";
+import type { Rules } from "../../../tools/permissions/rules.ts";
+import type { BlobStore } from "../../kernel/index.ts";
+import {
+  buildSystemPrompt,
+  expandInput,
+  loadResources,
+  nestedContextMessage,
+  nestedContextPaths,
+  policyOf,
+  type Resources,
+  resolveTrust,
+  SettingsStore,
+  selectTools,
+  type Trust,
+  type TrustAnswer,
+} from "../../workspace/index.ts";
+import { bareEnvironment, type Environment } from "../session/environment.ts";
+import type { Session } from "../session/session.ts";
+import type { AgentOptions } from "./options.ts";
+import type { BuiltinPlugin } from "./plugins.ts";
+
+const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
+
+/** A folder, and what its own files and the user's make of the agent there. */
+export interface Workspace {
+  readonly cwd: string;
+  readonly trust: Trust;
+  readonly settings: SettingsStore;
+  /** Plug-ins may replace it with one that has more. */
+  resources: Resources;
+}
+
+export async function loadWorkspace(
+  cwd: string,
+  agentDir: string,
+  options: AgentOptions,
+  builtins: readonly BuiltinPlugin[] = [],
+): Promise<Workspace> {
+  const decide = async (): Promise<TrustAnswer | undefined> => {
+    let answer: TrustAnswer | undefined;
+    for (const plugin of builtins) answer ??= await plugin.decideTrust?.({ cwd, agentDir, options });
+    return answer;
+  };
+  const trust = await resolveTrust({ agentDir, cwd, approve: options.approve, decide, ask: options.askTrust });
+  const { trusted } = trust;
+  const settings = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings });
+  return {
+    cwd,
+    trust,
+    settings,
+    resources: await loadResources({ cwd, agentDir, settings, trusted, options: options.resources }),
+  };
+}
+
+/** The user's rules, then the project's, which can only tighten them. Empty if there is no rule at all. */
+export function rulesOf({ settings }: Workspace, options: AgentOptions): Rules[] {
+  const [saved = {}, given = {}, project = {}] = [settings.user, options.settings, settings.project].map(
+    (layer) => layer?.permissions,
+  );
+  const both = (list: keyof Rules): string[] => [...(saved[list] ?? []), ...(given[list] ?? [])];
+  const layers = [{ allow: both("allow"), ask: both("ask"), deny: both("deny") }, project];
+  return layers.some(({ ask, deny }) => ask?.length || deny?.length) || options.ask ? layers : [];
+}
+
+/** Adds a subfolder's `AGENTS.md` as a message once a tool touches that folder, so the cached prefix stays. */
+export function followFolders(session: Session, workspace: Workspace): void {
+  const { cwd, trust } = workspace;
+  const warn = (message: string): void => session.notify("warning", message);
+  session.subscribe((event) => {
+    if (event.type !== "turn_end" || !nestedContextPaths(cwd, toolCallsOf(event.message)).length) return;
+    const { contextFiles, isDenied } = workspace.resources;
+    const source = { cwd, trusted: trust.trusted, contextFiles, isDenied, warn };
+    const message = nestedContextMessage(source, session.messages);
+    if (message) session.actor.post({ type: "message.queued", lane: "aside", messages: [message] });
+  });
+}
+
+export function shellOf({ settings }: Workspace, options: AgentOptions): ShellOptions {
+  const { shellPath, shellCommandPrefix } = settings.current;
+  return { shellPath, commandPrefix: shellCommandPrefix, operations: options.operations?.bash };
+}
+
+export function environmentOf(
+  workspace: Workspace,
+  options: AgentOptions,
+  models: ModelSource,
+  blobs: BlobStore,
+): Environment {
+  const { cwd, settings } = workspace;
+  const [tools, excludeTools] = [options.tools, options.excludeTools].map((list) =>
+    list?.map((entry) => entry.replace(/\w.*/, asToolName)),
+  );
+  const { noTools, noBuiltinTools, ask: askBeforeChanges, canAsk = options.ui !== undefined } = options;
+  return bareEnvironment({
+    cwd,
+    models,
+    blobs,
+    policy: (model) => ({
+      ...policyOf(settings.current, model),
+      judgesCalls: rulesOf(workspace, options).length > 0,
+      canAsk,
+    }),
+    systemPrompt: (active, sections) =>
+      buildSystemPrompt({ cwd, resources: workspace.resources, tools: active, sections }),
+    selectTools: (known, added) =>
+      selectTools({
+        ...{ tools, excludeTools, noTools, noBuiltinTools, known, added },
+        defaults: DEFAULT_TOOLS,
+        settings: settings.current.defaultTools,
+        moreMayCome: workspace.resources.extensionPaths.length > 0 || options.plugins !== undefined,
+      }),
+    expand: (text) => expandInput(text, workspace.resources),
+    judge: async (tool, args) => {
+      const { judgeCall } = await import("../../../tools/permissions/judge.ts");
+      return judgeCall({ tool, args, cwd, rules: rulesOf(workspace, options), askBeforeChanges });
+    },
+    allowAlways: (rules) =>
+      settings.edit("user", ({ permissions }) =>
+        rules
+          .filter((rule) => !permissions?.allow?.includes(rule))
+          .map((value) => ({ path: ["permissions", "allow", -1], value })),
+      ),
+    shell: () => shellOf(workspace, options),
+    resizesImages: () => settings.current.images?.autoResize ?? true,
+  });
+}

@@ -1,0 +1,46 @@
+// `Agent` and `Session`, the only door to a live session, and what their plug-ins need of the rooms behind it.
+export {
+  eachInTurn,
+  FileJournal,
+  type HookSet,
+  type Hooks,
+  LONGEST_TIMER_MS,
+  lockLog,
+  PRIVATE_FILE,
+  PRIVATE_FOLDER,
+  readLog,
+  realDisk,
+} from "../kernel/index.ts";
+export {
+  addResources,
+  bodyOf,
+  buildSystemPrompt,
+  type ConfigEdit,
+  type ContextFile,
+  editConfig,
+  loadResources,
+  projectDirOf,
+  protectedPaths,
+  RESOURCE_KINDS,
+  type ResourceOptions,
+  Settings,
+  SettingsStore,
+  type Skill,
+  type SourceInfo,
+  type ToolChoice,
+  type TrustAnswer,
+  TrustFile,
+} from "../workspace/index.ts";
+export { Agent, type Switched } from "./agent/agent.ts";
+export { nameOf, registryFor, usualModel } from "./agent/choose-model.ts";
+export { exportSession } from "./agent/export.ts";
+export type { AgentOptions, SessionChoice } from "./agent/options.ts";
+export type { BuiltinPlugin, Departure, Plugin, Succession } from "./agent/plugins.ts";
+export { loadWorkspace, shellOf, type Workspace } from "./agent/workspace.ts";
+export { describeDifference } from "./rerun/compare.ts";
+export { type RerunOptions, rerun } from "./rerun/rerun.ts";
+export type { Input, InputHandler, PromptCommand } from "./session/inputs.ts";
+export { type Moved, type MoveOptions, targetAt } from "./session/moves.ts";
+export { type PromptOptions, type RunResult, Session } from "./session/session.ts";
+export { Toolbox, type ToolStanding } from "./session/toolbox.ts";
+export type { DialogOptions, UserInterface } from "./ui.ts";

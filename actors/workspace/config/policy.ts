@@ -1,0 +1,44 @@
+import { DEFAULT_POLICY } from "../../../events/default-policy.ts";
+import type { ModelSpec } from "../../../events/model.ts";
+import type { Policy } from "../../../events/policy.ts";
+import type { Settings } from "./settings-schema.ts";
+
+/** The settings that the charts read, with every default filled in. */
+export function policyOf(settings: Settings, model: Pick<ModelSpec, "provider" | "id"> | undefined): Policy {
+  const { retry, compaction, httpIdleTimeoutMs, thinkingBudgets } = settings;
+  const forModel = model && compaction?.modelOverrides?.[`${model.provider}/${model.id}`];
+  const usual = DEFAULT_POLICY;
+  return {
+    ...usual,
+    retry: {
+      enabled: retry?.enabled ?? usual.retry.enabled,
+      maxRetries: retry?.maxRetries ?? usual.retry.maxRetries,
+      baseDelayMs: retry?.baseDelayMs ?? usual.retry.baseDelayMs,
+      maxDelayMs: retry?.maxAgentDelayMs ?? usual.retry.maxDelayMs,
+      maxRetryAfterMs: retry?.provider?.maxRetryDelayMs ?? usual.retry.maxRetryAfterMs,
+    },
+    compaction: {
+      enabled: compaction?.enabled ?? usual.compaction.enabled,
+      reserveTokens: forModel?.reserveTokens ?? compaction?.reserveTokens ?? usual.compaction.reserveTokens,
+      keepRecentTokens: forModel?.keepRecentTokens ?? compaction?.keepRecentTokens ?? usual.compaction.keepRecentTokens,
+    },
+    steeringMode: settings.steeringMode ?? usual.steeringMode,
+    followUpMode: settings.followUpMode ?? usual.followUpMode,
+    toolExecution: settings.toolExecution ?? usual.toolExecution,
+    deadlines: {
+      ...usual.deadlines,
+      modelIdleMs: httpIdleTimeoutMs === "disabled" ? 0 : (httpIdleTimeoutMs ?? usual.deadlines.modelIdleMs),
+      hookMs: settings.hookTimeoutMs ?? usual.deadlines.hookMs,
+    },
+    limits: {
+      maxTurns: settings.maxTurns ?? usual.limits.maxTurns,
+      maxCost: settings.maxCost ?? usual.limits.maxCost,
+      maxTimeMs: settings.maxTime === undefined ? usual.limits.maxTimeMs : Math.ceil(settings.maxTime * 1000),
+    },
+    fallbackModels: settings.fallbackModels ?? usual.fallbackModels,
+    cacheRetention:
+      settings.cacheRetention ?? (process.env.PI_CACHE_RETENTION === "long" ? "long" : usual.cacheRetention),
+    ...(thinkingBudgets && { thinkingBudgets }),
+    blockImages: settings.images?.blockImages ?? usual.blockImages,
+  };
+}
