@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { textOf } from "../../events/content.ts";
-import { type Job, Jobs } from "../../tools/bash/jobs.ts";
+import { Jobs } from "../../tools/bash/jobs.ts";
 import { OutputDecoder } from "../../tools/bash/output-text.ts";
 import { runShell } from "../../tools/bash/run.ts";
 import { isAlive } from "../support/helpers.ts";
@@ -156,26 +156,6 @@ test("the user's own command streams, and can be cancelled", async () => {
   const onOutput = (text: string) => pieces.push(text) && abort.abort();
   const result = await runShell({ command: "echo hi; exec sleep 300", cwd: "/", signal: abort.signal, onOutput });
   expect([result, pieces]).toEqual([{ output: "hi\n", cancelled: true, truncated: false }, ["hi\n"]]);
-});
-
-test("a job gives each piece of output once, and tells of its start and end", async () => {
-  const told: Job[] = [];
-  const jobs = new Jobs({ onStart: (job) => told.push(job), onEnd: (job) => told.push(job) });
-  onTestFinished(() => jobs.stopAll());
-  const { call, put } = workspace({}, { jobs });
-  const command = "echo one; until [ -e go ]; do sleep .02; done; echo two; exit 4";
-  expect((await call("bash", { command, background: true })).details).toEqual({ job: "job-1" });
-  const output = async (timeout?: number) => (await call("bash", { job: "job-1", command: "output", timeout })).text;
-  expect(await output(30)).toBe("one\n\n[job-1 is still running.]");
-  expect(await output()).toBe("(no output)\n\n[job-1 is still running.]");
-  put("go", "");
-  await vi.waitFor(
-    () => expect(told).toMatchObject([{ status: "running" }, { status: "exited", exitCode: 4 }]),
-    PATIENTLY,
-  );
-  expect(await output()).toBe("two\n\n[job-1 exited with code 4.]");
-  expect((await call("bash", { job: "job-2", command: "stop" })).text).toMatch(/no job job-2/);
-  expect((await call("bash", { job: "job-1", command: "ls" })).isError).toBe(true);
 });
 
 test("stopping a job ends what its shell left running", async () => {

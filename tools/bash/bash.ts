@@ -4,8 +4,10 @@ import type { ToolResult } from "../../events/messages.ts";
 import type { ToolContext } from "../tool.ts";
 import { formatSize, withNotes } from "../truncate.ts";
 import { Capture, type Captured } from "./capture.ts";
+import { type JobNews, startJob, tendJob } from "./job-calls.ts";
 import type { Jobs } from "./jobs.ts";
-import { type Ending, execute, type ShellCommand } from "./run.ts";
+import { runMovable } from "./movable.ts";
+import type { Ending, ShellCommand } from "./run.ts";
 import type { BashInput, BashToolDetails, BashToolOptions } from "./tool.ts";
 
 const PROGRESS_MS = 100;
@@ -33,7 +35,7 @@ function statusOf({ exitCode, stoppedBy }: Ending, timeoutSeconds: number = 0): 
   return exitCode === 0 ? "" : `The command exited with code ${exitCode}.`;
 }
 
-async function runInForeground(command: ShellCommand, context: ToolContext): Promise<ToolResult> {
+async function runInForeground(command: ShellCommand, context: ToolContext, jobs?: Jobs): Promise<ToolResult> {
   const started = performance.now();
   const capture = new Capture();
   let timer: NodeJS.Timeout | undefined;
@@ -44,8 +46,15 @@ async function runInForeground(command: ShellCommand, context: ToolContext): Pro
       context.progress(textResult(capture.peek()));
     }, PROGRESS_MS);
   };
-  const ending = await execute({ ...command, signal: context.signal }, { onData }).finally(() => clearTimeout(timer));
+  const call = { signal: context.signal, onData, printed: (): Buffer => Buffer.from(capture.peek()) };
+  const ending = await runMovable(jobs, command, call).finally(() => clearTimeout(timer));
   const captured = capture.finish();
+  if (ending.job)
+    return resultOf(
+      captured,
+      `The user moved it to the background as ${ending.job}. You will be told when it ends.`,
+      ending.job,
+    );
   const result = resultOf(captured, statusOf(ending, command.timeoutSeconds));
   if (ending.exitCode !== 0) result.isError = true;
   if (ending.exitCode !== undefined)
@@ -60,13 +69,8 @@ async function runInForeground(command: ShellCommand, context: ToolContext): Pro
   return result;
 }
 
-async function tendJob(jobs: Jobs, id: string, args: BashInput, signal: AbortSignal): Promise<ToolResult> {
-  if (args.command === "stop") await jobs.stop(id);
-  else if (args.command !== "output")
-    throw new Error('With job, command must be "output" or "stop". Leave job out to run a command.');
-  const { job, output } = await jobs.read(id, (args.timeout ?? 0) * 1000, signal);
-  const states = { running: "is still running", stopped: "was stopped", exited: `exited with code ${job.exitCode}` };
-  return resultOf(output, `${id} ${states[job.status]}.`, id);
+function jobResult({ id, output, status, waits }: JobNews): ToolResult {
+  return { ...resultOf(output, status, id), ...(waits && { waits }) };
 }
 
 export async function bash(
@@ -76,12 +80,9 @@ export async function bash(
   { jobs, timeoutSeconds, ...shell }: BashToolOptions,
 ): Promise<ToolResult> {
   const command = { ...shell, command: args.command, cwd };
-  if (!args.job && !args.background)
-    return runInForeground({ ...command, timeoutSeconds: args.timeout ?? timeoutSeconds }, context);
+  if (!(args.job || args.background || args.terminal || args.until || args.input))
+    return runInForeground({ ...command, timeoutSeconds: args.timeout ?? timeoutSeconds }, context, jobs);
   if (!jobs) throw new Error("Background jobs are not available here. Leave out background and job.");
-  if (args.job) return tendJob(jobs, args.job, args, context.signal);
-  context.signal.throwIfAborted();
-  const { id } = await jobs.start({ ...command, timeoutSeconds: args.timeout });
-  const advice = `Call bash with job "${id}" and the command "output" or "stop". You will be told when it ends.`;
-  return textResult(`Started ${id}. ${advice}`, { job: id });
+  if (args.job) return jobResult(await tendJob(jobs.get(args.job), args, context.signal));
+  return jobResult(await startJob(jobs, { ...command, timeoutSeconds: args.timeout }, args, context.signal));
 }

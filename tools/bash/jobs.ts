@@ -1,6 +1,4 @@
-import { messageOf } from "../../events/common/errors.ts";
-import type { Capture, Captured } from "./capture.ts";
-import type { ShellCommand } from "./run.ts";
+import type { JobProcess } from "./job-process.ts";
 
 export interface Job {
   id: string;
@@ -13,23 +11,16 @@ export interface Job {
 
 export interface JobListeners {
   onStart?(job: Job): void;
-  onEnd?(job: Job): void;
-}
-
-interface Running {
-  job: Job;
-  stop: AbortController;
-  ended: Promise<void>;
-  /** What has been printed since the last read. */
-  unread: Capture;
-  newCapture(): Capture;
-  waiters: Set<() => void>;
+  /** `report` is for the model. There is none if a call is telling it of the end, or if the job was told to stop. */
+  onEnd?(job: Job, report?: string): void;
 }
 
 /** The commands that run in the background of one agent. None outlives the process. */
 export class Jobs {
   readonly #listeners: JobListeners;
-  readonly #all = new Map<string, Running>();
+  readonly #all = new Map<string, JobProcess>();
+  /** For each command in the foreground, the way to make a job of it. */
+  readonly #movable = new Set<() => Job>();
 
   constructor(listeners: JobListeners = {}) {
     this.#listeners = listeners;
@@ -40,82 +31,54 @@ export class Jobs {
     return [...this.#all.values()].map(({ job }) => job);
   }
 
-  async start(command: Omit<ShellCommand, "signal">): Promise<Job> {
-    const [{ execute }, { Capture }] = await Promise.all([import("./run.ts"), import("./capture.ts")]);
-    const job: Job = {
-      id: `job-${this.#all.size + 1}`,
-      command: command.command,
-      startedAt: Date.now(),
-      status: "running",
-    };
-    const stop = new AbortController();
-    const wake = (): void => {
-      for (const waiter of running.waiters) waiter();
-    };
-    const onData = (data: Buffer): void => {
-      running.unread.push(data);
-      wake();
-    };
-    const run = async (): Promise<void> => {
-      const { exitCode } = await execute({ ...command, signal: stop.signal }, { onData, waitForChildren: true }).catch(
-        (error) => {
-          onData(Buffer.from(messageOf(error)));
-          return { exitCode: 127 };
-        },
-      );
-      running.job = exitCode === undefined ? { ...job, status: "stopped" } : { ...job, status: "exited", exitCode };
-      wake();
-      this.#listeners.onEnd?.(running.job);
-    };
-    const newCapture = (): Capture => new Capture();
-    const ended = Promise.resolve().then(run);
-    const running: Running = { job, stop, ended, unread: newCapture(), newCapture, waiters: new Set() };
-    this.#all.set(job.id, running);
-    this.#listeners.onStart?.(job);
-    return job;
+  /** Gives the next id to a process. */
+  add(create: (id: string, onEnd: JobListeners["onEnd"]) => JobProcess): JobProcess {
+    const added = create(`job-${this.#all.size + 1}`, this.#listeners.onEnd);
+    this.#all.set(added.job.id, added);
+    this.#listeners.onStart?.(added.job);
+    return added;
   }
 
-  /** Takes what a job has printed since the last read. If there is nothing yet, it waits for up to `waitMs`. */
-  async read(id: string, waitMs: number = 0, signal?: AbortSignal): Promise<{ job: Job; output: Captured }> {
-    const running = this.#get(id);
-    if (waitMs > 0 && running.unread.isEmpty && running.job.status === "running" && !signal?.aborted)
-      await new Promise<void>((resolve) => {
-        const done = (): void => {
-          clearTimeout(timer);
-          running.waiters.delete(done);
-          signal?.removeEventListener("abort", done);
-          resolve();
-        };
-        const timer = setTimeout(done, waitMs);
-        running.waiters.add(done);
-        signal?.addEventListener("abort", done);
-      });
-    const output = running.unread.finish();
-    running.unread = running.newCapture();
-    return { job: running.job, output };
+  get(id: string): JobProcess {
+    const found = this.#all.get(id);
+    if (found) return found;
+    const known = [...this.#all.keys()].join(", ") || "none";
+    throw new Error(`There is no job ${id} (known: ${known}). Jobs do not outlive the reprise that started them.`);
   }
 
-  /** The end of what a job has printed since the last read, for a person to look at. It takes nothing. */
+  /** Lets `moveToBackground` take a command, until the returned function is called. */
+  offer(move: () => Job): () => void {
+    this.#movable.add(move);
+    return (): void => void this.#movable.delete(move);
+  }
+
+  get canMoveToBackground(): boolean {
+    return this.#movable.size > 0;
+  }
+
+  /** Makes a job of each command that the model is waiting for. Its call returns at once. */
+  moveToBackground(): Job[] {
+    const moves = [...this.#movable];
+    this.#movable.clear();
+    return moves.map((move) => move());
+  }
+
+  /** The end of what a job has printed since the model last read it. It takes nothing. */
   peek(id: string): string {
-    return this.#get(id).unread.peek();
+    return this.get(id).peek();
+  }
+
+  /** Gives a listener all that a job has printed, as text, and then each new piece. Returns the way to stop. */
+  follow(id: string, listener: (text: string) => void): () => void {
+    return this.get(id).log.follow(listener);
   }
 
   /** Ends a job and all that it started. */
   async stop(id: string): Promise<Job> {
-    const running = this.#get(id);
-    running.stop.abort();
-    await running.ended;
-    return running.job;
+    return this.get(id).stop();
   }
 
   async stopAll(): Promise<void> {
-    await Promise.all([...this.#all.keys()].map((id) => this.stop(id)));
-  }
-
-  #get(id: string): Running {
-    const running = this.#all.get(id);
-    if (running) return running;
-    const known = [...this.#all.keys()].join(", ") || "none";
-    throw new Error(`There is no job ${id} (known: ${known}). Jobs do not outlive the reprise that started them.`);
+    await Promise.all([...this.#all.values()].map((one) => one.stop()));
   }
 }

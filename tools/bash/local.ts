@@ -4,6 +4,7 @@ import { closeSync, existsSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { constants } from "node:os";
 import { delimiter, join } from "node:path";
+import type { Writable } from "node:stream";
 import { codeOf } from "../../events/common/errors.ts";
 import { absolutePath } from "../files/paths.ts";
 import { takePipe } from "./pipes.ts";
@@ -38,9 +39,12 @@ function startShell(
   cwd: string,
   env: NodeJS.ProcessEnv,
   onData: ExecOptions["onData"],
-): { child: ChildProcess; output: Socket } {
+  wantsInput: boolean,
+): { child: ChildProcess; output: Socket; input?: Writable } {
   const pipe = takePipe();
   const isLong = Buffer.byteLength(command) > MAX_ARGUMENT_BYTES;
+  const inputPipe = wantsInput && !isLong ? takePipe() : undefined;
+  const stdin = inputPipe?.readFd ?? (isLong || wantsInput ? "pipe" : "ignore");
   const script = (pipe ? "" : "exec 2>&1; ") + (isLong ? 'eval "$(cat)" </dev/null' : command);
   let child: ChildProcess;
   try {
@@ -49,20 +53,24 @@ function startShell(
       env,
       detached: process.platform !== "win32",
       windowsHide: true,
-      stdio: [isLong ? "pipe" : "ignore", pipe?.writeFd ?? "pipe", pipe?.writeFd ?? "pipe"],
+      stdio: [stdin, pipe?.writeFd ?? "pipe", pipe?.writeFd ?? "pipe"],
     });
   } catch (error) {
     if (pipe) closeSync(pipe.readFd);
+    if (inputPipe) closeSync(inputPipe.writeFd);
     throw error;
   } finally {
     if (pipe) closeSync(pipe.writeFd);
+    if (inputPipe) closeSync(inputPipe.readFd);
   }
-  child.stdin?.on("error", () => {}).end(command);
+  const input = inputPipe ? new Socket({ fd: inputPipe.writeFd, readable: false }) : (child.stdin ?? undefined);
+  input?.on("error", () => {});
+  if (isLong) input?.end(command);
   child.stderr?.on("data", onData);
-  if (!pipe) return { child, output: (child.stdout as Socket).on("data", onData) };
+  if (!pipe) return { child, input, output: (child.stdout as Socket).on("data", onData) };
   const onread = { buffer: readBuffer, callback: (length: number): void => onData(readBuffer.subarray(0, length)) };
   const output = new Socket({ fd: pipe.readFd, readable: true, writable: false, onread } as SocketConstructorOpts);
-  return { child, output: output.resume() };
+  return { child, input, output: output.resume() };
 }
 
 function startFailure(error: unknown, shell: string, cwd: string): Error {
@@ -74,7 +82,7 @@ async function exec(
   shell: string,
   command: string,
   cwd: string,
-  { onData, signal, env = process.env, waitForChildren }: ExecOptions,
+  { onData, onInput, signal, env = process.env, waitForChildren }: ExecOptions,
 ): Promise<{ exitCode: number | null }> {
   signal?.throwIfAborted();
   if (command.includes("\0")) throw new Error("A command cannot contain a NUL character.");
@@ -82,9 +90,10 @@ async function exec(
   let isOver = false;
   // Whatever is left running may print on. It is read and dropped, so that it neither blocks nor dies.
   const forward = (data: Buffer): void => (isOver ? undefined : onData(data));
-  const { child, output, unwatch } = watched(marker, () =>
-    startShell(shell, command, cwd, { ...env, [marker]: "1" }, forward),
+  const { child, input, output, unwatch } = watched(marker, () =>
+    startShell(shell, command, cwd, { ...env, [marker]: "1" }, forward, onInput !== undefined),
   );
+  if (input) onInput?.(input);
   const closed = new Promise((resolve) => output.on("error", resolve).on("end", resolve));
   if (child.pid === undefined) throw startFailure((await once(child, "error"))[0], shell, cwd);
 
@@ -111,6 +120,7 @@ async function exec(
   await ending;
   clearTimeout(timer);
   isOver = true;
+  if (onInput) input?.destroy();
   output.unref();
   (child.stderr as Socket | null)?.unref();
   unwatch();

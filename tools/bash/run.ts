@@ -9,6 +9,8 @@ export interface ShellCommand extends ShellOptions {
   signal?: AbortSignal;
   /** None unless given. */
   timeoutSeconds?: number;
+  /** Once this fires, the timeout no longer holds. */
+  liftTimeout?: AbortSignal;
 }
 
 export interface Ending {
@@ -28,8 +30,8 @@ export interface ShellResult {
 
 /** Runs a command to its end, its abort or its timeout. It rejects only if the command cannot be run. */
 export async function execute(
-  { command, cwd, signal, timeoutSeconds, commandPrefix, shellPath, env, operations }: ShellCommand,
-  options: Pick<ExecOptions, "onData" | "waitForChildren">,
+  { command, cwd, signal, timeoutSeconds, liftTimeout, commandPrefix, shellPath, env, operations }: ShellCommand,
+  options: Pick<ExecOptions, "onData" | "onInput" | "waitForChildren">,
 ): Promise<Ending> {
   if (signal?.aborted) return { stoppedBy: "abort" };
   const stop = new AbortController();
@@ -41,6 +43,7 @@ export async function execute(
   const onAbort = stopper("abort");
   signal?.addEventListener("abort", onAbort);
   const timer = timeoutSeconds ? setTimeout(stopper("timeout"), timeoutSeconds * 1000) : undefined;
+  liftTimeout?.addEventListener("abort", () => clearTimeout(timer));
   try {
     const { exitCode } = await (operations ?? createLocalBashOperations({ shellPath })).exec(
       commandPrefix ? `${commandPrefix}\n${command}` : command,

@@ -1,3 +1,4 @@
+import type { Writable } from "node:stream";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Tool } from "../tool.ts";
 import type { Truncation } from "../truncate.ts";
@@ -6,6 +7,8 @@ import type { Jobs } from "./jobs.ts";
 export interface ExecOptions {
   /** Gets stdout and stderr together. The bytes are good only until it returns. */
   onData(data: Buffer): void;
+  /** Asks for a stdin that stays open, and gets the way to write to it. */
+  onInput?(input: Writable): void;
   /** Ends the command and all that it started. It also fires when the time is up. */
   signal?: AbortSignal;
   /** In seconds. */
@@ -56,13 +59,13 @@ const foreground = {
 };
 const withJobs = Type.Object({
   ...foreground,
-  background: Type.Optional(Type.Boolean({ description: "Start a server or watcher as a job, and return at once" })),
+  background: Type.Optional(Type.Boolean({ description: "Start a server or watcher as a job" })),
+  terminal: Type.Optional(Type.Boolean({ description: "Start a job with a TTY" })),
   job: Type.Optional(
-    Type.String({
-      description:
-        'The id of a job. command is then "output", for what it has newly printed (waiting up to timeout for some), or "stop"',
-    }),
+    Type.String({ description: 'A job id. command is then "output" (waits up to timeout), "input" or "stop"' }),
   ),
+  until: Type.Optional(Type.String({ description: "Regex to wait for in a job's output" })),
+  input: Type.Optional(Type.String({ description: "Line to type into a job" })),
 });
 export type BashInput = Static<typeof withJobs>;
 
