@@ -9,7 +9,7 @@ test("the checklist filters, saves in the scope that is shown, and gives the ter
   const terminal = new Terminal([...REPRISE, "config"], { cwd: home.cwd, env });
   await terminal.shows("[x] prompts/fix");
   terminal.type("bre ");
-  expect(await terminal.shows("> [ ] skills/brew")).not.toContain("prompts/fix");
+  await terminal.shows("> [ ] skills/brew", { not: "prompts/fix" });
   terminal.press("Tab", "Space");
   await terminal.shows(/in this project.*> \[x\] skills\/brew/s);
   terminal.type("\x1b");

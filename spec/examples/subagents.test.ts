@@ -82,7 +82,7 @@ test("in the terminal, a child's call is asked about once, and /undo takes its c
   terminal.submit("go");
   await terminal.shows("Allow write made.txt?");
   terminal.press("Enter");
-  expect(await terminal.shows("Parent done")).toMatch(/subagent Helper.*write made.txt.*Made it/s);
+  await terminal.shows("Parent done", /subagent Helper.*write made.txt.*Made it/s);
   expect(read("made.txt")).toBe("hi");
   await terminal.hides("Working");
   terminal.submit("/undo");

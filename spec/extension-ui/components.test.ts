@@ -18,14 +18,14 @@ test("widgets, header, footer, status and title are drawn safely, and a reload t
     });`,
     { files: { ".git/HEAD": "ref: refs/heads/trunk\n" } },
   );
-  expect(terminal.screen()).toMatch(/my header.*\n one\ntwo x{75}…\n─+\n\n─+\n under\ntrunk\|my status\|80/s);
-  expect(terminal.output()).not.toContain("]52;");
-  expect(terminal.fact("pane_title")).toBe("my title");
+  await terminal.shows(/my header.*\n one\ntwo x{75}…\n─+\n\n─+\n under\ntrunk\|my status\|80/s);
+  expect(await terminal.written()).not.toContain("]52;");
+  await terminal.has("pane_title", "my title");
 
   write("extension.ts", "export default () => {}");
   terminal.submit("/reload");
-  expect(await terminal.shows(/Reloaded.*mock-1/s)).not.toMatch(/my header|my status|two x|under/);
-  expect(terminal.fact("pane_title")).toBe("reprise - work");
+  await terminal.shows(/Reloaded.*mock-1/s, { not: /my header|my status|two x|under/ });
+  await terminal.has("pane_title", "reprise - work");
 });
 
 test("what throws is named and removed, and the UI goes on", async () => {
@@ -47,9 +47,12 @@ test("what throws is named and removed, and the UI goes on", async () => {
   terminal.press("x");
   await terminal.shows("gave undefined");
   terminal.submit("hi");
-  const screen = await terminal.shows("Still here");
+  const screen = await terminal.shows(
+    "Still here",
+    /footer\s+broke.*listener\s+broke.*panel\s+broke/s,
+    /extension\.ts.*disposed.*mock-1/s,
+  );
   expect(screen.match(/\w+(?=\s+broke)/g)).toEqual(["footer", "listener", "panel"]);
-  expect(screen).toMatch(/extension\.ts.*disposed.*mock-1/s);
 });
 
 test("pi-tui's components follow the user's keys and the mouse, and show the real cursor", async () => {
@@ -76,7 +79,7 @@ test("pi-tui's components follow the user's keys and the mouse, and show the rea
   await terminal.shows(/^>$/m);
   terminal.type("ab\x1b[Dx");
   await terminal.shows("> axb");
-  await terminal.until("the cursor", () => terminal.fact("cursor_x") === "4");
+  await terminal.has("cursor_x", "4");
   // This one has no way out of its own.
   terminal.press("C-c", "C-c", "C-c");
   await terminal.hides("> axb");
@@ -118,5 +121,5 @@ test("an extension can switch the theme, and the one that it holds follows", asy
       ui.notify([theme.name, good.success, bad.success, ui.getTheme("dark").appearance, theme.colors.accent.kind, JSON.stringify(styled)].join(" "));
     });`,
   );
-  expect(terminal.screen()).toContain(String.raw`light true false dark rgb "\u001b[38;5;196m\u001b[1mx`);
+  await terminal.shows(String.raw`light true false dark rgb "\u001b[38;5;196m\u001b[1mx`);
 });

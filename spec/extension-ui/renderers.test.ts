@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { call, withExtension } from "./project.ts";
 
 test("tools, messages, entries and Markdown are drawn by their extension, or as usual where it throws", async () => {
@@ -20,9 +20,11 @@ test("tools, messages, entries and Markdown are drawn by their extension, or as 
   );
   terminal.resize(80, 50);
   terminal.submit("go");
-  const screen = await terminal.shows("A fine hue");
-  expect(screen).toMatch(/message one.*entry two.*call 3.*press ctrl\+o.*plain result.*shell work/s);
-  expect(screen).toMatch(/extension\.ts.*renderer\s+broke/s);
+  await terminal.shows(
+    "A fine hue",
+    /message one.*entry two.*call 3.*press ctrl\+o.*plain result.*shell work/s,
+    /extension\.ts.*renderer\s+broke/s,
+  );
   terminal.press("C-o");
   await terminal.shows("all of it");
 });
@@ -46,7 +48,7 @@ test("the widget classes draw, and a dialog among them answers", async () => {
   terminal.resize(80, 50);
   terminal.submit("/gallery");
   await terminal.shows(/asked.*answered.*make.*built.*Loading.*\+1 a b d.*python 1 let a.*Which/s);
-  expect(terminal.screen({ colours: true })).toContain("\x1b[7md");
+  await terminal.showsInColour("\x1b[7md");
   terminal.press("Down", "Enter");
   await terminal.shows("chose right");
 });

@@ -20,7 +20,7 @@ test("a provider and a method are chosen by number, and the key is never shown",
   terminal.type("sk-typed\r");
   expect(await terminal.exited()).toBe(0);
   expect(box.auth().openai.key).toBe("sk-typed");
-  expect(terminal.output()).not.toContain("sk-typed");
+  expect(await terminal.written()).not.toContain("sk-typed");
 });
 
 test.each([

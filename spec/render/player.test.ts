@@ -32,24 +32,22 @@ test("a log plays to its end, goes to a turn, steps either way, and runs nothing
   const shop = await recorded();
   const before = readFileSync(shop.log());
   const terminal = shop.open(["replay", shop.log(), "--play"], { rows: 30 });
-  expect(await terminal.shows("■ End")).toMatch(/❯ say things[\s\S]*✓ \$ echo beta[\s\S]*turn 3\/3[\s\S]*mock-1/);
+  await terminal.shows("■ End", /❯ say things[\s\S]*✓ \$ echo beta[\s\S]*turn 3\/3[\s\S]*mock-1/);
 
   terminal.type("2");
   await terminal.shows("Go to turn 2");
   terminal.press("Enter");
-  const second = await terminal.shows(/Paused 1× · turn 2\/3/);
-  expect(second).toMatch(/│ alpha[\s\S]*turn 2 › /);
-  expect(second).not.toContain("beta");
+  const second = await terminal.shows(/Paused 1× · turn 2\/3/, /│ alpha[\s\S]*turn 2 › /, { not: "beta" });
 
   const record = Number(/record (\d+)/.exec(second)![1]);
   terminal.press("Left");
-  expect(await terminal.shows(`record ${record - 1}/`)).toContain("turn 1/3");
+  await terminal.shows(`record ${record - 1}/`, "turn 1/3");
   terminal.press("Right");
-  expect(await terminal.shows(`record ${record}/`)).toBe(second);
+  await terminal.shows(`record ${record}/`, second);
   terminal.press("]");
-  expect(await terminal.shows("turn 3/3")).toContain("│ beta");
+  await terminal.shows("turn 3/3", "│ beta");
   terminal.press("Home", "+", "+");
-  expect(await terminal.shows("4× · turn 0/3")).not.toContain("say things");
+  await terminal.shows("4× · turn 0/3", { not: "say things" });
   terminal.press("Space");
   await terminal.shows(/All said\.[\s\S]*■ End/);
 

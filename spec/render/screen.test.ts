@@ -19,9 +19,9 @@ test("a reply is drawn as Markdown under thinking that folds, at any width", asy
   const shop = await project([{ thinking: "Let me see", text, chunk: 5 }], { theme: "dark" });
   const terminal = await prompted(shop.open([], { rows: 30, env: { COLORTERM: "truecolor" } }));
   await terminal.shows(/Let me see\s+Plan\s+╭─ js\n │ const a = 1[\s\S]*│ 日本語 │ 7 │/);
-  await terminal.until("highlighting", () => terminal.screen({ colours: true }).includes("38;2;187;157;242mconst"));
+  await terminal.showsInColour("38;2;187;157;242mconst");
   terminal.press("C-t");
-  expect(await terminal.shows("▸ Thinking")).not.toContain("Let me see");
+  await terminal.shows("▸ Thinking", { not: "Let me see" });
   terminal.resize(20, 30);
   await terminal.shows(/│ 日本語 │ 7 │[\s\S]*\n─{20}\n[\s\S]*mock-1/);
 });
@@ -36,8 +36,10 @@ test("calls show live output, a fold and diffs, while the footer follows the cha
   ]);
   shop.write("a.txt", "the old word\n");
   const terminal = await prompted(shop.open([], { rows: 40, columns: 100 }));
-  const running = await terminal.shows(/4 earlier lines[\s\S]*row 9 *\n[\s\S]*turn 1 › 2 tools running/);
-  expect(running).toMatch(/~\/shop \(main\).*\n ↑10k ↓500 {2}cache 90% {2}\$0\.013 {2}5\.\d%\/200k +mock-1 · medium/);
+  await terminal.shows(
+    /4 earlier lines[\s\S]*row 9 *\n[\s\S]*turn 1 › 2 tools running/,
+    /~\/shop \(main\).*\n ↑10k ↓500 {2}cache 90% {2}\$0\.013 {2}5\.\d%\/200k +mock-1 · medium/,
+  );
   await terminal.shows(/done +[1-9]\d*s\n/);
 
   shop.write("go", "");
@@ -54,7 +56,7 @@ test("a retry counts down", async () => {
   const [, seconds] = /in (\d+)s/.exec(await terminal.shows(/Retry 1 of \d+ in \d+s\n.*Overloaded/))!;
   await terminal.until("the count to fall", (screen) => Number(/in (\d+)s/.exec(screen)?.[1]) < Number(seconds));
   terminal.press("Escape");
-  expect(await terminal.shows("Aborted.")).not.toMatch(/ in \d+s/);
+  await terminal.shows("Aborted.", { not: / in \d+s/ });
 });
 
 test("scrolled by key or wheel, the view stays put while the reply streams on", async () => {
@@ -76,7 +78,7 @@ test("scrolled by key or wheel, the view stays put while the reply streams on", 
 
   goOn();
   expect(top(await terminal.shows("idle"))).toBe(wheeled);
-  expect(terminal.output()).not.toContain("\x1b[3J");
+  expect(await terminal.written()).not.toContain("\x1b[3J");
   terminal.press("C-End");
   await terminal.shows("line 200");
 });
@@ -91,5 +93,5 @@ test("with NO_COLOR there is no colour, and nothing that a model or a file says 
   shop.write("a.txt", `context${trick}\nold\n`);
   const terminal = await prompted(shop.open([], { rows: 40, env: { NO_COLOR: "1" } }));
   await terminal.shows(/Look\{red-fg\}[\s\S]*context\{red-fg\}[\s\S]*Finished/);
-  expect(terminal.output()).not.toMatch(/\x1b\](2;owned|52;)|\x1b\[[\d;]*\b[349][0-8](;[\d;]*)?m/);
+  expect(await terminal.written()).not.toMatch(/\x1b\](2;owned|52;)|\x1b\[[\d;]*\b[349][0-8](;[\d;]*)?m/);
 });

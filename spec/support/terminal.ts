@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { constants, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,8 +15,16 @@ export interface TerminalOptions {
 
 const PATIENCE_MS = 30_000;
 const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
-const holds = (text: string, wanted: string | RegExp) =>
-  typeof wanted === "string" ? text.includes(wanted) : wanted.test(text);
+
+/** Something that a screen holds, or with `not`, lacks. */
+export type Sign = string | RegExp | { not: string | RegExp };
+
+function holds(text: string, sign: Sign): boolean {
+  if (typeof sign === "string") return text.includes(sign);
+  return "not" in sign ? !holds(text, sign.not) : sign.test(text);
+}
+
+const named = (sign: Sign) => (typeof sign === "object" && "not" in sign ? `no ${sign.not}` : `${sign}`);
 
 /**
  * A program in a real terminal: a tmux server of its own, which ends with the test. The program is the foreground
@@ -76,9 +84,18 @@ export class Terminal {
     return this.tmux("capture-pane", "-p", ...(colours ? ["-e", "-N"] : []));
   }
 
-  /** Every byte that the program has written. */
+  /** What tmux has copied so far of the program's bytes. To assert that something is not there, use `written`. */
   output(): string {
-    return this.#read("output");
+    return this.#read("output").replaceAll("\0", "");
+  }
+
+  /** Every byte that the program has written. A NUL is sent after them, and awaited. */
+  async written(): Promise<string> {
+    const marks = () => this.#read("output").split("\0").length;
+    const before = marks();
+    writeFileSync(this.fact("pane_tty"), "\0", { flag: constants.O_WRONLY | constants.O_NOCTTY });
+    await this.until("the output", () => marks() > before);
+    return this.output();
   }
 
   /** One of tmux's facts about the pane, such as `cursor_x`, `pane_title` or `alternate_on`. */
@@ -90,13 +107,26 @@ export class Terminal {
     return Number(this.#read("pid"));
   }
 
-  /** Waits until the screen holds the text, and resolves with that screen. */
-  shows(wanted: string | RegExp): Promise<string> {
-    return this.until(`${wanted} to show`, (screen) => holds(screen, wanted));
+  /**
+   * Waits until one screen has all the signs, and resolves with it. A frame may be half drawn, and more may follow it,
+   * so all that a test expects of a screen belongs in here, not in an `expect` afterwards.
+   */
+  shows(...signs: Sign[]): Promise<string> {
+    return this.until(signs.map(named).join(" and "), (screen) => signs.every((sign) => holds(screen, sign)));
   }
 
   hides(unwanted: string | RegExp): Promise<string> {
-    return this.until(`${unwanted} to go`, (screen) => !holds(screen, unwanted));
+    return this.shows({ not: unwanted });
+  }
+
+  /** The same as `shows`, for a screen with its escape sequences. */
+  showsInColour(sign: Sign): Promise<string> {
+    return this.until(named(sign), () => holds(this.screen({ colours: true }), sign));
+  }
+
+  /** Waits until one of tmux's facts has this value. */
+  has(name: string, value: string): Promise<string> {
+    return this.until(`${name} to be ${value}`, () => this.fact(name) === value);
   }
 
   async until(what: string, test: (screen: string) => boolean): Promise<string> {

@@ -38,14 +38,14 @@ test("/scoped-models and /settings save what is chosen, and a theme applies at o
   await terminal.shows("are saved");
   terminal.submit("/settings");
   await terminal.shows(/❯ Theme +system/);
-  const colourOfName = () => /([\d;]+)mreprise/.exec(terminal.screen({ colours: true }))![1];
+  const colourOfName = () => /([\d;]+)mreprise/.exec(terminal.screen({ colours: true }))?.[1];
   const colours = [colourOfName()];
   for (const name of ["dark", "light"]) {
     terminal.press("Enter");
     await terminal.shows(new RegExp(`❯ Theme +${name}`));
+    await terminal.until("new colours", () => !colours.includes(colourOfName()));
     colours.push(colourOfName());
   }
-  expect(new Set(colours).size).toBe(3);
   expect(JSON.parse(read("../.reprise/settings.json"))).toEqual({
     enabledModels: ["mock/thinker-2", "mock/mock-1"],
     theme: "light",
@@ -58,7 +58,7 @@ test("a project's own files load only once it is trusted, at the start or by /tr
   const terminal = launch();
   await terminal.shows(/Trust this project\?[\s\S]*\.reprise\/prompts/);
   terminal.press("Enter");
-  expect(await terminal.shows(/not trusted[\s\S]*mock-1/)).not.toContain("/ship");
+  await terminal.shows(/not trusted[\s\S]*mock-1/, { not: "/ship" });
   terminal.submit("/trust");
   await terminal.shows("Trust this project?");
   terminal.press("Down", "Enter");
@@ -87,7 +87,7 @@ test("with no credentials, the first run shows the demo and then leads to a work
   await terminal.shows("is set up");
   await converse(terminal, "hello", "Done.");
   expect(server.requests.at(-1)!.headers.authorization).toBe(`Bearer ${apiKey}`);
-  expect(terminal.output()).not.toContain(apiKey);
+  expect(await terminal.written()).not.toContain(apiKey);
   terminal.submit("/logout mock");
   await terminal.shows("are removed");
   expect(read("../.reprise/auth.json")).not.toContain(apiKey);

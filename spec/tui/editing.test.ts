@@ -15,7 +15,7 @@ test("a prompt of several lines is edited by word, sent whole, and comes back fr
   terminal.type("日本語 e\u0301 😀 oops");
   terminal.press("C-_");
   await editorHolds(terminal, "hello world\n日本語 e\u0301 😀");
-  expect(terminal.fact("cursor_x")).toBe("12");
+  await terminal.has("cursor_x", "12");
   await converse(terminal, "", "Done.");
   expect(await prompts(0)).toEqual(["hello world \n日本語 e\u0301 😀"]);
   terminal.press("Up");
@@ -40,7 +40,7 @@ test("@ finds a file by some of its letters, leaves ignored ones out, and Tab co
   write(".gitignore", "build/\n");
   const terminal = await open();
   terminal.type("see @prsr");
-  expect(await terminal.shows(/❯ parser.ts +src\/deep/)).not.toContain("build");
+  await terminal.shows(/❯ parser.ts +src\/deep/, { not: "build" });
   terminal.press("Enter");
   await editorHolds(terminal, "see src/deep/parser.ts");
   terminal.type("src/m\t");

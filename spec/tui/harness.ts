@@ -1,7 +1,7 @@
 import { homeWithModel } from "../support/home.ts";
 import type { Script } from "../support/model-server.ts";
 import { REPRISE } from "../support/program.ts";
-import { Terminal, type TerminalOptions } from "../support/terminal.ts";
+import { type Sign, Terminal, type TerminalOptions } from "../support/terminal.ts";
 
 /** A home with a project in it and two scripted models, and the way to open the built program there. */
 export async function desk(script: Script = () => ({ text: "Done." }), settings = {}) {
@@ -36,12 +36,9 @@ export async function desk(script: Script = () => ({ text: "Done." }), settings 
 }
 
 /** Submits a prompt, and waits until its reply shows and the run is over. */
-export async function converse(terminal: Terminal, prompt: string, reply: string) {
+export async function converse(terminal: Terminal, prompt: string, reply: string, ...signs: Sign[]) {
   terminal.submit(prompt);
-  return terminal.until(
-    `${reply} and the end of the run`,
-    (screen) => screen.includes(reply) && / idle\n/.test(screen),
-  );
+  return terminal.shows(reply, / idle\n/, ...signs);
 }
 
 /** The text between the editor's rules. */

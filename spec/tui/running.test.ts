@@ -19,7 +19,7 @@ test("Enter steers the next turn, Alt+Enter follows the run, and both show while
   terminal.submit("sooner");
   await terminal.shows(/Steering: sooner\n Follow-up: later\n/);
   write("go", "");
-  expect(await terminal.shows("Followed.")).not.toContain("Follow-up:");
+  await terminal.shows("Followed.", { not: "Follow-up:" });
   expect(await prompts(1)).toEqual(["start", "sooner"]);
   expect(await prompts(2)).toEqual(["start", "sooner", "later"]);
 });
@@ -41,7 +41,7 @@ test("Alt+Up takes the queue back with its pastes, and Esc aborts and does the s
   terminal.type("draft");
   terminal.tmux("send-keys", "Escape");
   await request.closed;
-  expect(await terminal.shows(/aborted[\s\S]*idle/i)).not.toContain("Steering");
+  await terminal.shows(/aborted[\s\S]*idle/i, { not: "Steering" });
   terminal.submit("");
   expect((await prompts(1)).at(-1)).toBe(`${second}\n\ndraft`);
 });
@@ -74,8 +74,7 @@ test("after a kill, the session shows what was cut short and goes on when asked"
   await first.exited();
 
   const second = await open(["-c"], { rows: 40 });
-  const screen = await second.shows("The last run was interrupted");
-  expect(screen).toMatch(/Working on it[\s\S]*sleep 100[\s\S]*Steering: and this/);
+  await second.shows("The last run was interrupted", /Working on it[\s\S]*sleep 100[\s\S]*Steering: and this/);
   expect(server.requests).toHaveLength(1);
   second.press("Enter");
   await second.shows("Done.");
@@ -119,7 +118,7 @@ test("/diff shows the changes, /undo takes files and prompt back, and /redo retu
   terminal.submit("/diff");
   await terminal.shows(/a.txt changed\n.*- ?old\n.*\+ ?new/);
   terminal.submit("/undo");
-  expect(await terminal.shows(/Restored:\s+a.txt[\s\S]*not taken back:\s+\$ true/)).not.toContain("Done.");
+  await terminal.shows(/Restored:\s+a.txt[\s\S]*not taken back:\s+\$ true/, { not: "Done." });
   await editorHolds(terminal, "change it");
   expect(read("a.txt")).toBe("old\n");
   terminal.press("C-u");

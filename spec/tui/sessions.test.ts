@@ -14,7 +14,7 @@ test("/name, /session, /export, /new and /resume, and the way back is printed on
   await converse(terminal, "quinces", "Re: quinces");
   terminal.submit("/name Fruit \x1b[200~{bold}\x1b]0;owned\x07\x1b[201~");
   await terminal.shows("· Fruit {bold}");
-  expect(terminal.fact("pane_title")).toBe("reprise - Fruit {bold} - project");
+  await terminal.has("pane_title", "reprise - Fruit {bold} - project");
   terminal.submit("/session");
   await terminal.shows(/Messages +2 prompts, 2 responses/);
   terminal.submit("/export out.md");
@@ -25,13 +25,13 @@ test("/name, /session, /export, /new and /resume, and the way back is printed on
   terminal.press("Escape");
 
   terminal.submit("/new");
-  expect(await converse(terminal, "pears", "Re: pears")).not.toContain("apples");
+  await converse(terminal, "pears", "Re: pears", { not: "apples" });
   terminal.submit("/resume");
   await terminal.shows(/❯ pears.*open.*\n +Fruit/);
   terminal.type("quinces");
   await terminal.shows(/❯ Fruit/);
   terminal.press("Enter");
-  expect(await terminal.shows("Re: apples")).not.toContain("pears");
+  await terminal.shows("Re: apples", { not: "pears" });
 
   terminal.submit("/quit");
   expect(await terminal.exited()).toBe(0);
@@ -109,7 +109,7 @@ test("/fork and /clone make new logs, /import opens one, and /copy sets the clip
   terminal.submit("/fork");
   await terminal.shows(/apples\n ❯ pears\s+enter/);
   terminal.press("Enter");
-  expect(await terminal.shows("Forked")).not.toContain("Re: pears");
+  await terminal.shows("Forked", { not: "Re: pears" });
   await editorHolds(terminal, "pears");
   terminal.press("C-u");
   terminal.submit("/clone");

@@ -63,7 +63,7 @@ test("a failure to start is printed on a restored terminal", async () => {
   const terminal = (await desk()).launch(["--model", "nonesuch"]);
   expect(await terminal.exited()).toBe(1);
   expect(terminal.leftoverModes()).toEqual([]);
-  expect(terminal.screen()).toMatch(/^reprise: .*nonesuch/);
+  await terminal.shows(/^reprise: .*nonesuch/);
 });
 
 test("Ctrl+C ends a start that hangs", async () => {
@@ -86,7 +86,7 @@ test("Ctrl+Z gives the shell its terminal, fg takes it back at its new size, and
   await terminal.shows("Press Enter for fg");
   expect(terminal.leftoverModes()).toEqual([]);
   terminal.resize(50, 12);
-  await terminal.until("the new size", () => terminal.fact("pane_width") === "50");
+  await terminal.has("pane_width", "50");
   terminal.press("Enter");
   await terminal.shows(/\n─{50}\n draft\n─{50}\n/);
   terminal.type("\x1b[1089::99;5u");
@@ -121,7 +121,7 @@ test.each(["xterm-256color", "xterm-kitty", "screen", "no-such-terminal"])(
     await converse(terminal, "go", "let a");
     terminal.type("/");
     await terminal.shows("❯ model");
-    expect(terminal.output()).not.toMatch(/\x1b\[(\d+;)*([34][0-8]|9\d|10\d)(;\d+)*m/);
+    expect(await terminal.written()).not.toMatch(/\x1b\[(\d+;)*([34][0-8]|9\d|10\d)(;\d+)*m/);
   },
 );
 
@@ -167,5 +167,5 @@ test("on request the transcript stays in the scrollback, and Ctrl+D leaves", asy
   await converse(terminal, "hello", "Done.");
   terminal.press("C-d");
   expect(await terminal.exited()).toBe(0);
-  expect(terminal.screen()).toMatch(/❯ hello\s+Done\.\n\nTo resume: reprise --session /);
+  await terminal.shows(/❯ hello\s+Done\.\n\nTo resume: reprise --session /);
 });

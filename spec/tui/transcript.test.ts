@@ -18,11 +18,13 @@ test("a reply shows as Markdown, thinking and tool output fold, an edit is a dif
   write(".git/HEAD", "ref: refs/heads/trunk\n");
   const terminal = await open(["--model", "thinker-2"], { rows: 60 });
   await converse(terminal, "go", "All done.");
-  const screen = await terminal.shows(/│ 1 +│ 2 +│/);
-  expect(screen).toMatch(/Let me ponder[\s\S]*112[\s\S]*- ?let one;\n.*\+ ?let two;[\s\S]*\n Plan\n/);
-  expect(screen).toMatch(/~\/project \(trunk\).*\n ↑8k ↓1k +cache 75% +\$0.023 +2.3%\/200k +thinker-2 · medium/);
-  expect(screen).not.toContain("103");
-  await terminal.until("highlighting", () => /mconst ?\x1b/.test(terminal.screen({ colours: true })));
+  await terminal.shows(
+    /│ 1 +│ 2 +│/,
+    /Let me ponder[\s\S]*112[\s\S]*- ?let one;\n.*\+ ?let two;[\s\S]*\n Plan\n/,
+    /~\/project \(trunk\).*\n ↑8k ↓1k +cache 75% +\$0.023 +2.3%\/200k +thinker-2 · medium/,
+    { not: "103" },
+  );
+  await terminal.showsInColour(/mconst ?\x1b/);
   terminal.press("C-o");
   await terminal.shows("103");
   terminal.press("C-t");
@@ -45,7 +47,7 @@ test("a scrolled transcript stays put while text streams in, and follows again a
   await terminal.shows("Paragraph 1.");
   terminal.press("C-End");
   await terminal.shows("Paragraph 200.");
-  expect(terminal.output()).not.toContain("\x1b[3J");
+  expect(await terminal.written()).not.toContain("\x1b[3J");
 });
 
 test("search goes to each match, and a drag selects and copies", async () => {
@@ -77,7 +79,7 @@ test("control sequences and {tags} are only text, wherever they come from", asyn
   ]);
   write("a.txt", `${evil("context")}\none\n`);
   const terminal = await open(["--name", evil("name")], { rows: 70, columns: 120 });
-  expect(await converse(terminal, "go", "Done.")).toMatch(/reply.*\{bold\}x\{\/\}/);
+  await converse(terminal, "go", "Done.", /reply.*\{bold\}x\{\/\}/);
   for (const [command, sign] of [
     ["/diff", "created"],
     ["/session", "Tokens"],
@@ -92,5 +94,5 @@ test("control sequences and {tags} are only text, wherever they come from", asyn
   await terminal.shows("❯ path");
   terminal.press("Enter");
   await terminal.hides("❯ path");
-  expect(terminal.output()).not.toMatch(/\x1b\]0;owned|\x1b\]52|\x1b\[2J|\x9b/);
+  expect(await terminal.written()).not.toMatch(/\x1b\]0;owned|\x1b\]52|\x1b\[2J|\x9b/);
 });

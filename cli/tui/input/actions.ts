@@ -1,5 +1,11 @@
+type Actions = Record<string, readonly [keys: string, description: string]>;
+
+/** The actions that Pi lacks. A default key of theirs yields to whatever the user has bound to that key. */
+export const OWN_ACTIONS = {} as const satisfies Actions;
+
 /** Every action that can be bound: its default keys, separated by spaces, and what it does. The ids are Pi's. */
 export const ACTIONS = {
+  ...OWN_ACTIONS,
   "tui.input.submit": ["enter", "Send, or steer while the agent works"],
   "tui.input.newLine": ["shift+enter ctrl+j", "New line"],
   "tui.input.tab": ["tab", "Complete a path, or unfold a paste"],
@@ -97,7 +103,7 @@ export const ACTIONS = {
   "app.models.toggleProvider": ["ctrl+p", "Tick or untick the provider"],
   "app.models.reorderUp": ["alt+up", "Move up"],
   "app.models.reorderDown": ["alt+down", "Move down"],
-} as const satisfies Record<string, readonly [keys: string, description: string]>;
+} as const satisfies Actions;
 
 export type Action = keyof typeof ACTIONS;
 

@@ -1,4 +1,4 @@
-import { ACTIONS, type Action, WINDOWS_KEYS } from "./actions.ts";
+import { ACTIONS, type Action, OWN_ACTIONS, WINDOWS_KEYS } from "./actions.ts";
 import { canonicalKey, parseKey } from "./key.ts";
 
 const isWindows = process.platform === "win32" || process.env.WSL_DISTRO_NAME !== undefined;
@@ -28,7 +28,8 @@ export class Keybindings {
 
   keys(action: Action): string[] {
     const defaults = (isWindows ? WINDOWS_KEYS[action] : undefined) ?? ACTIONS[action][0];
-    return this.#chosen.get(action) ?? defaults.split(" ").filter(Boolean);
+    const taken = action in OWN_ACTIONS ? [...this.#chosen.values()].flat().map(canonicalKey) : [];
+    return this.#chosen.get(action) ?? defaults.split(" ").filter((key) => key && !taken.includes(canonicalKey(key)));
   }
 
   /** The action's first key, for a hint. Empty if it has none. */
