@@ -1,9 +1,9 @@
 import { createReadStream, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { decodeText } from "../events/common/config-text.ts";
 import { messageOf, UserError } from "../events/common/errors.ts";
 import { MAX_INPUT_BYTES } from "../events/common/json-limits.ts";
 import { escapeMarkup } from "../events/common/plain-text.ts";
+import { notedText } from "../tools/files/encoding.ts";
 import { absolutePath } from "../tools/files/paths.ts";
 import { imageTypeOf } from "../tools/images/type.ts";
 import type { Prompt } from "./prompts.ts";
@@ -32,7 +32,7 @@ export async function attachFiles(files: readonly string[]): Promise<Prompt> {
     const bytes = await read(given, path, room);
     room -= bytes.length;
     const mimeType = imageTypeOf(bytes);
-    const text = mimeType ? "(This image is attached.)" : decodeText(bytes);
+    const text = mimeType ? "(This image is attached.)" : notedText(bytes);
     if (mimeType) images.push({ type: "image", data: bytes.toString("base64"), mimeType });
     if (text.includes("\0")) throw new UserError(`@${given} cannot be attached: it is neither text nor an image.`);
     blocks.push(`<file name="${escapeMarkup(path)}">\n${text}\n</file>`);

@@ -1,9 +1,9 @@
 import { fstatSync } from "node:fs";
 import type { Agent } from "../actors/sdk/index.ts";
-import { decodeText } from "../events/common/config-text.ts";
 import { UserError } from "../events/common/errors.ts";
 import { MAX_INPUT_BYTES } from "../events/common/json-limits.ts";
 import type { ImageBlock } from "../events/messages.ts";
+import { notedText } from "../tools/files/encoding.ts";
 import type { Arguments } from "./arguments.ts";
 import { warn } from "./output.ts";
 
@@ -31,7 +31,7 @@ export async function pipedText(): Promise<string> {
       else reject(new UserError(`Standard input is over the limit of ${MAX_INPUT_BYTES >> 20} MB.`));
     });
   }).finally(() => clearTimeout(hint));
-  const text = decodeText(Buffer.concat(chunks)).trimEnd();
+  const text = notedText(Buffer.concat(chunks)).trimEnd();
   if (text.includes("\0")) throw new UserError("Standard input is not text. Attach an image as @file.");
   return text;
 }

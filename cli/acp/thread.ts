@@ -1,10 +1,10 @@
 import type { AgentContext, ContentBlock, SessionUpdate, StopReason } from "@agentclientprotocol/sdk";
 import { createAgent } from "../../actors/create-agent.ts";
 import type { Agent, AgentOptions, RunResult, Session, UserInterface } from "../../actors/sdk/index.ts";
-import { decodeText } from "../../events/common/config-text.ts";
 import { UserError } from "../../events/common/errors.ts";
 import { messageOfEntry } from "../../projections/messages.ts";
 import type { PublicEvent } from "../../projections/pi/events.ts";
+import { decodeText } from "../../tools/files/encoding.ts";
 import { readIfPresent } from "../../tools/files/local.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
 import { relayApprovals } from "../rpc/approvals.ts";

@@ -1,11 +1,16 @@
 import { isUtf8 } from "node:buffer";
+import { loadBuilt } from "../shipped-path.ts";
+import { withNotes } from "../truncate.ts";
+import type * as Legacy from "./legacy-encoding.entry.ts";
 
 /**
- * A file's encoding, seen through *units*: a string with one character for each byte, or each pair in UTF-16. Units
- * turn back into exactly the bytes they came from, valid or not, and ASCII looks like itself in them.
+ * A file's encoding, seen through *units*: a string with one character for each byte in UTF-8, and the text itself in
+ * any other. Units turn back into exactly the bytes they came from, valid or not. ASCII looks like itself in them.
  */
 export interface Encoding {
   name: string;
+  /** Nothing in the bytes says so for certain. */
+  isGuessed?: true;
   /** The byte order mark, in units. */
   mark: string;
   toUnits(bytes: Buffer): string;
@@ -15,15 +20,11 @@ export interface Encoding {
   encode(text: string): string | undefined;
 }
 
-const BYTEWISE: Pick<Encoding, "toUnits" | "toBytes"> = {
-  toUnits: (bytes) => bytes.toString("latin1"),
-  toBytes: (units) => Buffer.from(units, "latin1"),
-};
-
 export const UTF8: Encoding = {
-  ...BYTEWISE,
   name: "UTF-8",
   mark: "\xef\xbb\xbf",
+  toUnits: (bytes) => bytes.toString("latin1"),
+  toBytes: (units) => Buffer.from(units, "latin1"),
   decode: (units) => Buffer.from(units, "latin1").toString(),
   encode: (text) => Buffer.from(text).toString("latin1"),
 };
@@ -36,23 +37,6 @@ function utf16(name: string, order: (bytes: Buffer) => Buffer): Encoding {
     toBytes: (units) => order(Buffer.from(units, "utf16le")),
     decode: (units) => units.toWellFormed(),
     encode: (text) => text.toWellFormed(),
-  };
-}
-
-/** It gives each byte a character of its own, so files in other legacy encodings pass through it unharmed. */
-function windows1252(): Encoding {
-  const everyByte = Uint8Array.from({ length: 256 }, (_, byte) => byte);
-  // Without `stream`, some versions of Node decode this as Latin-1.
-  const characters = new TextDecoder("windows-1252").decode(everyByte, { stream: true });
-  return {
-    ...BYTEWISE,
-    name: "Windows-1252",
-    mark: "",
-    decode: (units) => units.replace(/[\x80-\x9f]/g, (unit) => characters.charAt(unit.charCodeAt(0))),
-    encode(text: string): string | undefined {
-      const units = text.replace(/[^\0-\x7f]/g, (character) => String.fromCharCode(characters.indexOf(character)));
-      return units.includes("\uffff") ? undefined : units;
-    },
   };
 }
 
@@ -77,11 +61,22 @@ function isMostlyUtf8(bytes: Buffer): boolean {
 
 export function encodingOf(bytes: Buffer): Encoding {
   const wide = bytes.length % 2 === 0 ? utf16Of(bytes) : undefined;
-  return wide ?? (isUtf8(bytes) || isMostlyUtf8(bytes) ? UTF8 : windows1252());
+  if (wide || isUtf8(bytes) || isMostlyUtf8(bytes)) return wide ?? UTF8;
+  return loadBuilt<typeof Legacy>("legacy-encoding.entry").legacyEncodingOf(bytes);
 }
 
-/** A file's text, without its byte order mark. */
-export function decodeText(bytes: Buffer): string {
-  const encoding = encodingOf(bytes);
+/** The text of what a person saved or piped in, without its byte order mark. */
+export function decodeText(bytes: Buffer, encoding: Encoding = encodingOf(bytes)): string {
   return (encoding === UTF8 ? bytes.toString() : encoding.decode(encoding.toUnits(bytes))).replace(/^\ufeff/, "");
+}
+
+/** What the model is told beside a text, so that it does not take a wrong guess for the truth. */
+export function notesOnEncoding({ name, isGuessed }: Encoding): string[] {
+  return isGuessed ? [`This is not UTF-8. It was read as ${name}, which is a guess.`] : [];
+}
+
+/** A whole text for the model, with that note below it. */
+export function notedText(bytes: Buffer): string {
+  const encoding = encodingOf(bytes);
+  return withNotes(decodeText(bytes, encoding), notesOnEncoding(encoding));
 }

@@ -1,7 +1,8 @@
+import { isAscii } from "node:buffer";
 import { plural } from "../../events/common/wording.ts";
 import { asContent, textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { decodeText, looksBinary, utf16Of } from "../files/encoding.ts";
+import { decodeText, encodingOf, looksBinary, notesOnEncoding, utf16Of } from "../files/encoding.ts";
 import { attempt, locate, realPath } from "../files/paths.ts";
 import { MAX_HASHED_BYTES, remember } from "../files/seen.ts";
 import { imageTypeOf } from "../images/type.ts";
@@ -81,9 +82,13 @@ export function read(
       const isError = fitted[0]?.type !== "image";
       return { content: [...asContent(`${path} (${imageType}, ${formatSize(bytes)})`), ...fitted], details, isError };
     }
-    const head = truncateHead(decodeText(window.bytes()), { maxLines: Math.min(limit, MAX_LINES) });
+    const shown = window.bytes();
+    // The whole file decides, as it does for an edit. UTF-16 has become UTF-8 on its way into the window.
+    const encoding = encodingOf(whole && !utf16Of(whole) && !isAscii(shown) ? whole : shown);
+    const head = truncateHead(decodeText(shown, encoding), { maxLines: Math.min(limit, MAX_LINES) });
     if (head.truncated && (head.outputLines < limit || head.firstLineExceedsLimit))
       details.truncation = { ...head, content: "", totalLines: window.lines, totalBytes: bytes };
-    return textResult(withNotes(head.content, notesOn(head, first, reachedEnd ? window.lines : undefined)), details);
+    const notes = [...notesOnEncoding(encoding), ...notesOn(head, first, reachedEnd ? window.lines : undefined)];
+    return textResult(withNotes(head.content, notes), details);
   });
 }

@@ -1,5 +1,5 @@
 import type { Fields } from "../../../events/common/json.ts";
-import { loadBuilt } from "./built.ts";
+import { loadBuilt } from "../../../tools/shipped-path.ts";
 
 /** Exports as they are, or the name of the file in `dist/` that has them. */
 type Piece = Fields | string;

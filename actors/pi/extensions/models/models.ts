@@ -4,7 +4,7 @@ import type { ModelType } from "../../../../providers/catalogue/model.ts";
 import type { Access, WireApi } from "../../../../providers/contract.ts";
 import type { ModelRegistry, ProviderConfig } from "../../../../providers/registry.ts";
 import { loadWireApi, WIRE_APIS } from "../../../../providers/wire-apis.ts";
-import { loadBuilt } from "../built.ts";
+import { loadBuilt } from "../../../../tools/shipped-path.ts";
 import type { Extension } from "../extension.ts";
 import type { CallOptions, Route } from "./calls.ts";
 
