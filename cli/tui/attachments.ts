@@ -4,15 +4,21 @@ import type { ImageBlock } from "../../events/messages.ts";
 import { absolutePath } from "../../tools/files/paths.ts";
 import { imageTypeOf } from "../../tools/images/type.ts";
 
-/** A path as it is typed, or as terminals write a dropped file: in quotes, or with its spaces escaped. */
-const WORD = /(?<!\S)@?(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\.|\S)+))/g;
+/**
+ * A path as it is typed, or as terminals write a dropped file: in quotes, or with its plain spaces escaped. They leave
+ * other spaces as they are, so such a space may lie within a name or end it.
+ */
+const WORDS = [
+  /(?<!\S)@?(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\.|\S)+))/g,
+  /(?<![^ \t\n])@?(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\.|[^ \t\n])+))/g,
+];
 const IMAGE_NAME = /^(.+\.(?:png|jpe?g|gif|webp|bmp))[.,;:!?)]*$/i;
 const MAX_IMAGES = 20;
 const MAX_BYTES = 50 * 1024 * 1024;
 
 function pathsIn(text: string, cwd: string): Set<string> {
   const paths = new Set<string>();
-  for (const [, doubleQuoted, singleQuoted, bare] of text.matchAll(WORD)) {
+  for (const [, doubleQuoted, singleQuoted, bare] of WORDS.flatMap((word) => [...text.matchAll(word)])) {
     const unescaped = process.platform === "win32" ? bare : bare?.replace(/\\(.)/g, "$1");
     const name = IMAGE_NAME.exec(doubleQuoted ?? singleQuoted ?? unescaped ?? "")?.[1];
     if (name) paths.add(absolutePath(cwd, name));

@@ -95,7 +95,7 @@ test("skills are found at any depth, but not in READMEs, in other skills or in w
 
 test("a broken file costs only itself, and is named with its line and field", async () => {
   const { skills, templates, warnings } = await homeWith({
-    "agent/skills/a/SKILL.md": "---\nname: a\ndescription: Use when: asked\n---\n",
+    "agent/skills/a/SKILL.md": "---\nname: a\ndescription:asked\n---\n",
     "agent/skills/b/SKILL.md": "---\nname: b\n---\n",
     "agent/skills/c/SKILL.md": skill("c"),
     "agent/prompts/big.md": "x".repeat(2 ** 20 + 1),

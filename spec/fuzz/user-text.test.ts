@@ -1,8 +1,8 @@
 import { tmpdir } from "node:os";
 import { expect } from "vitest";
 import { parseSource } from "../../actors/workspace/packages/source.ts";
-import { splitArguments, substituteArguments } from "../../actors/workspace/resources/expand.ts";
 import { bodyOf, frontMatterOf, textField } from "../../actors/workspace/resources/markdown-file.ts";
+import { fillTemplate, splitArguments } from "../../actors/workspace/resources/placeholders.ts";
 import { Arguments } from "../../cli/arguments.ts";
 import { imagesNamedIn } from "../../cli/tui/attachments.ts";
 import { isInside } from "../../tools/files/paths.ts";
@@ -24,17 +24,24 @@ fuzz(
   ['"', "'", ' "a', " 'a", ' "a\\"', "\\", '\\"', '" '],
   (text) => {
     const bare = (words: string) => words.replace(/[\s"'\\]/g, "");
-    expect(bare(splitArguments(text).join(""))).toBe(bare(text));
+    expect(
+      bare(
+        splitArguments(text)
+          .map(({ value }) => value)
+          .join(""),
+      ),
+    ).toBe(bare(text));
   },
 );
 
 fuzz(
-  "an argument is never expanded again, whatever the template",
+  "an argument is never dropped or expanded again, whatever the template",
   ["$", "$1", "$0", "$@", "$ARGUMENTS", "${", "${1:-", "${@:", "}", ":", "99999999999", "$&"],
   (template) => {
-    const [argument, standIn] = ["$2 $& ${1}", "<stand-in>"];
-    const expected = substituteArguments(template, [standIn]).split(standIn).join(argument);
-    expect(substituteArguments(template, [argument])).toBe(expected);
+    const [argument, standIn] = ["$2$&${1}", "<stand-in>"];
+    const expected = fillTemplate(template, standIn).split(standIn).join(argument);
+    expect(fillTemplate(template, argument)).toBe(expected);
+    expect(expected).toContain(argument);
   },
 );
 

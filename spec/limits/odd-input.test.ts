@@ -21,10 +21,10 @@ test("arguments are repaired under a union that refers to itself", () => {
   expect(repair({ n: "1" }, schema)).toEqual({ n: 1 });
 });
 
-test("front matter may have no-break spaces, and instructions that are not UTF-8 get a warning", async () => {
+test("front matter may have no-break spaces, and instructions with a broken character get a warning", async () => {
   expect(await frontMatterOf("---\na:\u00a0b\nc: d\n---\n", "a.md")).toEqual({ a: "b", c: "d" });
   const project = await makeProject();
-  project.write("AGENTS.md", Buffer.from("café", "latin1"));
+  project.write("AGENTS.md", Buffer.from([...Buffer.from("café à la cr"), 0xe8]));
   expect((await project.run(["-p", "Go"])).stderr).toMatch(/AGENTS.md .*Save it as UTF-8/);
 });
 

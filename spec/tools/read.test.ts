@@ -55,7 +55,6 @@ test("the start of a huge file is read without the rest", async () => {
 
 test.each([
   ["UTF-8 with a BOM", Buffer.from("\ufeffcafé €\nb")],
-  ["Windows-1252", Buffer.from("caf\xe9 \x80\nb", "latin1")],
   ["UTF-16LE", Buffer.from("\ufeffcafé €\nb", "utf16le")],
   ["UTF-16BE", Buffer.from("\ufeffcafé €\nb", "utf16le").swap16()],
 ])("%s reads as text", async (_, a) => {

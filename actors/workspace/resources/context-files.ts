@@ -1,8 +1,9 @@
 import { lstatSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../../events/common/errors.ts";
+import { escapeMarkup } from "../../../events/common/plain-text.ts";
 import { statOf } from "../../../tools/files/local.ts";
-import { ancestorsOf, isInside, realPath } from "../../../tools/files/paths.ts";
+import { absolutePath, ancestorsOf, isInside, realPath } from "../../../tools/files/paths.ts";
 import { readMarkdown } from "./markdown-file.ts";
 import type { Warn } from "./source-info.ts";
 
@@ -11,7 +12,7 @@ export interface ContextFile {
   content: string;
 }
 
-/** What decides whether a project's link to another file is followed. */
+/** What decides whether a project's link to another file, or its `@include`, is followed. */
 export interface LinkGuard {
   trusted: boolean;
   isDenied?(path: string): boolean;
@@ -20,6 +21,10 @@ export interface LinkGuard {
 
 /** A folder contributes the first of these that it has. */
 const NAMES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
+
+/** An `@path` at the start of a word. Code comes first, so that what stands in it is passed over. */
+const INCLUDE = /^ *(```+|~~~+)[\s\S]*?(?:^ *\1|(?![\s\S]))|`[^`\n]*`|(?<![^\s(])@((?:\\ |[^\s`])+)/gm;
+const MAX_INCLUDE_DEPTH = 5;
 
 export function contextPathIn(dir: string): string | undefined {
   return NAMES.map((name) => join(dir, name)).find((path) => statOf(path)?.isFile());
@@ -43,27 +48,46 @@ export function readContextFiles(
   paths: readonly string[],
   { trusted, isDenied, seen, warn }: LinkGuard & { seen: Set<string> },
 ): ContextFile[] {
-  return paths.flatMap((path) => {
+  /** A file's text, and below it the files that it includes. `includers` are those that led to it. */
+  const read = (path: string, includers: string[]): string => {
     const real = realPath(path);
-    if (seen.has(real)) return [];
-    seen.add(real);
-    // A cloned repository could otherwise link its AGENTS.md to a private key, and have it sent with the first request.
-    if (!trusted && !/\.md$/i.test(real) && !isInside(realPath(dirname(path)), real)) {
-      warn(`${path} was skipped: it links to ${real}, outside a project that is not trusted`);
-      return [];
-    }
-    if (isDenied?.(real) && lstatSync(path).isSymbolicLink()) {
-      warn(`${path} was skipped: it links to ${real}, which a rule denies`);
-      return [];
-    }
+    if (seen.has(real)) return "";
+    const [top = path] = includers;
+    const skipped = includers.length
+      ? `${includers.at(-1)} was read without ${real}`
+      : `${path} was skipped: it links to ${real}`;
     try {
-      const content = readMarkdown(path).trim();
-      if (content.includes("\ufffd")) warn(`${path} has characters that could not be read. Save it as UTF-8`);
-      return content ? [{ path, content }] : [];
+      // A cloned repository could otherwise point its AGENTS.md at a private key, and have it sent with the first request.
+      if (!trusted && !/\.md$/i.test(real) && !isInside(realPath(dirname(top)), real))
+        throw new Error(`${skipped}, outside a project that is not trusted`);
+      if (isDenied?.(real) && (includers.length > 0 || lstatSync(path).isSymbolicLink()))
+        throw new Error(`${skipped}, which a rule denies`);
+      if (includers.length > MAX_INCLUDE_DEPTH) throw new Error(`${skipped}, over ${MAX_INCLUDE_DEPTH} includes deep`);
+      seen.add(real);
+      const text = readMarkdown(path).trim();
+      if (text.includes("\0")) throw new Error(`${path} was skipped: it is not text`);
+      if (text.includes("\ufffd")) warn(`${path} has characters that could not be read. Save it as UTF-8`);
+      const included = includesOf(text, real, warn).flatMap((other) => {
+        const content = read(other, [...includers, path]);
+        return content ? `<included path="${escapeMarkup(other)}">\n${content}\n</included>` : [];
+      });
+      return [text, ...included].join("\n\n");
     } catch (error) {
       warn(messageOf(error));
-      return [];
+      return "";
     }
+  };
+  return paths.map((path) => ({ path, content: read(path, []) })).filter(({ content }) => content);
+}
+
+/** The files that a text names as `@path`. Any other such word is a package or a person. */
+function includesOf(text: string, path: string, warn: Warn): string[] {
+  const names = new Set(Array.from(text.matchAll(INCLUDE), ([, , name = ""]) => name.replace(/[.,;:!?)]{1,3}$/, "")));
+  return [...names].filter(Boolean).flatMap((name) => {
+    const other = absolutePath(dirname(path), name.replaceAll("\\ ", " "));
+    if (statOf(other)?.isFile()) return other;
+    if (/\.md$/i.test(name)) warn(`${path} includes @${name}, and there is no such file`);
+    return [];
   });
 }
 
