@@ -1,6 +1,7 @@
 import { isAbsolute } from "node:path";
 import { type Env, interpolate, isCommand, resolveValue } from "../../providers/credentials/config-value.ts";
 import type { ModelRegistry } from "../../providers/registry.ts";
+import type { UserInterface } from "../sdk/index.ts";
 import type { ServerEntry } from "./config.ts";
 
 const ACCESS_TOKEN_NAME = /(^|[_-])(pat|jwt|bearer)$/i;
@@ -11,6 +12,8 @@ export interface McpHost {
   agentDir: string;
   env: Env;
   models: Pick<ModelRegistry, "secrets" | "addSecrets" | "keyOf">;
+  /** Who answers a server's questions. */
+  ui?: UserInterface;
 }
 
 /** From now on these are masked in whatever tools return. */

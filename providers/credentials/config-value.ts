@@ -2,22 +2,25 @@ import { UserError } from "../../events/common/errors.ts";
 
 export type Env = Record<string, string | undefined>;
 
-const REFERENCE = /\$(?:([$!])|\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))/g;
+const REFERENCE = /\$(?:([$!])|\{([A-Za-z_]\w*)(?::-([^}]*))?\}|([A-Za-z_]\w*))/g;
 const COMMAND_TIMEOUT_MS = 60_000;
 
 export function isCommand(value: string): boolean {
   return value.startsWith("!");
 }
 
-/** Fills in `$NAME` and `${NAME}`. `unset` is the first variable that has no value. */
+/** Fills in `$NAME`, `${NAME}` and `${NAME:-default}`. `unset` is the first variable that has no value. */
 export function interpolate(value: string, env: Env): { text: string; unset?: string } {
   let unset: string | undefined;
-  const text = value.replace(REFERENCE, (_match, literal?: string, braced?: string, bare?: string) => {
-    if (literal) return literal;
-    const name = (braced ?? bare) as string;
-    if (!env[name]) unset ??= name;
-    return env[name] ?? "";
-  });
+  const text = value.replace(
+    REFERENCE,
+    (_match, literal?: string, braced?: string, fallback?: string, bare?: string) => {
+      if (literal) return literal;
+      const name = (braced ?? bare) as string;
+      if (!env[name] && fallback === undefined) unset ??= name;
+      return env[name] || (fallback ?? "");
+    },
+  );
   return { text: text.trim(), unset };
 }
 

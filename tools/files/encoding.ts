@@ -66,7 +66,9 @@ export function encodingOf(bytes: Buffer): Encoding {
 }
 
 /** The text of what a person saved or piped in, without its byte order mark. */
-export function decodeText(bytes: Buffer, encoding: Encoding = encodingOf(bytes)): string {
+export function decodeText(given: Uint8Array, known?: Encoding): string {
+  const bytes = Buffer.from(given.buffer, given.byteOffset, given.length);
+  const encoding = known ?? encodingOf(bytes);
   return (encoding === UTF8 ? bytes.toString() : encoding.decode(encoding.toUnits(bytes))).replace(/^\ufeff/, "");
 }
 
