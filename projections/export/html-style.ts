@@ -41,7 +41,7 @@ summary { color: var(--dim); cursor: pointer; }
 .note .prose, .note .plain { padding: 0 1rem .5rem; }
 .thinking { color: var(--dim); font-size: .92rem; }
 .bad { color: var(--bad); }
-ins, del { display: inline-block; min-width: 100%; text-decoration: none; }
-ins { background: var(--added); }
-del { background: var(--removed); }
+pre :is(ins, del) { display: inline-block; min-width: 100%; text-decoration: none; }
+pre ins { background: var(--added); }
+pre del { background: var(--removed); }
 `;

@@ -12,8 +12,11 @@ function escaped(text: string): string {
   return escapeMarkup(plainText(text));
 }
 
+/** An address that cannot be followed from the page, such as a file's, is written out. */
 function linked(href: string, html: string): string {
-  return /^(https?:\/\/|mailto:)/i.test(href) ? `<a href="${escaped(href)}" rel="noreferrer">${html}</a>` : html;
+  return /^(https?:\/\/|mailto:)/i.test(href)
+    ? `<a href="${escaped(href)}" rel="noreferrer">${html}</a>`
+    : `[${html}](${escaped(href.slice(0, 200))})`;
 }
 
 const markdown = new Marked({

@@ -78,6 +78,8 @@ function replyPassages(reply: AssistantMessage, results: ToolResultMessage[]): P
       { kind: "call", tool: block.name, ...callParts(block, result?.details), output: result?.content ?? [], problem },
     ];
   });
+  if (reply.stopReason === "length")
+    return [...passages, { kind: "error", text: "The reply was cut off at the model's output limit." }];
   if (reply.stopReason !== "error" && reply.stopReason !== "aborted") return passages;
   return [...passages, { kind: "error", text: reply.errorMessage ?? `The reply was ${reply.stopReason}.` }];
 }

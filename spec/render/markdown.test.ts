@@ -30,7 +30,8 @@ test("headings, lists, quotes and code are drawn without their marks", () => {
 });
 
 test("what only looks like markup stays as it was written", () => {
-  const text = "Vec<T> in __init__, ~5 or ~6 and a_b_c, 2 * 3 * 4 <b>";
+  const text = "Vec<T> in __init__, ~5 or ~6 and a_b_c, 2 * 3 * 4 <b> 2*3*4 HEAD~1 HEAD~3";
+  expect(drawn("[tests]: failed\n\n[tests]: passed", 80)).toEqual(["[tests]: failed", "", "[tests]: passed"]);
   expect(drawn(text, 80)).toEqual([text]);
 });
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { Marked } from "marked";
 import { expect, test } from "vitest";
-import { FileExistsError } from "../../actors/archive/export.ts";
+import { FileExistsError } from "../../actors/archive/index.ts";
 import { exportSession } from "../../actors/sdk/agent/export.ts";
 import { jsonLines, KEY } from "../support/helpers.ts";
 import { makeHome } from "./home.ts";
@@ -73,4 +73,21 @@ test("an export replaces a file only when told to, and a log never", async () =>
   await expect(exportSession(agent, { path: first })).rejects.toThrow(FileExistsError);
   await expect(exportSession(agent, { path: log, overwrite: true })).rejects.toThrow("never replaces");
   expect(home.read(log)).toBe(before);
+});
+
+test("a page keeps what only looks like markup, strikes what is struck, and marks a reply that was cut", async () => {
+  const kept = [
+    "HEAD~1 with HEAD~3",
+    "[tests]: failed",
+    "[tests]: passed",
+    "__init__ 2*3*4",
+    "C:\\me\\.config",
+    "a[i](x)",
+  ];
+  const text = `${kept.join("\n\n")}\n\n~~gone~~\n\n| a |\n|---|\n| \`x || y\` |`;
+  const home = await makeHome(() => ({ text, length: true }));
+  const agent = await home.agent();
+  await agent.session.prompt("go");
+  const page = home.read(await exportSession(agent));
+  for (const part of [...kept, "<del>gone</del>", "<code>x || y</code>", "was cut off"]) expect(page).toContain(part);
 });

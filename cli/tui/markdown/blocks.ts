@@ -80,8 +80,6 @@ export function block(any: Token, width: number, depth: number = 0): Rows {
       return tableRows(token, width);
     case "hr":
       return [ORNAMENT + theme.fg("mdHr", "─".repeat(Math.min(width, 80)))];
-    case "def":
-      return wrapMarked(theme.fg("mdLinkUrl", token.raw.trimEnd()), width);
     default:
       return wrapMarked(token.raw.trimEnd(), width);
   }

@@ -1,4 +1,5 @@
-import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from "marked";
+import { Lexer, type MarkedToken, type Token } from "marked";
+import { LiteralTokenizer } from "../../../projections/literal-markdown.ts";
 import { RowStack, type Rows, sliceRows, stack } from "../text/rows.ts";
 import { wrapMarked } from "../text/wrap.ts";
 import { block, openFenceOf } from "./blocks.ts";
@@ -18,19 +19,12 @@ class BoundedLexer extends Lexer {
   }
 }
 
-/** The pattern for an underlined heading is the slowest of all, and is otherwise tried on every paragraph. */
-class QuickTokenizer extends Tokenizer {
-  override lheading(source: string): Tokens.Heading | undefined {
-    return /^ {0,3}[=-]+[ \t]*$/m.test(source) ? super.lheading(source) : undefined;
-  }
-}
-
 const NESTED_TOO_DEEP = /^(?: *(?:>|[-*+] |\d+[.)] )){40}/m;
 
 function lex(source: string): Token[] {
   return NESTED_TOO_DEEP.test(source)
     ? [{ type: "html", raw: source }]
-    : new BoundedLexer({ gfm: true, tokenizer: new QuickTokenizer() }).lex(source);
+    : new BoundedLexer({ gfm: true, tokenizer: new LiteralTokenizer() }).lex(source);
 }
 
 function lastBlock(tokens: readonly Token[]): MarkedToken | undefined {

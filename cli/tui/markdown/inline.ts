@@ -21,12 +21,11 @@ function span(token: MarkedToken): string {
         ? inline(token.tokens)
         : token.raw.replace(/&(#?\w+);/g, (raw, name) => (Object.hasOwn(ENTITIES, name) && ENTITIES[name]) || raw);
     case "strong":
-      // Replies mean Python's __init__ far more often than they mean bold.
-      return /^__\w+__$/.test(token.raw) ? token.raw : theme.bold(inline(token.tokens));
+      return theme.bold(inline(token.tokens));
     case "em":
       return theme.italic(inline(token.tokens));
     case "del":
-      return token.raw.startsWith("~~") ? theme.strikethrough(inline(token.tokens)) : `~${inline(token.tokens)}~`;
+      return theme.strikethrough(inline(token.tokens));
     case "codespan":
       return theme.getFgAnsi("mdCode") ? theme.fg("mdCode", token.text) : token.raw;
     case "link":
