@@ -3,6 +3,7 @@ import { execSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { maxHeaderSize } from "node:http";
 import { basename, join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 
 import { pastEntryFiles } from "./actors/bundle-entry-files.mjs";
 import { slimBlessed } from "./cli/tui/bundle-blessed.mjs";
@@ -117,6 +118,9 @@ async function bundle() {
       minify: !process.argv.includes("--readable"),
     },
   });
+  // For a process that outlives this build: see cli/own-build.ts.
+  const codes = Object.fromEntries(output.map(({ fileName, code }) => [fileName, code]));
+  writeFileSync("dist/chunks.json.gz", gzipSync(JSON.stringify(codes), { level: 1 }));
   for (const [name, file] of Object.entries(entries("browser"))) {
     const page = await build({
       input: file,

@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import { constants, Script } from "node:vm";
 import { crc32 } from "node:zlib";
+import { readChunk } from "./own-build.ts";
 
 /** A run this long may have used more of the program, and does not feel the milliseconds that a new cache takes. */
 const LONG_RUN_SECONDS = 3;
@@ -64,7 +65,7 @@ export function loadChunk(id: string): unknown {
   const known = require.cache[filename];
   if (known) return known.exports;
 
-  const bytes = readFileSync(filename);
+  const bytes = readChunk(filename);
   const path = join(folder, `${id.slice(2)}-${crc32(bytes)}-${process.version}-${process.arch}`);
   const cachedData = readCache(path);
   // Joined as bytes, because a second copy on the heap brings on a collection of garbage.

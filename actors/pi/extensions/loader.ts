@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { createJiti, type Jiti } from "jiti";
 import { decodeText } from "../../../events/common/config-text.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import type { Fields } from "../../../events/common/json.ts";
+import { compileCached } from "./compile-cache.ts";
 
 export type Factory = (pi: object) => unknown;
 
@@ -14,8 +13,8 @@ export class Loader {
   readonly #factories = new Map<string, Promise<Factory>>();
 
   constructor(virtualModules: Record<string, Fields>) {
-    const fsCache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "reprise", "extensions");
-    this.#jiti = createJiti(import.meta.url, { fsCache, moduleCache: false, virtualModules });
+    const options = { fsCache: false, transform: compileCached, moduleCache: false, virtualModules };
+    this.#jiti = createJiti(import.meta.url, options);
   }
 
   /** Stands in for a file. */
