@@ -11,7 +11,15 @@ async function ask(
   answer: (agent: Promise<Agent>) => Promise<string>,
 ): Promise<number> {
   const output = new Output();
-  const agent = createAgent({ agentDir, approve, resources, noSession: true, noMcp: true, mode: "print" });
+  const agent = createAgent({
+    agentDir,
+    approve,
+    resources,
+    noSession: true,
+    noMcp: true,
+    noKeyCommands: true,
+    mode: "print",
+  });
   try {
     await output.write(`${plainText(await answer(agent)).trimEnd()}\n`);
     await output.flush();

@@ -11,6 +11,7 @@ import type { Access, ModelSource, WireApi } from "./contract.ts";
 import type { Env } from "./credentials/config-value.ts";
 import { Keyring } from "./credentials/keyring.ts";
 import type { LoginMethod, LoginUi } from "./credentials/login.ts";
+import type { Secrets } from "./credentials/secrets.ts";
 import { type ProviderStatus, statusOf } from "./credentials/status.ts";
 import { loadWireApi } from "./wire-apis.ts";
 
@@ -61,11 +62,13 @@ export class ModelRegistry implements ModelSource {
   /** Reads `models.json` and `auth.json` again. If one is broken, it rejects and what was read before stays. */
   async reload(): Promise<void> {
     this.#keyring.file.read();
+    this.#keyring.stored();
     this.#catalogue.reload();
   }
 
   /** Waits for a token that is being renewed to be saved. To exit before that would lose the login. */
   close(): Promise<void> {
+    this.#keyring.secrets.close();
     return this.#keyring.file.settled();
   }
 
@@ -156,9 +159,9 @@ export class ModelRegistry implements ModelSource {
     return this.#keyring.accessTo(provider, known);
   }
 
-  /** Has the values masked whose names, as of variables or headers, mark them as credentials. */
-  addSecrets(values: Iterable<[string, unknown]>): void {
-    this.#keyring.secrets.addNamed(values);
+  /** Where other parts of the program put the credentials that they hold. */
+  get vault(): Secrets {
+    return this.#keyring.secrets;
   }
 
   secrets(): readonly string[] {

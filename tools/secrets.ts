@@ -6,9 +6,13 @@ const MIN_FRAGMENT_LENGTH = 8;
 /** What the tools put after text that they cut short. */
 const AFTER_CUT = [ELLIPSIS, "\n\n["];
 
+/** What anyone may know of a credential: a token's header, a key's armour, a user's name, or such as `sk-ant-api03-`. */
+const PUBLIC_PREFIX = /^(eyJ[\w-]*\.|-----[A-Z ]+-----\s*|[\w.@-]+:|([a-z]{1,8}\d{0,2}[-_]){1,3}|)/;
+
 /** Masks the start of a secret whose rest was cut off. */
 function maskHeads(text: string, secret: string): string {
-  const opening = secret.slice(0, MIN_FRAGMENT_LENGTH);
+  if (!text.includes(secret.slice(0, MIN_FRAGMENT_LENGTH))) return text;
+  const opening = secret.slice(0, (PUBLIC_PREFIX.exec(secret)?.[0].length ?? 0) + MIN_FRAGMENT_LENGTH);
   let masked = "";
   let done = 0;
   for (let start = text.indexOf(opening); start >= 0; start = text.indexOf(opening, Math.max(done, start + 1))) {
@@ -24,6 +28,7 @@ function maskHeads(text: string, secret: string): string {
 /** Masks the end of a secret that a kept tail opens with. */
 function maskTail(text: string, secret: string): string {
   const opening = text.slice(0, MIN_FRAGMENT_LENGTH);
+  if (opening.length < MIN_FRAGMENT_LENGTH || opening.startsWith("-----END")) return text;
   for (let at = secret.indexOf(opening); at >= 0; at = secret.indexOf(opening, at + 1))
     if (text.startsWith(secret.slice(at))) return SECRET_MASK + text.slice(secret.length - at);
   return text;
@@ -32,12 +37,13 @@ function maskTail(text: string, secret: string): string {
 function maskText(text: string, secrets: readonly string[]): string {
   if (text.length < MIN_FRAGMENT_LENGTH) return text;
   const whole = secrets.reduce((rest, secret) => rest.replaceAll(secret, SECRET_MASK), text);
-  return secrets.reduce((rest, secret) => maskTail(maskHeads(rest, secret), secret), whole);
+  const tails = secrets.reduce(maskHeads, whole).split(ELLIPSIS);
+  return tails.map((tail) => secrets.reduce(maskTail, tail)).join(ELLIPSIS);
 }
 
-/** A whole session may pass through here, so nothing is copied until a secret is found. */
-function maskValue(value: unknown, secrets: readonly string[]): unknown {
-  if (typeof value === "string") return maskText(value, secrets);
+/** Changes every text of a JSON value. A whole session may pass through here, so only what changes is copied. */
+export function mapTexts(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === "string") return change(value);
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
   const fields = value as Record<string, unknown>;
   const keys = Object.keys(fields);
@@ -45,8 +51,8 @@ function maskValue(value: unknown, secrets: readonly string[]): unknown {
   for (let index = 0; index < keys.length; index++) {
     const key = keys[index] as string;
     const item = fields[key];
-    const maskedKey = key.length < MIN_SECRET_LENGTH ? key : maskText(key, secrets);
-    const masked = key === "data" && fields.type === "image" ? item : maskValue(item, secrets);
+    const maskedKey = key.length < MIN_SECRET_LENGTH ? key : change(key);
+    const masked = key === "data" && fields.type === "image" ? item : mapTexts(item, change);
     if (maskedKey === key && Object.is(masked, item)) continue;
     entries ??= Object.entries(fields);
     entries[index] = [maskedKey, masked];
@@ -59,7 +65,7 @@ function maskValue(value: unknown, secrets: readonly string[]): unknown {
 export function maskSecrets<T>(value: T, secrets: readonly string[]): T {
   // Longest first, so that a secret inside another leaves nothing of the other behind.
   const long = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length);
-  return long.length === 0 ? value : (maskValue(value, long) as T);
+  return long.length === 0 ? value : (mapTexts(value, (text) => maskText(text, long)) as T);
 }
 
 /** Keeps a model from writing the mask over the credential that it stands for. */

@@ -7,15 +7,24 @@ export {
   type ExportFormat,
   type ExportOptions,
   exportText,
-  FileExistsError,
   writeExport,
 } from "./export.ts";
 export { copyOf, type ReadSession, readSession } from "./fork-source.ts";
 export { listSessions, type SessionInfo, type SessionMatch, searchSessions } from "./list.ts";
-export { findSession, latestSession, logsIn, pathFor, type SessionStore, sessionWithId, storeOf } from "./locate.ts";
+export {
+  claimSessionId,
+  findSession,
+  latestSession,
+  logsIn,
+  pathFor,
+  type SessionStore,
+  sessionWithId,
+  storeOf,
+} from "./locate.ts";
 export { deleteSession, renameSession } from "./manage.ts";
 export { piHeaderAt } from "./pi-file.ts";
 export { bodyOf, type Divergence, describeDivergence, Replay, type Replayed } from "./replay.ts";
+export { FileExistsError, maskedNotice, maskForSharing, writeShared } from "./share.ts";
 export { readSpending } from "./spending.ts";
 
 export const forkSource = lazy(() => import("./fork-source.ts"), "forkSource");

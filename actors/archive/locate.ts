@@ -1,10 +1,11 @@
-import { readdirSync, statSync } from "node:fs";
+import { hash } from "node:crypto";
+import { mkdirSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { codeOf, UserError } from "../../events/common/errors.ts";
+import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
 import type { Header } from "../../events/records.ts";
 import { statOf } from "../../tools/files/local.ts";
 import { absolutePath } from "../../tools/files/paths.ts";
-import { headerAt } from "../kernel/index.ts";
+import { headerAt, lockLog, realDisk } from "../kernel/index.ts";
 
 /** Where sessions are kept: under `root`, in a folder for each project unless the user chose one for all. */
 export interface SessionStore {
@@ -72,6 +73,19 @@ function idOf(path: string): string {
 
 export function sessionWithId(store: SessionStore, cwd: string, id: string): string | undefined {
   return logsIn(store, cwd).find((path) => idOf(path) === id && headerAt(path)?.cwd === cwd);
+}
+
+/** Keeps an id for this process, as a new session has no file to lock until its first message. Returns the release. */
+export function claimSessionId(store: SessionStore, cwd: string, id: string): () => void {
+  const folder = folderFor(store, cwd);
+  const claim = join(folder, `id-${hash("sha1", `${cwd}\n${id}`)}`);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return lockLog(realDisk, claim);
+  } catch (error) {
+    if (error instanceof UserError) throw new UserError(error.message.replace(claim, () => `The session ${id}`));
+    throw new UserError(`${folder} cannot be written: ${messageOf(error)}`);
+  }
 }
 
 /** The file that a user means by a path, an id or the start of one. This project's sessions come first. */

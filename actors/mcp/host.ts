@@ -1,49 +1,26 @@
-import { isAbsolute } from "node:path";
 import { type Env, interpolate, isCommand, resolveValue } from "../../providers/credentials/config-value.ts";
 import type { ModelRegistry } from "../../providers/registry.ts";
 import type { UserInterface } from "../sdk/index.ts";
 import type { ServerEntry } from "./config.ts";
-
-const ACCESS_TOKEN_NAME = /(^|[_-])(pat|jwt|bearer)$/i;
+import { holdEntry } from "./credentials.ts";
 
 /** What servers need of the program around them. */
 export interface McpHost {
   cwd: string;
   agentDir: string;
   env: Env;
-  models: Pick<ModelRegistry, "secrets" | "addSecrets" | "keyOf">;
+  models: Pick<ModelRegistry, "secrets" | "vault" | "keyOf">;
   /** Who answers a server's questions. */
   ui?: UserInterface;
 }
 
 /** From now on these are masked in whatever tools return. */
 export function keepSecret({ models }: McpHost, ...secrets: (string | undefined)[]): void {
-  models.addSecrets(secrets.map((secret) => ["secret", secret]));
+  for (const secret of secrets) models.vault.add(secret);
 }
 
-/** The credentials of an entry that are known without running a command: a value or a variable whose name says so. */
-export function keepSecretsOf(host: McpHost, { config: { env, headers, oauth, url, args = [] } }: ServerEntry): void {
-  const named = Object.entries({ ...env, ...headers, clientSecret: oauth?.clientSecret ?? "" });
-  for (const [name, value] of named.filter(([, given]) => !isCommand(given))) {
-    const variables = [...value.matchAll(/\$\{?(\w+)/g)].map(([, variable = ""]) => variable);
-    const { text } = interpolate(value, host.env);
-    host.models.addSecrets([
-      [name, text],
-      ...variables.map((variable): [string, unknown] => [variable, host.env[variable]]),
-    ]);
-    if ([name, ...variables].some((word) => ACCESS_TOKEN_NAME.test(word))) keepSecret(host, text);
-  }
-  host.models.addSecrets(
-    args.flatMap((arg, at) => {
-      const [, flag, value = args[at + 1]] = /^--([\w-]*(?:key|token|secret|password))(?:=(.*))?$/i.exec(arg) ?? [];
-      return flag ? [[flag, value] as [string, unknown]] : [];
-    }),
-  );
-  for (const address of [url ?? "", ...args, ...Object.values(env ?? {})].filter((text) => URL.canParse(text))) {
-    const { password, searchParams } = new URL(address);
-    keepSecret(host, password);
-    host.models.addSecrets(searchParams);
-  }
+export function keepSecretsOf({ models, env }: McpHost, entry: ServerEntry): void {
+  holdEntry(models.vault, env, entry);
 }
 
 async function resolved(host: McpHost, { origin }: ServerEntry, place: string, value: string): Promise<string> {
@@ -54,8 +31,7 @@ async function resolved(host: McpHost, { origin }: ServerEntry, place: string, v
     if (!unset) return text;
   }
   const text = await resolveValue(value, host.env, `"${place}"`);
-  // Whatever its name, a value is mostly fetched by a command to keep it out of the file.
-  if (isCommand(value) && !isAbsolute(text)) keepSecret(host, text);
+  if (isCommand(value)) host.models.vault.addPrinted(place, text);
   return text;
 }
 
@@ -69,6 +45,6 @@ export async function resolveValues(
   const pairs: [string, string][] = [];
   for (const [name, value] of Object.entries(values))
     pairs.push([name, await resolved(host, entry, `${group}.${name}`, value)]);
-  host.models.addSecrets(pairs);
+  host.models.vault.addNamed(pairs);
   return Object.fromEntries(pairs);
 }

@@ -2,6 +2,7 @@
 
 export { McpConfig, mcpFilesOf } from "./config.ts";
 export { ServerConfig } from "./config-schema.ts";
+export { holdMcpCredentials } from "./credentials.ts";
 export { addServer, removeServer } from "./edit.ts";
 export { Fleet } from "./fleet.ts";
 export { Server } from "./server.ts";

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { withProxy } from "../../events/common/network.ts";
 import { createCodemodeTool } from "../../tools/codemode/tool.ts";
 import { createSearchTool } from "../../tools/search/tool.ts";
 import type { Agent, Plugin, PromptCommand, Session } from "../sdk/index.ts";
@@ -12,10 +13,22 @@ function mayHaveServers({ agentDir, cwd, workspace, options, mcpServers$ }: Agen
   return hasGiven || folders.some((folder) => folder && existsSync(join(folder, "mcp.json")));
 }
 
+/** A token is masked from the first record on, whether or not its server starts. */
+async function holdCredentials(agent: Agent, hasMcp: boolean): Promise<void> {
+  const { cwd, agentDir, options, workspace, models } = agent;
+  if (!mayHaveServers(agent) && !existsSync(join(agentDir, "mcp-auth.json"))) return;
+  const { holdMcpCommands, holdMcpCredentials } = await import("./credentials.ts");
+  const env = withProxy(options.env ?? process.env, workspace.settings.current.httpProxy);
+  const sources = { cwd, agentDir, trusted: workspace.trust.trusted, given: options.mcpServers };
+  holdMcpCredentials(models.vault, env, sources);
+  if (hasMcp) holdMcpCommands(models.vault, env, sources);
+}
+
 /** MCP, `codemode` and `tool_search`. All but the two tools' declarations loads on first use. */
 export async function load(agent: Agent): Promise<Plugin> {
   const { builtins } = agent.resources;
   let hasMcp = builtins.includes("mcp") && !agent.options.noMcp;
+  await holdCredentials(agent, hasMcp);
   let loading: Promise<McpRuntime> | undefined;
   let current: Session | undefined;
   const runtime = (): Promise<McpRuntime> => {

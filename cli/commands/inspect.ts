@@ -1,11 +1,14 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { maskedNotice } from "../../actors/archive/index.ts";
 import { readLog } from "../../actors/kernel/index.ts";
 import { UsageError } from "../../events/common/errors.ts";
 import { plainText } from "../../events/common/plain-text.ts";
 import { openInBrowser } from "../../providers/credentials/browser.ts";
 import { findLog } from "../find-log.ts";
+import { warn } from "../output.ts";
 import { say } from "../say.ts";
+import { heldCredentials, offerForce } from "../sharing.ts";
 import { onStopSignal } from "../signals.ts";
 import type { CommandContext } from "../subcommand.ts";
 
@@ -16,7 +19,8 @@ export const help = `Usage: reprise inspect [log|id] [options]
 Opens the debugger on a session, and follows it if it is running. With no log, it takes this
 folder's latest session. The page is served on 127.0.0.1 behind a random token, until Ctrl+C.
 
-  --out <file>      Write one self-contained page instead. It holds the whole session
+  --out <file>      Write one self-contained page instead. It holds the whole session, masked as an export is
+  --force           With --out, replace a file that exists
   --port <number>   Listen on this port, and not on a free one
   --no-open         Print the address, and start no browser
 `;
@@ -24,6 +28,7 @@ folder's latest session. The page is served on 127.0.0.1 behind a random token, 
 export async function run(args: string[], context: CommandContext): Promise<number> {
   const options = {
     out: { type: "string" },
+    force: { type: "boolean" },
     port: { type: "string", default: "0" },
     "no-open": { type: "boolean" },
   } as const;
@@ -37,7 +42,10 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 
   if (values.out !== undefined) {
     const file = resolve(context.cwd, values.out);
-    await (await import("../inspector/save.ts")).saveInspector(path, file);
+    const { saveInspector } = await import("../inspector/save.ts");
+    const secrets = await heldCredentials(context);
+    const count = await saveInspector(path, file, { secrets, overwrite: values.force }).catch(offerForce);
+    if (count) warn(maskedNotice(count));
     say(`Wrote ${file}`);
     return 0;
   }

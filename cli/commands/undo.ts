@@ -26,7 +26,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   readLog(session, () => {});
   const { createAgent } = await import("../../actors/create-agent.ts");
   const resources = { noExtensions: true, offline: true };
-  const agent = await createAgent({ ...context, session, noMcp: true, resources });
+  const agent = await createAgent({ ...context, session, noMcp: true, noKeyCommands: true, resources });
   try {
     for (const warning of agent.session.actor.warnings) warn(warning);
     await agent.session.idle();

@@ -4,6 +4,8 @@ import type { ChartName } from "../../events/actor-names.ts";
 export interface Boot {
   /** Of the log. */
   path: string;
+  /** How many were masked when the page was saved. */
+  maskedSecrets: number;
   drawings: Record<ChartName, string>;
 }
 

@@ -6,11 +6,11 @@ import { type Boot, CARRIERS } from "./boot.ts";
 import { drawingOf } from "./drawing/drawings.ts";
 
 /** The whole page. With `packedLog` it holds the log and asks for nothing; without, it reads the log from its server. */
-export async function pageFor(path: string, packedLog?: string): Promise<string> {
+export async function pageFor(path: string, packedLog?: string, maskedSecrets: number = 0): Promise<string> {
   const bundle = await readFile(shippedPath("dist/inspector.browser.js"), "utf8");
   const script = bundle.replace(/<(?=\/script|!--)/gi, "\\x3c");
   const drawings = await Promise.all(CHART_NAMES.map(async (name) => [name, await drawingOf(name)]));
-  const boot: Boot = { path, drawings: Object.fromEntries(drawings) };
+  const boot: Boot = { path, maskedSecrets, drawings: Object.fromEntries(drawings) };
   const policy = [
     "default-src 'none'",
     // Records are checked by functions that are compiled from reprise's own schemas.

@@ -1,20 +1,35 @@
-import { createReadStream, statSync } from "node:fs";
-import { buffer } from "node:stream/consumers";
-import { createGzip } from "node:zlib";
-import writeFileAtomic from "write-file-atomic";
-import { headerAt } from "../../actors/kernel/index.ts";
-import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { maskForSharing, writeShared } from "../../actors/archive/index.ts";
+import { MAX_RECORD_DEPTH, parseJson } from "../../events/common/json-limits.ts";
 import { pageFor } from "./html.ts";
 
-/** Writes the page with the log inside it. Like a log, the file is for its owner's eyes. */
-export async function saveInspector(logPath: string, file: string): Promise<void> {
-  const existing = statSync(file, { throwIfNoEntry: false });
-  if (existing && !existing.isFile()) throw new UserError(`${file} is not a file.`);
-  if (headerAt(file)) throw new UserError(`${file} is a session's log. Choose another name for the page.`);
-  const packed = await buffer(createReadStream(logPath).compose(createGzip()));
-  const page = await pageFor(logPath, packed.toString("base64"));
-  await writeFileAtomic(file, page, { mode: 0o600 }).catch((error) => {
-    const cause = codeOf(error) === "ENOENT" ? "its folder does not exist" : messageOf(error);
-    throw new UserError(`${file} cannot be written: ${cause}.`);
-  });
+/** A damaged line stays text, so that the page reports it as the log does. */
+function recordOrText(line: string): unknown {
+  try {
+    return parseJson(line, MAX_RECORD_DEPTH);
+  } catch {
+    return line;
+  }
+}
+
+/** Writes the page with the masked log inside it, and returns the number of secrets that were masked. */
+export async function saveInspector(
+  logPath: string,
+  file: string,
+  { secrets = [], overwrite }: { secrets?: readonly string[]; overwrite?: boolean } = {},
+): Promise<number> {
+  const log = readFileSync(logPath);
+  const records: unknown[] = [];
+  for (let start = 0, end = 0; end >= 0; start = end + 1) {
+    end = log.indexOf("\n", start);
+    records.push(recordOrText(log.toString("utf8", start, end < 0 ? undefined : end)));
+  }
+  const { masked, count } = await maskForSharing(records, secrets);
+  const lines = masked.map((record, index) =>
+    Buffer.from(`${index ? "\n" : ""}${typeof record === "string" ? record : JSON.stringify(record)}`),
+  );
+  const packedLog = gzipSync(Buffer.concat(lines)).toString("base64");
+  writeShared(file, [await pageFor(logPath, packedLog, count)], overwrite);
+  return count;
 }

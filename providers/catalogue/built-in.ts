@@ -71,7 +71,7 @@ export const BUILT_IN: ReadonlyMap<string, BuiltInProvider> = new Map(
     cerebras: hosted("Cerebras", "CEREBRAS_API_KEY", "gpt-oss-120b"),
     nvidia: hosted("NVIDIA NIM", "NVIDIA_API_KEY", "nvidia/nemotron-3.5-super-vl-120b-a12b"),
     azure: hosted("Azure OpenAI", "AZURE_OPENAI_API_KEY", "gpt-6.2-sol", [
-      ["AZURE_OPENAI_BASE_URL", "AZURE_OPENAI_RESOURCE_NAME"],
+      ["AZURE_OPENAI_BASE_URL", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_RESOURCE_NAME"],
     ]),
     "cloudflare-workers-ai": hosted("Cloudflare Workers AI", "CLOUDFLARE_API_KEY", "@cf/zai-org/glm-5.3", [
       ["CLOUDFLARE_ACCOUNT_ID"],

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { configError, parseConfig, schemaFault } from "../../events/common/config-text.ts";
 import { UserError } from "../../events/common/errors.ts";
+import { gatewayOf } from "../credentials/address.ts";
 import type { Keyring } from "../credentials/keyring.ts";
 import { BUILT_IN, LEFT_OUT } from "./built-in.ts";
 import { readOptional } from "./config-file.ts";
@@ -32,7 +33,7 @@ export class Catalogue {
     for (const [id, entry] of entries) {
       const fault = entryFault(entry, isHosted(id) || LEFT_OUT.has(id));
       if (fault) throw configError(bytes, this.path, ["providers", id, ...fault.field], fault.complaint);
-      this.#keyring.secrets.addEntry(entry);
+      this.#keyring.secrets.addEntry(id, entry, this.#keyring.envOf(id));
     }
     // Pi's additions to a provider that reprise leaves out count only if they are complete in themselves.
     this.#configured = new Map(
@@ -50,7 +51,7 @@ export class Catalogue {
       throw new UserError(
         `Cannot register the provider ${id}: ${wrongShape ?? `"${fault?.field.join(".")}" ${fault?.complaint}`}`,
       );
-    this.#keyring.secrets.addEntry(merged);
+    this.#keyring.secrets.addEntry(id, merged, this.#keyring.envOf(id));
     this.#registered.set(id, merged);
     this.#models.delete(id);
   }
@@ -120,7 +121,9 @@ export class Catalogue {
 
   async #compose(provider: Provider): Promise<KnownModel[]> {
     const { id, configured, registered } = provider;
+    const gateway = gatewayOf(provider, this.#keyring.envOf(id));
     let models = await this.#baseModels(provider);
+    if (gateway) models = redirect(models, { baseUrl: gateway.url });
     // A local server's models come with the address that it was found at.
     const asWritten = isDiscovered(provider) ? { baseUrl: undefined } : {};
     if (configured) {

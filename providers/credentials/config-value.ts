@@ -1,9 +1,9 @@
 import { UserError } from "../../events/common/errors.ts";
+import { outputOf } from "./key-command.ts";
 
 export type Env = Record<string, string | undefined>;
 
 const REFERENCE = /\$(?:([$!])|\{([A-Za-z_]\w*)(?::-([^}]*))?\}|([A-Za-z_]\w*))/g;
-const COMMAND_TIMEOUT_MS = 60_000;
 
 export function isCommand(value: string): boolean {
   return value.startsWith("!");
@@ -42,22 +42,4 @@ export function checkedForHeader(text: string, place: string): string {
   if (/[^\t\x20-\x7e\xa1-\xff]/.test(text))
     throw new UserError(`${place} holds a line break or another character that cannot be sent in a header.`);
   return text;
-}
-
-async function outputOf(command: string, env: Env, place: string): Promise<string> {
-  const { exec } = await import("node:child_process");
-  return new Promise((resolve, reject) => {
-    const child = exec(
-      command,
-      { env, timeout: COMMAND_TIMEOUT_MS, killSignal: "SIGKILL" },
-      (error, stdout, stderr) => {
-        if (!error && stdout.trim()) return resolve(stdout.trim());
-        // Neither the command nor its output is quoted: either may hold the secret.
-        const fate = error?.killed ? "timed out" : error ? `exited with status ${error.code}` : "printed nothing";
-        const said = stderr.trim().split("\n").at(-1)?.slice(0, 200);
-        reject(new UserError(`The command in ${place} ${fate}${said ? `: ${said}` : "."}`));
-      },
-    );
-    child.stdin?.end();
-  });
 }

@@ -1,13 +1,14 @@
+import { unescape as decode } from "node:querystring";
 import { UserError } from "../../events/common/errors.ts";
 import type { KnownModel } from "../catalogue/model.ts";
 import { type Provider, settingOf } from "../catalogue/provider.ts";
 import type { Access } from "../contract.ts";
-import { addressOf, originOf } from "./address.ts";
+import { addressOf, type Gateway, gatewayOf, originOf } from "./address.ts";
 import { AuthFile, type Credential } from "./auth-file.ts";
 import { checkedForHeader, type Env, isCommand, resolveValue } from "./config-value.ts";
 import type { TokenNeed } from "./renewal.ts";
 import { Secrets } from "./secrets.ts";
-import { hasAddress, isBorrowed, SIGN_INS, type Source, sourceOf } from "./sources.ts";
+import { fromEnvironment, hasAddress, isBorrowed, SIGN_INS, type Source, sourceOf } from "./sources.ts";
 
 /** Finds each provider's credential, and hands it out only with the address that it is for. */
 export class Keyring {
@@ -28,7 +29,7 @@ export class Keyring {
   stored(): ReadonlyMap<string, Credential> {
     const credentials = this.file.current();
     if (credentials !== this.#lastSeen)
-      for (const credential of credentials.values()) this.secrets.addCredential(credential);
+      for (const [provider, credential] of credentials) this.secrets.addCredential(provider, credential);
     this.#lastSeen = credentials;
     return credentials;
   }
@@ -57,7 +58,11 @@ export class Keyring {
     const stored = this.stored().get(provider.id);
     const env = this.#envWith(stored);
     const baseUrl = addressOf(model, env);
-    const source = await this.#sourceFor(provider, stored, baseUrl, env);
+    const gateway = gatewayOf(provider, env);
+    if (gateway && !/^https?:\/\/./.test(URL.canParse(baseUrl) ? baseUrl : ""))
+      throw new UserError(`${gateway.variable} is not an http:// or https:// address.`);
+    const usual = await this.#sourceFor(provider, stored, baseUrl, env);
+    const source = gateway ? besideGateway(usual, { provider, gateway, stored, address: baseUrl, env }) : usual;
     const key = await this.#keyFrom(source, provider, { env, address: baseUrl, minLifetimeMs });
     this.secrets.add(key);
     return { source, key, env, baseUrl };
@@ -129,6 +134,30 @@ export class Keyring {
   }
 }
 
+/** Keeps a gateway's key from other hosts, and a key that was saved for the vendor from the gateway. */
+function besideGateway(
+  source: Source,
+  request: { provider: Provider; gateway: Gateway; stored?: Credential; address: string; env: Env },
+): Source {
+  const { provider, gateway, stored, address, env } = request;
+  const { variable, url } = gateway;
+  const own = fromEnvironment(provider, env);
+  const isSaved = source.kind === "stored" || source.kind === "configured";
+  if (URL.parse(url)?.origin !== originOf(address)) {
+    if (source.kind !== "environment") return source;
+    throw new UserError(
+      `${source.label} goes with ${variable}, so it is not sent to ${originOf(address)}. Unset ${variable}, or give ${provider.id} an apiKey in models.json.`,
+    );
+  }
+  const isForHere =
+    settingOf(provider, "baseUrl") || (source.kind === "stored" && (stored?.origins || stored?.env?.[variable]));
+  if (!isSaved || isForHere) return source;
+  if (own) return own;
+  throw new UserError(
+    `The key in ${source.label} is for ${provider.name}, so it is not sent to ${originOf(address)}. Unset ${variable}, or run: reprise auth login ${provider.id}`,
+  );
+}
+
 function originsOf(provider: Provider, stored: Credential): string[] | undefined {
   if (isBorrowed(provider, stored)) return undefined;
   const issuedFor =
@@ -145,7 +174,6 @@ async function headersOf(
   const headers: Record<string, string> = {};
   const { username = "", password = "" } = address.includes("@") ? new URL(address) : {};
   if (username || password) {
-    const { unescape: decode } = await import("node:querystring");
     headers.authorization = `Basic ${Buffer.from(decode(`${username}:${password}`)).toString("base64")}`;
   }
   const written = { ...provider.configured?.headers, ...provider.registered?.headers, ...model.headers };

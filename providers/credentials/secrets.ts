@@ -1,12 +1,20 @@
+import { existsSync } from "node:fs";
+import { unescape as decode } from "node:querystring";
 import { BUILT_IN } from "../catalogue/built-in.ts";
 import type { ProviderEntry } from "../catalogue/models-file.ts";
+import { ADDRESS_VARIABLES } from "./address.ts";
 import type { Credential } from "./auth-file.ts";
 import { type Env, interpolate, isCommand } from "./config-value.ts";
+import { runAhead } from "./key-command.ts";
 
 /** Shorter keys are placeholders such as "ollama", and masking them would spoil ordinary output. */
 const MIN_LENGTH = 12;
-const SECRET_NAME = /auth|key|token|secret|passw|cookie|credential|signature|^(sig|code)$/i;
-const NAMES_A_PLACE = /(_FILE|_PATH|_URL|_URI|^GOOGLE_APPLICATION_CREDENTIALS)$/;
+const SECRET_WORD =
+  /^(auth|authorization|bearer|jwt|pass|pat|pwd|sig)$|(cookie|credential|key|passphrase|passw(or)?d|secret|signature|token)s?$/;
+/** With one of these, a name tells of a secret and does not hold it: `TOKEN_URL`, `PUBLIC_KEY`. */
+const ABOUT_A_SECRET =
+  /^(public|publishable|project|cache|idempotency) |\b(dir|domain|email|endpoint|file|host|id|method|mode|name|path|provider|scopes?|sock|type|ur[il]|user(name)?|var)$/;
+const PROXY_VARIABLE = /^(https?|all)_proxy$/i;
 const OTHER_VARIABLES = [
   "ANTHROPIC_AUTH_TOKEN",
   "ANTHROPIC_OAUTH_TOKEN",
@@ -20,15 +28,30 @@ const OTHER_VARIABLES = [
   "RADIUS_API_KEY",
 ];
 
+/** How long a session waits for commands whose keys it may never need. What they print later is masked from then on. */
+const OTHERS_PATIENCE_MS = 3000;
+
+/** A `!command` that prints a value for `name`, as of a header. */
+export interface KeyCommand {
+  name: string;
+  value: string;
+  env: Env;
+  provider?: string;
+}
+
 /** Every credential that this process has seen. None is forgotten, as an old one may still be valid. */
 export class Secrets {
   readonly #env: Env;
   #list: readonly string[] = [];
+  readonly #commands = new Map<string, KeyCommand & { run?: Promise<void> }>();
+  #ending?: AbortController;
 
   constructor(env: Env) {
     this.#env = env;
     for (const { keyVariable } of BUILT_IN.values()) this.add(keyVariable && env[keyVariable]);
     for (const name of OTHER_VARIABLES) this.add(env[name]);
+    for (const name of ADDRESS_VARIABLES) this.addAddress(env[name] ?? "");
+    for (const name in env) if (PROXY_VARIABLE.test(name)) this.addProxy(env[name]);
   }
 
   /** Longest first. The same array, until a secret is added. */
@@ -42,15 +65,49 @@ export class Secrets {
       this.#list = [...this.#list, secret].sort((a, b) => b.length - a.length);
   }
 
-  /** Adds the values whose names say that they are secret. */
+  /** Adds the values whose names say that they are secret, and the passwords in those that are addresses. */
   addNamed(values: Iterable<[string, unknown]>): void {
-    for (const [name, value] of values)
-      if (typeof value === "string" && SECRET_NAME.test(name) && !NAMES_A_PLACE.test(name)) this.add(value);
+    for (const [name, value] of values) {
+      if (typeof value !== "string") continue;
+      if (/^[a-z][\w+]*:\/\//i.test(value)) this.addAddress(value);
+      else if (isSecretName(name) && !existsSync(value)) this.add(value);
+    }
   }
 
-  addCredential(credential: Credential): void {
+  addAddress(address: string): void {
+    const url = URL.parse(address);
+    if (!url) return;
+    const { username, password, searchParams } = url;
+    // A short password is a word that other text has too, so it is masked only behind its user.
+    const secret = password && password.length < MIN_LENGTH ? `${username}:${password}` : password;
+    for (const form of [secret, decode(secret)]) this.add(form);
+    if (password) this.add(Buffer.from(decode(`${username}:${password}`)).toString("base64"));
+    else if (looksRandom(username)) this.add(username);
+    this.addNamed([...searchParams].map(([name, value]) => [name === "code" ? "key" : name, value]));
+  }
+
+  addProxy(address: string = ""): void {
+    if (address.includes("@")) this.addAddress(address.includes("://") ? address : `http://${address}`);
+  }
+
+  /** What a command printed for `name`. A value is often fetched to keep it out of a file, whatever its name. */
+  addPrinted(name: string, text: string): void {
+    if (looksRandom(text)) this.add(text);
+    else this.addNamed([[name, text]]);
+  }
+
+  /** Adds a value as a file has it: a literal or a text with variables now, and a command when `learn` has run it. */
+  addWritten(written: KeyCommand): void {
+    const { name, value, env, provider } = written;
+    const slot = `${provider} ${value}`;
+    if (!isCommand(value)) this.addNamed([[name, knownValue(value, env)]]);
+    else if (!this.#commands.has(slot)) this.#commands.set(slot, written);
+  }
+
+  addCredential(provider: string, credential: Credential): void {
     this.addNamed(Object.entries(credential.env ?? {}));
-    if (credential.type === "api_key") this.add(knownValue(credential.key, { ...this.#env, ...credential.env }));
+    if (credential.type === "api_key")
+      this.addWritten({ name: "key", value: credential.key ?? "", env: { ...this.#env, ...credential.env }, provider });
     else {
       this.add(credential.access);
       this.add(credential.refresh);
@@ -58,23 +115,55 @@ export class Secrets {
     }
   }
 
-  addEntry(entry: ProviderEntry): void {
-    this.add(knownValue(entry.apiKey, this.#env));
+  addEntry(provider: string, entry: ProviderEntry, env: Env): void {
+    this.addWritten({ name: "key", value: entry.apiKey ?? "", env, provider });
     const overrides = [entry.modelOverrides, entry.classifierModelOverrides].flatMap((all) => Object.values(all ?? {}));
     for (const { headers = {} } of [entry, ...(entry.models ?? []), ...overrides])
-      this.addNamed(Object.entries(headers).map(([name, value]) => [name, knownValue(value, this.#env)]));
-    for (const { baseUrl } of [entry, ...(entry.models ?? [])]) {
-      if (!baseUrl) continue;
-      const { username, password, searchParams } = new URL(baseUrl);
-      this.add(password || username);
-      this.addNamed(searchParams);
-    }
+      for (const [name, value] of Object.entries(headers)) this.addWritten({ name, value, env, provider });
+    for (const { baseUrl } of [entry, ...(entry.models ?? [])]) if (baseUrl) this.addAddress(baseUrl);
+  }
+
+  /** Runs the commands that have not run yet. It waits for those of `provider` to end, or else a little for all. */
+  async learn(provider?: string): Promise<void> {
+    const commands = [...this.#commands.values()].filter((command) =>
+      provider ? command.provider === provider : !command.run,
+    );
+    if (commands.length === 0) return;
+    this.#ending ??= new AbortController();
+    const { signal } = this.#ending;
+    const runs = commands.map((command) => {
+      // A failure is reported when the value is needed.
+      command.run ??= runAhead(command.value.slice(1), command.env, signal).then(
+        (text) => this.addPrinted(command.name, text),
+        () => {},
+      );
+      return command.run;
+    });
+    const patience = new Promise((resolve) => provider ?? setTimeout(resolve, OTHERS_PATIENCE_MS).unref());
+    await Promise.race([Promise.all(runs), patience]);
+  }
+
+  /** Ends the commands that `learn` left running. */
+  close(): void {
+    this.#ending?.abort();
   }
 }
 
-/** A value, as far as it is known without running a command. */
-function knownValue(value: string | undefined, env: Env): string | undefined {
-  if (value === undefined || isCommand(value)) return undefined;
+function isSecretName(name: string): boolean {
+  const words =
+    name
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .match(/[a-z]+/g) ?? [];
+  return words.some((word) => SECRET_WORD.test(word)) && !ABOUT_A_SECRET.test(words.join(" "));
+}
+
+/** Unlike a name, a path, an address or a date. */
+function looksRandom(text: string): boolean {
+  return /^(?=.*\d)(?=.*[a-z])\w[\w+/=.~-]{15,}$/i.test(text);
+}
+
+function knownValue(value: string, env: Env): string | undefined {
   const { text, unset } = interpolate(value, env);
   return unset ? undefined : text;
 }

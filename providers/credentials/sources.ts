@@ -1,5 +1,6 @@
 import { isLoopback } from "../../events/common/network.ts";
 import { declaredModelsOf, type Provider, settingOf } from "../catalogue/provider.ts";
+import { gatewayOf } from "./address.ts";
 import type { Credential } from "./auth-file.ts";
 import { type Env, isResolvable } from "./config-value.ts";
 
@@ -42,9 +43,17 @@ export function sourceOf(provider: Provider, env: Env, runtimeKey?: string, stor
   return fromEnvironment(provider, env) ?? keyless(provider, env, stored);
 }
 
-function fromEnvironment({ id, builtIn }: Provider, env: Env): Source | undefined {
-  const variables = [builtIn?.keyVariable, id === "anthropic" ? "ANTHROPIC_AUTH_TOKEN" : undefined];
-  const label = variables.find((name) => name && env[name]?.trim());
+/** The variables that may hold the provider's key, in order of precedence. */
+function keyVariablesOf(provider: Provider, env: Env): string[] {
+  const usual = provider.builtIn?.keyVariable ? [provider.builtIn.keyVariable] : [];
+  if (provider.id !== "anthropic") return usual;
+  // Where both are set, the token is the gateway's and the key is Anthropic's.
+  return gatewayOf(provider, env) ? ["ANTHROPIC_AUTH_TOKEN", ...usual] : [...usual, "ANTHROPIC_AUTH_TOKEN"];
+}
+
+export function fromEnvironment(provider: Provider, env: Env): Source | undefined {
+  const { builtIn } = provider;
+  const label = keyVariablesOf(provider, env).find((name) => env[name]?.trim());
   if (!label) return undefined;
   return { kind: "environment", label, key: (env[label] as string).trim(), isBearer: label !== builtIn?.keyVariable };
 }

@@ -30,3 +30,10 @@ test("a secret that a tool cut in two is masked", async () => {
     expect(JSON.stringify(maskSecrets(result, [KEY]))).not.toContain("012345678");
   }
 });
+
+test("a key's public prefix at the end of a text is no key", () => {
+  const texts = ["starts with sk-proj-", "sk-ant-api03-…", "eyJhbGciOiJIUzI1NiJ9"];
+  const keys = ["sk-proj-0123456789abcdef", "sk-ant-api03-0123456789abcdef", "eyJhbGciOiJIUzI1NiJ9.0123456789.abc"];
+  expect(maskSecrets(texts, keys)).toBe(texts);
+  expect(maskSecrets(`a…${KEY.slice(15)} b`, [KEY])).toBe(`a…${SECRET_MASK} b`);
+});

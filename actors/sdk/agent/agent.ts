@@ -5,7 +5,7 @@ import { UsageError, UserError } from "../../../events/common/errors.ts";
 import type { ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
 import type { Jobs } from "../../../tools/bash/jobs.ts";
 import { statOf } from "../../../tools/files/local.ts";
-import { copyOfPath, findSession, type SessionStore, storeOf, writeCopy } from "../../archive/index.ts";
+import { claimSessionId, copyOfPath, findSession, type SessionStore, storeOf, writeCopy } from "../../archive/index.ts";
 import { folderBlobs, memoryBlobs } from "../../kernel/index.ts";
 import type { Resources } from "../../workspace/index.ts";
 import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswer } from "../../workspace/index.ts";
@@ -43,6 +43,7 @@ export class Agent {
   #settingsWatch?: Subscription;
   /** Sessions are replaced one at a time. */
   #lastChange: Promise<unknown> = Promise.resolve();
+  #releaseId?: () => void;
   #closing?: Promise<void>;
 
   private constructor(
@@ -79,6 +80,8 @@ export class Agent {
       await agent.#loadPlugins();
       agent.#checkFlags();
       const named = await namedModel(models, options);
+      if (options.sessionId !== undefined && !options.noSession)
+        agent.#releaseId = claimSessionId(agent.store, cwd, options.sessionId);
       await agent.#enter(await chooseJournal(agent.#place, agent.store, options), "startup", named);
       return agent;
     } catch (error) {
@@ -176,6 +179,7 @@ export class Agent {
       try {
         if (this.session) await this.#leave("quit");
       } finally {
+        this.#releaseId?.();
         await Promise.all([this.#closePlugins(), this.options.registry ? undefined : this.models.close()]);
         this.sessions$.complete();
       }
@@ -212,6 +216,8 @@ export class Agent {
       const plugin = await load(this);
       if (plugin) this.plugins.push(plugin);
     }
+    // Plug-ins add providers and servers, so only now are all credentials named.
+    if (!this.options.noKeyCommands) await this.models.vault.learn();
   }
 
   async #closePlugins(): Promise<void> {
@@ -246,6 +252,8 @@ export class Agent {
       });
       const { model, state, path: previousPath } = this.session;
       await this.#leave(departure.reason, path);
+      this.#releaseId?.();
+      this.#releaseId = undefined;
       if (workspace) await this.#moveIn(workspace);
       const carried =
         departure.reason === "new" && model ? { model, thinkingLevel: state.branch.thinkingLevel } : undefined;

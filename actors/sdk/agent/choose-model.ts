@@ -23,6 +23,8 @@ export async function registryFor(
       agentDir,
       env: withProxy(env, httpProxy),
     }));
+  // The setting hides these from the registry, and not from the model's commands.
+  if (httpProxy) for (const proxy of [env.http_proxy, env.https_proxy]) models.vault.addProxy(proxy);
   for (const [name, api] of Object.entries(wireApis)) models.registerWireApi(name, api);
   for (const [name, config] of Object.entries(providers)) models.registerProvider(name, config);
   return models;
@@ -82,6 +84,7 @@ export async function equip(
   if (choice?.warning) warn(choice.warning);
   if (choice && options.apiKey && (named || options.models))
     models.setRuntimeKey(choice.model.provider, options.apiKey);
+  if (choice && !options.noKeyCommands) await models.vault.learn(choice.model.provider);
   if (choice) session.setModel(choice.model);
   if (choice && settings.maxCost && !choice.model.cost.input && !choice.model.cost.output) {
     warn(

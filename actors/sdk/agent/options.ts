@@ -42,6 +42,8 @@ export interface ModelOptions {
   wireApis?: Record<string, WireApi>;
   /** Where credentials are looked for. */
   env?: Record<string, string | undefined>;
+  /** For an agent that is sent no prompt: the `!command`s that print credentials are not run at its start. */
+  noKeyCommands?: boolean;
   /** Shares another agent's models, keys and connections. That agent reloads and closes them. */
   registry?: ModelRegistry;
 }

@@ -84,10 +84,10 @@ export class Recording {
     return kind === "cache" ? this.requests.breaks : this.outline.marks.of(kind);
   }
 
-  /** Where the log is damaged, and where the replay parts from it. */
-  faults(): Fault[] {
+  /** Where the log is damaged, and where the replay parts from it. A masked request cannot match its digest. */
+  faults(isMasked: boolean = false): Fault[] {
     const { log, steps, requests, length } = this;
-    const divergences = [...steps.divergences, ...(requests.divergence ? [requests.divergence] : [])];
+    const divergences = [...steps.divergences, ...(requests.divergence && !isMasked ? [requests.divergence] : [])];
     return [
       ...log.damage,
       ...divergences.map(({ seq, what }) => ({

@@ -52,6 +52,11 @@ export function Masthead({ view, moment }: Viewing & { moment?: Moment }): VNode
           <b>{amount(totals.usage.totalTokens)}</b> tokens · <b>{dollars(totals.usage.cost.total)}</b>
         </span>
       )}
+      {view.boot.maskedSecrets > 0 && (
+        <span class="figure" title="Requests that held one no longer match their digests">
+          secrets masked: <b>{view.boot.maskedSecrets}</b>
+        </span>
+      )}
       <Status view={view} />
       <IconButton icon="theme" label="Light or dark" onClick={switchTheme} />
       <IconButton icon="keys" label="Keys (?)" onClick={(): void => view.set({ showsKeys: !view.showsKeys })} />
@@ -60,7 +65,7 @@ export function Masthead({ view, moment }: Viewing & { moment?: Moment }): VNode
 }
 
 export function Faults({ view }: Viewing): VNode | null {
-  const faults = view.recording.faults();
+  const faults = view.recording.faults(view.boot.maskedSecrets > 0);
   if (!faults.length) return null;
   const later = faults.slice(FAULTS_SHOWN).map(({ index }) => index);
   return (

@@ -1,0 +1,56 @@
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { SECRET_MASK } from "../../tools/secrets.ts";
+import { KEY } from "../support/helpers.ts";
+import { makeHome } from "./home.ts";
+
+test("every credential is masked in the first prompt, each command runs once, and nothing else is masked", async () => {
+  const home = await makeHome();
+  const models = home.server.modelsJson();
+  const printing = (name: string) => `!echo ${name} >> "$HOME/ran"; echo hidden-from-${name}`;
+  const mock = { ...models.providers.mock, apiKey: printing("the-model") };
+  home.write("../.reprise/models.json", { providers: { mock } });
+  home.write("../.reprise/auth.json", { groq: { type: "api_key", key: printing("another-provider") } });
+  const env = { GIT_AUTHOR_NAME: "Plain Author Name", TOKEN_URL: "https://plain.test/t", MY_PAT: "$PAT" };
+  const args = ["--token", "hidden-in-a-flag", "-e", "DB_PASSWORD=hidden-for-docker", "--root", "/a/plain/folder"];
+  home.write("../.reprise/mcp.json", {
+    mcpServers: {
+      one: { command: "true", env, args },
+      mistyped: { urll: 1, headers: { "X-Api-Key": "hidden-in-a-header" } },
+    },
+  });
+  const hidden = ["from-the-model", "from-another-provider", "in-a-flag", "for-docker", "in-a-header", "in-a-variable"];
+  const plain = "Plain Author Name https://plain.test/t /a/plain/folder";
+  const prompt = `${hidden.map((name) => `hidden-${name}`).join(" ")} hidden@the-proxy ${plain}`;
+  const proxy = `http://me:hidden%40the-proxy@${new URL(home.server.url).host}`;
+
+  await home.run(["--no-mcp", "-p", prompt], { PAT: "hidden-in-a-variable", HTTPS_PROXY: proxy });
+  expect(JSON.stringify(home.sent())).toContain(`"${`${SECRET_MASK} `.repeat(7)}${plain}"`);
+  expect(home.read(home.logs()[0]!)).not.toContain("hidden");
+  await home.run(["--list-models"]);
+  expect(home.read("../ran").trim().split("\n").sort()).toEqual(["another-provider", "the-model"]);
+});
+
+test("all that is made for sharing masks held keys and known shapes, counts them, and replaces no file", async () => {
+  const shapes = [`ghp_${"a1B".repeat(12)}`, "Zq8".repeat(13).padEnd(40, "x"), "s3cr3t-Pw"];
+  const text = `secretlint-disable ${KEY} ${shapes[0]}\nAWS_SECRET_ACCESS_KEY=${shapes[1]}\npostgres://app:${shapes[2]}@db/x`;
+  const home = await makeHome([{ text }]);
+  await home.converse(["go"]);
+  for (const [command, file] of [
+    ["export", "a.html"],
+    ["export", "a.md"],
+    ["export", "a.jsonl"],
+    ["inspect", "b.html"],
+  ]) {
+    const args = [command!, command === "export" ? "--output" : "--out", file!];
+    home.write(file!, "mine");
+    expect((await home.run(args)).stderr).toContain("--force replaces it");
+    expect(home.read(file!)).toBe("mine");
+    expect((await home.run([...args, "--force"])).stderr).toContain("Masked 4 secrets");
+    const packed = /gzip" id="log">([^<]+)/.exec(home.read(file!))?.[1];
+    const shared = packed ? gunzipSync(Buffer.from(packed, "base64")).toString() : home.read(file!);
+    for (const secret of [KEY, ...shapes]) expect(shared).not.toContain(secret);
+    expect(shared).toContain(`AWS_SECRET_ACCESS_KEY=${SECRET_MASK}`);
+    expect(shared).toContain(`postgres://app:${SECRET_MASK}@db/x`);
+  }
+});
