@@ -116,7 +116,7 @@ export class Attachment {
     const isDeclared = ({ name, entry }: Server): boolean =>
       (exposuresOf(entry.config).includes("direct") && !this.#reach.isAllowlist) || this.#reach.mayMatch(name);
     const awaited = servers.filter((server) => isDeclared(server) && !server.listing && server.state !== "failed");
-    for (const server of servers) server.retryIfDue();
+    for (const server of servers) server.send("prompted");
     await Promise.all(awaited.map((server) => server.settled(false)));
     for (const { name, state } of awaited)
       if (state === "connecting") this.#tell(`The MCP server ${name} is still connecting. Its tools will come later.`);

@@ -38,12 +38,12 @@ export class McpCommand {
   }
 
   async run(args: string): Promise<void> {
-    const [word, name, ...rest] = args.split(/\s+/).filter(Boolean);
+    const [, word, name] = /^(\S*)\s*(.*)$/s.exec(args.trim()) ?? [];
     const { ui, mode } = this.#agent.options;
     this.#runtime.attach(this.#session);
     const action = ACTIONS.find((known) => known === word);
     try {
-      if (action && name && rest.length === 0) await this[action](this.#runtime.fleet.named(name));
+      if (action && name) await this[action](this.#runtime.fleet.named(name));
       else if (word) throw new UserError(`Use /mcp alone, or /mcp ${ACTIONS.join("|")} <server>.`);
       else if (ui && mode === "tui" && this.#runtime.fleet.servers.length > 0) await this.#menu(ui);
       else await this.#report();
@@ -77,7 +77,7 @@ export class McpCommand {
 
   async reconnect(server: Server): Promise<void> {
     if (server.state === "disabled") throw new UserError(`The MCP server ${server.name} is disabled.`);
-    server.start();
+    server.send("start");
     await server.settled(false);
     this.#show(server);
   }

@@ -21,7 +21,7 @@ function rulesFor(config: ServerConfig): [unknown, string, string][] {
   return [
     [!command || !url, "url", "cannot stand beside a command"],
     [!type || (type === "stdio" ? command : url), "type", `needs a ${type === "stdio" ? "command" : "url"}`],
-    [!url || isWebAddress(url), "url", "is not an http: or https: address"],
+    [!url || url.includes("{") || isWebAddress(url), "url", "is not an http: or https: address"],
     [Object.keys(headers).every((name) => HEADER_NAME.test(name)), "headers", "has a name that HTTP does not allow"],
     [!auth || !url || isSecure(url), "url", `${NEEDS_HTTPS}, since it is sent a provider's credential`],
     [!callbackUrl || isCallback(callbackUrl), "oauth.callbackUrl", "must be http: on localhost, 127.0.0.1 or [::1]"],
@@ -41,7 +41,8 @@ function rulesFor(config: ServerConfig): [unknown, string, string][] {
 
 /** The first thing that is wrong with one entry of `mcpServers`. */
 export function entryFault(name: string, config: unknown): Fault | undefined {
-  if (!/^[\w-]+$/.test(name)) return { field: [], complaint: "needs a name made of letters, digits, _ and -" };
+  if (!/^[^\p{C}]{1,100}$/u.test(name))
+    return { field: [], complaint: "needs a name of 1 to 100 printable characters" };
   if ((config as { type?: unknown } | null)?.type === "sse")
     return {
       field: ["type"],

@@ -28,6 +28,7 @@ export const ServerConfig = Type.Object({
   command: field("One program, started with no shell.", text),
   args: field("Its arguments.", Type.Array(Type.String())),
   env: field("Further environment variables. Each is a text with variables, or a !command.", values),
+  envFile: field("A file of NAME=value lines, for further variables.", text),
   cwd: field("Where it runs.", text),
   url: field("A Streamable HTTP endpoint.", text),
   headers: field("Sent with each request. Each is a text with variables, or a !command.", values),
@@ -37,6 +38,8 @@ export const ServerConfig = Type.Object({
   description: field("What the server offers, in a sentence for the model.", Type.String()),
   exposure: field("How the model reaches the tools.", exposure),
   toolExposure: field("The same, by a tool's name or a pattern with *.", Type.Record(Type.String(), exposure)),
+  includeTools: field("Hides every tool but these.", Type.Array(text)),
+  excludeTools: field("Hides these tools.", Type.Array(text)),
   timeout: field(
     "Seconds that a request may go without an answer or progress.",
     Type.Number({ exclusiveMinimum: 0, maximum: MAX_TIMEOUT_SECONDS }),

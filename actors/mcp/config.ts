@@ -1,11 +1,14 @@
 import { join } from "node:path";
 import { configError, type Fault, fieldName, parseConfig } from "../../events/common/config-text.ts";
 import { messageOf } from "../../events/common/errors.ts";
+import type { Env } from "../../providers/credentials/config-value.ts";
 import { readIfPresent } from "../../tools/files/local.ts";
-import { identifierOf } from "../../tools/mcp/names.ts";
+import { serverIdOf } from "../../tools/mcp/names.ts";
 import { projectDirOf } from "../sdk/index.ts";
 import { entryFault, isOverride } from "./config-faults.ts";
 import { McpFileOutline, type ServerConfig } from "./config-schema.ts";
+import { inOwnForm, serversIn } from "./dialects.ts";
+import { filledIn } from "./variables.ts";
 
 export interface ServerEntry {
   name: string;
@@ -16,12 +19,15 @@ export interface ServerEntry {
   source: string;
   /** The project's file, where that adjusts a user's server. */
   adjustedIn?: string;
+  /** The variables that were filled into its command, arguments and address. */
+  variables?: [string, string][];
 }
 
 export interface Sources {
   agentDir: string;
   cwd: string;
   trusted: boolean;
+  env?: Env;
   registered?: readonly { name: string; config: object; extensionPath: string }[];
   given?: Readonly<Record<string, object>>;
 }
@@ -37,8 +43,10 @@ export class McpConfig {
   readonly problems: string[] = [];
   autoEnableCodemode = true;
   readonly #entries = new Map<string, ServerEntry>();
+  readonly #sources: Sources;
 
   constructor(sources: Sources) {
+    this.#sources = sources;
     const { user, project } = mcpFilesOf(sources);
     for (const { name, config, extensionPath: source } of sources.registered ?? [])
       this.#addUnwritten({ name, config, origin: "extension", source });
@@ -62,12 +70,13 @@ export class McpConfig {
       const bytes = readIfPresent(source);
       if (!bytes) return;
       const file = parseConfig(bytes, McpFileOutline, source);
-      if (!file.mcpServers && "servers" in file) throw configError(bytes, source, ["servers"], 'must be "mcpServers"');
+      if ("command" in file || "url" in file)
+        throw configError(bytes, source, [], 'must name its server, within "mcpServers"');
       this.autoEnableCodemode = file.autoEnableCodemode ?? this.autoEnableCodemode;
-      for (const [name, config] of Object.entries(file.mcpServers ?? {})) {
-        const fault = this.#add({ name, config: config as ServerConfig, origin, source });
-        if (fault)
-          this.#skip(name, configError(bytes, source, ["mcpServers", name, ...fault.field], fault.complaint).message);
+      for (const { name, place, written, isListedOff } of serversIn(file)) {
+        const config = inOwnForm(isListedOff ? { ...(written as object), disabled: true } : written) as ServerConfig;
+        const fault = this.#add({ name, config, origin, source });
+        if (fault) this.#skip(name, configError(bytes, source, [...place, ...fault.field], fault.complaint).message);
       }
     } catch (error) {
       this.problems.push(`${messageOf(error)}. No server of this file was started.`);
@@ -76,7 +85,7 @@ export class McpConfig {
 
   /** A bad entry may have been meant to switch off or replace an earlier one, so that does not run either. */
   #skip(name: string, problem: string): void {
-    if (this.#entries.get(identifierOf(name))?.name === name) this.#entries.delete(identifierOf(name));
+    if (this.#entries.get(serverIdOf(name))?.name === name) this.#entries.delete(serverIdOf(name));
     this.problems.push(`${problem}. This server was skipped.`);
   }
 
@@ -84,17 +93,22 @@ export class McpConfig {
     const { name, config, origin, source } = entry;
     const fault = entryFault(name, config);
     if (fault) return fault;
-    const earlier = this.#entries.get(identifierOf(name));
+    const earlier = this.#entries.get(serverIdOf(name));
     if (earlier?.source === source)
       return { field: [], complaint: `would give its tools the same names as "${earlier.name}"` };
     if (origin === "project" && config.auth)
       return { field: ["auth"], complaint: "is allowed only in the user's own file" };
-    if (!isOverride(config)) return void this.#entries.set(identifierOf(name), entry);
+    if (!isOverride(config)) {
+      const { cwd, env = process.env } = this.#sources;
+      const { fault: unfilled, ...filled } = origin === "given" ? { config, fault } : filledIn(config, cwd, env);
+      const late = config.enabled === false ? undefined : (unfilled ?? entryFault(name, filled.config));
+      return late ?? void this.#entries.set(serverIdOf(name), { ...entry, ...filled });
+    }
     // A project may switch off a server that only some of its users have.
     if (origin === "project" && !earlier && config.enabled === false) return undefined;
     if (origin !== "project" || !earlier) return { field: [], complaint: "needs a command or a url" };
     const adjustments = Object.entries(config).filter(([field]) => /^(enabled|exposure|toolExposure)$/.test(field));
     const adjusted = { ...earlier.config, ...Object.fromEntries(adjustments) };
-    return void this.#entries.set(identifierOf(name), { ...earlier, config: adjusted, adjustedIn: source });
+    return void this.#entries.set(serverIdOf(name), { ...earlier, config: adjusted, adjustedIn: source });
   }
 }

@@ -1,100 +1,117 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/client";
+import { messageOf } from "../../events/common/errors.ts";
+import { maskSecrets } from "../../tools/secrets.ts";
+import type { ServerEvent } from "./chart.ts";
 import type { ServerEntry } from "./config.ts";
 import { type McpHost, resolveValues } from "./host.ts";
 import type { Link, LinkOptions, Listing } from "./link.ts";
 import { logOf } from "./log.ts";
-import type { Logins } from "./logins.ts";
+import { type Challenge, type Logins, usesOAuth } from "./logins.ts";
 import { ServerProcess } from "./stdio.ts";
 
-export interface Connection {
-  link: Link;
-  listing: Listing;
+/** What went wrong with a connection or a request. */
+export interface Trouble {
+  /** `handshake`: it would have none of `initialize`. `expired`: it has forgotten this connection. */
+  kind?: "transient" | "handshake" | "expired" | "sign-in";
+  /** A clause about the server. */
+  cause?: string;
+  challenge?: Challenge;
 }
 
-type Listeners = Pick<LinkOptions, "onToolsChanged" | "onClose">;
-
-const RETRY_DELAYS_MS = [250, 750];
-/** The SDK takes a while to load. Where nobody waits for a server, the first model request goes out before that. */
-const LEISURE_MS = 250;
-
-/** One attempt to reach a server, and all that it has started. */
+/** Does what a server's chart decides. `launch` and `open` reject with a `Trouble`. */
 export class Connector {
-  /** The process, for a server that has one. */
+  entry: ServerEntry;
+  /** The latest process, for a server that has one. */
   process?: ServerProcess;
-  readonly #entry: ServerEntry;
+  link?: Link;
   readonly #host: McpHost;
   readonly #logins: Logins;
-  readonly #life = new AbortController();
-  readonly #leisure = new AbortController();
+  readonly #send: (event: ServerEvent) => void;
+  readonly #closings = new Set<Promise<unknown>>();
   #transport?: Transport;
-  #closing?: Promise<void>;
 
-  constructor(entry: ServerEntry, host: McpHost, logins: Logins) {
-    this.#entry = entry;
+  constructor(entry: ServerEntry, host: McpHost, logins: Logins, send: (event: ServerEvent) => void) {
+    this.entry = entry;
     this.#host = host;
     this.#logins = logins;
+    this.#send = send;
   }
 
-  get timeoutSeconds(): number {
-    return this.#entry.config.timeout ?? 60;
-  }
-
-  hurry(): void {
-    this.#leisure.abort();
-  }
-
-  /** Starts with `initialize`, since some older servers never answer again after a request that they do not know. */
-  async connect(listeners: Listeners): Promise<Connection> {
-    const { protocol = "auto" } = this.#entry.config;
+  async launch(signal: AbortSignal): Promise<void> {
+    const { config } = this.entry;
+    if (!config.command) return;
     try {
-      return await this.#persist(protocol !== "auto", listeners);
-    } catch (error) {
-      if (protocol !== "auto" || !this.#transport || this.#life.signal.aborted) throw error;
-      if (!(await import("./link.ts")).refusesHandshake(error)) throw error;
-      return this.#persist(true, listeners).catch(() => Promise.reject(error));
-    }
-  }
-
-  close(): Promise<void> {
-    this.#life.abort();
-    this.hurry();
-    this.#closing ??= this.#transport?.close();
-    return this.#closing ?? Promise.resolve();
-  }
-
-  async #persist(isStateless: boolean, listeners: Listeners, retries: number = 0): Promise<Connection> {
-    try {
-      return await this.#open(isStateless, listeners);
-    } catch (error) {
-      const delayMs = RETRY_DELAYS_MS[retries];
-      if (!delayMs || this.process || this.#life.signal.aborted) throw error;
-      if (!(await import("./link.ts")).isTransient(error)) throw error;
-      await sleep(delayMs, undefined, { signal: this.#life.signal });
-      return this.#persist(isStateless, listeners, retries + 1);
-    }
-  }
-
-  async #open(isStateless: boolean, listeners: Listeners): Promise<Connection> {
-    const [entry, host, { signal }] = [this.#entry, this.#host, this.#life];
-    await this.#transport?.close();
-    if (entry.config.command) {
-      const env = await resolveValues(host, entry, "env", entry.config.env);
+      // A new process may need a port or a lock that the old one holds.
+      await this.process?.close();
+      const env = await resolveValues(this.#host, this.entry, "env", config.env);
       signal.throwIfAborted();
-      this.process = new ServerProcess(entry.config, env, host);
-      this.#transport = this.process;
+      const process = new ServerProcess(config, env, this.#host);
+      this.process = this.#transport = process;
+      void process.ended.then(() => this.#tell(process, { type: "closed", trouble: { cause: process.failure } }));
+    } catch (error) {
+      throw { cause: messageOf(error) };
     }
-    const leisure = sleep(LEISURE_MS, undefined, { signal: this.#leisure.signal }).catch(() => {});
-    await Promise.race([leisure, this.process?.ended ?? leisure]);
-    signal.throwIfAborted();
-    if (this.process?.failure) throw new Error(this.process.failure);
-    const transport = this.process ?? (await (await import("./http.ts")).httpTransport(entry, host, this.#logins));
-    this.#transport = transport;
-    const { Link } = await import("./link.ts");
-    const { timeoutSeconds } = this;
-    const link = new Link({ ...listeners, isStateless, timeoutSeconds, cwd: host.cwd, onLog: logOf(entry.name, host) });
-    signal.throwIfAborted();
-    await link.open(transport, signal);
-    return { link, listing: await link.list() };
+  }
+
+  async open(isFallback: boolean, signal: AbortSignal): Promise<Listing> {
+    const [{ entry, process }, host] = [this, this.#host];
+    const { protocol = "auto", timeout: timeoutSeconds = 60 } = entry.config;
+    if (process?.failure) throw { cause: process.failure };
+    const { Link, troubleOf } = await import("./link.ts");
+    try {
+      const transport = process ?? (await (await import("./http.ts")).httpTransport(entry, host, this.#logins));
+      signal.throwIfAborted();
+      const link = new Link({
+        isStateless: isFallback || protocol !== "auto",
+        timeoutSeconds,
+        cwd: host.cwd,
+        onLog: logOf(entry.name, host),
+        onQuestion: async (...question): ReturnType<LinkOptions["onQuestion"]> =>
+          (await import("./elicitation.ts")).answer(entry.name, host, ...question),
+        onToolsChanged: (): void => this.#tell(transport, { type: "tools.changed" }),
+        onClose: (): void => this.#tell(transport, { type: "closed", trouble: { cause: process?.failure } }),
+      });
+      this.#transport = transport;
+      this.link = link;
+      await link.open(transport, signal);
+      return maskSecrets(await link.list(), host.models.secrets());
+    } catch (error) {
+      const trouble = troubleOf(error, timeoutSeconds, protocol === "auto");
+      throw { ...trouble, cause: process?.failure ?? trouble.cause };
+    }
+  }
+
+  /** Gives `known` itself back if the list is the same, or cannot be had. */
+  async relist(known?: Listing): Promise<Listing | undefined> {
+    const listing = maskSecrets(await this.link?.list().catch(() => undefined), this.#host.models.secrets());
+    return !listing || JSON.stringify(listing) === JSON.stringify(known) ? known : listing;
+  }
+
+  /** Takes the connection out of use, and closes it at once or when its requests have ended. */
+  hangUp(onceDrained: boolean = false): void {
+    const [transport, link] = [this.#transport, this.link];
+    this.#transport = this.link = undefined;
+    const closing: Promise<unknown> = Promise.resolve(onceDrained && link?.drained())
+      .then(() => transport?.close())
+      .catch(() => {})
+      .then(() => this.#closings.delete(closing));
+    this.#closings.add(closing);
+  }
+
+  async closed(): Promise<void> {
+    await Promise.all(this.#closings);
+  }
+
+  storedToken(): string | undefined {
+    try {
+      return usesOAuth(this.entry.config) ? this.#logins.of(this.entry)?.tokens?.access_token : undefined;
+    } catch {
+      // The connection itself reports a broken file.
+      return undefined;
+    }
+  }
+
+  #tell(from: Transport, event: ServerEvent): void {
+    if (from === this.#transport) this.#send(event);
   }
 }

@@ -2,25 +2,36 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fieldName } from "../../events/common/config-text.ts";
 import { UsageError } from "../../events/common/errors.ts";
-import { identifierOf } from "../../tools/mcp/names.ts";
+import { serverIdOf } from "../../tools/mcp/names.ts";
 import { editConfig } from "../sdk/index.ts";
 import { entryFault } from "./config-faults.ts";
 import { McpFileOutline, type ServerConfig } from "./config-schema.ts";
+import { serversIn } from "./dialects.ts";
 
 export async function adjustServer(file: string, name: string, fields: Partial<ServerConfig>): Promise<void> {
-  await editConfig(file, McpFileOutline, () =>
-    Object.entries(fields).map(([field, value]) => ({ path: ["mcpServers", name, field], value })),
-  );
+  await editConfig(file, McpFileOutline, (current) => {
+    const {
+      place = ["mcpServers", name],
+      written,
+      isListedOff,
+    } = serversIn(current).find((one) => one.name === name) ?? {};
+    if (isListedOff && fields.enabled) throw new UsageError(`A list in ${file} switches ${name} off. Change it there.`);
+    const saysDisabled = fields.enabled !== undefined && Object.hasOwn(Object(written), "disabled");
+    const changes = saysDisabled ? { disabled: undefined, ...fields } : fields;
+    return Object.entries(changes).map(([field, value]) => ({ path: [...place, field], value }));
+  });
 }
 
 /** Writes a server's entry, or with no `config` takes it out. Tells whether there was one before. */
 async function putServer(file: string, name: string, config?: ServerConfig): Promise<boolean> {
   let existed = false;
-  await editConfig(file, McpFileOutline, ({ mcpServers = {} }) => {
-    existed = Object.hasOwn(mcpServers, name);
-    const twin = Object.keys(mcpServers).find((other) => other !== name && identifierOf(other) === identifierOf(name));
+  await editConfig(file, McpFileOutline, (current) => {
+    const servers = serversIn(current);
+    const place = servers.find((one) => one.name === name)?.place;
+    existed = place !== undefined;
+    const twin = servers.find((other) => other.name !== name && serverIdOf(other.name) === serverIdOf(name))?.name;
     if (config && twin) throw new UsageError(`"${name}" would give its tools the same names as "${twin}" in ${file}.`);
-    return [{ path: ["mcpServers", name], value: config }];
+    return [{ path: place ?? ["mcpServers", name], value: config }];
   });
   return existed;
 }

@@ -14,7 +14,10 @@ function normal(exposure: ServerConfig["exposure"] = "codemode"): Exposure {
 }
 
 /** The exposure of one of a server's tools, or with no tool, the server's own. */
-export function exposureOf({ exposure, toolExposure = {} }: ServerConfig, tool?: string): Exposure {
+export function exposureOf(config: ServerConfig, tool?: string): Exposure {
+  const { exposure, toolExposure = {}, includeTools = ["*"], excludeTools = [] } = config;
+  const isIn = (patterns: string[]): boolean => patterns.some((pattern) => matchesWildcards(pattern, tool as string));
+  if (tool !== undefined && (isIn(excludeTools) || !isIn(includeTools))) return "hidden";
   const rules = tool === undefined ? [] : Object.entries(toolExposure);
   const rule = rules.find(([key]) => key === tool) ?? rules.find(([key]) => matchesWildcards(key, tool as string));
   return normal(rule?.[1] ?? exposure);

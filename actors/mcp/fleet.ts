@@ -1,6 +1,6 @@
 import { Subject } from "rxjs";
 import { messageOf, UserError } from "../../events/common/errors.ts";
-import { identifierOf } from "../../tools/mcp/names.ts";
+import { serverIdOf } from "../../tools/mcp/names.ts";
 import { McpConfig, type ServerEntry, type Sources } from "./config.ts";
 import type { ServerConfig } from "./config-schema.ts";
 import { keepSecretsOf, type McpHost } from "./host.ts";
@@ -44,7 +44,7 @@ export class Fleet {
 
   /** Reads the configuration, and starts and stops servers to fit it. */
   load(): void {
-    const { entries, problems, autoEnableCodemode } = new McpConfig(this.#sources());
+    const { entries, problems, autoEnableCodemode } = new McpConfig({ env: this.#host.env, ...this.#sources() });
     const before = this.servers;
     Object.assign(this, { problems, autoEnableCodemode });
     try {
@@ -63,14 +63,14 @@ export class Fleet {
     for (const server of new Set([...before, ...this.servers])) {
       const isWanted =
         this.servers.includes(server) && server.entry.config.enabled !== false && this.#isWanted(server.name);
-      if (isWanted && server.state === "disabled") server.start();
+      if (isWanted && server.state === "disabled") server.send("start");
       if (!isWanted && server.state !== "disabled") this.#stopping.push(server.stop());
     }
     this.changes$.next();
   }
 
   named(name: string): Server {
-    const server = this.servers.find((other) => identifierOf(other.name) === identifierOf(name));
+    const server = this.servers.find((other) => serverIdOf(other.name) === serverIdOf(name));
     if (server) return server;
     const names = this.servers.map((other) => other.name).join(", ");
     const hint = [names ? `The servers are: ${names}.` : "None is configured.", ...this.problems].join("\n");
@@ -110,7 +110,7 @@ export class Fleet {
 
   async #reconnect(server: Server): Promise<void> {
     if (server.state === "disabled") return;
-    server.start();
+    server.send("start");
     await server.settled(true);
   }
 

@@ -4,6 +4,8 @@ import { pathToFileURL } from "node:url";
 import {
   Client,
   type ClientOptions,
+  type ElicitRequest,
+  type ElicitResult,
   ProtocolError,
   type RequestOptions,
   SdkError,
@@ -19,6 +21,8 @@ import manifest from "../../package.json" with { type: "json" };
 import { allPages } from "../../tools/mcp/resources.ts";
 import type { CallOptions, ListedTool } from "../../tools/mcp/tool.ts";
 import { clipLine } from "../../tools/truncate.ts";
+import type { Trouble } from "./connector.ts";
+import { SignInNeeded } from "./logins.ts";
 import { NetworkError } from "./web.ts";
 
 const STATELESS_REVISION = "2026-07-28";
@@ -34,10 +38,12 @@ export interface LinkOptions {
   timeoutSeconds: number;
   cwd: string;
   onToolsChanged(): void;
+  onQuestion(question: ElicitRequest["params"], signal: AbortSignal): Promise<ElicitResult>;
   onLog(entry: { level: string; logger?: string; data: unknown }): void;
   onClose(): void;
 }
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const RELISTEN_MS = 1000;
 const MAX_CAUSE_LENGTH = 2000;
 
@@ -50,26 +56,21 @@ const NO_VALIDATOR: ClientOptions["jsonSchemaValidator"] = {
   getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
 };
 
-function statusOf(error: unknown): number {
-  return error instanceof SdkHttpError ? error.status : 0;
+function kindOf(error: unknown, isHandshake: boolean): Trouble["kind"] {
+  const status = error instanceof SdkHttpError ? error.status : 0;
+  if (error instanceof SignInNeeded) return "sign-in";
+  if (error instanceof NetworkError || /^(408|429|5..)$/.test(String(status))) return "transient";
+  if (isHandshake && (error instanceof ProtocolError || status === 400 || status === 404)) return "handshake";
+  const isForgotten = status === 404 || (status === 400 && /session|not initialized/i.test(messageOf(error)));
+  return isForgotten ? "expired" : undefined;
 }
 
-export function isTransient(error: unknown): boolean {
-  return error instanceof NetworkError || /^(408|429|5..)$/.test(String(statusOf(error)));
+export function troubleOf(error: unknown, timeoutSeconds: number, isHandshake: boolean): Trouble {
+  const challenge = error instanceof SignInNeeded ? error.challenge : undefined;
+  return { kind: kindOf(error, isHandshake), cause: causeOf(error, timeoutSeconds), challenge };
 }
 
-/** Whether the server understood `initialize` and would have none of it. */
-export function refusesHandshake(error: unknown): boolean {
-  return error instanceof ProtocolError || [400, 404].includes(statusOf(error));
-}
-
-/** The server has forgotten this connection, and so has not acted on the request. */
-export function hasExpired(error: unknown): boolean {
-  return statusOf(error) === 404 || (statusOf(error) === 400 && /session|not initialized/i.test(messageOf(error)));
-}
-
-/** What went wrong, as a clause about the server. */
-export function causeOf(error: unknown, timeoutSeconds: number): string {
+function causeOf(error: unknown, timeoutSeconds: number): string {
   if (error instanceof SdkHttpError) {
     const body = String((error.data as Fields | undefined)?.text ?? "").trim();
     const detail = error.status < 400 ? error.message : /^</.test(body) ? "" : body.replace(/\s+/g, " ");
@@ -78,7 +79,7 @@ export function causeOf(error: unknown, timeoutSeconds: number): string {
   if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)
     return `it did not answer within ${timeoutSeconds} s`;
   if (error instanceof SdkError && error.message.startsWith("Cannot fulfil input request"))
-    return "it asked for a person's or a model's input, which reprise does not pass on";
+    return "it asked for a model's input, which reprise does not pass on";
   return clipLine(messageOf(error), MAX_CAUSE_LENGTH);
 }
 
@@ -86,13 +87,15 @@ export function causeOf(error: unknown, timeoutSeconds: number): string {
 export class Link {
   readonly #client: Client;
   readonly #options: LinkOptions;
-  readonly #requests = new Set<Promise<unknown>>();
+  /** The requests that are under way, each with its deadline. */
+  readonly #requests = new Map<Promise<unknown>, NodeJS.Timeout>();
+  readonly #questions = new Set<AbortController>();
 
   constructor(options: LinkOptions) {
     const client = new Client(
       { name: "reprise", version: manifest.version },
       {
-        capabilities: { roots: {} },
+        capabilities: { roots: {}, elicitation: { form: {}, url: {} } },
         jsonSchemaValidator: NO_VALIDATOR,
         logger: {},
         ...(options.isStateless && { versionNegotiation: { mode: { pin: STATELESS_REVISION } } }),
@@ -100,6 +103,7 @@ export class Link {
     );
     const root = { uri: pathToFileURL(options.cwd).href, name: basename(options.cwd) };
     client.setRequestHandler("roots/list", () => ({ roots: [root] }));
+    client.setRequestHandler("elicitation/create", ({ params }, { mcpReq }) => this.#ask(params, mcpReq.signal));
     client.setNotificationHandler("notifications/tools/list_changed", options.onToolsChanged);
     client.setNotificationHandler("notifications/message", ({ params }) => options.onLog(params));
     client.onclose = options.onClose;
@@ -108,7 +112,7 @@ export class Link {
   }
 
   async open(transport: Transport, signal: AbortSignal): Promise<void> {
-    await this.#client.connect(transport, this.#optionsFor({ signal })).catch((error) => {
+    await this.#client.connect(transport, { signal, timeout: this.#timeoutMs }).catch((error) => {
       // The SDK wraps what the first request of the stateless revision throws.
       const cause = error instanceof SdkError && (error.cause ?? (error.data as Fields | undefined)?.cause);
       throw cause instanceof Error ? cause : error;
@@ -128,7 +132,7 @@ export class Link {
   }
 
   request(method: string, params: Fields, options: CallOptions = {}): Promise<Fields> {
-    return this.#tracked(this.#client.request({ method, params }, AS_SENT, this.#optionsFor(options)));
+    return this.#tracked(options, (timed) => this.#client.request({ method, params }, AS_SENT, timed));
   }
 
   callTool(tool: ListedTool, args: Fields, options: CallOptions): Promise<Fields> {
@@ -136,17 +140,21 @@ export class Link {
     if (!this.#options.isStateless) return this.request("tools/call", params, options);
     // The stateless revision repeats some arguments as headers, which the SDK works out from the definition.
     const toolDefinition = { name: tool.name, inputSchema: tool.inputSchema } as SpecTool;
-    return this.#tracked(this.#client.callTool(params, { ...this.#optionsFor(options), toolDefinition }));
+    return this.#tracked(options, (timed) => this.#client.callTool(params, { ...timed, toolDefinition }));
+  }
+
+  troubleOf(error: unknown): Trouble {
+    return troubleOf(error, this.#options.timeoutSeconds, false);
   }
 
   /** Resolves once the requests that are under way have ended. */
   async drained(): Promise<void> {
-    await Promise.allSettled(this.#requests);
+    await Promise.allSettled(this.#requests.keys());
   }
 
   async #listTools(): Promise<Fields[]> {
     if (!this.#options.isStateless) return allPages((params) => this.request("tools/list", params), "tools");
-    return (await this.#client.listTools(undefined, { ...this.#optionsFor({}), cacheMode: "bypass" })).tools;
+    return (await this.#client.listTools(undefined, { timeout: this.#timeoutMs, cacheMode: "bypass" })).tools;
   }
 
   /** A stateless server tells of changes only on a stream that the client keeps open. */
@@ -160,12 +168,42 @@ export class Link {
     }
   }
 
-  #optionsFor({ signal, onProgress: onprogress }: CallOptions): RequestOptions {
-    return { signal, onprogress, timeout: this.#options.timeoutSeconds * 1000, resetTimeoutOnProgress: true };
+  get #timeoutMs(): number {
+    return this.#options.timeoutSeconds * 1000;
   }
 
-  #tracked<Reply>(request: Promise<Reply>): Promise<Reply> {
-    this.#requests.add(request);
-    return request.finally(() => this.#requests.delete(request));
+  async #ask(question: ElicitRequest["params"], signal: AbortSignal): Promise<ElicitResult> {
+    const asking = new AbortController();
+    this.#questions.add(asking);
+    return this.#options.onQuestion(question, AbortSignal.any([signal, asking.signal])).finally(() => {
+      this.#questions.delete(asking);
+      for (const deadline of this.#requests.values()) deadline.refresh();
+    });
+  }
+
+  /** The SDK's own deadline would run on while a person answers the server's question. */
+  #tracked<Reply>(
+    { signal, onProgress }: CallOptions,
+    send: (options: RequestOptions) => Promise<Reply>,
+  ): Promise<Reply> {
+    const late = new AbortController();
+    const expire = (): void => late.abort(new SdkError(SdkErrorCode.RequestTimeout, "Request timed out"));
+    const deadline: NodeJS.Timeout = setTimeout(
+      () => (this.#questions.size > 0 ? deadline.refresh() : expire()),
+      this.#timeoutMs,
+    );
+    const onprogress: RequestOptions["onprogress"] = (progress) => {
+      deadline.refresh();
+      onProgress?.(progress);
+    };
+    const either = signal ? AbortSignal.any([signal, late.signal]) : late.signal;
+    const request = send({ signal: either, onprogress: onProgress && onprogress, timeout: LONGEST_TIMER_MS });
+    this.#requests.set(request, deadline);
+    return request.finally(() => {
+      clearTimeout(deadline);
+      this.#requests.delete(request);
+      // Nobody is left to want the answer.
+      if (signal?.aborted && this.#requests.size === 0) for (const asking of this.#questions) asking.abort();
+    });
   }
 }

@@ -33,7 +33,9 @@ export class McpRuntime {
     });
     this.#agent = agent;
     this.#reach = new Reach(options);
-    this.fleet = new Fleet({ cwd, agentDir, env, models }, sources, (name) => this.#reach.admitsServer(name));
+    this.fleet = new Fleet({ cwd, agentDir, env, models, ui: options.ui }, sources, (name) =>
+      this.#reach.admitsServer(name),
+    );
     if (hasServers) this.#registrations = mcpServers$.subscribe(() => this.fleet.load());
   }
 

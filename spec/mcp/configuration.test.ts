@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are variables of mcp.json
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { McpConfig } from "../../actors/mcp/config.ts";
@@ -33,7 +34,12 @@ test("a trusted project replaces a user's server, or adjusts only what it may", 
 });
 
 test.each([
-  [{ "a b": { url } }, "letters, digits"],
+  [{ "a\u001b": { url } }, "printable"],
+  [
+    { a: { command: "c", args: ["${UNSET_HERE}"] } },
+    '"mcpServers.a.args[0]" needs the environment variable UNSET_HERE',
+  ],
+  [{ a: { url, headers: { K: "${input:key}" } } }, "holds ${input:key}"],
   [{ go_od: { url }, "go-od": { url } }, 'same names as "go_od"'],
   [{ a: { type: "sse", url } }, "old SSE transport"],
   [{ a: { url, command: "c" } }, "cannot stand beside"],
@@ -54,7 +60,7 @@ test.each([
 test("a file may have a BOM, CRLF, comments and trailing commas", () => {
   const text = '\ufeff{\r\n// mine\r\n"mcpServers": { "a": { "command": "c", }, },\r\n}';
   expect(configOf(text)).toEqual({ servers: { a: { command: "c" } }, problems: [] });
-  expect(configOf('{\n"servers": {}}').problems[0]).toContain('line 2: "servers" must be "mcpServers"');
+  expect(configOf('{ "command": "c" }').problems[0]).toContain('must name its server, within "mcpServers"');
 });
 
 test("add, list and remove keep the rest of the file", async () => {

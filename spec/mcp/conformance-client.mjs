@@ -38,7 +38,9 @@ const agent = await createAgent({
   ),
   onSession: (session) => session.subscribe(({ type, message }) => void (type === "notice" && said.push(message))),
   ui: {
-    async input() {
+    select: async (_title, [first]) => first,
+    async input(title) {
+      if (!/address|URL|paste/i.test(title)) return "";
       await agent.session.idle();
       const page = /http\S+/.exec(said.findLast((text) => text.startsWith("Sign in to")))[0];
       return (await fetch(page, { redirect: "manual" })).headers.get("location") ?? undefined;

@@ -13,6 +13,8 @@ function send(message) {
   process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}${isNoisy ? "\r" : ""}\n`);
 }
 
+const waiting = new Map();
+
 async function call({ name, arguments: args, _meta }) {
   if (args.exit) process.exit(args.exit);
   if (args.log) send({ method: "notifications/message", params: { level: "info", logger: "odd", data: args.log } });
@@ -23,6 +25,11 @@ async function call({ name, arguments: args, _meta }) {
   if (args.list) {
     listed = args.list.map((item) => tool(item));
     send({ method: "notifications/tools/list_changed" });
+  }
+  if (args.ask) {
+    const id = `question-${waiting.size}`;
+    send({ id, method: "elicitation/create", params: args.ask });
+    return { content: [{ type: "text", text: JSON.stringify(await new Promise((got) => waiting.set(id, got))) }] };
   }
   if (args.hang) await new Promise(() => {});
   const text = args.size ? `START${"é".repeat(args.size / 2)}END` : args.env ? process.env[args.env] : `ran ${name}`;
@@ -42,7 +49,8 @@ const methods = {
 };
 
 createInterface({ input: process.stdin }).on("line", async (line) => {
-  const { id, method, params } = JSON.parse(line);
+  const { id, method, params, result, error } = JSON.parse(line);
+  if (!method) return waiting.get(id)(result ?? error);
   appendFileSync("received", `${JSON.stringify({ pid: process.pid, method, params })}\n`);
   if (id !== undefined) send({ id: hasStringIds ? String(id) : id, result: await methods[method](params) });
 });

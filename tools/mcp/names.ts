@@ -8,8 +8,13 @@ export function identifierOf(name: string): string {
   return name.replace(/\W/g, "_");
 }
 
+/** Names in other scripts would all come out as a row of `_`, so a hash keeps them apart. */
+export function serverIdOf(server: string): string {
+  return identifierOf(server) + (/[^ -~]/.test(server) ? shortId(server) : "");
+}
+
 export function namespaceOf(server: string): string {
-  return `mcp__${identifierOf(server)}`;
+  return `mcp__${serverIdOf(server)}`;
 }
 
 /** What all the tools of a server start with. */

@@ -44,11 +44,22 @@ export function limitedResult(content: Content, structuredContent: unknown): Too
   return { content: shown.length > 0 ? shown : asContent("(no output)"), structuredContent };
 }
 
+/** A server ought to repeat its structured result as text. Some give only a summary there, or nothing. */
+function isRepeatedIn(text: string, data: unknown): boolean {
+  if (text.length > MAX_TEXT_BYTES) return text.length * 2 > JSON.stringify(data).length;
+  const unescaped = text.replace(/\\u([\da-f]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
+  const isSaid = (value: unknown): boolean =>
+    typeof value === "object"
+      ? Object.values(value ?? {}).every(isSaid)
+      : text.includes(String(value)) || unescaped.includes(JSON.stringify(value));
+  return text !== "" && isSaid(data);
+}
+
 export function toolResultOf({ _meta, ...reply }: Fields, server: string): ToolResult {
   const blocks = recordsIn(typeof reply.content === "string" ? asContent(reply.content) : reply.content);
   const content = blocks.flatMap((block) => blockContent(block, server));
-  // A server ought to repeat its structured result as text, and not all do.
-  if (reply.structuredContent !== undefined && !blocks.some(({ text }) => text))
-    content.unshift(...asContent(JSON.stringify(reply.structuredContent)));
+  const { structuredContent: data } = reply;
+  if (data !== undefined && !isRepeatedIn(blocks.flatMap(({ text }) => stringIn(text) ?? []).join("\n"), data))
+    content.push(...asContent(JSON.stringify(data)));
   return { ...limitedResult(content, { ...reply, content: blocks }), ...(reply.isError === true && { isError: true }) };
 }

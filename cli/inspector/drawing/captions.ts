@@ -22,7 +22,10 @@ function captionOf(edge: EdgeDescription, { edges }: ChartDescription): Caption 
 }
 
 export function captionText({ edge, condition }: Caption): string {
-  return [edge.event, condition].filter(Boolean).join(" ");
+  const event = edge.event
+    ?.replace(/^xstate\.after\.(\w+)\..*/, "after $1")
+    .replace(/^xstate\.(done|error)\.actor\.(\w+)$/, "$2 $1");
+  return [event, condition].filter(Boolean).join(" ");
 }
 
 export function arrowsOf(chart: ChartDescription): Arrow[] {
