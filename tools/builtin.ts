@@ -1,3 +1,4 @@
+import { withDialects } from "./arguments/dialects.ts";
 import type { Jobs } from "./bash/jobs.ts";
 import { type BashOperations, type BashToolOptions, createBashTool } from "./bash/tool.ts";
 import { createEditTool, type EditOperations } from "./edit/tool.ts";
@@ -6,6 +7,7 @@ import type { SeenFiles } from "./files/seen.ts";
 import { createFindTool, type FindOperations } from "./find/tool.ts";
 import { createGrepTool, type GrepOperations } from "./grep/tool.ts";
 import { createLsTool, type LsOperations } from "./ls/tool.ts";
+import type { Caps } from "./output/caps.ts";
 import { createReadTool, type ReadOperations } from "./read/tool.ts";
 import type { Tool } from "./tool.ts";
 import { createWriteTool, type WriteOperations } from "./write/tool.ts";
@@ -31,15 +33,16 @@ export interface BuiltinToolOptions {
   operations?: BuiltinOperations;
   /** Lets `bash` start background jobs. */
   jobs?: Jobs;
-  /** Asked at the start of each `grep` and `find` for the files to leave out. */
+  caps?: Partial<Caps>;
+  /** Asked for the files that a search leaves out, and that are never suggested. */
   hiddenPaths?: PathFilter;
 }
 
 export function createBuiltinTools(options: BuiltinToolOptions): Tool[] {
-  const { cwd, env, shellPath, autoResizeImages, jobs, hiddenPaths, operations = {} } = options;
+  const { cwd, env, shellPath, autoResizeImages, jobs, hiddenPaths, caps, operations = {} } = options;
   const seen: SeenFiles = new Map();
   return [
-    createReadTool(cwd, { operations: operations.read, autoResizeImages, seen }),
+    createReadTool(cwd, { operations: operations.read, autoResizeImages, seen, hiddenPaths, caps }),
     createBashTool(cwd, {
       operations: operations.bash,
       commandPrefix: options.shellCommandPrefix,
@@ -47,11 +50,12 @@ export function createBuiltinTools(options: BuiltinToolOptions): Tool[] {
       env,
       shellPath,
       jobs,
+      caps,
     }),
-    createEditTool(cwd, { operations: operations.edit, seen }),
+    createEditTool(cwd, { operations: operations.edit, seen, hiddenPaths }),
     createWriteTool(cwd, { operations: operations.write, seen }),
-    createGrepTool(cwd, { operations: operations.grep, hiddenPaths }),
-    createFindTool(cwd, { operations: operations.find, hiddenPaths }),
-    createLsTool(cwd, { operations: operations.ls }),
-  ];
+    createGrepTool(cwd, { operations: operations.grep, hiddenPaths, caps }),
+    createFindTool(cwd, { operations: operations.find, hiddenPaths, caps }),
+    createLsTool(cwd, { operations: operations.ls, hiddenPaths, caps }),
+  ].map((tool) => withDialects(tool));
 }

@@ -50,6 +50,21 @@ export function parseJson(text: string, maxDepth: number = MAX_JSON_DEPTH): Retu
   return JSON.parse(text);
 }
 
+/** As `parseJson`, but a string may hold a raw line break or tab, as models write them. */
+export function parseLenientJson(text: string, maxDepth?: number): ReturnType<typeof JSON.parse> {
+  try {
+    return parseJson(text, maxDepth);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  let isInString = false;
+  const escaped = text.replace(/\\.|["\n\r\t]/gs, (token) => {
+    if (token === '"') isInString = !isInString;
+    return isInString && /^\s$/.test(token) ? JSON.stringify(token).slice(1, -1) : token;
+  });
+  return parseJson(escaped, maxDepth);
+}
+
 /** As `JSON.stringify`, for a value that `parseJson` must take back. */
 export function jsonWithinLimits(value: object): string {
   try {

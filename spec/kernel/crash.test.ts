@@ -72,17 +72,6 @@ describe("a kill", () => {
     expect(project.texts()).toEqual(["Go", "Sooner", "Done.", "Later"]);
   });
 
-  test("in the middle of a write leaves no temporary file once the session goes on", async () => {
-    const project = await makeProject(inOrder(calling(call("write", { path: "src/a", content: "new" }))));
-    const run = project.start(["-p", "Go"]);
-    await run.done;
-    // That moment is too short to hit, so the log and the folder are put back to it.
-    project.write(project.log(), project.read(project.log()).replace(/("file\.saved"[^\n]*\n).*/s, "$1"));
-    project.write(`src/.reprise-${run.child.pid}-abc.tmp`, "ne");
-    await project.run(["-c", "-p"]);
-    expect(fs.readdirSync(join(project.cwd, "src"))).toEqual(["a"]);
-  });
-
   test("during a compaction loses no history", async () => {
     const project = await makeProject((request) =>
       isSummary(request) ? { text: "Half", hangAfter: 2 } : { text: "Full.", usage: { input: 199_000 } },

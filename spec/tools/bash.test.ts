@@ -34,7 +34,7 @@ test.each([
   ["the output is a pipe", "[ -p /dev/stdout ] && echo pipe", "pipe\n"],
   ["stdin is closed", "cat; read line; echo $?", "1\n"],
   ["SIGPIPE ends a writer quietly", "yes | head -n1; echo ${PIPESTATUS[0]}", "y\n141\n"],
-  ["colours are dropped", String.raw`printf '\033[31mred\033[0m\r\n1%%\r2%%'`, "red\n1%\n2%"],
+  ["colours are dropped", String.raw`printf '\033[31mred\033[0m\r\n1%%\r2%%'`, "red\n2%"],
   ["silence gets a placeholder", "true", "(no output)"],
   [
     "a command may exceed the system's argument limit",
@@ -64,23 +64,25 @@ test("a missing shell or directory is named", async () => {
   expect((await workspace({}, { cwd: "/no/dir" }).call("bash", { command: ":" })).text).toMatch(/no longer exists/);
 });
 
-test.each([3000, 1_000_000])("of %i lines the tail is shown, and all are in a private file", async (lines) => {
+test.each([3000, 1_000_000])("of %i lines both ends are shown, and all are in a private file", async (lines) => {
   vi.stubEnv("TMPDIR", scratchFolder());
   onTestFinished(() => void vi.unstubAllEnvs());
   const { text, details } = await bash(`awk 'BEGIN { for (n = 1; n <= ${lines}; n++) print n }'`);
   const all = Array.from({ length: lines }, (_, n) => `${n + 1}\n`);
-  const note = `[The last 2000 of ${lines} lines. Full output: ${details.fullOutputPath}]`;
-  expect(text).toBe(`${all.slice(-2000).join("")}\n${note}`);
+  const middle = `[Lines 16-${lines - 40} are left out.]\n`;
+  expect(text.replace(/, [\d.]+ .B/, "")).toBe(
+    `${all.slice(0, 15).join("")}${middle}${all.slice(-40).join("")}\n[${lines} lines. Full output: ${details.fullOutputPath}]`,
+  );
   expect(fs.readFileSync(details.fullOutputPath, "utf8") === all.join("")).toBe(true);
   expect(fs.statSync(details.fullOutputPath).mode & 0o077).toBe(0);
 });
 
-test("without a temporary directory, the end of a long line comes with the reason it was not saved", async () => {
+test("without a temporary directory, the ends of a long line come with the reason it was not saved", async () => {
   const { cwd, path } = workspace({ line: `${"😀".repeat(50_000)}end\n` });
   const calls = JSON.stringify([["bash", { command: "cat line >/dev/stdout" }]]);
   const env = { ...process.env, TMPDIR: path("missing") };
   const printed = execFileSync(process.execPath, [await buildHost(), calls], { cwd, env, encoding: "utf8" });
-  expect(printed).toMatch(/^(😀){12799}end\n\n\[The last 50 KB .* not saved: ENOENT/u);
+  expect(printed).toMatch(/^(😀){750}….*…(😀){248}end\n\n\[.* not saved: ENOENT/u);
 });
 
 test("the call returns when the shell exits, and what it left may print on", async () => {

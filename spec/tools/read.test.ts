@@ -40,9 +40,12 @@ test("offset and limit pick lines, and an offset past the end says how long the 
   });
 });
 
-test("an overlong line is cut between characters", async () => {
-  const { text } = await workspace({ a: `x${"😀".repeat(30_000)}\nnext\n` }).call("read", { path: "a" });
-  expect(text).toMatch(/^x(😀){12799}\n\n\[Only the first 50 KB of line 1.*offset=2/u);
+test("an overlong line is cut between characters, and more of it is shown when it is read alone", async () => {
+  const { call } = workspace({ a: `x${"😀".repeat(100_000)}\nnext\n` });
+  const { text } = await call("read", { path: "a" });
+  expect(text).toMatch(/^x(😀){999}…\nnext\n\n\[Cut for length: line 1\. .*limit=1/u);
+  const alone = await call("read", { path: "a", limit: 1 });
+  expect(alone.text).toMatch(/^x(😀){12799}\n\n.*offset=2.*cut -b 51198-/u);
 });
 
 test("the start of a huge file is read without the rest", async () => {

@@ -5,6 +5,9 @@ import { SECRET_MASK } from "../../tools/secrets.ts";
 import { buildHost } from "./host.ts";
 import { workspace } from "./workspace.ts";
 
+const replacing = (tool: string, path: string, oldText: string, newText: string) =>
+  tool === "write" ? { path, content: newText } : { path, edits: [{ oldText, newText }] };
+
 test("a new file gets its directories, and is announced before it exists", async () => {
   const { call, text, exists, path } = workspace();
   const announced: unknown[] = [];
@@ -16,7 +19,8 @@ test("a new file gets its directories, and is announced before it exists", async
 
 test.each(["write", "edit"])("%s leaves a file whose old bytes could not be kept", async (tool) => {
   const { call, text } = workspace({ f: "old" });
-  const args = { path: "f", content: "new", edits: [{ oldText: "old", newText: "new" }] };
+  const args = replacing(tool, "f", "old", "new");
+  await call("read", { path: "f" });
   const result = await call(tool, args, { beforeChange: () => Promise.reject(new Error("no room")) });
   expect([result.isError, text("f")]).toEqual([true, "old"]);
 });
@@ -31,7 +35,8 @@ test.each([
   fs.chmodSync(path("real"), 0o755);
   fs.symlinkSync("real", path("link"));
   if (hardLink) fs.linkSync(path("real"), path("hard"));
-  await call(tool, { path: "link", content: "echo 2\n", edits: [{ oldText: "111", newText: "2" }] });
+  await call("read", { path: "link" });
+  await call(tool, replacing(tool, "link", "echo 111\n", "echo 2\n"));
   expect(fs.lstatSync(path("link")).isSymbolicLink()).toBe(true);
   expect(fs.statSync(path("real")).mode & 0o777).toBe(0o755);
   expect(text(hardLink ? "hard" : "real")).toBe("echo 2\n");

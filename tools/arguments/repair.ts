@@ -1,5 +1,5 @@
 import { isRecord, pointerSteps } from "../../events/common/json.ts";
-import { parseJson } from "../../events/common/json-limits.ts";
+import { parseLenientJson } from "../../events/common/json-limits.ts";
 import type { JsonSchema } from "./schema.ts";
 
 /** The plain schemas that a value might be meant for, with references followed once and unions spread. */
@@ -26,7 +26,7 @@ function hasType(value: unknown, { type }: JsonSchema): boolean {
 
 function parsed(text: string): unknown {
   try {
-    return parseJson(text);
+    return parseLenientJson(text);
   } catch {
     return undefined;
   }

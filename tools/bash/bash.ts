@@ -1,32 +1,26 @@
+import { existsSync } from "node:fs";
 import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { absolutePath } from "../files/paths.ts";
+import { type Caps, capsFor } from "../output/caps.ts";
+import { present } from "../output/present.ts";
 import type { ToolContext } from "../tool.ts";
-import { formatSize, withNotes } from "../truncate.ts";
-import { Capture, type Captured } from "./capture.ts";
+import { withNotes } from "../truncate.ts";
+import { Capture, type Captured, type Saved } from "./capture.ts";
+import { unattendedEnvironment } from "./environment.ts";
 import { type JobNews, startJob, tendJob } from "./job-calls.ts";
 import type { Jobs } from "./jobs.ts";
 import { runMovable } from "./movable.ts";
+import { outputText } from "./output-text.ts";
 import type { Ending, ShellCommand } from "./run.ts";
-import type { BashInput, BashToolDetails, BashToolOptions } from "./tool.ts";
+import type { BashInput, BashToolOptions } from "./tool.ts";
 
 const PROGRESS_MS = 100;
 
-function resultOf({ tail, fullOutputPath, fullOutputError }: Captured, status: string, job?: string): ToolResult {
-  let text = tail.content || "(no output)";
-  const details: BashToolDetails = job ? { job } : {};
-  if (tail.truncated) {
-    const shown = tail.lastLinePartial
-      ? `The last ${formatSize(tail.outputBytes)} of ${formatSize(tail.totalBytes)}.`
-      : `The last ${tail.outputLines} of ${plural(tail.totalLines, "line")}.`;
-    const rest = fullOutputPath
-      ? `Full output: ${fullOutputPath}`
-      : `The full output was not saved: ${fullOutputError}`;
-    text = withNotes(text, [shown, rest]);
-    Object.assign(details, fullOutputPath ? { fullOutputPath } : { fullOutputError });
-    details.truncation = { ...tail, content: "" };
-  }
-  return textResult(withNotes(text, status ? [status] : []), job || tail.truncated ? details : undefined);
+async function resultOf(captured: Captured, caps: Caps, status: string, job?: string): Promise<ToolResult> {
+  const { text, details } = await present(captured, caps);
+  return textResult(withNotes(text || "(no output)", status ? [status] : []), job ? { ...details, job } : details);
 }
 
 function statusOf({ exitCode, stoppedBy }: Ending, timeoutSeconds: number = 0): string {
@@ -35,7 +29,12 @@ function statusOf({ exitCode, stoppedBy }: Ending, timeoutSeconds: number = 0): 
   return exitCode === 0 ? "" : `The command exited with code ${exitCode}.`;
 }
 
-async function runInForeground(command: ShellCommand, context: ToolContext, jobs?: Jobs): Promise<ToolResult> {
+async function runInForeground(
+  command: ShellCommand,
+  context: ToolContext,
+  caps: Caps,
+  jobs?: Jobs,
+): Promise<ToolResult> {
   const started = performance.now();
   const capture = new Capture();
   let timer: NodeJS.Timeout | undefined;
@@ -52,37 +51,45 @@ async function runInForeground(command: ShellCommand, context: ToolContext, jobs
   if (ending.job)
     return resultOf(
       captured,
+      caps,
       `The user moved it to the background as ${ending.job}. You will be told when it ends.`,
       ending.job,
     );
-  const result = resultOf(captured, statusOf(ending, command.timeoutSeconds));
+  const result = await resultOf(captured, caps, statusOf(ending, command.timeoutSeconds));
   if (ending.exitCode !== 0) result.isError = true;
+  const { fullOutputPath, fullOutputError } = (result.details ?? {}) as Saved;
   if (ending.exitCode !== undefined)
     result.structuredContent = {
-      output: captured.longTail,
-      truncated: captured.isLongTailCut,
-      ...(captured.fullOutputPath && { full_output_path: captured.fullOutputPath }),
-      ...(captured.fullOutputError && { full_output_error: captured.fullOutputError }),
+      output: outputText(captured.end.toString()),
+      truncated: captured.start !== undefined,
+      ...(fullOutputPath && { full_output_path: fullOutputPath }),
+      ...(fullOutputError && { full_output_error: fullOutputError }),
       exit_code: ending.exitCode,
       wall_time_seconds: Math.round((performance.now() - started) / 100) / 10,
     };
   return result;
 }
 
-function jobResult({ id, output, status, waits }: JobNews): ToolResult {
-  return { ...resultOf(output, status, id), ...(waits && { waits }) };
+async function jobResult({ id, output, status, waits }: JobNews, caps: Caps): Promise<ToolResult> {
+  return { ...(await resultOf(output, caps, status, id)), ...(waits && { waits }) };
 }
 
 export async function bash(
   cwd: string,
   args: BashInput,
   context: ToolContext,
-  { jobs, timeoutSeconds, ...shell }: BashToolOptions,
+  { jobs, timeoutSeconds, caps: chosen, env: given, ...shell }: BashToolOptions,
 ): Promise<ToolResult> {
-  const command = { ...shell, command: args.command, cwd };
+  const folder = args.cwd ? absolutePath(cwd, args.cwd) : cwd;
+  if (args.cwd && !shell.operations && !existsSync(`${folder}/`))
+    throw new Error(`The command did not run, as there is no folder ${args.cwd}.`);
+  const env = (): NodeJS.ProcessEnv =>
+    unattendedEnvironment(args.command, typeof given === "function" ? given() : given);
+  const command = { ...shell, command: args.command, cwd: folder, env };
+  const caps = capsFor(context.model, chosen);
   if (!(args.job || args.background || args.terminal || args.until || args.input))
-    return runInForeground({ ...command, timeoutSeconds: args.timeout ?? timeoutSeconds }, context, jobs);
+    return runInForeground({ ...command, timeoutSeconds: args.timeout ?? timeoutSeconds }, context, caps, jobs);
   if (!jobs) throw new Error("Background jobs are not available here. Leave out background and job.");
-  if (args.job) return jobResult(await tendJob(jobs.get(args.job), args, context.signal));
-  return jobResult(await startJob(jobs, { ...command, timeoutSeconds: args.timeout }, args, context.signal));
+  if (args.job) return jobResult(await tendJob(jobs.get(args.job), args, context.signal), caps);
+  return jobResult(await startJob(jobs, { ...command, timeoutSeconds: args.timeout }, args, context.signal), caps);
 }

@@ -1,24 +1,41 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 import { messageOf } from "../../events/common/errors.ts";
 import { temporaryPath } from "../files/temporary.ts";
-import { characterBoundary, countNewlines, formatSize, MAX_BYTES, type Truncation, truncateTail } from "../truncate.ts";
-import { OutputDecoder, outputText } from "./output-text.ts";
+import { shownLines } from "../output/lines.ts";
+import { characterBoundary, countNewlines, formatSize, MAX_BYTES, truncateTail } from "../truncate.ts";
+import { finishedPart } from "./output-text.ts";
 
-/** Scripts get this much of the end, where a model gets 50 KB. */
+/** An output is held whole up to this size. Of a larger one, this much of the end. */
 const KEPT_BYTES = 1024 * 1024;
+const START_BYTES = 16 * 1024;
 const BUFFER_BYTES = 4 * KEPT_BYTES;
 /** Less than a pipe holds, so that the command can go on printing while one piece is saved. */
 const PIECE_BYTES = 32 * 1024;
 /** A command that prints for ever must not fill the disk. */
 const MAX_SAVED_BYTES = 2 * 1024 ** 3;
 
-export interface Captured {
-  tail: Truncation;
-  /** Up to the last megabyte. */
-  longTail: string;
-  isLongTailCut: boolean;
+export interface Saved {
   fullOutputPath?: string;
   fullOutputError?: string;
+}
+
+export interface Captured {
+  /** Up to the last megabyte. */
+  end: Buffer;
+  /** The first few kilobytes, if `end` is not all. */
+  start?: Buffer;
+  totalBytes: number;
+  newlines: number;
+  /** Puts all of it in a private file, once. */
+  save(): Saved;
+}
+
+/** What a terminal would show of some output. */
+export function screenText(raw: string): string {
+  return shownLines(raw)
+    .map(({ text }) => text)
+    .join("\n");
 }
 
 function createPrivateFile(): { path: string; fd: number } {
@@ -30,6 +47,7 @@ function createPrivateFile(): { path: string; fd: number } {
 export class Capture {
   #buffer = Buffer.allocUnsafe(2048);
   #length = 0;
+  #start: Buffer | undefined;
   /** How much at the end of the buffer is neither counted nor saved yet. */
   #unsaved = 0;
   #savedBytes = 0;
@@ -48,33 +66,30 @@ export class Capture {
       this.#length += copied;
       this.#unsaved += copied;
       at += copied;
-      if (this.#length > KEPT_BYTES && this.#unsaved >= PIECE_BYTES) this.#flush();
+      if (this.#length <= KEPT_BYTES) continue;
+      this.#start ??= Buffer.from(this.#buffer.subarray(0, START_BYTES));
+      if (this.#unsaved >= PIECE_BYTES) this.#flush();
     }
   }
 
   /** The tail so far, while more may come. */
   peek(): string {
-    return truncateTail(new OutputDecoder().write(this.#last(2 * MAX_BYTES))).content;
+    return truncateTail(screenText(finishedPart(new StringDecoder().write(this.#last(2 * MAX_BYTES))))).content;
   }
 
   finish(): Captured {
-    const kept = this.#last(KEPT_BYTES);
-    const longTail = outputText(kept.toString());
-    const isLongTailCut = kept.length < this.#length;
-    const tail = truncateTail(longTail);
-    if (!tail.truncated && !isLongTailCut) return { tail, longTail, isLongTailCut };
-    this.#flush();
-    if (this.#file) closeSync(this.#file.fd);
-    const totals = {
-      totalBytes: this.#savedBytes,
-      totalLines: Math.max(tail.totalLines, this.#savedLines + (kept.at(-1) === 10 ? 0 : 1)),
+    let saved: Saved | undefined;
+    const save = (): Saved => {
+      if (saved) return saved;
+      this.#flush();
+      if (this.#file) closeSync(this.#file.fd);
+      saved = this.#file ? { fullOutputPath: this.#file.path } : { fullOutputError: this.#saveError };
+      return saved;
     };
-    return {
-      tail: { ...tail, ...totals, truncated: true, truncatedBy: tail.truncatedBy ?? "bytes" },
-      longTail,
-      isLongTailCut,
-      ...(this.#file ? { fullOutputPath: this.#file.path } : { fullOutputError: this.#saveError }),
-    };
+    const end = this.#last(KEPT_BYTES);
+    if (!this.#start) return { end, totalBytes: end.length, newlines: countNewlines(end), save };
+    save();
+    return { end, start: this.#start, totalBytes: this.#savedBytes, newlines: this.#savedLines, save };
   }
 
   #last(bytes: number): Buffer {

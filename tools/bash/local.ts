@@ -40,7 +40,7 @@ function startShell(
   env: NodeJS.ProcessEnv,
   onData: ExecOptions["onData"],
   wantsInput: boolean,
-): { child: ChildProcess; output: Socket; input?: Writable } {
+): { child: ChildProcess; output?: Socket; input?: Writable } {
   const pipe = takePipe();
   const isLong = Buffer.byteLength(command) > MAX_ARGUMENT_BYTES;
   const inputPipe = wantsInput && !isLong ? takePipe() : undefined;
@@ -66,6 +66,11 @@ function startShell(
   const input = inputPipe ? new Socket({ fd: inputPipe.writeFd, readable: false }) : (child.stdin ?? undefined);
   input?.on("error", () => {});
   if (isLong) input?.end(command);
+  if (child.pid === undefined) {
+    if (pipe) closeSync(pipe.readFd);
+    input?.destroy();
+    return { child };
+  }
   child.stderr?.on("data", onData);
   if (!pipe) return { child, input, output: (child.stdout as Socket).on("data", onData) };
   const onread = { buffer: readBuffer, callback: (length: number): void => onData(readBuffer.subarray(0, length)) };
@@ -75,6 +80,8 @@ function startShell(
 
 function startFailure(error: unknown, shell: string, cwd: string): Error {
   if (!existsSync(cwd)) return new Error(`The working directory ${cwd} no longer exists.`);
+  if (/^E(MFILE|NFILE|AGAIN|NOMEM)$/.test(codeOf(error) ?? ""))
+    return new Error(`The command did not start: too much is running at once (${codeOf(error)}). Try again.`);
   return new Error(`Cannot start the shell ${shell} (${codeOf(error)}). The setting shellPath chooses another.`);
 }
 
@@ -93,10 +100,9 @@ async function exec(
   const { child, input, output, unwatch } = watched(marker, () =>
     startShell(shell, command, cwd, { ...env, [marker]: "1" }, forward, onInput !== undefined),
   );
+  if (!output) throw startFailure((await once(child, "error"))[0], shell, cwd);
   if (input) onInput?.(input);
   const closed = new Promise((resolve) => output.on("error", resolve).on("end", resolve));
-  if (child.pid === undefined) throw startFailure((await once(child, "error"))[0], shell, cwd);
-
   const tree = { leader: child.pid, marker };
 
   let ending: Promise<void> | undefined;

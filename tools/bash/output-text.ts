@@ -4,7 +4,12 @@ import { plainText } from "../../events/common/plain-text.ts";
 /** An escape sequence, or a CRLF, whose end has not arrived. */
 const UNFINISHED = /(?:\x1b(?:\[[0-?]{0,64}[ -/]{0,4}|[\]P_^X][^\x07\x1b\n]{0,2048}\x1b?|[()*+])?|\r)$/;
 
-/** What a command printed, without terminal codes. A line that was drawn over becomes a line of its own. */
+/** Without the terminal code that the next piece of output will finish. */
+export function finishedPart(raw: string): string {
+  return raw.replace(UNFINISHED, "");
+}
+
+/** For a reader who gets each piece once, and so each state of a line that is drawn over as a line of its own. */
 export function outputText(raw: string): string {
   return plainText(raw.replace(/\r+\n?/g, "\n"));
 }
@@ -16,7 +21,8 @@ export class OutputDecoder {
 
   write(bytes: Buffer): string {
     const raw = this.#held + this.#decoder.write(bytes);
-    this.#held = UNFINISHED.exec(raw)?.[0] ?? "";
-    return outputText(raw.slice(0, raw.length - this.#held.length));
+    const finished = finishedPart(raw);
+    this.#held = raw.slice(finished.length);
+    return outputText(finished);
   }
 }

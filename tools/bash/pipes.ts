@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { constants, mkdtempSync, openSync, rmSync } from "node:fs";
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -19,7 +19,12 @@ function makePipes(parent: string): void {
     execFileSync("mkfifo", paths, { stdio: "ignore" });
     for (const path of paths) {
       const readFd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-      spare.push({ readFd, writeFd: openSync(path, constants.O_WRONLY) });
+      try {
+        spare.push({ readFd, writeFd: openSync(path, constants.O_WRONLY) });
+      } catch (error) {
+        closeSync(readFd);
+        throw error;
+      }
     }
   } finally {
     rmSync(directory, { recursive: true });
@@ -35,10 +40,10 @@ export function takePipe(): Pipe | undefined {
   for (const parent of [tmpdir(), "/tmp", "/dev/shm"]) {
     try {
       makePipes(parent);
-      break;
     } catch {
       // The next directory may be writable.
     }
+    if (spare.length > 0) break;
   }
   return spare.pop();
 }

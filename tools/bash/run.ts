@@ -1,4 +1,5 @@
-import { Capture } from "./capture.ts";
+import { truncateTail } from "../truncate.ts";
+import { Capture, screenText } from "./capture.ts";
 import { createLocalBashOperations } from "./local.ts";
 import { OutputDecoder } from "./output-text.ts";
 import type { ExecOptions, ShellOptions } from "./tool.ts";
@@ -75,6 +76,8 @@ export async function runShell(command: ShellCommand & { onOutput?(text: string)
     if (text) command.onOutput?.(text);
   };
   const { exitCode, stoppedBy } = await execute(command, { onData });
-  const { tail, longTail: _, isLongTailCut: __, ...saved } = capture.finish();
-  return { output: tail.content, exitCode, cancelled: stoppedBy !== undefined, truncated: tail.truncated, ...saved };
+  const { start, end, save } = capture.finish();
+  const tail = truncateTail(screenText(end.toString()));
+  const truncated = tail.truncated || start !== undefined;
+  return { output: tail.content, exitCode, cancelled: stoppedBy !== undefined, truncated, ...(truncated && save()) };
 }

@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
 import { type Static, Type } from "@sinclair/typebox";
+import type { Caps } from "../output/caps.ts";
 import type { Tool } from "../tool.ts";
 import type { Truncation } from "../truncate.ts";
 import type { Jobs } from "./jobs.ts";
@@ -36,6 +37,7 @@ export interface BashToolOptions extends ShellOptions {
   /** For calls that name no timeout. 0 means none. */
   timeoutSeconds?: number;
   jobs?: Jobs;
+  caps?: Partial<Caps>;
 }
 
 export interface BashToolDetails {
@@ -67,15 +69,16 @@ const withJobs = Type.Object({
   until: Type.Optional(Type.String({ description: "Regex to wait for in a job's output" })),
   input: Type.Optional(Type.String({ description: "Line to type into a job" })),
 });
-export type BashInput = Static<typeof withJobs>;
+/** Other agents' tools have `cwd`, so it is honoured, though not declared. */
+export type BashInput = Static<typeof withJobs> & { cwd?: string };
 
 export function createBashTool(cwd: string, options: BashToolOptions = {}): Tool<typeof withJobs> {
   const usualSeconds = Math.min(options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS);
   return {
     name: "bash",
     description:
-      "Run a command in a fresh bash in the working directory, with no stdin. Returns stdout and stderr together: " +
-      "the last 2000 lines or 50 KB, and the path of a file with all of it if there was more.",
+      "Run a command in a fresh bash in the working directory, with no stdin. Returns stdout and stderr together. " +
+      "Long output is cut to its start, errors and end, and saved whole to a file, so do not pipe to head or tail.",
     parameters: options.jobs ? withJobs : (Type.Object(foreground) as typeof withJobs),
     promptSnippet: "Run a shell command",
     deadlineMs: ({ timeout = usualSeconds }) => timeout && (timeout + SECONDS_TO_END) * 1000,

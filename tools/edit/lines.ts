@@ -12,3 +12,7 @@ export function newlinesBetween(text: string, start: number, end: number): numbe
 export function lineNumberAt(text: string, offset: number): number {
   return newlinesBetween(text, 0, offset) + 1;
 }
+
+export function withLf(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}

@@ -1,45 +1,94 @@
 import { diffArrays } from "diff";
+import { messageOf } from "../../events/common/errors.ts";
 import type { Encoding } from "../files/encoding.ts";
-import { refuseMask, SECRET_MASK } from "../secrets.ts";
+import { SECRET_MASK } from "../secrets.ts";
 import { Folded, type Folding, LINE_ENDINGS, typography } from "./folded.ts";
-import { lineNumberAt, linesOf } from "./lines.ts";
-import type { EditInput } from "./tool.ts";
+import { shifted, shiftedPlaces } from "./indentation.ts";
+import { lineNumberAt, linesOf, withLf } from "./lines.ts";
+import { nearestText } from "./nearest.ts";
+import { unmasked } from "./unmask.ts";
 
-/** Offsets and text are in the units of the file's encoding. */
-export interface Replacement {
+export interface Edit {
+  oldText: string;
+  newText: string;
+  /** Other agents' tools have this, so it is honoured, though not declared. */
+  replaceAll?: boolean;
+}
+
+interface Range {
   start: number;
   end: number;
+}
+
+/** Offsets and text are in the units of the file's encoding. */
+export interface Replacement extends Range {
   units: string;
+  /** The edit was indented otherwise than the file. */
+  isShifted?: boolean;
 }
 
 const MAX_LISTED_MATCHES = 5;
 const MAX_CHANGED_LINES = 2000;
+/** Enough of a new text to take its presence as a sign that the edit was made already. */
+const TELLING_LENGTH = 20;
 
-function withLf(text: string): string {
-  return text.replaceAll("\r\n", "\n");
+function ambiguity(lines: number[]): Error {
+  const listed = lines.slice(0, MAX_LISTED_MATCHES).join(", ") + (lines.length > MAX_LISTED_MATCHES ? ", more" : "");
+  return new Error(`oldText occurs more than once (lines ${listed}). Add text around it.`);
 }
 
 class Planner {
   readonly #file: string;
   readonly #encoding: Encoding;
-  readonly #foldings: Folding[];
-  readonly #folded: Folded[] = [];
+  readonly #secrets: readonly string[];
+  readonly #foldings: (() => Folding)[];
+  readonly #folded: { folding: Folding; file: Folded }[] = [];
+  #decoded: string | undefined;
 
-  constructor(file: string, encoding: Encoding) {
+  constructor(file: string, encoding: Encoding, edits: readonly Edit[], secrets: readonly string[]) {
     this.#file = file;
     this.#encoding = encoding;
-    this.#foldings = [LINE_ENDINGS, typography(encoding)];
+    this.#secrets = secrets;
+    this.#foldings = [
+      (): Folding => LINE_ENDINGS,
+      (): Folding => typography(encoding, [this.#text, ...edits.map(({ oldText }) => oldText)]),
+    ];
   }
 
-  plan({ oldText, newText }: EditInput["edits"][number], field: string): Replacement {
-    if (!oldText.includes(SECRET_MASK)) refuseMask(newText, `${field}.newText`);
+  get #text(): string {
+    this.#decoded ??= this.#encoding.decode(this.#file).replace(/^\ufeff/, "");
+    return this.#decoded;
+  }
+
+  /** What it throws opens with the name of a field. */
+  plan(edit: Edit): Replacement[] {
+    const isMasked = edit.oldText.includes(SECRET_MASK) || edit.newText.includes(SECRET_MASK);
+    const { oldText, newText } = isMasked ? unmasked(this.#text, edit, this.#secrets) : edit;
+    const planned = this.#place({ ...edit, oldText, newText }) ?? this.#placeShifted(oldText, newText);
+    if (planned) return planned;
+    const isDone = newText.trim().length >= TELLING_LENGTH && withLf(this.#text).includes(withLf(newText));
+    const nearest = nearestText(this.#text, oldText) ?? "Nothing in the file is like it.";
+    throw new Error(`oldText was not found${isDone ? ", but newText is there already" : ""}. ${nearest}`);
+  }
+
+  #place({ oldText, newText, replaceAll }: Edit): Replacement[] | undefined {
     const [old, next] = this.#respelled(oldText, newText).map((text) => this.#encoding.encode(text));
-    if (old === undefined) throw new Error(`${field}.oldText was not found. Nothing was changed`);
+    if (old === undefined) return undefined;
     if (next === undefined)
-      throw new Error(`the file is not UTF-8, and ${field}.newText has characters that ${this.#encoding.name} lacks`);
-    const { start, end } = this.#find(old, `${field}.oldText`);
+      throw new Error(`newText has characters that ${this.#encoding.name} lacks, and the file is not UTF-8.`);
     const changesOnlyEndings = old !== next && withLf(old) === withLf(next);
-    return { start, end, units: changesOnlyEndings ? next : this.#blend(start, end, withLf(old), withLf(next)) };
+    return this.#find(old, replaceAll)?.map(({ start, end }) => ({
+      ...{ start, end },
+      units: changesOnlyEndings ? next : this.#blend(start, end, withLf(old), withLf(next)),
+    }));
+  }
+
+  #placeShifted(oldText: string, newText: string): Replacement[] | undefined {
+    const places = shiftedPlaces(this.#text.split("\n"), oldText.replace(/\r?\n[ \t]*$/, "").split("\n"));
+    if (places.length > 1) throw ambiguity(places.map(({ at }) => at + 1));
+    const [old, next] = [oldText, newText].map((text) => places[0] && shifted(text, places[0].shift));
+    if (old === undefined || next === undefined) return undefined;
+    return this.#place({ oldText: old, newText: next })?.map((replacement) => ({ ...replacement, isShifted: true }));
   }
 
   /** Deals with a lone CR, which is otherwise a character like any other. */
@@ -52,32 +101,21 @@ class Planner {
     return isCutInEnding ? texts.map((text) => text.replace(/\r$/, "")) : texts;
   }
 
-  /** The one place where some text occurs: exactly, or else loosely. */
-  #find(old: string, field: string): { start: number; end: number } {
-    for (const [strictness, folding] of this.#foldings.entries()) {
-      this.#folded[strictness] ??= new Folded(this.#file, folding);
-      const folded = this.#folded[strictness];
+  /** The one place where some text occurs, or all of them: exactly, or else loosely. */
+  #find(old: string, wantsAll?: boolean): Range[] | undefined {
+    for (const [strictness, makeFolding] of this.#foldings.entries()) {
+      const folding = this.#folded[strictness]?.folding ?? makeFolding();
+      this.#folded[strictness] ??= { folding, file: new Folded(this.#file, folding) };
+      const { file } = this.#folded[strictness];
       const wanted = new Folded(old, folding).text;
       const starts: number[] = [];
-      for (let at = folded.text.indexOf(wanted); at >= 0; at = folded.text.indexOf(wanted, at + 1))
-        if (starts.push(at) > MAX_LISTED_MATCHES) break;
-      const [start] = starts;
-      if (start === undefined) continue;
-      if (starts.length === 1) return folded.originalRange(start, start + wanted.length);
-      const lines = starts.map((at, index) => (index < MAX_LISTED_MATCHES ? lineNumberAt(folded.text, at) : "more"));
-      throw new Error(
-        `${field} occurs more than once (lines ${lines.join(", ")}). Add text around it. Nothing was changed`,
-      );
+      const step = wantsAll ? wanted.length : 1;
+      for (let at = file.text.indexOf(wanted); at >= 0; at = file.text.indexOf(wanted, at + step))
+        if (starts.push(at) > MAX_LISTED_MATCHES && !wantsAll) break;
+      if (starts.length > 1 && !wantsAll) throw ambiguity(starts.map((at) => lineNumberAt(file.text, at)));
+      if (starts.length > 0) return starts.map((start) => file.originalRange(start, start + wanted.length));
     }
-    throw new Error(`${field} was not found. ${this.#hint(old)} Nothing was changed`);
-  }
-
-  #hint(old: string): string {
-    if (old.includes(SECRET_MASK)) return `${SECRET_MASK} is not in the file; match the text around it.`;
-    const opening = old.trim().split("\n", 1)[0]?.trim();
-    const at = opening ? this.#file.indexOf(opening) : -1;
-    if (at < 0) return "Read the file again and copy the text exactly.";
-    return `Its first line occurs on line ${lineNumberAt(this.#file, at)}; compare what follows, and the indentation.`;
+    return undefined;
   }
 
   /** The new text, in which lines that the edit only repeats keep their bytes and others take the local ending. */
@@ -102,10 +140,25 @@ class Planner {
   }
 }
 
-/** Where each edit goes, in the order of the file. Throws unless every one has a single place of its own. */
-export function planEdits(file: string, encoding: Encoding, edits: EditInput["edits"]): Replacement[] {
-  const planner = new Planner(file, encoding);
-  const planned = edits.map((edit, index) => ({ ...planner.plan(edit, `edits[${index}]`), index }));
+/** Where each edit goes, in the order of the file. Throws, for every one that has no single place of its own. */
+export function planEdits(
+  file: string,
+  encoding: Encoding,
+  edits: readonly Edit[],
+  secrets: readonly string[],
+): Replacement[] {
+  const planner = new Planner(file, encoding, edits, secrets);
+  const failures: string[] = [];
+  const planned = edits.flatMap((edit, index) => {
+    try {
+      return planner.plan(edit).map((replacement) => ({ ...replacement, index }));
+    } catch (error) {
+      failures.push(`edits[${index}].${messageOf(error)}`);
+      return [];
+    }
+  });
+  const others = failures.length < edits.length ? " Send the other edits again too." : "";
+  if (failures.length > 0) throw new Error(`nothing was changed.${others}\n${failures.join("\n\n")}`);
   planned.sort((a, b) => a.start - b.start);
   for (const [position, { start, index }] of planned.entries()) {
     const previous = planned[position - 1];

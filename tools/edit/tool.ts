@@ -1,6 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { isRecord } from "../../events/common/json.ts";
-import { renamed, withPath } from "../arguments/aliases.ts";
+import type { PathFilter } from "../files/paths.ts";
 import type { SeenFile, SeenFiles } from "../files/seen.ts";
 import type { Tool } from "../tool.ts";
 
@@ -14,6 +13,7 @@ export interface EditOperations {
 export interface EditToolOptions {
   operations?: EditOperations;
   seen?: SeenFiles;
+  hiddenPaths?: PathFilter;
 }
 
 export interface EditToolDetails {
@@ -37,16 +37,6 @@ const parameters = Type.Object({
 });
 export type EditInput = Static<typeof parameters>;
 
-const ALIASES = { old_string: "oldText", new_string: "newText", oldString: "oldText", newString: "newText" };
-
-/** Takes one replacement that was given beside `path` into the list. */
-function gatherEdits(raw: Record<string, unknown>): Record<string, unknown> {
-  const { oldText, newText, ...args } = renamed(withPath(raw), ALIASES);
-  if (Array.isArray(args.edits)) args.edits = args.edits.map((one) => (isRecord(one) ? renamed(one, ALIASES) : one));
-  if (!oldText && !newText) return args;
-  return { ...args, edits: [...[args.edits ?? []].flat(), { oldText, newText }] };
-}
-
 export function createEditTool(cwd: string, options: EditToolOptions = {}): Tool<typeof parameters> {
   return {
     name: "edit",
@@ -59,7 +49,6 @@ export function createEditTool(cwd: string, options: EditToolOptions = {}): Tool
     promptGuidelines: [
       "Put all changes to one file in one edit call, each oldText copied exactly and just long enough to be unique.",
     ],
-    prepareArguments: gatherEdits,
     execute: async (args, context) => (await import("./edit.ts")).edit(cwd, args, context, options),
   };
 }

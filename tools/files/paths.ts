@@ -48,7 +48,7 @@ export async function locate(cwd: string, path: string, probe: (absolute: string
   const written = absolutePath(cwd, path);
   if (await exists(written)) return written;
   for (const other of spellingsOf(cwd, path).slice(1)) if (await exists(other)) return other;
-  throw new Error("it does not exist");
+  throw Object.assign(new Error("it does not exist"), { code: "ENOENT" });
 }
 
 /** Where a path leads after every link, even if nothing is there yet. */
@@ -77,7 +77,9 @@ export async function attempt<T>(verb: string, path: string, work: () => Promise
     return await work();
   } catch (error) {
     const cause = messageOf(error).replace(/^(E[A-Z]+): ([^,]+),.*/s, "$2 ($1)");
-    throw new Error(`Cannot ${verb} ${path}: ${cause.replace(/\.?$/, ".")}`, { cause: error });
+    throw new Error(`Cannot ${verb} ${path}: ${cause.includes("\n") ? cause : cause.replace(/\.?$/, ".")}`, {
+      cause: error,
+    });
   }
 }
 

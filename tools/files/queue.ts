@@ -1,11 +1,19 @@
+import { lockFile } from "./lock.ts";
 import { realPath } from "./paths.ts";
 
 const lastInLine = new Map<string, Promise<unknown>>();
 
-/** Runs changes to one file one after another, however its path is spelled. */
+/** Runs changes to one file one after another, however its path is spelled, and in whichever session. */
 export function withFileQueue<T>(path: string, change: (real: string) => Promise<T>): Promise<T> {
   const real = realPath(path);
-  const result = (lastInLine.get(real) ?? Promise.resolve()).then(() => change(real));
+  const result = (lastInLine.get(real) ?? Promise.resolve()).then(async () => {
+    const unlock = await lockFile(real);
+    try {
+      return await change(real);
+    } finally {
+      unlock();
+    }
+  });
   const leave = (): void => {
     if (lastInLine.get(real) === settled) lastInLine.delete(real);
   };

@@ -11,9 +11,9 @@ export function regularFile(path: string): Stats {
   throw new Error(`it is a ${kind}, not a file`);
 }
 
-/** All the bytes of a file that is about to be changed. */
+/** All the bytes of a file that must be held whole. */
 export async function readWhole(path: string): Promise<Buffer> {
   if (regularFile(path).size > MAX_CHANGED_BYTES)
-    throw new Error(`it is larger than ${formatSize(MAX_CHANGED_BYTES)}. Change it with bash`);
+    throw new Error(`it is larger than ${formatSize(MAX_CHANGED_BYTES)}. Use bash`);
   return readFileSync(path);
 }

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import picomatch from "picomatch";
+import { ripgrepPath } from "./ripgrep-path.ts";
 
 export interface Search {
   directory: string;
@@ -34,11 +34,13 @@ export function globTest(glob: string): (path: string) => boolean {
 
 /** Runs the bundled ripgrep over what git would not ignore. It resolves to a note on what could not be searched. */
 export async function ripgrep({ directory, args, separator, signal, onRecord }: Search): Promise<string[]> {
-  const { rgPath } = createRequire(import.meta.url)("@vscode/ripgrep") as { rgPath: string };
+  const rgPath = ripgrepPath() ?? "rg";
   const common = ["--no-config", "--hidden", "--glob=!.git", "--path-separator=/", "--no-ignore-messages"];
   // Inside a repository this flag would also bring in the ignore files above it.
   if (!isInRepository(directory)) common.push("--no-require-git");
   const child = spawn(rgPath, [...common, ...args], { cwd: directory, signal, stdio: ["ignore", "pipe", "pipe"] });
+  // A process that could not be started may have no streams.
+  if (child.pid === undefined) throw (await once(child, "error"))[0];
   let [rest, complaint, found, satisfied] = ["", "", false, false];
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     complaint = (complaint + text).slice(0, MAX_COMPLAINT_LENGTH);

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const OURS = /^reprise-(output|clipboard|demo)-[a-z\d]{12}(\.\w+)?$/;
+const OURS = /^reprise-(output|clipboard|demo|edit)-[a-z\d]{12}(\.\w+)?$/;
 const MINUTE_MS = 60_000;
 /** Long enough for a session that is resumed to find what its results name. */
 const KEPT_MS = 7 * 24 * 60 * MINUTE_MS;
@@ -10,7 +10,7 @@ const MAX_TOTAL_BYTES = 4 * 1024 ** 3;
 /** A file this young may be in use, by this process or another. */
 const FRESH_MS = 10 * MINUTE_MS;
 
-let sweptAt = 0;
+const sweptAt = new Map<string, number>();
 
 /** Removes what is old, and then the oldest of what takes too much room. */
 export function sweepTemporary(folder: string): void {
@@ -27,15 +27,19 @@ export function sweepTemporary(folder: string): void {
 }
 
 /** A new name for something that outlasts the process. Create it exclusively, as the folder is shared. */
-export function temporaryPath(kind: "output" | "clipboard" | "demo", suffix: string = ""): string {
+export function temporaryPath(
+  kind: "output" | "clipboard" | "demo" | "edit",
+  suffix: string = "",
+  folder: string = tmpdir(),
+): string {
   try {
-    if (Date.now() - sweptAt > FRESH_MS) {
-      sweptAt = Date.now();
-      sweepTemporary(tmpdir());
+    if (Date.now() - (sweptAt.get(folder) ?? 0) > FRESH_MS) {
+      sweptAt.set(folder, Date.now());
+      sweepTemporary(folder);
     }
   } catch {
     // Whether the folder can be used shows when the file is created.
   }
   const id = Math.random().toString(36).slice(2, 14).padEnd(12, "0");
-  return join(tmpdir(), `reprise-${kind}-${id}${suffix}`);
+  return join(folder, `reprise-${kind}-${id}${suffix}`);
 }

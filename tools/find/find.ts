@@ -4,8 +4,10 @@ import picomatch from "picomatch";
 import { plural } from "../../events/common/wording.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { alphabetically, listing } from "../files/listing.ts";
-import { attempt, displayPath, locate } from "../files/paths.ts";
+import { attempt, displayPath } from "../files/paths.ts";
 import { globTest, ripgrep } from "../files/ripgrep.ts";
+import { locateOrSuggest } from "../files/suggest.ts";
+import { capsFor } from "../output/caps.ts";
 import type { ToolContext } from "../tool.ts";
 import type { FindInput, FindOperations, FindToolOptions, GlobOptions } from "./tool.ts";
 
@@ -48,23 +50,30 @@ function splitAbsolute({ pattern, path = "." }: FindInput): { pattern: string; p
 export function find(
   cwd: string,
   args: FindInput,
-  { signal }: ToolContext,
-  { operations = localFind, hiddenPaths }: FindToolOptions,
+  { signal, model }: ToolContext,
+  options: FindToolOptions,
 ): Promise<ToolResult> {
+  const { operations = localFind, hiddenPaths } = options;
+  const caps = capsFor(model, options.caps);
   const { pattern, path } = splitAbsolute(args);
   const { limit = 1000 } = args;
   return attempt("search", path, async () => {
-    const directory = await locate(cwd, path, async (spelling) => {
-      if (!(await operations.exists(spelling))) throw Object.assign(new Error(spelling), { code: "ENOENT" });
-    });
+    const directory = await locateOrSuggest(
+      cwd,
+      path,
+      async (spelling) => {
+        if (!(await operations.exists(spelling))) throw Object.assign(new Error(spelling), { code: "ENOENT" });
+      },
+      options,
+    );
     const isHidden = (await hiddenPaths?.())?.(directory);
-    const options = { ignore: ["**/.git/**"], limit: limit + 1, signal, isHidden };
-    const paths = (await operations.glob(pattern, directory, options))
+    const query = { ignore: ["**/.git/**"], limit: limit + 1, signal, isHidden };
+    const paths = (await operations.glob(pattern, directory, query))
       .filter((found) => !isHidden?.(resolve(directory, found)))
       .map((found) => displayPath(cwd, resolve(directory, found)) + (found.endsWith("/") ? "/" : ""))
       .sort(alphabetically);
-    if (paths.length <= limit) return listing(paths, "No files match.", [], {});
+    if (paths.length <= limit) return listing(paths, "No files match.", [], {}, caps);
     const note = `Stopped after ${plural(limit, "path")}. Narrow the search or raise limit.`;
-    return listing(paths.slice(0, limit), "", [note], { resultLimitReached: limit });
+    return listing(paths.slice(0, limit), "", [note], { resultLimitReached: limit }, caps);
   });
 }

@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
+import type { Caps } from "../output/caps.ts";
 import type { Tool } from "../tool.ts";
 
 export interface FindOperations {
@@ -19,6 +20,7 @@ export interface GlobOptions {
 export interface FindToolOptions {
   operations?: FindOperations;
   hiddenPaths?: PathFilter;
+  caps?: Partial<Caps>;
 }
 
 const parameters = Type.Object({

@@ -3,11 +3,13 @@ import { basename, dirname, join } from "node:path";
 import { plural } from "../../events/common/wording.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { alphabetically, listing } from "../files/listing.ts";
-import { attempt, displayPath, locate } from "../files/paths.ts";
+import { attempt, displayPath } from "../files/paths.ts";
 import { regularFile } from "../files/regular.ts";
 import { globTest, ripgrep } from "../files/ripgrep.ts";
+import { locateOrSuggest } from "../files/suggest.ts";
+import { capsFor } from "../output/caps.ts";
 import type { ToolContext } from "../tool.ts";
-import { clipLine, MAX_LINES } from "../truncate.ts";
+import { clipLine } from "../truncate.ts";
 import type { GrepInput, GrepLine, GrepOperations, GrepQuery, GrepToolOptions } from "./tool.ts";
 
 const MAX_LINE_LENGTH = 500;
@@ -37,12 +39,14 @@ async function searchLocally(query: GrepQuery, onLine: (line: GrepLine) => boole
 export function grep(
   cwd: string,
   { path = ".", ...query }: GrepInput,
-  { signal }: ToolContext,
-  { operations = localGrep, hiddenPaths }: GrepToolOptions,
+  { signal, model }: ToolContext,
+  options: GrepToolOptions,
 ): Promise<ToolResult> {
+  const { operations = localGrep, hiddenPaths } = options;
+  const caps = capsFor(model, options.caps);
   return attempt("search", path, async () => {
     const { glob, limit = 100, context = 0 } = query;
-    const root = await locate(cwd, path, (spelling) => operations.isDirectory(spelling));
+    const root = await locateOrSuggest(cwd, path, (spelling) => operations.isDirectory(spelling), options);
     const [directory, target] = (await operations.isDirectory(root)) ? [root, "."] : [dirname(root), basename(root)];
     const isWanted = glob && target === "." ? globTest(glob) : undefined;
     const isHidden = (await hiddenPaths?.())?.(root);
@@ -51,7 +55,7 @@ export function grep(
     const collect = (line: GrepLine): boolean => {
       if (isWanted?.(line.file) === false || isHidden?.(join(directory, line.file))) return true;
       if (line.isMatch && ++matches > limit) return false;
-      return lines.push(line) <= MAX_LINES;
+      return lines.push(line) <= caps.lines;
     };
     const search = operations.search?.bind(operations) ?? searchLocally;
     const notes = await search({ ...query, directory, target, signal }, collect);
@@ -72,6 +76,6 @@ export function grep(
         const mark = isMatch ? ":" : "-";
         return `${displayPath(cwd, join(directory, file))}${mark}${number}${mark} ${clipLine(text, MAX_LINE_LENGTH)}`;
       });
-    return listing(rows, "No matches.", notes, details);
+    return listing(rows, "No matches.", notes, details, caps);
   });
 }

@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
+import type { Caps } from "../output/caps.ts";
 import type { Tool } from "../tool.ts";
 
 export interface GrepOperations {
@@ -24,6 +25,7 @@ export interface GrepLine {
 export interface GrepToolOptions {
   operations?: GrepOperations;
   hiddenPaths?: PathFilter;
+  caps?: Partial<Caps>;
 }
 
 const parameters = Type.Object({

@@ -1,4 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
+import type { PathFilter } from "../files/paths.ts";
+import type { Caps } from "../output/caps.ts";
 import type { Tool } from "../tool.ts";
 
 export interface LsOperations {
@@ -9,6 +11,8 @@ export interface LsOperations {
 
 export interface LsToolOptions {
   operations?: LsOperations;
+  hiddenPaths?: PathFilter;
+  caps?: Partial<Caps>;
 }
 
 const parameters = Type.Object({
@@ -24,6 +28,6 @@ export function createLsTool(cwd: string, options: LsToolOptions = {}): Tool<typ
     parameters,
     access: "read",
     promptSnippet: "List a directory",
-    execute: async (args) => (await import("./ls.ts")).ls(cwd, args, options),
+    execute: async (args, context) => (await import("./ls.ts")).ls(cwd, args, context, options),
   };
 }

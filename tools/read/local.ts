@@ -1,7 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
-import { regularFile } from "../files/regular.ts";
+import { readWhole, regularFile } from "../files/regular.ts";
 import type { ReadOperations } from "./tool.ts";
 
 const CHUNK_BYTES = 256 * 1024;
@@ -9,7 +8,7 @@ const CHUNK_BYTES = 256 * 1024;
 const scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
 
 export const localRead: ReadOperations = {
-  readFile: (path) => readFile(path),
+  readFile: readWhole,
   access: async (path) => void regularFile(path),
   async *createReadStream(path: string): AsyncGenerator<Uint8Array> {
     const fd = openSync(path, "r");

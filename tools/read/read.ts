@@ -3,14 +3,18 @@ import { plural } from "../../events/common/wording.ts";
 import { asContent, textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { decodeText, encodingOf, looksBinary, notesOnEncoding, utf16Of } from "../files/encoding.ts";
-import { attempt, locate, realPath } from "../files/paths.ts";
+import { attempt, realPath } from "../files/paths.ts";
 import { MAX_HASHED_BYTES, remember } from "../files/seen.ts";
+import { locateOrSuggest } from "../files/suggest.ts";
 import { imageTypeOf } from "../images/type.ts";
 import { fitImages } from "../images.ts";
+import { isNotebookPath, loadNotebook } from "../notebook/load.ts";
+import { capsFor } from "../output/caps.ts";
 import type { ToolContext } from "../tool.ts";
-import { formatSize, MAX_BYTES, MAX_LINES, type Truncation, truncateHead, withNotes } from "../truncate.ts";
+import { formatSize, withNotes } from "../truncate.ts";
 import { LineWindow } from "./line-window.ts";
 import { localRead } from "./local.ts";
+import { notesOn, pageOf } from "./page.ts";
 import type { ReadInput, ReadToolDetails, ReadToolOptions } from "./tool.ts";
 
 const MAX_IMAGE_BYTES = 64 * 1024 * 1024;
@@ -51,30 +55,29 @@ async function scan(
   return { imageType, whole, bytes, reachedEnd: true };
 }
 
-function notesOn(head: Truncation, first: number, total: number | undefined): string[] {
-  if (!head.truncated) return head.content === "" ? ["The file is empty."] : [];
-  const last = first + head.outputLines - 1;
-  const shown = head.firstLineExceedsLimit
-    ? `Only the first ${formatSize(MAX_BYTES)} of line ${first} are shown; bash can print the rest.`
-    : `Lines ${first}-${last}${total === undefined ? "" : ` of ${total}`}.`;
-  return last === total ? [shown] : [shown, `Go on with offset=${last + 1}.`];
-}
-
 export function read(
   cwd: string,
   { path, offset, limit = Infinity }: ReadInput,
-  { signal }: ToolContext,
-  { operations = localRead, autoResizeImages, seen = new Map() }: ReadToolOptions,
+  context: ToolContext,
+  options: ReadToolOptions,
 ): Promise<ToolResult> {
+  const { operations = localRead, autoResizeImages, seen = new Map() } = options;
+  const { signal, model } = context;
+  const caps = capsFor(model, options.caps);
+  const lineLength = limit === 1 ? caps.fileBytes : caps.lineLength;
   return attempt("read", path, async () => {
-    const absolute = await locate(cwd, path, (spelling) => operations.access(spelling));
+    const absolute = await locateOrSuggest(cwd, path, (spelling) => operations.access(spelling), options);
     const first = offset || 1;
-    const window = new LineWindow(first);
-    const chunks = operations.createReadStream?.(absolute, { signal }) ?? [await operations.readFile(absolute)];
+    const window = new LineWindow(first, caps.fileBytes, lineLength);
+    const json = isNotebookPath(absolute) ? await operations.readFile(absolute) : undefined;
+    const notebook = json && (await loadNotebook(absolute, json));
+    const chunks = notebook
+      ? [Buffer.from(notebook.text)]
+      : (operations.createReadStream?.(absolute, { signal }) ?? [await operations.readFile(absolute)]);
     const { imageType, whole, bytes, reachedEnd } = await scan(chunks, window, signal);
     if (first > 1 && first > window.lines && !imageType)
       throw new Error(`offset ${first} is past its end, as it has ${plural(window.lines, "line")}`);
-    const details: ReadToolDetails = { seen: remember(seen, realPath(absolute), whole) };
+    const details: ReadToolDetails = { seen: remember(seen, realPath(absolute), json ?? whole) };
 
     if (imageType && whole) {
       const image = { type: "image", data: whole.toString("base64"), mimeType: imageType } as const;
@@ -85,10 +88,15 @@ export function read(
     const shown = window.bytes();
     // The whole file decides, as it does for an edit. UTF-16 has become UTF-8 on its way into the window.
     const encoding = encodingOf(whole && !utf16Of(whole) && !isAscii(shown) ? whole : shown);
-    const head = truncateHead(decodeText(shown, encoding), { maxLines: Math.min(limit, MAX_LINES) });
+    const limits = { maxLines: Math.min(limit, caps.lines), maxBytes: caps.fileBytes };
+    const page = pageOf(decodeText(shown, encoding), first, limits, lineLength);
+    const { head } = page;
     if (head.truncated && (head.outputLines < limit || head.firstLineExceedsLimit))
       details.truncation = { ...head, content: "", totalLines: window.lines, totalBytes: bytes };
-    const notes = [...notesOnEncoding(encoding), ...notesOn(head, first, reachedEnd ? window.lines : undefined)];
+    const notes = [
+      ...notesOnEncoding(encoding),
+      ...notesOn(page, first, reachedEnd ? window.lines : undefined, limit === 1),
+    ];
     return textResult(withNotes(head.content, notes), details);
   });
 }

@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { withPath } from "../arguments/aliases.ts";
+import type { PathFilter } from "../files/paths.ts";
 import type { SeenFile, SeenFiles } from "../files/seen.ts";
+import type { Caps } from "../output/caps.ts";
 import type { Tool } from "../tool.ts";
 import type { Truncation } from "../truncate.ts";
 
@@ -16,6 +17,8 @@ export interface ReadToolOptions {
   operations?: ReadOperations;
   autoResizeImages?: boolean;
   seen?: SeenFiles;
+  hiddenPaths?: PathFilter;
+  caps?: Partial<Caps>;
 }
 
 export interface ReadToolDetails {
@@ -34,13 +37,12 @@ export function createReadTool(cwd: string, options: ReadToolOptions = {}): Tool
   return {
     name: "read",
     description:
-      "Read a text file, or look at an image (PNG, JPEG, GIF, WebP, BMP). " +
-      "Text stops at 2000 lines or 50 KB, and the result then gives the offset to go on from.",
+      "Read a text file, a notebook as its cells, or an image (PNG, JPEG, GIF, WebP, BMP). " +
+      "Long text stops early, and the result then gives the offset to go on from.",
     parameters,
     access: "read",
     promptSnippet: "Read a text file or an image",
     promptGuidelines: ["Look at files with read rather than cat, head or sed."],
-    prepareArguments: withPath,
     execute: async (args, context) => (await import("./read.ts")).read(cwd, args, context, options),
   };
 }

@@ -1,5 +1,4 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { withPath } from "../arguments/aliases.ts";
 import type { SeenFiles } from "../files/seen.ts";
 import type { Tool } from "../tool.ts";
 
@@ -25,12 +24,11 @@ export type WriteInput = Static<typeof parameters>;
 export function createWriteTool(cwd: string, options: WriteToolOptions = {}): Tool<typeof parameters> {
   return {
     name: "write",
-    description: "Create a file, with any missing directories, or replace all of its text.",
+    description: "Create a file, with any missing directories, or replace all of one that you have read.",
     parameters,
     access: "write",
     promptSnippet: "Create a file or replace it whole",
     promptGuidelines: ["Keep write for new files and full rewrites; change part of a file with edit."],
-    prepareArguments: withPath,
     execute: async (args, context) => (await import("./write.ts")).write(cwd, args, context, options),
   };
 }

@@ -1,25 +1,17 @@
 import { isUtf8 } from "node:buffer";
-import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf } from "../../events/common/errors.ts";
 import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { bytesIfPresent, changeLocally, refuseMovedProject } from "../files/change.ts";
 import { encodingOf, looksBinary, UTF8, utf16Of } from "../files/encoding.ts";
 import { absolutePath, attempt } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";
-import { readWhole } from "../files/regular.ts";
-import { replaceFile } from "../files/replace.ts";
 import { isStale, remember } from "../files/seen.ts";
+import { loadNotebook } from "../notebook/load.ts";
 import { refuseMask } from "../secrets.ts";
 import type { ToolContext } from "../tool.ts";
 import type { WriteInput, WriteOperations, WriteToolOptions } from "./tool.ts";
-
-const localWrite: WriteOperations = {
-  writeFile: replaceFile,
-  mkdir: async (directory) => void mkdirSync(directory, { recursive: true }),
-  readFile: readWhole,
-};
 
 /** The new text in the old file's encoding and line endings, which a model cannot be relied on to repeat. */
 function inFormOf(before: Buffer | undefined, content: string): { after: Buffer; remarks: string[] } {
@@ -42,29 +34,43 @@ function inFormOf(before: Buffer | undefined, content: string): { after: Buffer;
   return { after: units === undefined ? Buffer.from(text) : encoding.toBytes(units), remarks };
 }
 
+async function changeElsewhere(
+  operations: WriteOperations,
+  path: string,
+  before: Buffer | undefined,
+  after: Buffer,
+): Promise<void> {
+  if (!before) await operations.mkdir(dirname(path));
+  await operations.writeFile(path, after);
+}
+
 export function write(
   cwd: string,
   { path, content }: WriteInput,
   context: ToolContext,
-  { operations = localWrite, seen = new Map() }: WriteToolOptions,
+  { operations, seen = new Map() }: WriteToolOptions,
 ): Promise<ToolResult> {
   return attempt("write", path, () => {
     refuseMask(content, "content");
     if (path.endsWith("/")) throw new Error("the path names a directory");
     const absolute = absolutePath(cwd, path);
     return withFileQueue(absolute, async (real) => {
-      const before = await operations.readFile?.(absolute).catch((error) => {
-        if (codeOf(error) === "ENOENT") return undefined;
-        throw error;
-      });
+      if (!operations) refuseMovedProject(cwd, absolute);
+      const canRead = !operations || operations.readFile !== undefined;
+      const before = canRead ? await bytesIfPresent(absolute, operations?.readFile?.bind(operations)) : undefined;
       if (before && !before.equals(Buffer.from(content)) && isStale(seen, real, before, context))
         throw new Error("it has changed since you last read it. Read it again, and keep those changes");
-      const { after, remarks } = inFormOf(before, content);
+      // A model may give a notebook back as it was shown.
+      const notebook = before && content.startsWith("---") ? await loadNotebook(path, before) : undefined;
+      const { after, remarks } = notebook
+        ? { after: notebook.bytesOf(content), remarks: [] }
+        : inFormOf(before, content);
       context.signal.throwIfAborted();
       if (!before?.equals(after)) {
-        if (operations.readFile) await context.beforeChange({ path: real, before, after });
-        if (!before) await operations.mkdir(dirname(absolute));
-        await operations.writeFile(absolute, after);
+        if (canRead) await context.beforeChange({ path: real, before, after });
+        await (operations
+          ? changeElsewhere(operations, absolute, before, after)
+          : changeLocally(absolute, before, after));
       }
       const summary = `Wrote ${plural(after.length, "byte")} to ${path}.`;
       return textResult([summary, ...remarks].join(" "), { seen: remember(seen, real, after) });

@@ -1,5 +1,6 @@
 import { errorResult, textOf } from "../../../events/content.ts";
 import type { ToolResult } from "../../../events/messages.ts";
+import { withDialects } from "../../../tools/arguments/dialects.ts";
 import { createLocalBashOperations } from "../../../tools/bash/local.ts";
 import { type BashOperations, type BashToolOptions, createBashTool as bashTool } from "../../../tools/bash/tool.ts";
 import { createEditTool as editTool } from "../../../tools/edit/tool.ts";
@@ -23,7 +24,7 @@ type Maker = (cwd: string, options?: { operations?: unknown }) => ToolDefinition
 /** A built-in tool in the form of Pi's, where a failure is thrown. */
 function asPiTool(create: (cwd: string, options: never) => Tool): Maker {
   return (cwd, options = {}): ToolDefinition => {
-    const tool = create(cwd, options as never);
+    const tool = withDialects(create(cwd, options as never), { mayBeWrapped: true });
     return {
       ...tool,
       label: tool.name,
