@@ -19,9 +19,13 @@ test("text that only shares a key's prefix is left as it is", () => {
 });
 
 test("a secret that a tool cut in two is masked", async () => {
-  const { call } = workspace({ head: "x".repeat(51_180) + KEY, line: "y".repeat(480) + KEY });
+  const { call } = workspace({
+    head: "x".repeat(1980) + KEY + "x".repeat(3000) + KEY + "x".repeat(480),
+    line: "y".repeat(480) + KEY,
+  });
   const results = [
     await call("read", { path: "head" }),
+    await call("bash", { command: "cat head" }),
     await call("grep", { pattern: "y" }),
     { text: `${KEY.slice(10)} and the rest of a tail` },
   ];

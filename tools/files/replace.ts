@@ -13,7 +13,9 @@ const SETGID = 0o2000;
 
 /** A private folder that holds the bytes as `new`, on the given device if possible. Nothing, if there is no room. */
 function stage(bytes: Uint8Array, device: number): string | undefined {
-  const parent = [tmpdir(), "/var/tmp"].find((candidate) => fs.statSync(candidate, { throwIfNoEntry: false })?.dev === device);
+  const parent = [tmpdir(), "/var/tmp"].find(
+    (candidate) => fs.statSync(candidate, { throwIfNoEntry: false })?.dev === device,
+  );
   const folder = temporaryPath("edit", "", parent);
   try {
     fs.mkdirSync(folder, 0o700);
@@ -32,7 +34,7 @@ function stage(bytes: Uint8Array, device: number): string | undefined {
 /** Only on Linux are access lists among the extended attributes, so only there can their absence be known. */
 function hasNoAttributes(...paths: string[]): boolean {
   if (process.platform !== "linux") return false;
-  const xattr: { listAttributesSync(path: string): string[] } = createRequire(import.meta.url)("@napi-rs/xattr");
+  const xattr: typeof import("@napi-rs/xattr") = createRequire(import.meta.url)("@napi-rs/xattr");
   return paths.every((path) => xattr.listAttributesSync(path).length === 0);
 }
 
