@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { constants } from "node:os";
-import { delimiter, join } from "node:path";
 import type { Writable } from "node:stream";
 import { codeOf } from "../../events/common/errors.ts";
 import { absolutePath } from "../files/paths.ts";
+import { findShell } from "./find-shell.ts";
 import { takePipe } from "./pipes.ts";
 import { endTree } from "./process-tree.ts";
 import type { BashOperations, ExecOptions } from "./tool.ts";
@@ -19,18 +19,6 @@ const TRAILING_OUTPUT_MS = 100;
 
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 let usualShell: string | undefined;
-
-function findShell(): string {
-  const directories = process.env.PATH?.split(delimiter) ?? [];
-  // The bash of macOS is version 3.2, and models write for later ones.
-  const installed = process.platform === "darwin" ? ["/opt/homebrew/bin/bash", "/usr/local/bin/bash"] : [];
-  const candidates =
-    process.platform === "win32"
-      ? [join(process.env.ProgramFiles ?? "", "Git/bin/bash.exe"), ...directories.map((at) => join(at, "bash.exe"))]
-      : [...installed, "/bin/bash", ...directories.map((at) => join(at, "bash"))];
-  usualShell ??= candidates.find((path) => existsSync(path)) ?? "sh";
-  return usualShell;
-}
 
 /** Starts a shell whose stdout and stderr are one pipe, which keeps them in order. */
 function startShell(
@@ -135,6 +123,7 @@ async function exec(
 
 /** Runs commands on this machine. They end on `signal`; the caller keeps the time. */
 export function createLocalBashOperations({ shellPath }: { shellPath?: string } = {}): BashOperations {
-  const shell = shellPath?.startsWith("~") ? absolutePath(".", shellPath) : shellPath || usualShell || findShell();
+  if (!shellPath) usualShell ??= findShell();
+  const shell = shellPath?.startsWith("~") ? absolutePath(".", shellPath) : shellPath || (usualShell as string);
   return { exec: (command, cwd, options) => exec(shell, command, cwd, options) };
 }

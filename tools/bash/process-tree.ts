@@ -14,6 +14,7 @@ interface Process {
   parent: number;
   /** The session where the system tells it, else the process group. */
   leader: number;
+  environment(): string;
 }
 
 const GRACE_MS = 300;
@@ -27,29 +28,34 @@ function procFile(pid: number | string, name: string): string {
   }
 }
 
-function livingProcesses(): Process[] {
-  if (process.platform !== "linux") {
-    // In one list, a BSD `ps` may take all that follows the first `=` for a heading.
-    const columns = ["pid=", "ppid=", "pgid=", "stat="].flatMap((column) => ["-o", column]);
-    const table = spawnSync("ps", ["-A", ...columns], { encoding: "utf8" }).stdout ?? "";
-    return [...table.matchAll(/(\d+) +(\d+) +(\d+) +[^Z\s]/g)].map(([, pid, parent, group]) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      leader: Number(group),
-    }));
-  }
+function fromPs(platform: string): Process[] {
+  // In one list, a BSD `ps` may take all that follows the first `=` for a heading.
+  const columns = ["pid=", "ppid=", "pgid=", "stat=", "command="].flatMap((column) => ["-o", column]);
+  const args = ["-A", "-ww", platform === "darwin" ? "-E" : "-e", ...columns];
+  const table = spawnSync("ps", args, { encoding: "latin1", maxBuffer: Infinity }).stdout ?? "";
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s](.*)/gm)].map(([, pid, parent, group, rest = ""]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    leader: Number(group),
+    environment: () => rest,
+  }));
+}
+
+function fromProc(): Process[] {
   return readdirSync("/proc").flatMap((pid) => {
     const stat = /^\d/.test(pid) ? procFile(pid, "stat") : "";
     const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return state && state !== "Z" ? { pid: Number(pid), parent: Number(parent), leader: Number(session) } : [];
+    if (!state || state === "Z") return [];
+    const environment = (): string => procFile(pid, "environ");
+    return { pid: Number(pid), parent: Number(parent), leader: Number(session), environment };
   });
 }
 
 /** A process group is not enough: `timeout`, job control and daemons all leave theirs. */
-function membersOf({ leader, marker }: ProcessTree, known: readonly number[]): number[] {
-  const all = livingProcesses();
+function membersOf({ leader, marker }: ProcessTree, known: readonly number[], platform: string): number[] {
+  const all = platform === "linux" ? fromProc() : fromPs(platform);
   const belongs = (one: Process): boolean =>
-    one.leader === leader || known.includes(one.pid) || procFile(one.pid, "environ").includes(`${marker}=`);
+    one.leader === leader || known.includes(one.pid) || one.environment().includes(`${marker}=`);
   const members = new Set(all.filter(belongs).map((one) => one.pid));
   for (const member of members) for (const one of all) if (one.parent === member) members.add(one.pid);
   return [...members];
@@ -65,14 +71,14 @@ export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
 }
 
 /** Asks every process of a tree to end, so that locks get removed, and soon kills those that remain. */
-export async function endTree(tree: ProcessTree): Promise<void> {
-  if (process.platform === "win32") return void spawnSync("taskkill", ["/F", "/T", "/PID", String(tree.leader)]);
-  let members = membersOf(tree, []);
+export async function endTree(tree: ProcessTree, platform: string = process.platform): Promise<void> {
+  if (platform === "win32") return void spawnSync("taskkill", ["/F", "/T", "/PID", String(tree.leader)]);
+  let members = membersOf(tree, [], platform);
   for (const pid of members) signalProcess(pid, "SIGTERM");
   for (const deadline = performance.now() + GRACE_MS; members.length > 0 && performance.now() < deadline; ) {
     await sleep(POLL_MS);
-    members = membersOf(tree, members);
+    members = membersOf(tree, members, platform);
   }
   if (tree.leader) signalProcess(-tree.leader, "SIGKILL");
-  for (const pid of membersOf(tree, members)) signalProcess(pid, "SIGKILL");
+  for (const pid of membersOf(tree, members, platform)) signalProcess(pid, "SIGKILL");
 }
