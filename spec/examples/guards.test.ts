@@ -1,7 +1,7 @@
-import { spawnSync } from "node:child_process";
 import { chmodSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { call, project } from "../extension-ui/project.ts";
+import { pathOfProgram } from "../support/needs.ts";
 
 const bash = (command: string) => call("bash", { command });
 const write = (path: string) => call("write", { path, content: "changed" });
@@ -36,8 +36,7 @@ describe("protected-paths", () => {
   });
 });
 
-const hasBubblewrap =
-  spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]).status === 0;
+const hasBubblewrap = pathOfProgram("bubblewrap") !== "";
 
 describe("sandbox", () => {
   test.runIf(hasBubblewrap)("a command changes the project and nothing else, and sees no secret", async () => {

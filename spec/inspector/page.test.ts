@@ -1,13 +1,13 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Browser, chromium, type Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
 import { saveInspector } from "../../cli/inspector/save.ts";
 import { serveInspector } from "../../cli/inspector/server.ts";
 import { textResult } from "../../events/content.ts";
 import type { LogRecord } from "../../events/records.ts";
+import { needs, pathOfProgram } from "../support/needs.ts";
 import { recordStory } from "./story.ts";
 import { agentWith, cleanUp, later, recordsIn, scratch } from "./support.ts";
 
@@ -19,13 +19,16 @@ let page: Page;
 let problems: string[];
 
 beforeAll(async () => {
-  const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
+  const executablePath = pathOfProgram("Chromium");
+  if (!executablePath) return;
   const [launched, { path }] = await Promise.all([chromium.launch({ executablePath, args: QUIET }), recordStory()]);
   browser = launched;
   later(() => browser.close());
   story = { path, records: recordsIn(path) };
 });
+beforeEach(() => needs("Chromium"));
 afterEach(async () => {
+  if (!page) return;
   await page.context().close();
   expect(problems).toEqual([]);
 });

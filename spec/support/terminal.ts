@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
+import { needs } from "./needs.ts";
 
 export interface TerminalOptions {
   cwd: string;
@@ -31,9 +32,11 @@ const named = (sign: Sign) => (typeof sign === "object" && "not" in sign ? `no $
  * job of a shell that outlives it, so Ctrl+Z works, and the terminal can be examined after an exit.
  */
 export class Terminal {
-  readonly #folder = mkdtempSync(join(tmpdir(), "reprise-tmux-"));
+  readonly #folder: string;
 
   constructor(command: string[], { cwd, env, columns = 80, rows = 24 }: TerminalOptions) {
+    needs("tmux");
+    this.#folder = mkdtempSync(join(tmpdir(), "reprise-tmux-"));
     const variables = Object.entries({ PATH: process.env.PATH, TERM: "tmux-256color", LANG: "C.UTF-8", ...env });
     const assignments = variables.flatMap(([name, value]) => (value === undefined ? [] : [`${name}=${value}`]));
     const notePid = ["sh", "-c", 'echo $$ >"$0"; exec "$@"', this.#path("pid")];
