@@ -31,7 +31,8 @@ function holdCredentials(vault: Secrets, env: Env, value: unknown, name: string 
     for (const [field, item] of Object.entries(value)) holdCredentials(vault, env, item, field);
 }
 
-export function holdEntry(vault: Secrets, env: Env, { config }: ServerEntry): void {
+export function holdEntry(vault: Secrets, env: Env, { config, variables = [] }: ServerEntry): void {
+  vault.addNamed(variables);
   holdCredentials(vault, env, config);
 }
 
@@ -46,12 +47,12 @@ export function holdMcpCredentials(vault: Secrets, env: Env, sources: Sources): 
       // Whoever starts the servers reports a file that cannot be read.
     }
   }
-  for (const entry of new McpConfig(sources).entries) holdEntry(vault, env, entry);
+  for (const entry of new McpConfig({ ...sources, env }).entries) holdEntry(vault, env, entry);
 }
 
 /** Has the vault run the `!command`s of the servers that are about to start. */
 export function holdMcpCommands(vault: Secrets, env: Env, sources: Sources): void {
-  for (const { config, origin } of new McpConfig(sources).entries) {
+  for (const { config, origin } of new McpConfig({ ...sources, env }).entries) {
     if (origin === "given" || config.enabled === false) continue;
     for (const [name, value] of Object.entries({ ...config.env, ...config.headers }))
       if (isCommand(value)) vault.addWritten({ name, value, env });
