@@ -26,7 +26,7 @@ const entries = (kind) =>
 
 /**
  * undici's client loads its HTTP/2 and form-data code at once, and all of `node:http` for one number. That takes 13 ms,
- * and reprise uses none of it.
+ * and reprise uses none of it. The tests run this build of undici: see vitest.config.ts.
  */
 const slimUndici = {
   name: "slim-undici",
@@ -36,15 +36,6 @@ const slimUndici = {
       /undici[\\/]lib[\\/](dispatcher[\\/]client(-h1)?|core[\\/]util)\.js$/.test(importer) ? "\0unused" : null,
   },
   load: { filter: { id: /^\0unused$/ }, handler: () => `module.exports = { maxHeaderSize: ${maxHeaderSize} };` },
-  transform: {
-    filter: { id: /dispatcher[\\/]client-h1\.js$/ },
-    handler(code) {
-      const wrapper = `require(${JSON.stringify(resolve("providers/http/without-tier-up.ts"))}).withoutTierUp`;
-      const wrapped = code.replace("= lazyllhttp()", () => `= ${wrapper}(lazyllhttp)`);
-      if (wrapped === code) throw new Error("undici no longer starts its parser in the way that build.mjs expects");
-      return wrapped;
-    },
-  },
 };
 
 /**
@@ -63,16 +54,39 @@ const groups = Object.entries(MAIN_CHUNKS).map(([name, file], index) => ({
   priority: Object.keys(MAIN_CHUNKS).length - index,
 }));
 
-/** The licence of each package that has code in these chunks. */
-function noticesOf(chunks) {
+const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+const purlOf = ({ name, version }) => `pkg:npm/${name.replace("@", "%40")}@${version}`;
+
+/** The manifest and the folder of each package that has code in these chunks. */
+function packagesIn(chunks) {
   const roots = chunks.flatMap(({ modules = {} }) =>
     Object.entries(modules).flatMap(
       ([id, { renderedLength }]) =>
         (renderedLength && /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0]) || [],
     ),
   );
-  const notices = [...new Set(roots)].map((root) => {
-    const { name, version, license, author } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  const packages = [...new Set(roots)].sort().map((root) => ({ ...manifestIn(root), root }));
+  return [...new Map(packages.map((one) => [purlOf(one), one])).values()];
+}
+
+/** A CycloneDX bill of materials, for the audits that cannot see into a bundle. */
+function billOf(packages) {
+  const componentOf = ({ name, version, license }, type) => ({
+    type,
+    "bom-ref": purlOf({ name, version }),
+    ...(name.startsWith("@") && { group: name.split("/")[0] }),
+    name: name.split("/").at(-1),
+    version,
+    purl: purlOf({ name, version }),
+    ...(typeof license === "string" && { licenses: [{ expression: license }] }),
+  });
+  const metadata = { component: componentOf(manifestIn("."), "application") };
+  const components = packages.map((one) => componentOf(one, "library"));
+  return JSON.stringify({ bomFormat: "CycloneDX", specVersion: "1.6", version: 1, metadata, components }, null, 2);
+}
+
+function noticesOf(packages) {
+  const notices = packages.map(({ name, version, license, author, root }) => {
     const files = readdirSync(root).filter(
       (file) => /^(licen[sc]e|copying|notice)/i.test(file) && statSync(join(root, file)).isFile(),
     );
@@ -88,7 +102,7 @@ function noticesOf(chunks) {
 async function bundle() {
   const { build } = await import("rolldown");
   const { viteImportGlobPlugin } = await import("rolldown/experimental");
-  const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  const { dependencies, peerDependencies } = manifestIn(".");
   // These are installed for their types or their WebAssembly. Their code loads faster from the bundle.
   const bundled = ["rxjs", "@sinclair/typebox", "xstate", "quickjs-wasi"];
   const external = Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !bundled.includes(name));
@@ -131,7 +145,9 @@ async function bundle() {
     });
     output.push(...page.output);
   }
-  writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesOf(output));
+  const packages = packagesIn(output);
+  writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesOf(packages));
+  writeFileSync("dist/sbom.cdx.json", billOf(packages));
   chmodSync("dist/reprise.cjs", 0o755);
 }
 

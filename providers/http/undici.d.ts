@@ -11,3 +11,7 @@ declare module "undici/lib/api/api-connect.js" {
   const connect: import("undici").Dispatcher["connect"];
   export default connect;
 }
+
+declare module "undici/lib/core/connect.js" {
+  export { buildConnector as default } from "undici";
+}

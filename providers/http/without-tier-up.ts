@@ -4,7 +4,7 @@ import { setFlagsFromString } from "node:v8";
 const FLAGS = ["wasm-dynamic-tiering", "wasm-tier-up", "wasm-lazy-compilation"];
 
 /**
- * Makes a WebAssembly instance that V8 will not recompile. `build.mjs` wraps undici's HTTP parser in this: optimising
+ * Makes a WebAssembly instance that V8 will not recompile. It is for undici's HTTP parser: optimising
  * that takes a core for longer than a whole short run, saves nothing that can be measured, and holds up the exit.
  */
 export function withoutTierUp<Instance>(instantiate: () => Instance): Instance {

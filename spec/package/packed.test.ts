@@ -89,3 +89,33 @@ test("the licences of bundled packages are shipped", () => {
   for (const name of ["xstate", "undici", "immer", "rxjs", "blessed"])
     expect(notices).toMatch(new RegExp(`^${name} \\d[^]{0,400}Copyright|^${name} \\d[^]{0,200}Apache`, "m"));
 });
+
+test("the bill of materials names each bundled package with its version", () => {
+  const { bomFormat, components } = JSON.parse(readFileSync(join(installed, "dist/sbom.cdx.json"), "utf8"));
+  expect(bomFormat).toBe("CycloneDX");
+  for (const name of ["undici", "preact", "@smithy/core"]) {
+    const { version } = JSON.parse(readFileSync(join("node_modules", name, "package.json"), "utf8"));
+    expect(components).toContainEqual(
+      expect.objectContaining({ purl: `pkg:npm/${name.replace("@", "%40")}@${version}` }),
+    );
+  }
+  expect(JSON.stringify(components)).not.toContain("vitest");
+});
+
+test("the dependencies are what is loaded from outside the bundle, and what the public types name", () => {
+  const files = Object.values(manifest.exports).flatMap((entry) => (typeof entry === "object" ? [entry.types] : []));
+  const queue = new Set(files.map((file) => join(installed, file)));
+  const named = new Set<string>();
+  for (const file of queue)
+    for (const [, path] of readFileSync(file, "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)) {
+      if (path!.startsWith(".")) queue.add(join(dirname(file), path!.replace(/\.[jt]s$/, ".d.ts")));
+      else if (!path!.startsWith("node:")) named.add(path!);
+    }
+  const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+  expect(declared).toEqual(expect.arrayContaining([...named]));
+
+  const chunks = readdirSync(join(installed, "dist")).filter((name) => name.endsWith(".cjs"));
+  const code = chunks.map((name) => readFileSync(join(installed, "dist", name), "utf8")).join();
+  const isLoaded = (name: string) => new RegExp(`\\(["\`]${name}["\`/]`).test(code);
+  expect(declared.filter((name) => !named.has(name) && !isLoaded(name))).toEqual([]);
+});

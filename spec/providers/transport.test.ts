@@ -40,17 +40,18 @@ test("a proxy that refuses the tunnel is named as the cause, and is not retried"
 });
 
 test.each([
-  ["https://example.com", "Agent"],
-  ["https://api.example.com", "Agent"],
-  ["https://notexample.com", "ProxyAgent"],
-])("with NO_PROXY=example.com, %s is routed to an %s", async (origin, expected) => {
+  ["https://example.com", "directly"],
+  ["https://api.example.com", "directly"],
+  ["https://notexample.com", "by the proxy"],
+])("with NO_PROXY=example.com, %s is reached %s", async (origin, expected) => {
   const env = { HTTPS_PROXY: "http://127.0.0.1:9", NO_PROXY: "other.test, example.com" };
   const dispatcher: any = await dispatcherFor(new URL(origin), env);
   // Only the decision is observed: each route is stopped before it could connect.
   const routes: string[] = [];
   const agents = Object.getOwnPropertySymbols(dispatcher).filter((key) => dispatcher[key]?.dispatch);
   expect(agents).toHaveLength(3);
-  for (const key of agents) dispatcher[key].dispatch = () => routes.push(dispatcher[key].constructor.name);
+  for (const key of agents)
+    dispatcher[key].dispatch = () => routes.push(/no proxy/.test(key.description!) ? "directly" : "by the proxy");
   dispatcher.dispatch({ origin, path: "/", method: "GET" }, {});
   expect(routes).toEqual([expected]);
 });
