@@ -7,7 +7,7 @@ import { theme } from "../theme/theme.ts";
 export const highlighter = painter(() => import("./highlight.ts"));
 
 /** Longer lines are minified code or data, on which colour is wasted. */
-const MAX_HIGHLIGHTED_LINE = 2000;
+export const MAX_HIGHLIGHTED_LINE = 2000;
 const PAGE_LINES = 200;
 
 /** Inert lines in the colours of a language, as far as it is known and its grammar has loaded. */

@@ -1,3 +1,4 @@
+import { highlighter, MAX_HIGHLIGHTED_LINE } from "../markdown/code.ts";
 import { inert } from "../text/inert.ts";
 import { ORNAMENT, TEXT_ENDS, TEXT_STARTS, withoutMarks } from "../text/marks.ts";
 import { pad } from "../text/row.ts";
@@ -31,7 +32,7 @@ export function numberedDiff(diff: string): DiffLine[] {
   );
 }
 
-function unifiedDiff(patch: string): DiffLine[] {
+export function unifiedDiff(patch: string): DiffLine[] {
   const lines: DiffLine[] = [];
   let numbers: { old: number; new: number } | undefined;
   for (const line of inert(patch).replace(/\n$/, "").split("\n")) {
@@ -67,14 +68,17 @@ function marked(line: DiffLine, pair: [DiffLine, DiffLine] | undefined): string 
   return both?.[line.sign === "-" ? 0 : 1] ?? line.text;
 }
 
-export function diffLineRows(lines: readonly DiffLine[], width: number): Rows {
+/** With a `language`, the text has the colours of its syntax, and no words are marked. */
+export function diffLineRows(lines: readonly DiffLine[], width: number, language?: string): Rows {
   const digits = width < 30 ? 0 : String(lines.reduce((most, { number = 0 }) => Math.max(most, number), 0)).length + 1;
   const room = Math.max(1, width - digits - 2);
   const pairs = counterparts(lines);
   const draw = (line: DiffLine): string[] => {
     const { sign = "", number } = line;
     const colour = sign === "+" ? "toolDiffAdded" : sign === "-" ? "toolDiffRemoved" : "toolDiffContext";
-    return wrapMarked(marked(line, pairs.get(line)), room).map((text, nth) => {
+    const code =
+      language && line.text.length <= MAX_HIGHLIGHTED_LINE && highlighter()?.highlight([line.text], language)?.[0];
+    return wrapMarked(code || marked(line, pairs.get(line)), room).map((text, nth) => {
       const label = theme.fg("dim", (nth === 0 && digits > 0 ? `${number} ` : "").padStart(digits));
       const row = label + theme.fg(colour, `${nth === 0 ? sign : " "} ${TEXT_STARTS}${text}${TEXT_ENDS}`);
       return sign === " " ? row : theme.bg(sign === "+" ? "toolSuccessBg" : "toolErrorBg", pad(row, width));
