@@ -5,15 +5,24 @@ import { UserError } from "../events/common/errors.ts";
 import { ModelRegistry } from "../providers/registry.ts";
 import type { CommandContext } from "./subcommand.ts";
 
-/** The credentials that a session in this folder would hold. */
-export async function heldCredentials({ cwd, agentDir }: CommandContext): Promise<readonly string[]> {
-  const { trusted } = await resolveTrust({ agentDir, cwd });
-  const models = await ModelRegistry.open({ agentDir, env: process.env });
-  models.vault.addProxy(SettingsStore.load({ agentDir, cwd, trusted }).current.httpProxy);
-  holdMcpCredentials(models.vault, process.env, { agentDir, cwd, trusted });
+/** The credentials that an agent directory names. Its `!command`s are run. */
+export async function credentialsIn(
+  sources: { agentDir: string; cwd: string; trusted: boolean },
+  proxy?: string,
+): Promise<readonly string[]> {
+  const models = await ModelRegistry.open({ agentDir: sources.agentDir, env: process.env });
+  models.vault.addProxy(proxy);
+  holdMcpCredentials(models.vault, process.env, sources);
   await models.vault.learn();
   await models.close();
   return models.secrets();
+}
+
+/** The credentials that a session in this folder would hold. */
+export async function heldCredentials({ cwd, agentDir }: CommandContext): Promise<readonly string[]> {
+  const { trusted } = await resolveTrust({ agentDir, cwd });
+  const sources = { agentDir, cwd, trusted };
+  return credentialsIn(sources, SettingsStore.load(sources).current.httpProxy);
 }
 
 export function offerForce(error: unknown): never {

@@ -2,7 +2,7 @@ import { lintSource } from "@secretlint/core";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 
 /** The library's cost for each finding grows with the findings of one text. */
-const BATCH_CHARS = 1 << 20;
+const BATCH_CHARS = 1 << 18;
 const ADDRESS_WITH_PASSWORD = /^[\w+:]+:\/\/[^:/]+(:[^@]+@)/;
 
 /** A comment in a file that the model read must not switch the search off. */

@@ -7,6 +7,7 @@ import { absolutePath } from "../../tools/files/paths.ts";
 import { storeFor } from "../find-log.ts";
 import { warn } from "../output.ts";
 import { say } from "../say.ts";
+import { credentialsIn } from "../sharing.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Bring over Pi's settings, models, keys, resources and sessions";
@@ -53,7 +54,9 @@ export async function run(args: string[], context: CommandContext): Promise<numb
       process.stderr.write(`${plainText(label)}: ${done} of ${total}${process.stderr.isTTY ? "" : "\n"}`);
     },
   };
-  await importPi({ from, to: context.agentDir, report }, await storeFor(context), process.env);
+  await importPi({ from, to: context.agentDir, report }, await storeFor(context), process.env, (agentDir) =>
+    credentialsIn({ agentDir, cwd: context.cwd, trusted: false }),
+  );
   const outcome = failures.size ? `, but for the ${failures.size} named above` : "";
   tell(`\nImported into ${context.agentDir}${outcome}. ${from} is unchanged.`);
   return failures.size ? 1 : 0;

@@ -2,7 +2,6 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { messageOf, UserError } from "../../../events/common/errors.ts";
 import { JsonObject } from "../../../events/schema.ts";
-import { ModelRegistry } from "../../../providers/registry.ts";
 import { readConfig, statOf } from "../../../tools/files/local.ts";
 import { expandHome, isInside, realPath } from "../../../tools/files/paths.ts";
 import { logsIn, type SessionStore } from "../../archive/index.ts";
@@ -40,7 +39,12 @@ function chosenSessionDir({ from, report }: Route): string | undefined {
 }
 
 /** Brings a Pi agent directory over. It changes nothing there and replaces nothing here, so it can be run again. */
-export async function importPi(given: Route, store: SessionStore, env: NodeJS.ProcessEnv): Promise<void> {
+export async function importPi(
+  given: Route,
+  store: SessionStore,
+  env: NodeJS.ProcessEnv,
+  credentialsIn: (agentDir: string) => Promise<readonly string[]>,
+): Promise<void> {
   // `~/.pi` is an easy slip for `~/.pi/agent`.
   const from = statOf(join(given.from, "agent"))?.isDirectory() ? join(given.from, "agent") : given.from;
   const route = { ...given, from: realPlace(from), to: realPlace(given.to) };
@@ -70,8 +74,8 @@ export async function importPi(given: Route, store: SessionStore, env: NodeJS.Pr
   }
 
   // Pi's own files name every credential that its sessions may hold, also those that stayed behind.
-  const registries = [route.from, route.to].map((agentDir) => ModelRegistry.open({ agentDir, env }).catch(() => {}));
-  const secrets = [...new Set((await Promise.all(registries)).flatMap((models) => models?.secrets() ?? []))];
+  const lists = [route.from, route.to].map((agentDir) => credentialsIn(agentDir).catch(() => []));
+  const secrets = [...new Set((await Promise.all(lists)).flat())];
   const paths = sessionDirs.flatMap((root) => [
     ...logsIn({ root, isFlat: true }),
     ...(root === route.from ? [] : logsIn({ root, isFlat: false })),
