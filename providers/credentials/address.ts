@@ -17,8 +17,8 @@ const SDK_ADDRESSES: Record<string, { variable: string; usual: RegExp; path?: st
   groq: { variable: "GROQ_BASE_URL", usual: /^api\.groq\.com$/, path: "/openai/v1" },
   cerebras: { variable: "CEREBRAS_BASE_URL", usual: /^api\.cerebras\.ai$/, path: "/v1" },
   together: { variable: "TOGETHER_BASE_URL", usual: /^api\.together\.(ai|xyz)$/ },
-  fireworks: { variable: "FIREWORKS_BASE_URL", usual: /^api\.fireworks\.ai$/ },
-  openrouter: { variable: "OPENROUTER_BASE_URL", usual: /^openrouter\.ai$/ },
+  fireworks: { variable: "FIREWORKS_BASE_URL", usual: /^api\.fireworks\.ai$/, path: "/v1" },
+  openrouter: { variable: "OPENROUTER_BASE_URL", usual: /^openrouter\.ai$/, path: "/v1" },
 };
 
 export const ADDRESS_VARIABLES: readonly string[] = Object.values(SDK_ADDRESSES).map(({ variable }) => variable);
@@ -57,10 +57,8 @@ export function addressOf({ provider, baseUrl }: KnownModel, env: Env): string {
 
 function azureAddress(configured: string, env: Env): string {
   const resource = env.AZURE_OPENAI_RESOURCE_NAME?.trim();
-  const address =
-    env.AZURE_OPENAI_BASE_URL?.trim() ||
-    env.AZURE_OPENAI_ENDPOINT?.trim() ||
-    (resource ? `https://${resource}.openai.azure.com` : configured);
+  const fallback = /^https?:/.test(configured) ? configured : (env.AZURE_OPENAI_ENDPOINT?.trim() ?? "");
+  const address = env.AZURE_OPENAI_BASE_URL?.trim() || (resource ? `https://${resource}.openai.azure.com` : fallback);
   if (!/^https?:/.test(address) || !URL.canParse(address))
     throw new UserError(
       "The provider azure needs AZURE_OPENAI_BASE_URL (such as https://NAME.openai.azure.com) or AZURE_OPENAI_RESOURCE_NAME.",

@@ -142,7 +142,7 @@ function besideGateway(
   const { provider, gateway, stored, address, env } = request;
   const { variable, url } = gateway;
   const own = fromEnvironment(provider, env);
-  const isSaved = source.kind === "stored" || source.kind === "configured";
+  const isSaved = source.kind === "stored" || source.kind === "configured" || source.kind === "oauth";
   if (URL.parse(url)?.origin !== originOf(address)) {
     if (source.kind !== "environment") return source;
     throw new UserError(
@@ -150,11 +150,11 @@ function besideGateway(
     );
   }
   const isForHere =
-    settingOf(provider, "baseUrl") || (source.kind === "stored" && (stored?.origins || stored?.env?.[variable]));
+    settingOf(provider, "baseUrl") || (source.kind !== "configured" && (stored?.origins || stored?.env?.[variable]));
   if (!isSaved || isForHere) return source;
   if (own) return own;
   throw new UserError(
-    `The key in ${source.label} is for ${provider.name}, so it is not sent to ${originOf(address)}. Unset ${variable}, or run: reprise auth login ${provider.id}`,
+    `The saved credential (${source.label}) is for ${provider.name}, so it is not sent to ${originOf(address)}. Unset ${variable}, or run: reprise auth login ${provider.id}`,
   );
 }
 
