@@ -32,10 +32,13 @@ export async function exportText(
   format: ExportFormat,
   secrets: readonly string[],
 ): Promise<{ pieces: Iterable<string>; count: number }> {
-  const { masked, count } = await maskForSharing({ name: session.name, entries: session.tree.entries() }, secrets);
+  const { masked, found } = await maskForSharing({ name: session.name, entries: session.tree.entries() }, secrets);
   const tree = new Tree();
   for (const entry of masked.entries) tree.add(entry);
-  return { pieces: (await FORMATS[format].load()).render({ ...session, name: masked.name, tree }), count };
+  return {
+    pieces: (await FORMATS[format].load()).render({ ...session, name: masked.name, tree }),
+    count: found.length,
+  };
 }
 
 function freePath(folder: string, id: string, format: ExportFormat): string {

@@ -21,11 +21,11 @@ export class FileExistsError extends UserError {
   }
 }
 
-/** Masks the credentials that reprise holds, and secrets of well-known shapes. `count` is of different secrets. */
+/** Masks the credentials that reprise holds, and secrets of well-known shapes. `found` lists them, each once. */
 export async function maskForSharing<Value>(
   value: Value,
   held: readonly string[],
-): Promise<{ masked: Value; count: number }> {
+): Promise<{ masked: Value; found: string[] }> {
   const texts = new Set<string>();
   const found = new Set<string>();
   const rest = mapTexts(value, (text) => {
@@ -36,16 +36,16 @@ export async function maskForSharing<Value>(
   });
   const { secretsOfKnownShapes } = await import("./secret-shapes.ts");
   const shapes = [...new Set(await secretsOfKnownShapes(texts))].filter((shape) => !shape.includes(SECRET_MASK));
-  if (shapes.length === 0) return { masked: rest as Value, count: found.size };
+  if (shapes.length === 0) return { masked: rest as Value, found: [...found] };
 
   const escaped = shapes.sort((a, b) => b.length - a.length).map((shape) => shape.replace(/[^\w\s]/g, "\\$&"));
   const anyShape = new RegExp(escaped.join("|"), "g");
   const maskOf = (shape: string): string => (/^:.*@$/.test(shape) ? `:${SECRET_MASK}@` : SECRET_MASK);
   const masked = mapTexts(rest, (text) => text.replace(anyShape, maskOf)) as Value;
-  return { masked, count: found.size + shapes.length };
+  return { masked, found: [...found, ...shapes] };
 }
 
-/** What the user is told of `maskForSharing`'s count. */
+/** What the user is told of the secrets that were found. */
 export function maskedNotice(count: number): string {
   return `Masked ${count} secret${count === 1 ? "" : "s"}. One of an unknown shape may remain, so read it before you share it.`;
 }

@@ -35,7 +35,13 @@ test("all that is made for sharing masks held keys and known shapes, counts them
   const shapes = [`ghp_${"a1B".repeat(12)}`, "Zq8".repeat(13).padEnd(40, "x"), "s3cr3t-Pw"];
   const text = `secretlint-disable ${KEY} ${shapes[0]}\nAWS_SECRET_ACCESS_KEY=${shapes[1]}\npostgres://app:${shapes[2]}@db/x`;
   const home = await makeHome([{ text }]);
-  await home.converse(["go"]);
+  const log = await home.converse(["go"]);
+  const streamed = [`It is ${shapes[0]!.slice(0, 20)}`, `${shapes[0]!.slice(20)}, you see`];
+  home.write(
+    log,
+    home.read(log) +
+      streamed.map((text) => `${JSON.stringify({ event: { type: "model.progressed", text } })}\n`).join(""),
+  );
   for (const [command, file] of [
     ["export", "a.html"],
     ["export", "a.md"],
@@ -49,7 +55,7 @@ test("all that is made for sharing masks held keys and known shapes, counts them
     expect((await home.run([...args, "--force"])).stderr).toContain("Masked 4 secrets");
     const packed = /gzip" id="log">([^<]+)/.exec(home.read(file!))?.[1];
     const shared = packed ? gunzipSync(Buffer.from(packed, "base64")).toString() : home.read(file!);
-    for (const secret of [KEY, ...shapes]) expect(shared).not.toContain(secret);
+    for (const secret of [KEY, ...shapes, "a1Ba1B"]) expect(shared).not.toContain(secret);
     expect(shared).toContain(`AWS_SECRET_ACCESS_KEY=${SECRET_MASK}`);
     expect(shared).toContain(`postgres://app:${SECRET_MASK}@db/x`);
   }
