@@ -11,8 +11,12 @@ const CONTEXT_SHARE = 3 / 4;
 export const LINES_BEFORE = 4;
 export const LINES_AFTER = 20;
 /** Failures that differ only in numbers and quoted names get context this often. */
-const EXPLAINED_ALIKE = 3;
-const MAX_SUSPECTS = 8;
+const EXPLAINED_ALIKE = 8;
+const MAX_WARNINGS = 6;
+const MAX_ODD_LINES = 20;
+
+const DIFF_HEADING = /^diff --git /;
+const MAX_HEADING_DISTANCE = 200;
 
 const shapeOf = (text: string): string => text.replace(/\d+|'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’/g, "");
 
@@ -43,20 +47,31 @@ class Choice {
   }
 
   /** Takes the failures, what stands around them, and some warnings. Gives how many of each kind found no room. */
-  takeTrouble(): { failures: number; suspects: number } {
+  takeTrouble(): { failures: number; warnings: number } {
     const failures = this.#ranked("failure");
     const explained = failures.filter(({ alike }) => alike < EXPLAINED_ALIKE).map(({ at }) => at);
     const contexts = explained.map((at) => this.#contextOf(at));
     // However many there are, the first are explained.
     for (const at of [explained.slice(0, 2), ...contexts.slice(0, 2)].flat()) this.#take(at, this.#budget / 2);
-    for (const { at } of failures) this.#take(at);
-    const suspects = this.#ranked("suspect");
-    const telling = suspects.filter(({ alike }) => alike < EXPLAINED_ALIKE).slice(0, MAX_SUSPECTS);
+    for (const { at } of failures) if (this.#take(at)) this.#take(this.#headingOf(at));
+    const warnings = this.#ranked("warning");
+    const telling = [this.#ranked("suspect"), warnings].flatMap((ranked) =>
+      ranked.filter(({ alike }) => alike < 2).slice(0, MAX_WARNINGS),
+    );
     for (const { at } of telling) this.#take(at, CONTEXT_SHARE * this.#budget);
     for (let round = 0; round < LINES_BEFORE + LINES_AFTER; round++)
       for (const context of contexts) this.#take(context[round] ?? -1, CONTEXT_SHARE * this.#budget);
+    // Where nearly all lines are alike, the few others tell something, whatever their words.
+    const odd = this.#ranked("other").filter(({ alike }) => alike === 0);
+    if (odd.length <= MAX_ODD_LINES) for (const { at } of odd) this.#take(at, CONTEXT_SHARE * this.#budget);
     const missed = (ranked: { at: number }[]): number => ranked.filter(({ at }) => !this.#chosen.has(at)).length;
-    return { failures: missed(failures), suspects: missed(suspects) };
+    return { failures: missed(failures), warnings: missed(warnings) };
+  }
+
+  /** What a diff says of errors is code. Where each file starts in it is of more use. */
+  takeFileHeadings(): { failures: number; warnings: number } {
+    for (const [at, { text }] of this.#lines.entries()) if (DIFF_HEADING.test(text)) this.#take(at, this.#budget / 2);
+    return { failures: 0, warnings: 0 };
   }
 
   rows(): { number: number; text: string }[] {
@@ -85,7 +100,8 @@ class Choice {
       const shapes: string[] = [];
       for (let at = failure + direction; Math.abs(at - failure) <= 3 * most && found.length < most; at += direction) {
         const [meaning, text = ""] = [this.#meanings[at], this.#lines[at]?.text];
-        if (!this.#follows(at, direction) || meaning === "pass" || meaning === "failure") break;
+        if (!this.#follows(at, direction) || meaning === "pass" || meaning === "failure" || meaning === "warning")
+          break;
         if (meaning === "noise") continue;
         // Lines that are all alike are the program going on with its work.
         if (shapes.push(shapeOf(text)) > 2 && new Set(shapes.slice(-3)).size === 1 && /^\S/.test(text)) break;
@@ -95,6 +111,15 @@ class Choice {
     };
     const after = walk(1, LINES_AFTER);
     return [...after.slice(0, 3), ...walk(-1, LINES_BEFORE), ...after.slice(3)];
+  }
+
+  /** The line that an indented one stands under, which may name its file or its suite. */
+  #headingOf(line: number): number {
+    for (let at = line; line - at < MAX_HEADING_DISTANCE; at--) {
+      if (/^\S/.test(this.#lines[at]?.text ?? "")) return this.#meanings[at] === "other" ? at : -1;
+      if (!this.#follows(at - 1, -1)) break;
+    }
+    return -1;
   }
 
   /** Whether a line was printed next to the one that it is reached from. Of a huge output, only some are at hand. */
@@ -121,8 +146,9 @@ const REMARK_BYTES = 500;
 /** The start of a long output, its trouble with line numbers, and its end. `missed` says what trouble is not shown. */
 export function digest(lines: readonly Line[], { commandBytes, lineLength }: Caps): { text: string; missed: string[] } {
   const choice = new Choice(lines, commandBytes - REMARK_BYTES, Math.min(lineLength, Math.floor(commandBytes / 32)));
+  const isDiff = DIFF_HEADING.test(lines[0]?.text ?? "") || /^commit [\da-f]{40}/.test(lines[0]?.text ?? "");
   const [endLines, startLines] = [choice.takeEnd(-1, END), choice.takeEnd(1, START)];
-  const { failures, suspects } = choice.takeTrouble();
+  const { failures, warnings } = isDiff ? choice.takeFileHeadings() : choice.takeTrouble();
   const rows = choice.rows();
   const [start, end] = [rows.splice(0, startLines), rows.splice(rows.length - endLines)];
   const gap = `Lines ${lines[startLines]?.isAfterGap ? (start.at(-1)?.number ?? 0) + 1 : lines[startLines]?.number}-${(end[0]?.number ?? 1) - 1} are left out`;
@@ -135,7 +161,7 @@ export function digest(lines: readonly Line[], { commandBytes, lineLength }: Cap
         ]
       : [`[${gap}.]`];
   const isWhole = startLines + endLines === lines.length && !lines[startLines]?.isAfterGap;
-  const missed = [failures && plural(failures, "more error line"), suspects && plural(suspects, "warning line")];
+  const missed = [failures && plural(failures, "more error line"), warnings && plural(warnings, "warning line")];
   return {
     text: [...start.map(({ text }) => text), ...(isWhole ? [] : middle), ...end.map(({ text }) => text)].join("\n"),
     missed: missed.filter((count) => count !== 0),
