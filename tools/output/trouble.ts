@@ -10,7 +10,7 @@ export const FAILURE_WORDS: readonly string[] = [
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 
 const PASS = anyOf(
-  /^\s*(ok\b|[✓✔√]|PASS\b|--- PASS|=== (RUN|PAUSE|CONT)|# Subtest|Compiling |Downloa[a-z]+ )/,
+  /^\s*(ok\b|[✓✔√]|PASS\b|--- PASS|=== (RUN|PAUSE|CONT)|# Subtest|Compiling |Downloa[a-z]+ )|Failures: 0, Errors: 0,/,
   /(\.\.\. ?(ok|skipped.*|ignored.*|expected failure)|\b(PASSED|SKIPPED|XFAIL|Passed)\b[^a-z]*( sec)?|\[ +OK \].*)$/,
 );
 const FAILURE = anyOf(
@@ -22,7 +22,7 @@ const FAILURE = anyOf(
 const WARNING = /(^|[\s:[(])([Ww]arn(ing)?|WARN(ING)?|\w+Warning)\b/;
 const SUSPECT = /(?<!\b0 |\bno )\b([Ff]ail(ed|ing|ures?)|[Tt]imed out|denied|not found|No such file)\b(?![:=] ?0\b)/;
 /** Source code that speaks of errors reports none. */
-const CODE = /^\s+(?!\w*(Error|Exception)\b)[\w"'/*}.].*[{;,]$/;
+const CODE = /^\s+(?!\w*(Error|Exception)\b)[\w"'/*}.].*[{;,]$|^(export|function|async|const|import|def|fn|pub) /;
 /** A frame of a stack that lies in the runner or the runtime, or a field that says nothing of the failure. */
 const NOISE = anyOf(
   /^\s*(at |❯ )?.*(node:internal|node:async_hooks|\(node:\w+:|\(<anonymous>\))/,
