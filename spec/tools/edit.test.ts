@@ -15,6 +15,19 @@ test.each([
   ["dollar signs are plain", "a b\n", "a", "$&$1", "$&$1 b\n"],
   ["a loose match changes only its range", "‘x’ \nsay(“hi”)  \n— ½ \n", 'say("hi")', "bye()", "‘x’ \nbye()  \n— ½ \n"],
   ["repeated lines keep their typography", "“a”  \nb\n“c”\n", '"a"\nb\n"c"', '"a"\nB\n"c"', "“a”  \nB\n“c”\n"],
+  ["accents may be stored apart", "e\u0301 cafe\u0301 = 1\n", "café = 1", "bar", "e\u0301 bar\n"],
+  ["Hangul may be stored apart", `${"각 가".normalize("NFD")}!`, "가!", "x", `${"각".normalize("NFD")} x`],
+  [
+    "indentation that is missing is added",
+    "{\n    if a:\n      b\n}",
+    "if a:\n  b\n",
+    "if c:\n\n  d\n",
+    "{\n    if c:\n\n      d\n}",
+  ],
+  ["indentation that is too much is removed", "a\r\n  b\r\n", "  a\n    b", "  a\n    c", "a\r\n  c\r\n"],
+  ["spaces stand for tabs", "\ta\n\t\tb\n", "    a\n        b", "    a\n            c", "\ta\n\t\t\tc\n"],
+  ["uneven indentation is no match", "  a\n  b\n", "a\n    b", "x", "  a\n  b\n"],
+  ["indentation does not choose between two places", "\ta\n\tb\n  a\n  b\n", "a\nb", "x", "\ta\n\tb\n  a\n  b\n"],
   ["an exact match beats a loose twin", 'f("a")\nf(“a”)\n', 'f("a")', "g()", "g()\nf(“a”)\n"],
 ])("%s", async (_, before, oldText, newText, after) => {
   const { edit, text } = workspace({ f: before });
@@ -71,6 +84,29 @@ test.each([
   const { call, text } = workspace({ f: "a" });
   await call("edit", { path: "f", ...args });
   expect(text("f")).toBe("b");
+});
+
+test("every edit that misses is shown the nearest text, not the first place of its opening", async () => {
+  const f = ["load", "save", "drop"].map((name) => `try {\n  await ${name}(record, 'fast');\n}\n`).join("");
+  const olds = [
+    'try {\n  await save(record, "fast");',
+    "await load(record",
+    "await drop(recrod,",
+    "quite another thing",
+  ];
+  const { text } = await workspace({ f }).call("edit", {
+    path: "f",
+    edits: olds.map((oldText) => ({ oldText, newText: "x" })),
+  });
+  expect(text).toBe(`Cannot edit f: nothing was changed. Send the other edits again too.
+edits[0].oldText was not found. The nearest text is on lines 4-5, and first differs on line 5:
+try {
+  await save(record, 'fast');
+
+edits[2].oldText was not found. The nearest text is on line 8:
+  await drop(record, 'fast');
+
+edits[3].oldText was not found. Nothing in the file is like it.`);
 });
 
 test("edits through different spellings of a path all land", async () => {

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 import { scratchFolder } from "../support/home.ts";
@@ -5,6 +6,8 @@ import { scratchFolder } from "../support/home.ts";
 /** Builds a program that makes the tool calls in its argument and prints the results, to be killed or limited. */
 export async function buildHost() {
   const directory = join(scratchFolder(), "dist");
+  // The tools find their native libraries from where they run.
+  symlinkSync(join(import.meta.dirname, "../../node_modules"), join(directory, "../node_modules"));
   await build({
     input: {
       host: join(import.meta.dirname, "host-program.ts"),

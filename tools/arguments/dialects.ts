@@ -116,7 +116,9 @@ const DIALECTS: Record<string, Dialect> = {
 
 /** The fields that neither the schema nor the dialect knows, and that ask for something. */
 function unknownIn(args: Arguments, known: string[]): string[] {
-  const own = Object.keys(args).filter((name) => !known.includes(name) && !REMARK.test(name) && args[name] !== null);
+  const own = Object.keys(args).filter(
+    (name) => !known.includes(name) && !REMARK.test(name) && (args[name] ?? false) !== false,
+  );
   const edits = known.includes("edits") && Array.isArray(args.edits) ? args.edits.filter(isRecord) : [];
   return [...new Set([...own, ...edits.flatMap((edit) => unknownIn(edit, Object.keys(EDIT)))])];
 }
@@ -136,7 +138,7 @@ export function withDialects(tool: Tool, { mayBeWrapped }: { mayBeWrapped?: bool
     prepareArguments(raw: Arguments): Arguments {
       const named = renamed(raw, { ...Object.fromEntries(declared.map((name) => [name, []])), ...names });
       const args = convert?.(named) ?? named;
-      const unknown = isWary && !mayBeWrapped ? unknownIn(args, known).filter((name) => args[name] !== false) : [];
+      const unknown = isWary && !mayBeWrapped ? unknownIn(args, known) : [];
       if (unknown.length > 0) throw new Error(`${remarkOn(unknown)} Nothing was done.`);
       return args;
     },

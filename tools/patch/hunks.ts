@@ -48,7 +48,9 @@ export function patchedBytes(before: Buffer, hunks: readonly Hunk[]): Buffer {
     const place = lost === undefined ? placeOf(lines, wanted, from, plain) : undefined;
     if (!place) {
       const nearest = nearestText(lines.join("\n"), lost ?? wanted.join("\n")) ?? "Nothing in the file is like it.";
-      failures.push(`Hunk ${number + 1}${lost ? "'s @@ line" : ""} was not found${from > 0 ? ` after line ${from}` : ""}. ${nearest}`);
+      failures.push(
+        `Hunk ${number + 1}${lost ? "'s @@ line" : ""} was not found${from > 0 ? ` after line ${from}` : ""}. ${nearest}`,
+      );
       continue;
     }
     pieces.push(units.slice(done, place.at));
@@ -58,13 +60,16 @@ export function patchedBytes(before: Buffer, hunks: readonly Hunk[]): Buffer {
       if (sign !== "+") done++;
       else {
         const line = encoding.encode((place.shift && shifted(text, place.shift)) ?? text);
-        if (line === undefined) throw new Error(`the file is ${encoding.name}, which lacks characters of hunk ${number + 1}`);
+        if (line === undefined)
+          throw new Error(`the file is ${encoding.name}, which lacks characters of hunk ${number + 1}`);
         pieces.push([line + endingAt(Math.max(place.at, done - 1))]);
       }
     }
   }
   if (failures.length > 0) throw new Error(`nothing was changed.\n${failures.join("\n\n")}`);
-  const ended = [...pieces.flat(), ...units.slice(done)].map((line) => (line.endsWith("\n") ? line : line + endingAt(units.length)));
+  const ended = [...pieces.flat(), ...units.slice(done)].map((line) =>
+    line.endsWith("\n") ? line : line + endingAt(units.length),
+  );
   const lacksLastEnding = units.at(-1)?.endsWith("\n") === false;
   return encoding.toBytes(mark + (lacksLastEnding ? ended.join("").replace(/\r?\n$/, "") : ended.join("")));
 }

@@ -35,8 +35,12 @@ function addLine(file: FilePatch, line: string): void {
 
 export function parsePatch(input: string): FilePatch[] {
   const lines = input.split(/\r?\n/);
-  const [begin, end] = [lines.findIndex((line) => line.trim() === "*** Begin Patch"), lines.findLastIndex((line) => line.trim() === "*** End Patch")];
-  if (begin < 0 || end < begin) throw new Error("The patch must start with *** Begin Patch and end with *** End Patch.");
+  const [begin, end] = [
+    lines.findIndex((line) => line.trim() === "*** Begin Patch"),
+    lines.findLastIndex((line) => line.trim() === "*** End Patch"),
+  ];
+  if (begin < 0 || end < begin)
+    throw new Error("The patch must start with *** Begin Patch and end with *** End Patch.");
   const files: FilePatch[] = [];
   for (let at = begin + 1; at < end; at++) {
     const line = lines[at] ?? "";

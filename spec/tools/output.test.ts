@@ -1,0 +1,84 @@
+import * as fs from "node:fs";
+import fc from "fast-check";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { Capture } from "../../tools/bash/capture.ts";
+import { USUAL_CAPS } from "../../tools/output/caps.ts";
+import { present } from "../../tools/output/present.ts";
+import { scratchFolder } from "../support/home.ts";
+import { workspace } from "./workspace.ts";
+
+beforeEach(() => {
+  vi.stubEnv("TMPDIR", scratchFolder());
+  onTestFinished(() => void vi.unstubAllEnvs());
+});
+
+function shown(output: string, caps = USUAL_CAPS) {
+  const capture = new Capture();
+  capture.push(Buffer.from(output));
+  return present(capture.finish(), caps);
+}
+const passing = (count: number) =>
+  Array.from({ length: count }, (_, n) => `ok ${n} reports an error: fails\n`).join("");
+
+test.each([
+  ["not ok 7 parses\n  ---\n  expected: 1\n  actual: 2", "actual: 2"],
+  ["\x1b[31m  ● parses\x1b[0m\n\n    Received: 2", "Received: 2"],
+  ["--- FAIL: TestParse (0.00s)\n    parse_test.go:9: got 2", "got 2"],
+  ['Traceback (most recent call last):\n  File "a.py", line 3\nKeyError: 2', 'File "a.py"'],
+  ["error[E0308]: mismatched types\n --> src/lib.rs:3:5", "src/lib.rs:3:5"],
+  [`src/a.js\n${"  1:1  warning  unused  no-var\n".repeat(3)}  6:16  error  undefined  no-undef`, "src/a.js"],
+  ["Row 5 does not add up", "Row 5"],
+])("%j in the middle is shown", async (failure, part) => {
+  const { text } = await shown(`${passing(2000)}${failure}\n${passing(2000)}`);
+  expect([text.includes(part), text.length < 3000]).toEqual([true, true]);
+});
+
+test.each([3000, 200_000])("a failure after %i lines has its number in the full output", async (count) => {
+  const { text, details } = await shown(`${passing(count)}a.c:3:1: error: no\n  3 | x\n${passing(count)}last`);
+  expect(text).toContain(`\n${count + 1}: a.c:3:1: error: no\n${count + 2}:   3 | x\n`);
+  const [, from, first] = /\[From line (\d+):\]\n(.*)/.exec(text)!;
+  expect(fs.readFileSync(details!.fullOutputPath!, "utf8").split("\n")[Number(from) - 1]).toBe(first);
+});
+
+test("failures that find no room are counted, and one of another kind goes before them", async () => {
+  const errors = Array.from({ length: 3000 }, (_, n) => `a.ts(${n},1): error TS2304: Cannot find name 'x${n}'.\n`);
+  errors[2000] = "b.ts(1,1): error TS1005: Semicolon expected.\n";
+  const { text } = await shown(errors.join(""));
+  expect(text).toContain("2001: b.ts(1,1)");
+  expect(text.match(/error TS/g)!.length + Number(/Not shown: (\d+) more error lines/.exec(text)![1])).toBe(3000);
+});
+
+test.each([
+  ["kept\n1%\r50%\r100%\r\nend\n", "kept\n100%\nend\n"],
+  ["a 1\nb 1\n\x1b[2A\x1b[2Ka 2\n\x1b[2Kb 2\nend\n", "a 2\nb 2\nend\n"],
+  ["-\x1b[1G\\\x1b[1G\x1b[0Kdone\n10%\b\b\b99%", "done\n99%"],
+  [`a\n${"retrying\n".repeat(5000)}b\n`, "a\nretrying\n[That line 4999 more times.]\nb\n"],
+  ["}\n}\n}\n}\n}\n}\n", "}\n}\n}\n}\n}\n}\n"],
+])("redrawn and repeated lines are folded: %#", async (output, text) => {
+  expect(await shown(output)).toEqual({ text });
+});
+
+test("any output fits the cap, well formed, with both its ends", async () => {
+  const line = fc.tuple(fc.constantFrom("ok ", "error: ", "  😀", "warning: ", "\r", ""), fc.nat(400), fc.nat(99));
+  const property = fc.asyncProperty(fc.array(line, { size: "large" }), async (parts) => {
+    const body = parts.map(([start, length, n]) => `${start}${"😀".repeat(length)}${n}\n`).join("");
+    const { text } = await shown(`FIRST\n${body}LAST\n`, { ...USUAL_CAPS, commandBytes: 4000, lineLength: 501 });
+    expect(text).toMatch(/^FIRST\n(.*\n)?LAST\n/s);
+    expect([Buffer.byteLength(text) <= 4000 + 300, text.isWellFormed()]).toEqual([true, true]);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test("caps come from the options, and shrink with the model's window", async () => {
+  const f = Array.from({ length: 900 }, (_, n) => `line ${n} of text\n`).join("");
+  const small = { model: { contextWindow: 8000 } as any };
+  const [usual, capped] = [workspace({ f }), workspace({ f }, { caps: { commandBytes: 2000, fileBytes: 1000 } })];
+  for (const [name, args] of [
+    ["read", { path: "f" }],
+    ["bash", { command: "cat f" }],
+  ] as const) {
+    expect((await usual.call(name, args)).text).toBe(f);
+    expect((await usual.call(name, args, small)).text.length).toBeLessThan(8100);
+    expect((await capped.call(name, args)).text.length).toBeLessThan(2000);
+  }
+});
