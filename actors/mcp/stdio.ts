@@ -7,6 +7,7 @@ import spawn from "cross-spawn";
 import { codeOf } from "../../events/common/errors.ts";
 import { JsonLimitError, parseJson } from "../../events/common/json-limits.ts";
 import { endTree } from "../../tools/bash/process-tree.ts";
+import { withoutStandIn } from "../../tools/bash/stand-in.ts";
 import { watched } from "../../tools/bash/watchdog.ts";
 import { absolutePath, expandHome } from "../../tools/files/paths.ts";
 import type { ServerConfig } from "./config-schema.ts";
@@ -45,7 +46,7 @@ export class ServerProcess implements Transport {
     const { child, unwatch } = watched(this.#marker, () => ({
       child: spawn(expandHome(command), args.map(expandHome), {
         cwd,
-        env: { ...process.env, ...host.env, ...env, [this.#marker]: "1" },
+        env: { ...withoutStandIn({ ...process.env, ...host.env }), ...env, [this.#marker]: "1" },
         detached: process.platform !== "win32",
         windowsHide: true,
       }) as ChildProcessWithoutNullStreams,

@@ -41,4 +41,4 @@ export {
   type Skill,
 } from "./resources/resources.ts";
 export { type Located, RESOURCE_KINDS, type SourceInfo } from "./resources/source-info.ts";
-export { buildSystemPrompt } from "./resources/system-prompt.ts";
+export { buildSystemPrompt, skillList } from "./resources/system-prompt.ts";

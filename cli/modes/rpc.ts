@@ -12,6 +12,8 @@ import { CommandServer, LONGEST_HOLD_MS, type Received } from "../rpc/server.ts"
 import { onStopSignal } from "../signals.ts";
 
 const [ONCE, ALWAYS, DENY] = ["Allow once", "Always allow", "Deny"];
+/** To show a diff, clients such as pi-acp read a file when they hear that it is about to change. They send no receipt. */
+const HEAD_START_MS = 5;
 
 /** Commands from standard input, and responses and events to standard output, one JSON object a line. */
 class RpcRun {
@@ -76,7 +78,12 @@ class RpcRun {
   }
 
   #follow(session: Session): void {
-    session.subscribe((event) => (event.type === "notice" ? warn(event.message) : this.#output.json(event)));
+    session.subscribe((event) => {
+      if (event.type === "notice") return warn(event.message);
+      const written = this.#output.json(event);
+      const isAboutToWrite = event.type === "tool_execution_start" && /^(edit|write)$/.test(event.toolName);
+      return isAboutToWrite ? this.#output.flush().then(() => sleep(HEAD_START_MS)) : written;
+    });
     relayApprovals(session, (request, signal) => this.#askToAllow(request, signal));
   }
 

@@ -2,6 +2,7 @@ import { truncateTail } from "../truncate.ts";
 import { Capture, screenText } from "./capture.ts";
 import { createLocalBashOperations } from "./local.ts";
 import { OutputDecoder } from "./output-text.ts";
+import { withoutStandIn } from "./stand-in.ts";
 import type { ExecOptions, ShellOptions } from "./tool.ts";
 
 export interface ShellCommand extends ShellOptions {
@@ -53,7 +54,7 @@ export async function execute(
         ...options,
         signal: stop.signal,
         timeout: timeoutSeconds || undefined,
-        env: { ...process.env, ...(typeof env === "function" ? env() : env) },
+        env: { ...withoutStandIn(process.env), ...(typeof env === "function" ? env() : env) },
       },
     );
     return stoppedBy ? { stoppedBy } : { exitCode: exitCode ?? 1 };

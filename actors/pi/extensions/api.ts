@@ -4,6 +4,7 @@ import { isRecord } from "../../../events/common/json.ts";
 import type { EntryOf } from "../../../events/entries.ts";
 import type { Content } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
+import { pathWithPi } from "../children/pi-command.ts";
 import { describeCommands } from "./commands.ts";
 import type { ExecOptions } from "./exec.ts";
 import type { Command, Extension, Flag, Handler, Renderer, Shortcut, ToolDefinition } from "./extension.ts";
@@ -92,7 +93,12 @@ function actions(runtime: ExtensionRuntime, extension: Extension): Methods {
       return flag?.type === "boolean" ? true : given;
     },
     exec: async (command: string, args: string[] = [], options: ExecOptions = {}) =>
-      (await import("./exec.ts")).exec(command, args, { ...options, cwd: options.cwd ?? runtime.home.cwd }),
+      (await import("./exec.ts")).exec(
+        command,
+        args,
+        { ...options, cwd: options.cwd ?? runtime.home.cwd },
+        { ...process.env, PATH: pathWithPi(runtime.home) },
+      ),
     ...serverMethods(runtime, extension),
   };
 }

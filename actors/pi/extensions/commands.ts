@@ -47,11 +47,14 @@ function controlsOf(runtime: ExtensionRuntime, extension: Extension): Fields {
       goOn(runtime.agent.fork(entryId, options.position), options),
     switchSession: (path: string, options: Replacing = {}) => goOn(runtime.agent.switchSession(path), options),
     async navigateTree(entryId: string, { summarize, customInstructions, label }: TreeOptions = {}): Promise<Switched> {
-      const { cancelled } = await runtime.session.navigate(entryId, {
+      const { cancelled, editorText } = await runtime.session.navigate(entryId, {
         summarize,
         instructions: customInstructions,
         label,
       });
+      const editor = runtime.screen as { getEditorText?(): string; setEditorText?(text: string): void };
+      // What the user is typing stays.
+      if (editorText && editor.getEditorText?.().trim() === "") editor.setEditorText?.(editorText);
       return { cancelled };
     },
     reload: () => runtime.agent.reload(),

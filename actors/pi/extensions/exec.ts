@@ -24,9 +24,14 @@ const KILL_AFTER_MS = 5000;
 const DRAIN_MS = 100;
 
 /** Runs a program without a shell. It never rejects: a program that cannot start has code 1. */
-export function exec(command: string, args: string[], options: ExecOptions): Promise<ExecResult> {
+export function exec(
+  command: string,
+  args: string[],
+  options: ExecOptions,
+  env: NodeJS.ProcessEnv,
+): Promise<ExecResult> {
   const { signal, timeout, cwd, maxBuffer = USUAL_MAX_BYTES } = options;
-  const child = spawn(command, args, { cwd, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(command, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   const timers: NodeJS.Timeout[] = [];
   let draining: NodeJS.Timeout | undefined;

@@ -6,8 +6,30 @@ type Piece = Fields | string;
 
 const SCOPES = ["@earendil-works", "@mariozechner"];
 const AI_PATHS = ["", "/compat", "/models", "/oauth", "/providers/all"];
+const PI_ON_DISK = /\/(@[\w-]+\/pi-coding-agent)\/dist\/(?:bundle\/)?index\.js$/;
 /** Module loaders probe every module for these. */
 const PROBES = ["then", "default"];
+
+/** Names that extensions asked for in vain. `latest` lasts for one turn of the event loop. */
+const missing: { names: Set<string>; latest?: string } = { names: new Set() };
+
+function noteMissing(name: string | symbol): undefined {
+  if (typeof name === "symbol" || PROBES.includes(name)) return;
+  missing.names.add(name);
+  missing.latest = name;
+  setImmediate(() => {
+    missing.latest = undefined;
+  });
+}
+
+/** A missing export is undefined, so that an extension can test for it. Using it gives an error that this explains. */
+export function explained(error: unknown): unknown {
+  if (!(error instanceof TypeError) || error.message.includes("reprise does not provide")) return error;
+  const named = error.message.match(/\w+/g)?.find((word) => missing.names.has(word));
+  const name = named ?? (/undefined|is not a (function|constructor)/.test(error.message) && missing.latest);
+  if (name) error.message = `It uses Pi's export ${name}, which reprise does not provide (${error.message}).`;
+  return error;
+}
 
 function exportsOf(piece: Piece): Fields {
   return typeof piece === "string" ? loadBuilt(piece) : piece;
@@ -24,7 +46,10 @@ function lazyModule(...pieces: Piece[]): Fields {
     loaded.push(exportsOf(next));
     return holderOf(name);
   };
-  const get = (_: unknown, name: string | symbol): unknown => holderOf(name)?.[name as string];
+  const get = (_: unknown, name: string | symbol): unknown => {
+    const holder = holderOf(name);
+    return holder ? holder[name as string] : noteMissing(name);
+  };
   return new Proxy<Fields>(
     {},
     {
@@ -52,5 +77,7 @@ export function providedModules(bound: { agent: Fields; ai: Fields }): Record<st
     modules[name] = lazyModule("typebox.entry");
     for (const path of ["value", "compile", "compiler"]) modules[`${name}/${path}`] = lazyModule("typebox-value.entry");
   }
-  return modules;
+  // A package may find an installed Pi and load it by its path. Its children would then run under none of our rules.
+  const nameOf = (id: string | symbol): string => PI_ON_DISK.exec(String(id))?.[1] ?? String(id);
+  return new Proxy(modules, { has: (_, id) => nameOf(id) in modules, get: (_, id) => modules[nameOf(id)] });
 }

@@ -17,11 +17,6 @@ export class Loader {
     this.#jiti = createJiti(import.meta.url, options);
   }
 
-  /** Stands in for a file. */
-  provide(path: string, factory: Factory): void {
-    this.#factories.set(path, Promise.resolve(factory));
-  }
-
   factoryAt(path: string): Promise<Factory> {
     const factory = this.#factories.get(path) ?? this.#evaluate(path);
     this.#factories.set(path, factory);

@@ -1,6 +1,8 @@
 import { UserError } from "../../../events/common/errors.ts";
 import { LONGEST_TIMER_MS } from "../../sdk/index.ts";
 
+export class Overdue extends UserError {}
+
 /** Deadlines for an extension's code that runs outside the charts. They stand still while a person is asked. */
 export class Patience {
   #openQuestions = 0;
@@ -35,7 +37,7 @@ export class Patience {
       const check = (): void => {
         const leftMs = this.isAsking ? limitMs : this.#answeredAt + limitMs - Date.now();
         if (leftMs > 0) timer = setTimeout(check, leftMs);
-        else reject(new UserError("It did not answer in time."));
+        else reject(new Overdue("It did not answer in time."));
       };
       timer = setTimeout(check, limitMs);
       giveUp = (): void => resolve(undefined);

@@ -4,13 +4,15 @@ import type { Fields } from "../../../events/common/json.ts";
 import { ModelRegistry } from "../../../providers/registry.ts";
 import type { Agent, Departure, Plugin, Session, SourceInfo, Succession, TrustAnswer } from "../../sdk/index.ts";
 import { addResources, projectDirOf } from "../../sdk/index.ts";
+import { sessionExportsOf } from "../children/create-session.ts";
+import { pathWithPi } from "../children/pi-command.ts";
+import type { Handed, Loaded, Source } from "../children/resource-loader.ts";
 import { apiOf } from "./api.ts";
-import { sessionExportsOf } from "./child-sessions.ts";
 import { Extension } from "./extension.ts";
 import { Notifier } from "./hooks/notifier.ts";
-import { providedModules } from "./imports.ts";
+import { explained, providedModules } from "./imports.ts";
 import { joinSession } from "./join.ts";
-import { type Factory, Loader } from "./loader.ts";
+import { Loader } from "./loader.ts";
 import { publishServers } from "./mcp-servers.ts";
 import { Models } from "./models/models.ts";
 import { aiExportsOf } from "./models/registry-view.ts";
@@ -26,11 +28,10 @@ class Extensions implements Plugin {
   runtime: ExtensionRuntime;
   readonly loader: Loader;
   #notifier?: Notifier;
-  #sources: readonly SourceInfo[] = [];
+  #sources: readonly Source[] = [];
   readonly #failures = new Map<string, unknown>();
 
-  constructor({ cwd, agentDir, options }: Place, registry: ModelRegistry) {
-    const models = new Models(registry);
+  constructor({ cwd, agentDir, options }: Place, models: Models) {
     this.home = { cwd, agentDir, options, models };
     this.runtime = new ExtensionRuntime(this.home);
     const folders = {
@@ -38,10 +39,14 @@ class Extensions implements Plugin {
       CONFIG_DIR_NAME: basename(projectDirOf(cwd, agentDir) ?? ".pi"),
     };
     this.loader = new Loader(
-      providedModules({ agent: { ...folders, ...sessionExportsOf(this.home, loadInline) }, ai: aiExportsOf(models) }),
+      providedModules({
+        agent: { ...folders, ...sessionExportsOf(this.home, loadForChild.bind(undefined, models)) },
+        ai: aiExportsOf(models),
+      }),
     );
     // Packages that look for their files by this would otherwise write to Pi's own directory.
     if (options.mode) process.env.PI_CODING_AGENT_DIR = agentDir;
+    this.#offerPi();
   }
 
   get flags(): Plugin["flags"] {
@@ -49,18 +54,19 @@ class Extensions implements Plugin {
   }
 
   /** One that fails is left out whole. */
-  async load(sources: readonly SourceInfo[]): Promise<void> {
+  async load(sources: readonly Source[]): Promise<void> {
     const { runtime, home } = this;
     const loaded = new Map(runtime.extensions.map((extension) => [extension.path, extension]));
     await home.models.refresh();
-    for (const source of sources.filter(({ path }) => !loaded.has(path) && !this.#failures.has(path))) {
+    for (const { factory, ...source } of sources.filter(({ path }) => !loaded.has(path) && !this.#failures.has(path))) {
       const extension = new Extension(source);
-      const start = async (): Promise<unknown> => (await this.loader.factoryAt(source.path))(apiOf(runtime, extension));
+      const start = async (): Promise<unknown> =>
+        (factory ?? (await this.loader.factoryAt(source.path)))(apiOf(runtime, extension));
       try {
         await runtime.patience.wait(runtime.run(extension, start));
         loaded.set(source.path, extension);
       } catch (error) {
-        this.#failures.set(source.path, error);
+        this.#failures.set(source.path, explained(error));
         home.models.withdraw(extension);
       }
     }
@@ -82,6 +88,23 @@ class Extensions implements Plugin {
     throw new UserError(`${failed.path} could not be loaded: ${messageOf(this.#failures.get(failed.path))}${advice}`);
   }
 
+  /** The loaded extensions, for the owner of a child to choose from. */
+  offer(): Loaded {
+    const errors = [...this.#failures].map(([path, error]) => ({ path, error: messageOf(error) }));
+    const handOver: Loaded["handOver"] = async (agent, first, kept): Promise<Handed> => {
+      const { flags } = this.home.options;
+      Object.assign(this.home, { agent, cwd: agent.cwd, options: { ...agent.options, flags } });
+      const paths = new Set([...first, ...kept, ...errors].map(({ path }) => path));
+      for (const dropped of this.runtime.extensions.filter(({ path }) => !paths.has(path)))
+        this.home.models.withdraw(dropped);
+      const known = [...first, ...this.#sources];
+      await this.load([...paths].flatMap((path) => known.find((source) => source.path === path) ?? []));
+      this.insistOnAll();
+      return this;
+    };
+    return { extensions: this.runtime.extensions, errors, handOver };
+  }
+
   attach(session: Session): void {
     this.runtime.attach(session);
     this.#notifier = new Notifier(this.runtime);
@@ -95,6 +118,7 @@ class Extensions implements Plugin {
         runtime.report(new Extension(source), "load", this.#failures.get(source.path));
     runtime.screen = (await this.home.options.ui?.forExtensions?.(runtime)) ?? {};
     runtime.scopedModels = await runtime.agent.scopedModels();
+    this.#offerPi();
     this.#notifier?.start();
     await runtime.emit("session_start", () => ({ reason, previousSessionFile }));
     await this.#discoverResources(session, reason === "reload" ? reason : "startup");
@@ -111,6 +135,7 @@ class Extensions implements Plugin {
 
   async stop(_: Session, reason: Succession, targetSessionFile?: string): Promise<void> {
     await this.runtime.emit("session_shutdown", () => ({ reason, targetSessionFile }));
+    await this.runtime.awaitStragglers();
     this.#release();
     if (reason === "quit" || reason === "reload") return;
     this.runtime = new ExtensionRuntime(this.home);
@@ -119,6 +144,12 @@ class Extensions implements Plugin {
 
   async close(): Promise<void> {
     this.#release();
+  }
+
+  /** Only the program has its process to itself. */
+  #offerPi(): void {
+    const path = this.home.options.mode && pathWithPi(this.home);
+    if (path) process.env.PATH = path;
   }
 
   #release(): void {
@@ -149,7 +180,7 @@ class Extensions implements Plugin {
 }
 
 export async function loadExtensions(agent: Agent): Promise<Plugin> {
-  const extensions = early.get(keyOf(agent)) ?? new Extensions(agent, agent.models);
+  const extensions = early.get(keyOf(agent)) ?? new Extensions(agent, new Models(agent.models));
   early.delete(keyOf(agent));
   Object.assign(extensions.home, { agent, options: agent.options });
   extensions.home.models.use(agent.models);
@@ -158,22 +189,17 @@ export async function loadExtensions(agent: Agent): Promise<Plugin> {
   return extensions;
 }
 
-async function loadInline(agent: Agent, factories: readonly Factory[]): Promise<Plugin> {
-  const extensions = new Extensions(agent, agent.models);
-  extensions.home.agent = agent;
-  const sources = factories.map((factory, index): SourceInfo => {
-    const path = `<inline:${index + 1}>`;
-    extensions.loader.provide(path, factory);
-    return { path, source: "inline", scope: "temporary", origin: "top-level" };
-  });
+/** A child shares its parent's models, so that a provider which both register outlasts either. */
+async function loadForChild(models: Models, place: Place, sources: readonly Source[]): Promise<Loaded> {
+  const extensions = new Extensions(place, models);
   await extensions.load(sources);
-  extensions.insistOnAll();
-  return extensions;
+  return extensions.offer();
 }
 
 export async function askTrust(place: Place, sources: readonly SourceInfo[]): Promise<TrustAnswer | undefined> {
   const { agentDir, cwd, options } = place;
-  const extensions = new Extensions(place, await ModelRegistry.open({ agentDir, env: options.env ?? process.env }));
+  const registry = await ModelRegistry.open({ agentDir, env: options.env ?? process.env });
+  const extensions = new Extensions(place, new Models(registry));
   early.set(keyOf(place), extensions);
   await extensions.load(sources);
   let answer: TrustAnswer | undefined;

@@ -6,9 +6,10 @@ import type { Agent, AgentOptions, Session } from "../../sdk/index.ts";
 import { contextOf } from "./context.ts";
 import { createEventBus, type EventBus } from "./event-bus.ts";
 import type { Context, Extension, ExtensionHost } from "./extension.ts";
+import { explained } from "./imports.ts";
 import type { Models } from "./models/models.ts";
 import { VirtualModels } from "./models/virtual-models.ts";
-import { Patience } from "./patience.ts";
+import { Overdue, Patience } from "./patience.ts";
 import { runAs, runningExtension } from "./strays.ts";
 
 export interface Place {
@@ -51,6 +52,8 @@ export class ExtensionRuntime implements ExtensionHost {
   readonly #listeners: (() => void)[] = [];
   readonly #sends = new Set<Promise<unknown>>();
   readonly #unreported: [Extension, string, unknown][] = [];
+  /** Handlers of notifications that the loop has stopped waiting for. */
+  readonly #stragglers = new Map<Promise<unknown>, string>();
   #context?: Context;
 
   constructor(home: Home) {
@@ -113,7 +116,7 @@ export class ExtensionRuntime implements ExtensionHost {
       type: "extension_error",
       extensionPath: extension.path,
       event: doing,
-      error: messageOf(error),
+      error: messageOf(explained(error)),
     });
   }
 
@@ -144,15 +147,34 @@ export class ExtensionRuntime implements ExtensionHost {
     const type = event.type as string;
     for (const handler of extension.handlers.get(type) ?? []) {
       if (this.ended.aborted) break;
+      let work: unknown;
       try {
-        const work = this.run(extension, (ctx) => handler(event, ctx), context);
+        work = this.run(extension, (ctx) => handler(event, ctx), context);
         const answer = await this.patience.wait(work, signal);
         if (answer && take?.(answer as Fields) === false) return false;
       } catch (error) {
-        this.report(extension, type, error);
+        // Nothing depends on the answer to a notification, so its handler may go on beside the loop.
+        if (take || !(error instanceof Overdue)) this.report(extension, type, error);
+        else this.#letStraggle(extension, type, work as Promise<unknown>);
       }
     }
     return true;
+  }
+
+  /** Gives them one more deadline before the session ends. */
+  async awaitStragglers(): Promise<void> {
+    if (this.#stragglers.size === 0) return;
+    await Promise.resolve(this.patience.wait(Promise.all(this.#stragglers.keys()))).catch(() => {
+      for (const handler of new Set(this.#stragglers.values()))
+        this.session.notify("warning", `The session ends while ${handler} is still at work.`);
+    });
+  }
+
+  #letStraggle(extension: Extension, type: string, work: Promise<unknown>): void {
+    const done: Promise<unknown> = Promise.resolve(work)
+      .catch((error) => this.ended.aborted || this.report(extension, type, error))
+      .then(() => this.#stragglers.delete(done));
+    this.#stragglers.set(done, `the ${type} handler of ${extension.path}`);
   }
 
   /** Gives every extension that listens an event of its own. */

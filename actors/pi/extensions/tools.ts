@@ -4,6 +4,7 @@ import type { ToolResult } from "../../../events/messages.ts";
 import type { Tool, ToolContext } from "../../../tools/tool.ts";
 import type { ToolStanding } from "../../sdk/index.ts";
 import type { Extension, ToolDefinition } from "./extension.ts";
+import { explained } from "./imports.ts";
 import type { ExtensionRuntime } from "./runtime.ts";
 
 /** Lets a built-in tool that an extension wraps find its call again, by the signal that is passed on to it. */
@@ -61,11 +62,13 @@ export function toolOf(runtime: ExtensionRuntime, extension: Extension, definiti
     async execute(args, call): Promise<ToolResult> {
       runningCalls.set(call.signal, call);
       const onUpdate = (partial: ToolResult): void => call.progress(resultOf(partial));
-      const result = await runtime.run(
-        extension,
-        (context) => definition.execute(call.toolCallId, args, call.signal, onUpdate, context),
-        nestedCalls(runtime, call),
-      );
+      const result = await runtime
+        .run(
+          extension,
+          async (context) => definition.execute(call.toolCallId, args, call.signal, onUpdate, context),
+          nestedCalls(runtime, call),
+        )
+        .catch((error) => Promise.reject(explained(error)));
       await runtime.sent();
       return resultOf(result);
     },

@@ -7,7 +7,7 @@ import { messageTokens } from "../../../projections/estimates.ts";
 import { transcriptOf } from "../../../projections/summary-request.ts";
 import { shippedPath } from "../../../tools/shipped-path.ts";
 import { clipLine } from "../../../tools/truncate.ts";
-import { bodyOf } from "../../sdk/index.ts";
+import { bodyOf, type Skill, skillList } from "../../sdk/index.ts";
 import { ownMessage } from "../extensions/messages.ts";
 import { conversationIn, type Transcript } from "../extensions/models/transcript.ts";
 
@@ -85,3 +85,6 @@ export function parseFrontmatter(given: string): { frontmatter: unknown; body: s
 }
 
 export const stripFrontmatter = (text: string): string => parseFrontmatter(text).body;
+
+/** Ready to be appended to a prompt. */
+export const formatSkillsForPrompt = (skills: readonly Skill[]): string => skillList(skills).replace(/^(?=.)/, "\n\n");

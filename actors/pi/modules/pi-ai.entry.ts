@@ -47,6 +47,22 @@ export function isContextOverflow({ provider, stopReason, errorMessage }: Assist
   return stopReason === "error" && classify({ provider, body: errorMessage }).kind === "overflow";
 }
 
+export function isRetryableAssistantError({ provider, stopReason, errorMessage = "" }: AssistantMessage): boolean {
+  const status = Number(/\b[45]\d\d\b/.exec(errorMessage)?.[0]) || undefined;
+  return stopReason === "error" && classify({ provider, status, body: errorMessage }).kind === "retry";
+}
+
+const cleanups = new Set<(sessionId?: string) => void>();
+
+export function registerSessionResourceCleanup(cleanup: (sessionId?: string) => void): () => void {
+  cleanups.add(cleanup);
+  return (): void => void cleanups.delete(cleanup);
+}
+
+export function cleanupSessionResources(sessionId?: string): void {
+  for (const cleanup of cleanups) cleanup(sessionId);
+}
+
 export function parseStreamingJson(text = ""): Fields {
   try {
     return parse(text) ?? {};

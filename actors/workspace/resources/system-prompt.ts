@@ -42,7 +42,7 @@ export function buildSystemPrompt({ cwd, resources, tools, sections = [] }: Prom
     ...sections,
     contextFiles.length > 0 &&
       `Follow these standing instructions. Where they disagree, the later file wins.\n\n${instructionBlocks(contextFiles)}`,
-    canRead && skillList(skills.filter((skill) => !skill.disableModelInvocation)),
+    canRead && skillList(skills),
     `Working directory: ${cwd}`,
   ]
     .filter(Boolean)
@@ -68,7 +68,8 @@ function bulleted(heading: string, items: readonly string[]): string {
   return items.length > 0 ? [heading, ...items].join("\n- ") : "";
 }
 
-function skillList(skills: readonly Skill[]): string {
+export function skillList(all: readonly Skill[]): string {
+  const skills = all.filter((skill) => !skill.disableModelInvocation);
   if (skills.length === 0) return "";
   const entries = skills.map(
     ({ name, description, filePath }) =>

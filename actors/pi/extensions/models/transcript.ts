@@ -74,3 +74,12 @@ export function convertToLlm(messages: Transcript): (ProviderMessage | SystemMes
     return [{ role: "user", content: userContent(message), timestamp: message.timestamp }];
   });
 }
+
+/** A tool as the model is told of it, without what runs or draws it. */
+export function toToolDeclaration({ name, description, parameters }: ToolSpec): ToolSpec {
+  return JSON.parse(JSON.stringify({ name, description, parameters }));
+}
+
+export function declarationsEqual(a: ToolSpec, b: ToolSpec): boolean {
+  return JSON.stringify(toToolDeclaration(a)) === JSON.stringify(toToolDeclaration(b));
+}
