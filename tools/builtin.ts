@@ -2,6 +2,7 @@ import { withDialects } from "./arguments/dialects.ts";
 import type { Jobs } from "./bash/jobs.ts";
 import { type BashOperations, type BashToolOptions, createBashTool } from "./bash/tool.ts";
 import { createEditTool, type EditOperations } from "./edit/tool.ts";
+import type { Feedback } from "./feedback/feedback.ts";
 import type { PathFilter } from "./files/paths.ts";
 import type { SeenFiles } from "./files/seen.ts";
 import { createFindTool, type FindOperations } from "./find/tool.ts";
@@ -33,6 +34,8 @@ export interface BuiltinToolOptions {
   operations?: BuiltinOperations;
   /** Lets `bash` start background jobs. */
   jobs?: Jobs;
+  /** Lets the tools that change files report the errors that they introduce. */
+  feedback?: Feedback;
   caps?: Partial<Caps>;
   /** Asked for the files that a search leaves out, and that are never suggested. */
   hiddenPaths?: PathFilter;
@@ -57,5 +60,5 @@ export function createBuiltinTools(options: BuiltinToolOptions): Tool[] {
     createGrepTool(cwd, { operations: operations.grep, hiddenPaths, caps }),
     createFindTool(cwd, { operations: operations.find, hiddenPaths, caps }),
     createLsTool(cwd, { operations: operations.ls, hiddenPaths, caps }),
-  ].map((tool) => withDialects(tool));
+  ].map((tool) => withDialects(options.feedback?.wrap(tool) ?? tool));
 }
