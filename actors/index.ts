@@ -6,10 +6,13 @@ export { emptyReply, errorResult, messageText, textOf, textResult } from "../eve
 export type { Entry, EntryDraft } from "../events/entries.ts";
 export type { Event, Lane } from "../events/events.ts";
 export type { Fact } from "../events/facts.ts";
+export type { Guards, PermissionMode } from "../events/guards.ts";
 export type * from "../events/messages.ts";
 export type * from "../events/model.ts";
 export type { Policy } from "../events/policy.ts";
 export type { Header, LogRecord } from "../events/records.ts";
+export type { Subjects } from "../events/subjects.ts";
+export type { Delta, News } from "../projections/news.ts";
 export type * from "../projections/pi/events.ts";
 export { type FullFold, foldLog, type SessionState } from "../projections/state.ts";
 export type { Tree } from "../projections/tree.ts";

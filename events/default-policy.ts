@@ -1,13 +1,23 @@
 import type { Policy } from "./policy.ts";
 
 export const DEFAULT_POLICY: Policy = {
-  retry: { enabled: true, maxRetries: 3, baseDelayMs: 2000, maxDelayMs: 60_000, maxRetryAfterMs: 60_000 },
+  retry: {
+    enabled: true,
+    maxRetries: 8,
+    quickRetries: 3,
+    baseDelayMs: 2000,
+    maxDelayMs: 60_000,
+    maxRetryAfterMs: 60_000,
+  },
   compaction: { enabled: true, reserveTokens: 16_384, keepRecentTokens: 20_000 },
   steeringMode: "one-at-a-time",
   followUpMode: "one-at-a-time",
   toolExecution: "parallel",
+  maxParallelCalls: 16,
   deadlines: { modelIdleMs: 300_000, hookMs: 60_000, toolMs: 1_800_000, graceMs: 2000 },
   limits: { maxTurns: 0, maxCost: 0, maxTimeMs: 0 },
+  loopGuard: { nudgeAfter: 5, stopAfter: 20, remembered: 8 },
+  outputMargin: 0.15,
   fallbackModels: [],
   hooks: [],
   judgesCalls: false,

@@ -1,20 +1,23 @@
 import type { Entry } from "./entries.ts";
-import type { ToolAccess } from "./events.ts";
 import type { SummaryCause } from "./facts.ts";
 import type { HookName } from "./policy.ts";
 
 /** Work that a chart asks of the world. What it needs beyond these fields, it reads from the projections. */
 export type EffectBody =
   | { type: "askHook"; hook: HookName }
-  /** `incoming` are the queued messages that are about to be delivered. */
-  | { type: "measureContext"; incoming: number[] }
+  /** `incoming` are the queued messages that are about to be delivered. It is missing when no request follows. */
+  | { type: "measureContext"; incoming?: number[] }
   | { type: "planSummary"; cause: SummaryCause }
   | { type: "buildRequest"; piece?: [number, number] }
   | { type: "callModel" }
   | { type: "chooseFallback"; from: number }
   | { type: "prepareCall" }
   | { type: "judgeCall" }
-  | { type: "runTool"; access: ToolAccess }
+  /** `changes` says that the call may change something, so its record is synced first. */
+  | { type: "runTool"; changes: boolean }
+  | { type: "runShell" }
+  | { type: "reviewInput" }
+  | { type: "checkAnswer" }
   | { type: "restoreFiles"; toId: Entry["parentId"] }
   | { type: "wait"; delayMs: number };
 

@@ -1,7 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { Content, Message, Usage } from "./messages.ts";
 import { ModelSpec, ThinkingLevel, ToolSpec } from "./model.ts";
-import { Json, tagged } from "./schema.ts";
+import { Json, oneOf, tagged } from "./schema.ts";
 
 const { Optional } = Type;
 const EntryId = Type.String();
@@ -13,17 +13,63 @@ export const FileLists = Type.Object({
 });
 export type FileLists = Static<typeof FileLists>;
 
-/** A file's content, by its hash. Null stands for no file. */
+/** A file's content, by its hash, or by a key that starts with `UNKEPT` if no copy was kept. Null stands for no file. */
 const FileState = Type.Union([Type.String(), Type.Null()]);
-export const FileChange = Type.Object({ path: Type.String(), before: FileState, after: FileState });
+export const UNKEPT = "unkept:";
+
+export const FileChange = Type.Object({
+  path: Type.String(),
+  before: FileState,
+  after: FileState,
+  /** As `st_mode`, which tells a link from a file. A link's content is its target. */
+  modeBefore: Optional(Type.Integer()),
+  modeAfter: Optional(Type.Integer()),
+  /** Git ignores the file, so it can be restored, and is shown in no patch or page. */
+  ignored: Optional(Type.Boolean()),
+});
 export type FileChange = Static<typeof FileChange>;
+
+/** The project as it was found: a commit, and the key of a stored list of all that differs from that. */
+export const Origin = Type.Object({
+  commit: Optional(Type.String()),
+  /** The project's place in its repository. */
+  prefix: Optional(Type.String()),
+  manifest: Type.String(),
+});
+export type Origin = Static<typeof Origin>;
+
+/** Why a call gave no result of its own. `denied` is by a rule, the mode or the user, and `blocked` by a hook. */
+export const RefusalCause = oneOf(
+  "cut",
+  "invalid",
+  "blocked",
+  "denied",
+  "aborted",
+  "overdue",
+  "interrupted",
+  "trouble",
+);
+export type RefusalCause = Static<typeof RefusalCause>;
+
+/** What a call and those that it made really did: the files that they read, and the commands that they started. */
+export const Deeds = Type.Object({
+  reads: Optional(Type.Array(Type.String())),
+  commands: Optional(Type.Array(Type.String())),
+});
+export type Deeds = Static<typeof Deeds>;
 
 const summary = { summary: Type.String(), files: FileLists, usage: Optional(Usage), details: Optional(Json) };
 
 /** A node of the session tree, before it has its place. */
 export const EntryDraft = Type.Union([
-  /** `changes` are the files that the call behind a tool result wrote. `steers` marks steering. */
-  tagged("message", { message: Message, changes: Optional(Type.Array(FileChange)), steers: Optional(Type.Boolean()) }),
+  tagged("message", {
+    message: Message,
+    steers: Optional(Type.Boolean()),
+    // Of the call behind a tool result.
+    changes: Optional(Type.Array(FileChange)),
+    did: Optional(Deeds),
+    refused: Optional(RefusalCause),
+  }),
   /** Stands for everything before `firstKeptEntryId`, or for everything if that is null. */
   tagged("compaction", { ...summary, firstKeptEntryId: MaybeEntryId, tokensBefore: Type.Number() }),
   tagged("branchSummary", { ...summary, fromId: MaybeEntryId }),
@@ -34,8 +80,8 @@ export const EntryDraft = Type.Union([
   tagged("systemPrompt", { text: Type.String() }),
   /** From here on the model sees other content for an earlier message, or with null, does not see it. */
   tagged("contextEdit", { targetId: EntryId, content: Type.Union([Content, Type.Null()]) }),
-  /** From here on earlier reasoning is not sent back. */
-  tagged("reasoningDrop", {}),
+  /** From here on earlier reasoning is not sent back, and with `signatures`, nor are those on calls and text. */
+  tagged("reasoningDrop", { signatures: Optional(Type.Boolean()) }),
   // Neither the model nor the transcript sees the rest.
   tagged("custom", { customType: Type.String(), data: Optional(Json) }),
   tagged("label", { targetId: EntryId, label: Optional(Type.String()) }),

@@ -1,9 +1,20 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
 import { Entry, EntryDraft, FileChange, FileLists, MaybeEntryId } from "./entries.ts";
-import { AssistantMessage, Content, Failure, Message, ToolCall, ToolResult, Usage } from "./messages.ts";
+import { Guards, Reach } from "./guards.ts";
+import {
+  AssistantMessage,
+  BashExecutionMessage,
+  Content,
+  Failure,
+  Message,
+  ToolCall,
+  ToolResult,
+  Usage,
+} from "./messages.ts";
 import { ModelSpec } from "./model.ts";
 import { HookName, Policy } from "./policy.ts";
 import { Json, JsonObject, oneOf, tagged } from "./schema.ts";
+import { Subjects, ToolAccess } from "./subjects.ts";
 
 const { Optional } = Type;
 const Text = Type.String();
@@ -16,16 +27,14 @@ const Names = Type.Array(Text);
  * - `prompt` starts a trace, and `withPrompt` waits for the next one that does.
  * - `steer` enters before the next model call, and `followUp` when the trace would end.
  * - `aside` enters between turns, or at once when idle, and asks for no reply.
+ * - `report` is an aside that asks for a reply, and wakes a session whose last run completed.
  */
-export const Lane = oneOf("prompt", "withPrompt", "steer", "followUp", "aside");
+export const Lane = oneOf("prompt", "withPrompt", "steer", "followUp", "aside", "report");
 export type Lane = Static<typeof Lane>;
 
 /** A queued message is known by the number of the record that queued it. */
 export const Queued = Type.Object({ id: Count, lane: Lane });
 export type Queued = Static<typeof Queued>;
-
-export const ToolAccess = oneOf("read", "write", "any");
-export type ToolAccess = Static<typeof ToolAccess>;
 
 /** How far a call had come when its process died. */
 export const CrashedCall = Type.Object({
@@ -92,18 +101,32 @@ const Commands = Type.Union([
   /** A process took the log. It resets the charts, so that they never depend on stepping through older records. */
   tagged("session.opened", {
     cwd: Text,
+    /** The fingerprint of the charts that run the session from here on. */
+    charts: Optional(Text),
     policy: Policy,
+    guards: Optional(Guards),
     queue: Type.Array(Queued),
     counts: Type.Record(Text, Count),
     unfinished: Optional(Unfinished),
   }),
   tagged("policy.changed", { policy: Policy }),
-  /** `by` names those who rewrote the input, and `shell` the record of the command that this reports. */
-  tagged("message.queued", { lane: Lane, messages: Type.Array(Message), by: Optional(Names), shell: Optional(Count) }),
+  tagged("guards.changed", { guards: Guards }),
+  /** An input waits for its review. Its text is not recorded, since a reviewer may be there to take something out. */
+  tagged("input.submitted", { skipsLine: Flag }),
+  tagged("message.queued", {
+    lane: Lane,
+    messages: Type.Array(Message),
+    /** The lane that a prompt takes if a run is under way. */
+    whileBusy: Optional(oneOf("steer", "followUp")),
+    /** Those who rewrote the input. */
+    by: Optional(Names),
+    /** In format 1, the record of the `!command` that this reports. */
+    shell: Optional(Count),
+  }),
   tagged("queue.cleared", {}),
   tagged("trace.resumed", { owesReply: Flag }),
-  /** With `failure`, a subscriber threw, and the trace fails instead. */
-  tagged("abort.requested", { failure: Optional(Text) }),
+  /** With `failure`, a subscriber threw, and the run fails instead. With `limit`, it is stopped for that reason. */
+  tagged("abort.requested", { failure: Optional(Text), limit: Optional(Text) }),
   tagged("retry.abandoned", {}),
   tagged("compaction.requested", { instructions: Optional(Text) }),
   tagged("move.requested", {
@@ -118,9 +141,10 @@ const Commands = Type.Union([
   /** An entry of another session, with the place that it had there. */
   tagged("entry.imported", { entry: Entry }),
   tagged("approval.decided", { call: Text, allow: Flag, reason: Optional(Text) }),
-  tagged("shell.started", { command: Text, excludeFromContext: Flag }),
+  tagged("shell.started", { command: Text, excludeFromContext: Flag, id: Optional(Text) }),
+  tagged("shell.cancelled", {}),
   tagged("job.started", { job: Text, command: Text }),
-  /** `report` tells the model. */
+  /** `report` tells the model. It joins the lane of that name. */
   tagged("job.ended", { job: Text, report: Optional(Message) }),
 ]);
 
@@ -144,7 +168,13 @@ const Outcomes = Type.Union([
     by: Names,
     errors: Type.Array(Type.Object({ by: Text, message: Text })),
   }),
-  outcome("context.measured", { tokens: Count, contextWindow: Count, compactable: Flag }),
+  outcome("context.measured", {
+    tokens: Count,
+    contextWindow: Count,
+    compactable: Flag,
+    /** The name of the model, if it has no known price. */
+    unpriced: Optional(Text),
+  }),
   outcome("summary.planned", { plan: SummaryPlan }),
   outcome("request.built", {
     digest: Text,
@@ -160,20 +190,36 @@ const Outcomes = Type.Union([
   }),
   outcome("model.replied", { message: AssistantMessage, failure: Optional(Failure), firstTokenMs: Optional(Count) }),
   outcome("fallback.chosen", { model: Optional(ModelSpec), position: Count }),
-  /** `args` is there only if the repair changed them. */
-  outcome("tool.prepared", { args: Optional(JsonObject), access: ToolAccess, sequential: Flag, deadlineMs: Count }),
+  /** `args` and the tool's `name` are there only if the repair changed them. */
+  outcome("tool.prepared", {
+    name: Optional(Text),
+    args: Optional(JsonObject),
+    access: ToolAccess,
+    subjects: Optional(Subjects),
+    sequential: Flag,
+    deadlineMs: Count,
+  }),
   outcome("tool.rejected", { error: Text }),
   outcome("tool.judged", {
     verdict: oneOf("allow", "ask", "deny"),
     reason: Text,
     preview: Optional(Text),
     rules: Names,
+    /** The most that the call can do, and the most that no rule has allowed. Without them it is anything. */
+    reach: Optional(Reach),
+    unapproved: Optional(Reach),
+    /** As they are after hooks have changed the arguments. */
+    subjects: Optional(Subjects),
   }),
   outcome("tool.progressed", { tail: Text }),
   outcome("tool.requested", { call: ToolCall }),
   outcome("file.saved", FileChange.properties),
   outcome("tool.finished", { result: ToolResult, durationMs: Optional(Count) }),
   outcome("files.restored", FilesRestored.properties),
+  outcome("input.reviewed", {}),
+  outcome("shell.finished", { message: BashExecutionMessage }),
+  /** `problem` says why the last reply does not fit the schema. Otherwise `value` is what it holds. */
+  outcome("answer.checked", { value: Optional(Json), problem: Optional(Text) }),
   outcome("timer.elapsed", {}),
   outcome("deadline.passed", { waitingFor }),
   outcome("effect.failed", { message: Text, waitingFor }),

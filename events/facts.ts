@@ -1,6 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { EntryDraft, MaybeEntryId } from "./entries.ts";
-import { ToolResult } from "./messages.ts";
+import { EntryDraft, MaybeEntryId, RefusalCause } from "./entries.ts";
+import { Remedy, ToolResult } from "./messages.ts";
 import { oneOf, tagged } from "./schema.ts";
 
 const { Optional } = Type;
@@ -11,26 +11,43 @@ const Count = Type.Integer({ minimum: 0 });
 export const SummaryCause = oneOf("manual", "threshold", "overflow", "branch");
 export type SummaryCause = Static<typeof SummaryCause>;
 
+export type CompactionReason = Exclude<SummaryCause, "branch">;
+
+/** How a run ended. `stopped` is a limit or a hook, and `interrupted` is a crash. */
+export const Outcome = oneOf("completed", "aborted", "failed", "stopped", "interrupted");
+export type Outcome = Static<typeof Outcome>;
+
 /** What a chart decided on an event. Facts are written with that event, so projections need no chart. */
 export const FactBody = Type.Union([
   tagged("trace.started", {}),
   /** The loop is over. A compaction or a last continuation may follow. */
   tagged("trace.settling", {}),
   tagged("trace.settled", {
-    outcome: oneOf("completed", "aborted", "failed", "stopped", "interrupted"),
+    outcome: Outcome,
     reason: Optional(Text),
   }),
+  /** The prompt of this record joins another lane, because a run is under way. */
+  tagged("message.diverted", { lane: oneOf("steer", "followUp") }),
+  tagged("input.dropped", { cause: oneOf("aborted", "failed"), reason: Text }),
+  /** The command gave no result of its own. */
+  tagged("shell.abandoned", { reason: Text }),
   tagged("messages.delivered", { ids: Type.Array(Count) }),
   tagged("turn.started", {}),
   tagged("reply.kept", {}),
   /** The call was given up. Its reply is whatever was journalled of it. */
   tagged("reply.abandoned", { stopReason: oneOf("error", "aborted"), errorMessage: Text }),
+  /** The model declined what it was last sent. That leaves the context, and `note` stands in for results. */
+  tagged("request.declined", { note: Text }),
+  /** From here on, requests take the provider's advice. */
+  tagged("request.remedied", { remedy: Remedy }),
   tagged("turn.ended", {}),
   tagged("tool.admitted", {}),
   tagged("tool.asked", {}),
+  /** The mode changed, and the question needs no answer any more. */
+  tagged("tool.waived", {}),
   tagged("tool.launched", {}),
   /** The result is final. `refusal` stands in for it, or follows what a tool that was cut short had printed. */
-  tagged("tool.ended", { refusal: Optional(ToolResult) }),
+  tagged("tool.ended", { refusal: Optional(ToolResult), cause: Optional(RefusalCause) }),
   tagged("tool.answered", {}),
   tagged("retry.scheduled", { attempt: Count, maxAttempts: Count, delayMs: Count, errorMessage: Text }),
   tagged("summary.started", { cause: SummaryCause, instructions: Optional(Text), toId: Optional(MaybeEntryId) }),

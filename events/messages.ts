@@ -58,6 +58,10 @@ export const Usage = Type.Object({
 });
 export type Usage = Static<typeof Usage>;
 
+/** What a failure says would work: a lower output cap, or other `compat` fields for the model. */
+export const Remedy = Type.Object({ maxTokens: Optional(Type.Integer()), compat: Optional(JsonObject) });
+export type Remedy = Static<typeof Remedy>;
+
 /** Why a model call failed. `signature` means that the provider refused reasoning sent back to it. */
 export const Failure = Type.Object({
   kind: oneOf("retry", "overflow", "signature", "auth", "quota", "refusal", "fatal"),
@@ -65,6 +69,9 @@ export const Failure = Type.Object({
   message: Type.String(),
   status: Optional(Type.Integer()),
   retryAfterMs: Optional(Type.Number()),
+  /** Nothing answers at the address, which is more often a mistake than an overload. */
+  isUnreachable: Optional(Type.Boolean()),
+  remedy: Optional(Remedy),
 });
 export type Failure = Static<typeof Failure>;
 
@@ -82,6 +89,8 @@ export const AssistantMessage = Type.Object({
   usage: Usage,
   stopReason: oneOf("pending", "stop", "length", "toolUse", "error", "aborted"),
   thinkingLevel: Optional(Type.String()),
+  /** How many tools the request declared, for a model that takes tools in mid-conversation. */
+  toolCount: Optional(Type.Integer()),
   durationMs: Optional(Type.Number()),
   rawStopReason: Optional(Type.String()),
   errorMessage: Optional(Type.String()),
@@ -100,6 +109,8 @@ export const ToolResult = Type.Object({
   usage: Optional(Usage),
   /** Ends the trace, if every result of the batch says so. */
   terminate: Optional(Type.Boolean()),
+  /** The call only waited for something that is still going on, so making it again is no loop. */
+  waits: Optional(Type.Boolean()),
 });
 export type ToolResult = Static<typeof ToolResult>;
 

@@ -33,6 +33,12 @@ export const ModelSpec = Type.Object({
   }),
   samplingParams: Optional(JsonObject),
   samplingParamsByThinkingLevel: Optional(Type.Record(Type.String(), JsonObject)),
+  /** Nothing says what the model costs, so the zeros in `cost` do not mean that it is free. */
+  isUnpriced: Optional(Type.Boolean()),
+  /** How many seconds a cached prompt lives, for each retention. */
+  promptCache: Optional(Type.Object({ short: Optional(Type.Number()), long: Optional(Type.Number()) })),
+  /** What may change in mid-conversation, with the head of the request left as it is. */
+  amends: Optional(Type.Array(oneOf("thinking", "tools"))),
   /** How this vendor departs from its wire API. */
   compat: Optional(JsonObject),
 });
@@ -40,6 +46,14 @@ export type ModelSpec = Static<typeof ModelSpec>;
 
 export const ToolSpec = Type.Object({ name: Type.String(), description: Type.String(), parameters: JsonObject });
 export type ToolSpec = Static<typeof ToolSpec>;
+
+/** A change that takes effect just before the message at index `before`, which may be one past the last. */
+export interface Amendment {
+  readonly before: number;
+  readonly thinkingLevel?: ThinkingLevel;
+  /** The names of the tools that arrive. */
+  readonly tools?: readonly string[];
+}
 
 /** A request in its provider-neutral form. The bytes that are sent are a pure function of it. */
 export interface ModelRequest {
@@ -55,6 +69,14 @@ export interface ModelRequest {
   readonly maxTokens: number;
   readonly cacheRetention: CacheRetention;
   readonly sessionId: string;
+  /** `tools` and `thinkingLevel` hold what is in force after all of these. */
+  readonly amendments?: readonly Amendment[];
+  /** The level before the first amendment. */
+  readonly headThinkingLevel?: ThinkingLevel;
+  /** The messages that should end in a cache marker of their own, besides the usual ones. */
+  readonly cacheMarks?: readonly number[];
+  /** The request only keeps the cache alive, so it asks for the least output. */
+  readonly isWarming?: true;
 }
 
 /** A change to one block of a reply. Each costs only its own size: none carries the reply so far. */

@@ -1,6 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { CacheRetention } from "./model.ts";
-import { oneOf } from "./schema.ts";
+import { JsonObject, oneOf } from "./schema.ts";
 
 const { Optional } = Type;
 
@@ -20,7 +20,8 @@ export type HookName = Static<typeof HookName>;
 export const QueueMode = oneOf("one-at-a-time", "all");
 export type QueueMode = Static<typeof QueueMode>;
 
-/** The settings that guards read or that shape a request. A duration or limit of 0 means none. */
+/** The settings that guards read or that shape a request.
+ * A duration or limit of 0 means none, and so does an optional field that a log lacks. */
 export const Policy = Type.Object({
   retry: Type.Object({
     enabled: Type.Boolean(),
@@ -29,11 +30,14 @@ export const Policy = Type.Object({
     maxDelayMs: Type.Number(),
     /** The longest `Retry-After` that is waited for. */
     maxRetryAfterMs: Type.Number(),
+    /** After this many retries, a fallback model takes over, and an address at which nothing answers is given up. */
+    quickRetries: Optional(Type.Integer()),
   }),
   compaction: Type.Object({ enabled: Type.Boolean(), reserveTokens: Type.Number(), keepRecentTokens: Type.Number() }),
   steeringMode: QueueMode,
   followUpMode: QueueMode,
   toolExecution: oneOf("parallel", "sequential"),
+  maxParallelCalls: Optional(Type.Integer()),
   deadlines: Type.Object({
     modelIdleMs: Type.Number(),
     hookMs: Type.Number(),
@@ -44,6 +48,16 @@ export const Policy = Type.Object({
   }),
   /** For one trace. */
   limits: Type.Object({ maxTurns: Type.Number(), maxCost: Type.Number(), maxTimeMs: Type.Number() }),
+  /** Counted in turns that repeat the calls and results of the `remembered` turns before them. */
+  loopGuard: Optional(
+    Type.Object({ nudgeAfter: Type.Integer(), stopAfter: Type.Integer(), remembered: Type.Integer() }),
+  ),
+  /** How long a run waits for its background jobs before it ends, where they would end with it. */
+  jobWaitMs: Optional(Type.Number()),
+  /** The last reply of a run must be a value that fits this JSON Schema, within so many tries. */
+  answer: Optional(Type.Object({ schema: JsonObject, maxTries: Type.Integer() })),
+  /** The share of the prompt's size that the output cap leaves free, since routers count more than they report. */
+  outputMargin: Optional(Type.Number()),
   /** As `provider/id`, in the order in which they take over. */
   fallbackModels: Type.Array(Type.String()),
   /** The hooks that someone listens to. The charts pass the others by. */

@@ -1,33 +1,49 @@
-import type { ToolAccess } from "../events/events.ts";
-import type { CallReport } from "./signals.ts";
+import type { Policy } from "../events/policy.ts";
+import type { Traits } from "../events/subjects.ts";
+import type { CallKind, CallReport } from "./signals.ts";
 
 /** What a turn knows of one of its calls. */
 export interface BatchCall {
   stage: "proposed" | "cleared" | "running" | "finished";
-  access: ToolAccess;
+  kind: CallKind;
   sequential: boolean;
   report?: CallReport;
 }
 
-export const PROPOSED: BatchCall = { stage: "proposed", access: "any", sequential: false };
+export const PROPOSED: BatchCall = { stage: "proposed", kind: "other", sequential: false };
 
 export function updated(calls: readonly BatchCall[], index: number, change: Partial<BatchCall>): BatchCall[] {
   return calls.map((call, at) => (at === index ? { ...call, ...change } : call));
 }
 
-/**
- * The calls that may start now. In parallel, a call waits for the earlier calls that write files, since it may look
- * at those files; and one that writes also waits for the earlier reads, which must not see its change.
- */
-export function startable(calls: readonly BatchCall[], sequentialBySetting: boolean): number[] {
-  const sequential = sequentialBySetting || calls.some((call) => call.sequential);
+export function kindOf({ access, subjects = {} }: Traits): CallKind {
+  if (subjects.command !== undefined) return subjects.effect === "changes" ? "changingCommand" : "command";
+  if (access === "write" || subjects.writes?.length) return "writesFiles";
+  return access === "read" && !subjects.urls?.length ? "readsFiles" : "other";
+}
+
+/** The earlier calls that each kind waits for. Every call waits for one that plainly changes files. */
+const WAITS_FOR: Record<CallKind, readonly CallKind[]> = {
+  readsFiles: ["writesFiles", "changingCommand", "command"],
+  writesFiles: ["writesFiles", "changingCommand", "command", "readsFiles"],
+  changingCommand: ["writesFiles", "changingCommand", "readsFiles"],
+  command: ["writesFiles", "changingCommand"],
+  other: ["writesFiles", "changingCommand"],
+};
+
+/** The calls that may start now. */
+export function startable(calls: readonly BatchCall[], { toolExecution, maxParallelCalls }: Policy): number[] {
+  const sequential = toolExecution === "sequential" || calls.some((call) => call.sequential);
+  const running = calls.filter(({ stage }) => stage === "running").length;
+  const room = (maxParallelCalls || calls.length) - running;
+  const earlier = new Set<CallKind>();
   const indexes: number[] = [];
-  let readIsOpen = false;
-  for (const [index, { stage, access }] of calls.entries()) {
+  for (const [index, { stage, kind }] of calls.entries()) {
     if (stage === "finished") continue;
-    if (stage === "cleared" && !(access === "write" && readIsOpen)) indexes.push(index);
-    if (sequential || access === "write") break;
-    readIsOpen ||= access === "read";
+    if (stage === "cleared" && indexes.length < room && !WAITS_FOR[kind].some((other) => earlier.has(other)))
+      indexes.push(index);
+    if (sequential) break;
+    earlier.add(kind);
   }
   return indexes;
 }

@@ -1,6 +1,8 @@
 import type { AnyStateMachine } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
+import { inputChart } from "./input.ts";
 import { sessionChart } from "./session.ts";
+import { shellChart } from "./shell.ts";
 import { summaryChart } from "./summary.ts";
 import { toolChart } from "./tool.ts";
 import { traceChart } from "./trace.ts";
@@ -12,4 +14,6 @@ export const CHARTS: Readonly<Record<ChartName, AnyStateMachine>> = {
   turn: turnChart,
   tool: toolChart,
   summary: summaryChart,
+  input: inputChart,
+  shell: shellChart,
 };

@@ -1,4 +1,4 @@
-import type { AnyStateNode, AnyTransitionDefinition } from "xstate";
+import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
 import { shortId } from "../events/common/hash.ts";
 import { CHARTS } from "./charts.ts";
@@ -31,7 +31,7 @@ export interface EdgeDescription {
 
 /** A chart as plain data. Edges with the same source and event are in the order in which they are tried. */
 export interface ChartDescription {
-  name: ChartName;
+  name: string;
   root: StateDescription;
   edges: EdgeDescription[];
 }
@@ -77,9 +77,13 @@ function describeState(node: AnyStateNode, edges: EdgeDescription[]): StateDescr
   };
 }
 
-export function describeChart(name: ChartName): ChartDescription {
+export function describeMachine({ id, root }: AnyStateMachine): ChartDescription {
   const edges: EdgeDescription[] = [];
-  return { name, root: describeState(CHARTS[name].root, edges), edges };
+  return { name: id, root: describeState(root, edges), edges };
+}
+
+export function describeChart(name: ChartName): ChartDescription & { name: ChartName } {
+  return { ...describeMachine(CHARTS[name]), name };
 }
 
 /** A state and all below it, parents first. */

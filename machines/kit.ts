@@ -1,7 +1,8 @@
 import type { ChartName } from "../events/actor-names.ts";
 import type { EffectBody } from "../events/effects.ts";
-import type { Event, Queued } from "../events/events.ts";
+import type { Event, EventOf, Queued } from "../events/events.ts";
 import type { FactBody } from "../events/facts.ts";
+import type { Guards } from "../events/guards.ts";
 import type { HookName, Policy } from "../events/policy.ts";
 import type { Signal } from "./signals.ts";
 
@@ -12,7 +13,10 @@ export interface World {
   seq: number;
   at: number;
   policy: Policy;
+  guards: Guards;
   queue: readonly Queued[];
+  /** The background jobs that are running. */
+  jobs: readonly string[];
 }
 
 export type ChartEvent = (Event | Signal) & { world: World };
@@ -22,9 +26,11 @@ export type Order =
   | { kind: "perform"; effect: EffectBody; deadlineMs: number }
   | { kind: "release" }
   | { kind: "hurry"; graceMs: number }
+  | { kind: "abortAll"; event: EventOf<"abort.requested"> }
   | { kind: "announce"; fact: FactBody }
   | { kind: "spawn"; chart: ChartName; input: unknown; actor?: string; begins: boolean }
-  | { kind: "tell"; signal: Signal; actor?: string };
+  | { kind: "tell"; signal: Signal; actor?: string }
+  | { kind: "tellChildren"; signal: Signal };
 
 /** Effects that only compute are quick. Their deadline catches a fault, such as a disk that hangs. */
 const ROUTINE_DEADLINE_MS = 120_000;
@@ -42,6 +48,18 @@ export function release(): Order {
 /** Tells the awaited effect to stop, and gives it a short grace to say how far it came. */
 export function hurry({ event }: { event: ChartEvent }): Order {
   return { kind: "hurry", graceMs: event.world.policy.deadlines.graceMs };
+}
+
+/** Aborts all that is under way, as the user's own abort would. */
+export function abortAll(limit?: string): Order {
+  return { kind: "abortAll", event: { type: "abort.requested", limit } };
+}
+
+/** A timer that is this late has been lost. */
+const TIMER_SLACK_MS = 60_000;
+
+export function wait(delayMs: number): Order {
+  return perform({ type: "wait", delayMs }, delayMs + TIMER_SLACK_MS);
 }
 
 export function announce(fact: FactBody): Order {
@@ -62,8 +80,18 @@ export function tell(actor: string, signal: Signal): Order {
   return { kind: "tell", actor, signal };
 }
 
+export function deliver(ids: number[]): Order[] {
+  return ids.length
+    ? [announce({ type: "messages.delivered", ids }), tell("session", { type: "queue.taken", ids })]
+    : [];
+}
+
 export function tellParent(signal: Signal): Order {
   return { kind: "tell", signal };
+}
+
+export function tellChildren(signal: Signal): Order {
+  return { kind: "tellChildren", signal };
 }
 
 export function askHook(hook: HookName): (args: { event: ChartEvent }) => Order {

@@ -1,12 +1,5 @@
-export const NUDGE_AFTER_TURNS = 5;
-export const STOP_AFTER_TURNS = 20;
-
-/** A cycle of up to this many turns counts as repetition too. */
-const REMEMBERED_TURNS = 8;
-
-export const NUDGE =
-  `For ${NUDGE_AFTER_TURNS} turns you have made the same tool calls and got the same results. ` +
-  "Another repeat will tell you nothing new. Try something different, or stop and tell the user what is in the way.";
+import type { Policy } from "../events/policy.ts";
+import type { CallReport } from "./signals.ts";
 
 export interface Repetition {
   /** The fingerprints of the calls of the last turns. */
@@ -17,8 +10,13 @@ export interface Repetition {
 
 export const NO_REPETITION: Repetition = { recent: [], turns: 0 };
 
-export function trackRepetition({ recent, turns }: Repetition, fingerprints: number[]): Repetition {
-  if (!fingerprints.length) return NO_REPETITION;
+export function trackRepetition(
+  { recent, turns }: Repetition,
+  calls: readonly CallReport[],
+  { loopGuard }: Policy,
+): Repetition {
+  const fingerprints = calls.flatMap(({ fingerprint, waits }) => (waits ? [] : [fingerprint]));
+  if (!loopGuard || !fingerprints.length) return NO_REPETITION;
   const nothingNew = fingerprints.every((fingerprint) => recent.some((turn) => turn.includes(fingerprint)));
-  return { recent: [...recent.slice(1 - REMEMBERED_TURNS), fingerprints], turns: nothingNew ? turns + 1 : 1 };
+  return { recent: [...recent, fingerprints].slice(-loopGuard.remembered), turns: nothingNew ? turns + 1 : 1 };
 }

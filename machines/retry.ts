@@ -1,18 +1,22 @@
 import { hash32 } from "../events/common/hash.ts";
 import type { Failure } from "../events/messages.ts";
-import { announce, type Order, perform, type World } from "./kit.ts";
-
-/** A timer that is this late has been lost. */
-const TIMER_SLACK_MS = 60_000;
+import { announce, type Order, type World, wait } from "./kit.ts";
 
 function asksTooLongAWait({ retryAfterMs = 0 }: Failure, { policy }: World): boolean {
   return policy.retry.maxRetryAfterMs > 0 && retryAfterMs > policy.retry.maxRetryAfterMs;
 }
 
+function mostRetries(failure: Failure | undefined, { policy }: World): number {
+  const { maxRetries, quickRetries = maxRetries } = policy.retry;
+  return failure?.isUnreachable ? Math.min(maxRetries, quickRetries) : maxRetries;
+}
+
 /** `retries` counts those already made. */
 export function mayRetry(failure: Failure | undefined, retries: number, world: World): boolean {
-  const { enabled, maxRetries } = world.policy.retry;
-  return failure?.kind === "retry" && enabled && retries < maxRetries && !asksTooLongAWait(failure, world);
+  const { enabled } = world.policy.retry;
+  return (
+    failure?.kind === "retry" && enabled && retries < mostRetries(failure, world) && !asksTooLongAWait(failure, world)
+  );
 }
 
 /** The wait before retry number `attempt`. The jitter comes from the record's time, so a replay finds the same delay. */
@@ -24,12 +28,11 @@ export function delayBefore(failure: Failure | undefined, attempt: number, world
 }
 
 export function backOff(failure: Failure | undefined, attempt: number, world: World): Order[] {
-  const { maxRetries } = world.policy.retry;
   const delayMs = delayBefore(failure, attempt, world);
   const errorMessage = failure?.message ?? "";
   return [
-    announce({ type: "retry.scheduled", attempt, maxAttempts: maxRetries, delayMs, errorMessage }),
-    perform({ type: "wait", delayMs }, delayMs + TIMER_SLACK_MS),
+    announce({ type: "retry.scheduled", attempt, maxAttempts: mostRetries(failure, world), delayMs, errorMessage }),
+    wait(delayMs),
   ];
 }
 

@@ -1,42 +1,62 @@
-import { assign, setup } from "xstate";
+import { and, assign, not, or, setup, stateIn } from "xstate";
 import { DEFAULT_POLICY } from "../events/default-policy.ts";
 import type { EntryDraft } from "../events/entries.ts";
-import type { EventOf, Queued } from "../events/events.ts";
+import type { EventOf, Lane, Queued } from "../events/events.ts";
+import { type Guards, NO_GUARDS } from "../events/guards.ts";
 import type { Policy } from "../events/policy.ts";
+import { hasPromptIn, inLanes, leftovers, retractable, without } from "../events/queue.ts";
+import type { InputInput } from "./input.ts";
 import {
+  abortAll,
   announce,
   type ChartEvent,
   expect,
   hurry,
-  type Order,
   onTrouble,
   perform,
+  release,
   spawn,
+  tell,
+  tellChildren,
   troubleOf,
   type WaitTag,
+  wait,
 } from "./kit.ts";
-import { inLanes } from "./queue.ts";
 import type { SummaryInput } from "./summary.ts";
 import type { TraceInput } from "./trace.ts";
+import { timeLimitReason } from "./trace-rules.ts";
 import type { TurnInput } from "./turn.ts";
 
 export interface SessionContext {
   policy: Policy;
+  guards: Guards;
   queue: Queued[];
+  jobs: string[];
+  /** The inputs under review or waiting for it, oldest first. */
+  inputs: string[];
+  /** A compaction that waits for the run that it has aborted. */
+  compaction?: Pick<SummaryInput, "instructions">;
   move?: Pick<EventOf<"move.requested">, "toId" | "withFiles" | "cause"> & { summary?: EntryDraft };
   /** An abort came while a prompt waited for a summary, a move or a recovery to end. */
   promptIsAborted: boolean;
-  isTracing: boolean;
+  /** The last run ended by itself. One that was aborted, failed or met a limit is not woken by a report. */
+  mayWake: boolean;
 }
+
+type Args = { context: SessionContext; event: ChartEvent };
 
 const INTERRUPTED = "reprise stopped before this run had ended.";
 
-function hasPrompt({ context }: { context: SessionContext }): boolean {
-  return inLanes(context.queue, "prompt").length > 0;
+function hasPrompt({ context }: Args): boolean {
+  return hasPromptIn(context.queue);
 }
 
-function delivered(ids: number[]): Order[] {
-  return ids.length ? [announce({ type: "messages.delivered", ids })] : [];
+function queuing(laneOf: (event: ChartEvent) => Lane): (args: Args) => Partial<SessionContext> {
+  return ({ context, event }) => ({ queue: [...context.queue, { id: event.world.seq, lane: laneOf(event) }] });
+}
+
+function busyLane(event: ChartEvent): "steer" | "followUp" {
+  return expect(event, "message.queued").whileBusy ?? "followUp";
 }
 
 /** Owns the policy and the queue, and lets one thing at a time change the conversation. */
@@ -46,10 +66,14 @@ export const sessionChart = setup({
     leftTurnOpen: ({ event }) => expect(event, "session.opened").unfinished?.turn !== undefined,
     leftTraceOpen: ({ event }) => expect(event, "session.opened").unfinished !== undefined,
     hasPrompt,
-    hasAside: ({ context }) => inLanes(context.queue, "aside").length > 0,
+    hasLeftovers: ({ context }) => leftovers(context.queue).length > 0,
+    reportWakes: ({ context }) => context.mayWake && inLanes(context.queue, "report").length > 0,
+    compactionWaits: ({ context }) => context.compaction !== undefined,
     isNoPrompt: ({ event }) => expect(event, "message.queued").lane !== "prompt",
-    // One prompt may wait for a summary, a move or a recovery. None may wait for a trace: that is a follow-up.
-    promptMayWait: ({ context }) => !context.isTracing && !hasPrompt({ context }),
+    // One prompt may wait for a summary, a move or a recovery, and then counts as a run. None may wait for a run.
+    isBusy: or([stateIn("#session.open.running"), "hasPrompt"]),
+    promptMayWait: not("isBusy"),
+    promptTakesOtherLane: and(["isBusy", ({ event }) => expect(event, "message.queued").whileBusy !== undefined]),
     hasReport: ({ event }) => expect(event, "job.ended").report !== undefined,
     wantsSummary: ({ event }) => expect(event, "move.requested").summarize,
     summaryWasWritten: ({ event }) => expect(event, "summary.done").report.outcome === "written",
@@ -57,29 +81,43 @@ export const sessionChart = setup({
   },
   actions: {
     reset: assign(({ event }) => {
-      const { policy, queue } = expect(event, "session.opened");
-      return { policy, queue };
+      const { policy, guards = NO_GUARDS, queue } = expect(event, "session.opened");
+      return { policy, guards, queue };
     }),
     setPolicy: assign({ policy: ({ event }) => expect(event, "policy.changed").policy }),
-    enqueue: assign({
-      queue: ({ context, event }) => [
-        ...context.queue,
-        { id: event.world.seq, lane: event.type === "message.queued" ? event.lane : "aside" },
-      ],
-    }),
-    dequeue: assign({
-      queue: ({ context, event }) => context.queue.filter(({ id }) => !expect(event, "queue.taken").ids.includes(id)),
-    }),
-    takeBack: assign({
-      queue: ({ context }) => context.queue.filter(({ lane }) => lane !== "steer" && lane !== "followUp"),
-    }),
-    deliverAsides: ({ context }) => delivered(inLanes(context.queue, "aside")),
-    dropAsides: assign({ queue: ({ context }) => context.queue.filter(({ lane }) => lane !== "aside") }),
-    deliverPrompts: ({ context }) => delivered(inLanes(context.queue, "prompt")),
-    dropPrompts: assign({ queue: ({ context }) => context.queue.filter(({ lane }) => lane !== "prompt") }),
+    setGuards: assign({ guards: ({ event }) => expect(event, "guards.changed").guards }),
+    enqueue: assign(queuing((event) => expect(event, "message.queued").lane)),
+    enqueueInOtherLane: assign(queuing(busyLane)),
+    announceOtherLane: ({ event }) => announce({ type: "message.diverted", lane: busyLane(event) }),
+    enqueueAside: assign(queuing(() => "aside")),
+    enqueueReport: assign(queuing(() => "report")),
+    tellOfGrowth: () => tellChildren({ type: "queue.grew" }),
+    dequeue: assign({ queue: ({ context, event }) => without(context.queue, expect(event, "queue.taken").ids) }),
+    takeBack: assign({ queue: ({ context: { queue } }) => without(queue, retractable(queue)) }),
+    deliverLeftovers: ({ context: { queue } }) =>
+      leftovers(queue).length ? announce({ type: "messages.delivered", ids: leftovers(queue) }) : [],
+    dropLeftovers: assign({ queue: ({ context: { queue } }) => without(queue, leftovers(queue)) }),
     abortHeldPrompt: assign({ promptIsAborted: hasPrompt }),
-    noteTraceStart: assign({ promptIsAborted: false, isTracing: true }),
-    noteTraceEnd: assign({ isTracing: false }),
+    addJob: assign({ jobs: ({ context, event }) => [...context.jobs, expect(event, "job.started").job] }),
+    removeJob: assign({
+      jobs: ({ context, event }) => context.jobs.filter((job) => job !== expect(event, "job.ended").job),
+    }),
+    startShell: ({ event }) => spawn("shell", undefined, `shell:${event.world.seq}`),
+    startInput: ({ context, event }) => {
+      const isBehind = context.inputs.length > 0 && !expect(event, "input.submitted").skipsLine;
+      return spawn("input", { isBehind } satisfies InputInput, `input:${event.world.seq}`);
+    },
+    addInput: assign({ inputs: ({ context, event }) => [...context.inputs, `input:${event.world.seq}`] }),
+    removeInput: assign({
+      inputs: ({ context, event }) => context.inputs.filter((input) => input !== expect(event, "input.done").input),
+    }),
+    reviewNextInput: ({ context: { inputs } }) => (inputs[0] ? tell(inputs[0], { type: "input.review" }) : []),
+    noteRunStart: assign({ promptIsAborted: false }),
+    noteRunEnd: assign({ mayWake: ({ event }) => expect(event, "trace.done").isCompleted }),
+    watchTime: ({ context: { policy } }) => (policy.limits.maxTimeMs ? wait(policy.limits.maxTimeMs) : []),
+    stopAtTimeLimit: ({ context }) => abortAll(timeLimitReason(context.policy)),
+    abortRun: () => abortAll(),
+    release,
     recoverTurn: ({ event }) => {
       const crashed = expect(event, "session.opened").unfinished?.turn;
       return spawn("turn", { crashed } satisfies TurnInput, crashed?.actor);
@@ -89,10 +127,12 @@ export const sessionChart = setup({
       const owesReply = event.type === "trace.resumed" && event.owesReply;
       return spawn("trace", { owesReply, aborted: context.promptIsAborted } satisfies TraceInput);
     },
-    startCompaction: ({ event }) => {
-      const { instructions } = expect(event, "compaction.requested");
-      return spawn("summary", { cause: "manual", instructions } satisfies SummaryInput);
-    },
+    rememberCompaction: assign({
+      compaction: ({ event }) => ({ instructions: expect(event, "compaction.requested").instructions }),
+    }),
+    startCompaction: ({ context }) =>
+      spawn("summary", { cause: "manual", ...context.compaction } satisfies SummaryInput),
+    forgetCompaction: assign({ compaction: undefined }),
     rememberMove: assign({
       move: ({ event }) => {
         const { toId, withFiles, cause } = expect(event, "move.requested");
@@ -119,7 +159,15 @@ export const sessionChart = setup({
   },
 }).createMachine({
   id: "session",
-  context: { policy: DEFAULT_POLICY, queue: [], promptIsAborted: false, isTracing: false },
+  context: {
+    policy: DEFAULT_POLICY,
+    guards: NO_GUARDS,
+    queue: [],
+    jobs: [],
+    inputs: [],
+    promptIsAborted: false,
+    mayWake: false,
+  },
   initial: "closed",
   states: {
     closed: {
@@ -129,7 +177,7 @@ export const sessionChart = setup({
           {
             guard: "leftTraceOpen",
             target: "open.idle",
-            actions: ["reset", "deliverPrompts", "dropPrompts", "settleInterrupted"],
+            actions: ["reset", "deliverLeftovers", "dropLeftovers", "settleInterrupted"],
           },
           { target: "open.idle", actions: "reset" },
         ],
@@ -139,26 +187,36 @@ export const sessionChart = setup({
       initial: "idle",
       on: {
         "policy.changed": { actions: "setPolicy" },
+        "guards.changed": { actions: "setGuards" },
+        "input.submitted": { actions: ["startInput", "addInput"] },
+        "input.done": { actions: ["removeInput", "reviewNextInput"] },
         "message.queued": [
-          { guard: "isNoPrompt", actions: "enqueue" },
+          { guard: "isNoPrompt", actions: ["enqueue", "tellOfGrowth"] },
+          { guard: "promptTakesOtherLane", actions: ["enqueueInOtherLane", "announceOtherLane", "tellOfGrowth"] },
           { guard: "promptMayWait", actions: "enqueue" },
         ],
         "queue.taken": { actions: "dequeue" },
         "queue.cleared": { actions: "takeBack" },
-        "job.ended": [{ guard: "hasReport", actions: "enqueue" }, {}],
-        "job.started": {},
-        "shell.started": {},
+        "job.ended": [
+          { guard: "hasReport", actions: ["removeJob", "enqueueReport", "tellOfGrowth"] },
+          { actions: "removeJob" },
+        ],
+        "job.started": { actions: "addJob" },
+        "shell.started": { actions: "startShell" },
+        "shell.done": { actions: "enqueueAside" },
         "entry.appended": {},
       },
       states: {
         idle: {
           always: [
-            { guard: "hasAside", actions: ["deliverAsides", "dropAsides"] },
+            { guard: "compactionWaits", target: "compacting" },
             { guard: "hasPrompt", target: "running" },
+            { guard: "reportWakes", target: "running" },
+            { guard: "hasLeftovers", actions: ["deliverLeftovers", "dropLeftovers"] },
           ],
           on: {
             "trace.resumed": "running",
-            "compaction.requested": "compacting",
+            "compaction.requested": { target: "compacting", actions: "rememberCompaction" },
             "move.requested": [
               { guard: "wantsSummary", target: "moving.summarizing", actions: "rememberMove" },
               { target: "moving.leaving", actions: "rememberMove" },
@@ -175,16 +233,18 @@ export const sessionChart = setup({
         },
         running: {
           tags: "child",
-          entry: ["startTrace", "noteTraceStart"],
-          exit: "noteTraceEnd",
+          entry: ["startTrace", "noteRunStart", "watchTime"],
+          exit: "release",
           on: {
-            "trace.done": "idle",
+            "trace.done": { target: "idle", actions: "noteRunEnd" },
+            "compaction.requested": { actions: ["rememberCompaction", "abortRun"] },
+            "timer.elapsed": { actions: "stopAtTimeLimit" },
             "abort.requested": {},
           },
         },
         compacting: {
           tags: "child",
-          entry: "startCompaction",
+          entry: ["startCompaction", "forgetCompaction"],
           on: { "summary.done": "idle", "abort.requested": { actions: "abortHeldPrompt" } },
         },
         moving: {

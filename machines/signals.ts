@@ -1,6 +1,8 @@
 import type { EntryDraft } from "../events/entries.ts";
-import type { ToolAccess } from "../events/events.ts";
 import type { Failure } from "../events/messages.ts";
+
+/** What a call is, as far as the order of its batch goes. */
+export type CallKind = "readsFiles" | "writesFiles" | "command" | "changingCommand" | "other";
 
 /** What a call tells its turn when it has its answer. */
 export interface CallReport {
@@ -8,13 +10,15 @@ export interface CallReport {
   fingerprint: number;
   cost: number;
   terminate: boolean;
+  waits?: boolean;
   /** Set when a hook ends the trace. */
   stopReason?: string;
 }
 
 export interface TurnReport {
   failure?: Failure;
-  reply: "whole" | "cut" | "empty";
+  /** `textCall` is a reply that ends in a tool call which the model wrote out as text. */
+  reply: "whole" | "cut" | "empty" | "textCall";
   cost: number;
   calls: CallReport[];
 }
@@ -31,7 +35,12 @@ export interface SummaryReport {
 export type Signal =
   | { type: "begin" }
   | { type: "queue.taken"; ids: number[] }
-  | { type: "trace.done" }
+  /** From the session to its trace. */
+  | { type: "queue.grew" }
+  | { type: "trace.done"; isCompleted: boolean }
+  | { type: "input.review" }
+  | { type: "input.done"; input: string }
+  | { type: "shell.done" }
   | { type: "turn.done"; report: TurnReport }
   | { type: "summary.done"; report: SummaryReport }
   // From a turn to one of its calls.
@@ -39,7 +48,7 @@ export type Signal =
   | { type: "call.run" }
   | { type: "call.answer" }
   // From a call to its turn, or to the call that made it.
-  | { type: "call.cleared"; index: number; access: ToolAccess; sequential: boolean }
+  | { type: "call.cleared"; index: number; kind: CallKind; sequential: boolean }
   | { type: "call.finished"; index: number }
   | { type: "call.done"; index: number; report: CallReport }
   // From a call to the calls that it made, when it ends before them.

@@ -2,11 +2,11 @@ import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
 import type { LogRecord, Transition } from "../events/records.ts";
-import { type Position, start } from "./drive.ts";
-import type { ChartEvent, Order } from "./kit.ts";
+import { CHARTS } from "./charts.ts";
+import type { Order } from "./kit.ts";
 import type { SessionContext } from "./session.ts";
 import type { Signal } from "./signals.ts";
-import type { Hop } from "./transition.ts";
+import { type Hop, type Position, start, transition } from "./transition.ts";
 
 export interface LiveChart extends Position {
   readonly parent?: string;
@@ -22,7 +22,26 @@ export interface Charts {
 
 /** The state of each live chart, by its actor's name. */
 export function statesOf({ live }: Charts): Record<string, string> {
-  return Object.fromEntries([...live].map(([actor, { state }]) => [actor, state.path]));
+  return Object.fromEntries([...live].map(([actor, { path }]) => [actor, path]));
+}
+
+function sessionIn({ live }: Charts): LiveChart {
+  return live.get("session") as LiveChart;
+}
+
+export function isRunning(charts: Charts): boolean {
+  return sessionIn(charts).path === "open.running";
+}
+
+/** Whether an input is still on its way to the queue. */
+export function isReviewing(charts: Charts): boolean {
+  return (sessionIn(charts).snapshot.context as SessionContext).inputs.length > 0;
+}
+
+/** The user's own commands go on beside an idle session. */
+export function isIdle(charts: Charts): boolean {
+  const { path } = sessionIn(charts);
+  return (path === "open.idle" || path === "closed") && !isReviewing(charts);
 }
 
 export interface Step {
@@ -32,6 +51,8 @@ export interface Step {
   effects: Effect[];
   /** The effects that are no longer awaited, and those that are to hurry. */
   cancellations: Cancellation[];
+  /** Whether all that is under way was aborted. */
+  aborts: boolean;
   /** Every edge taken, also those that stay in their state. */
   hops: (Hop & { actor: string })[];
 }
@@ -39,12 +60,19 @@ export interface Step {
 export type Stamped = Pick<LogRecord, "seq" | "at" | "event">;
 
 export const CLOSED: Charts = {
-  live: new Map([["session", start("session", undefined)]]),
+  live: new Map([["session", start(CHARTS.session)]]),
   counts: {},
 };
 
 /** Reports from an effect that goes on. They are logged whether or not a chart has an edge for them. */
 const PROGRESS: ReadonlySet<string> = new Set(["model.started", "model.progressed", "tool.progressed", "file.saved"]);
+
+const FOR_ALL: ReadonlySet<string> = new Set([
+  "abort.requested",
+  "retry.abandoned",
+  "guards.changed",
+  "shell.cancelled",
+]);
 
 class Stepper {
   readonly live: Map<string, LiveChart>;
@@ -58,7 +86,15 @@ class Stepper {
     this.#counts = { ...counts };
     this.#stamp = stamp;
     const charts = { live: this.live, counts: this.#counts };
-    this.result = { charts, moves: [], facts: [], effects: [], cancellations: [], hops: [] };
+    this.result = {
+      charts,
+      moves: [],
+      facts: [],
+      effects: [],
+      cancellations: [],
+      aborts: stamp.event.type === "abort.requested",
+      hops: [],
+    };
   }
 
   /** Gives an event to these charts, then passes signals around until none is left. */
@@ -68,8 +104,8 @@ class Stepper {
   }
 
   #setAwaited(actor: string, awaited: number | undefined): void {
-    const { state, context, parent } = this.live.get(actor) as LiveChart;
-    this.live.set(actor, { state, context, parent, awaited });
+    const { snapshot, path, parent } = this.live.get(actor) as LiveChart;
+    this.live.set(actor, { snapshot, path, parent, awaited });
   }
 
   release(actor: string): void {
@@ -82,49 +118,55 @@ class Stepper {
   #deliver(actor: string, event: Event | Signal): void {
     const chart = this.live.get(actor);
     if (!chart) return;
-    const { policy, queue } = (this.live.get("session") as LiveChart).context as SessionContext;
-    const world = { self: actor, seq: this.#stamp.seq, at: this.#stamp.at, policy, queue };
-    const { state, context, outputs, hops } = chart.state.drive(
-      chart.context,
-      Object.assign({ world }, event) as ChartEvent,
-    );
-    this.live.set(actor, { state, context, parent: chart.parent, awaited: chart.awaited });
+    const { policy, guards, queue, jobs } = sessionIn(this.result.charts).snapshot.context as SessionContext;
+    const world = { self: actor, seq: this.#stamp.seq, at: this.#stamp.at, policy, guards, queue, jobs };
+    const { snapshot, path, orders, hops } = transition(chart, Object.assign({ world }, event));
+    this.live.set(actor, { snapshot, path, parent: chart.parent, awaited: chart.awaited });
     for (const hop of hops) {
       this.result.hops.push({ actor, from: hop.from, to: hop.to, edge: hop.edge });
       if (hop.edge.target) this.result.moves.push([actor, hop.from, hop.to]);
     }
-    for (const output of outputs) this.#collect(actor, chart, output);
-    if (!state.isFinal) return;
+    for (const order of orders) this.#collect(actor, chart, order);
+    if (snapshot.status !== "done") return;
     this.release(actor);
     this.live.delete(actor);
   }
 
-  #collect(actor: string, { parent, awaited }: LiveChart, output: Order): void {
-    switch (output.kind) {
+  #collect(actor: string, { parent, awaited }: LiveChart, order: Order): void {
+    switch (order.kind) {
       case "perform":
         this.release(actor);
         this.#setAwaited(actor, this.#stamp.seq);
-        this.result.effects.push({ ...output.effect, actor, id: this.#stamp.seq, deadlineMs: output.deadlineMs });
+        this.result.effects.push({ ...order.effect, actor, id: this.#stamp.seq, deadlineMs: order.deadlineMs });
         break;
       case "release":
         this.release(actor);
         break;
       case "hurry":
-        if (awaited !== undefined) this.result.cancellations.push({ actor, id: awaited, graceMs: output.graceMs });
+        if (awaited !== undefined) this.result.cancellations.push({ actor, id: awaited, graceMs: order.graceMs });
+        break;
+      case "abortAll":
+        this.result.aborts = true;
+        for (const other of this.live.keys())
+          if (other !== actor) this.#mail.push({ actor: other, event: order.event });
         break;
       case "announce":
-        this.result.facts.push({ ...output.fact, actor });
+        this.result.facts.push({ ...order.fact, actor });
         break;
       case "spawn": {
-        if (!output.actor) this.#counts[output.chart] = (this.#counts[output.chart] ?? 0) + 1;
-        const child = output.actor ?? `${output.chart}:${this.#counts[output.chart]}`;
-        const { state, context } = start(output.chart, output.input);
-        this.live.set(child, { state, context, parent: actor, awaited: undefined });
-        if (output.begins) this.#mail.push({ actor: child, event: { type: "begin" } });
+        if (!order.actor) this.#counts[order.chart] = (this.#counts[order.chart] ?? 0) + 1;
+        const child = order.actor ?? `${order.chart}:${this.#counts[order.chart]}`;
+        const { snapshot, path } = start(CHARTS[order.chart], order.input);
+        this.live.set(child, { snapshot, path, parent: actor, awaited: undefined });
+        if (order.begins) this.#mail.push({ actor: child, event: { type: "begin" } });
         break;
       }
+      case "tellChildren":
+        for (const [child, chart] of this.live)
+          if (chart.parent === actor) this.#mail.push({ actor: child, event: order.signal });
+        break;
       case "tell":
-        this.#mail.push({ actor: output.actor ?? (parent as string), event: output.signal });
+        this.#mail.push({ actor: order.actor ?? (parent as string), event: order.signal });
         break;
     }
   }
@@ -133,7 +175,7 @@ class Stepper {
 function recipientsOf(event: Event, { live }: Charts): string[] {
   if ("actor" in event) return [event.actor];
   if (event.type === "approval.decided") return [event.call];
-  return event.type === "abort.requested" || event.type === "retry.abandoned" ? [...live.keys()] : ["session"];
+  return FOR_ALL.has(event.type) ? [...live.keys()] : ["session"];
 }
 
 /**

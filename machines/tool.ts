@@ -2,8 +2,12 @@ import { assign, setup } from "xstate";
 import { callActor } from "../events/actor-names.ts";
 import { hash32 } from "../events/common/hash.ts";
 import { errorResult } from "../events/content.ts";
-import type { CrashedCall, ToolAccess } from "../events/events.ts";
+import type { RefusalCause } from "../events/entries.ts";
+import type { CrashedCall } from "../events/events.ts";
+import type { PermissionMode } from "../events/guards.ts";
 import type { ToolCall, ToolResult } from "../events/messages.ts";
+import type { Traits } from "../events/subjects.ts";
+import { kindOf } from "./batch.ts";
 import {
   announce,
   askHook,
@@ -20,6 +24,7 @@ import {
   troubleOf,
   type WaitTag,
 } from "./kit.ts";
+import { isStricter, type Judged, needsApproval, planForbids } from "./permission.ts";
 import { declined, denial, hookFailure, nobodyToAsk, REFUSALS } from "./refusals.ts";
 import type { CallReport } from "./signals.ts";
 
@@ -32,14 +37,16 @@ export interface ToolInput {
   nested?: boolean;
 }
 
-interface ToolContext extends ToolInput {
-  access: ToolAccess;
+interface ToolContext extends ToolInput, Traits {
   sequential: boolean;
   deadlineMs: number;
   argsWereChanged: boolean;
   aborted: boolean;
   /** Stands in for a result. */
-  refusal?: string;
+  refusal?: { cause: RefusalCause; text: string };
+  judged?: Judged;
+  /** The mode in which the call was cleared to run. */
+  clearedIn: PermissionMode;
   callsMade: number;
   callsOpen: number;
   report: CallReport;
@@ -58,11 +65,21 @@ function withResult(fingerprint: number, { content, details }: ToolResult): numb
   );
 }
 
-function refusing(reasonOf: (event: ChartEvent) => string): (args: { event: ChartEvent }) => Partial<ToolContext> {
-  return ({ event }) => ({ refusal: reasonOf(event) });
+type Args = { context: ToolContext; event: ChartEvent };
+
+function refusing(
+  cause: RefusalCause,
+  reason: string | ((args: Args) => string),
+): (args: Args) => Partial<ToolContext> {
+  return (args) => ({ refusal: { cause, text: typeof reason === "string" ? reason : reason(args) } });
 }
 
-function blockage(event: ChartEvent): string {
+/** Only the states after `judging` ask for it. */
+function judgedOf({ judged }: ToolContext): Judged {
+  return judged as Judged;
+}
+
+function blockage({ event }: Args): string {
   if (event.type === "deadline.passed")
     return hookFailure(event.waitingFor?.by ?? "a hook", "it did not answer in time.");
   if (event.type === "effect.failed") return hookFailure("a hook", event.message);
@@ -92,9 +109,16 @@ export const toolChart = setup({
       const { verdict, errors } = expect(event, "hook.answered");
       return verdict.block === true || errors.length > 0;
     },
-    needsJudging: ({ context, event }) => context.argsWereChanged || event.world.policy.judgesCalls,
-    isAllowed: ({ event }) => expect(event, "tool.judged").verdict === "allow",
-    mayAsk: ({ event }) => expect(event, "tool.judged").verdict === "ask" && event.world.policy.canAsk,
+    needsJudging: ({ context, event }) =>
+      context.argsWereChanged || event.world.policy.judgesCalls || event.world.guards.mode !== "open",
+    ruleDenies: ({ context }) => judgedOf(context).verdict === "deny",
+    planForbids: ({ context, event }) => planForbids(judgedOf(context), event.world.guards.mode),
+    needsNoApproval: ({ context, event }) => !needsApproval(judgedOf(context), event.world.guards.mode),
+    mayAsk: ({ event }) => event.world.policy.canAsk,
+    modeHasTightened: ({ context, event }) =>
+      isStricter(event.world.guards.mode, context.clearedIn) &&
+      context.access !== "read" &&
+      context.subjects?.effect !== "looks",
     isApproved: ({ event }) => expect(event, "approval.decided").allow,
     hasOpenCalls: ({ context }) => context.callsOpen > 0,
     hasNoOpenCalls: ({ context }) => context.callsOpen === 0,
@@ -107,9 +131,15 @@ export const toolChart = setup({
       crashed?.stage === "ended" || crashed?.stage === "answered" ? [] : announce({ type: "tool.admitted" }),
     prepareCall: () => perform({ type: "prepareCall" }),
     noteTraits: assign(({ event }) => {
-      const { access, sequential, deadlineMs } = expect(event, "tool.prepared");
-      return { access, sequential, deadlineMs };
+      const { access, subjects, sequential, deadlineMs } = expect(event, "tool.prepared");
+      return { access, subjects, sequential, deadlineMs };
     }),
+    noteJudgement: assign(({ context, event }) => {
+      const { verdict, reason, reach, unapproved, subjects = context.subjects } = expect(event, "tool.judged");
+      return { judged: { verdict, reason, reach, unapproved }, subjects };
+    }),
+    noteMode: assign({ clearedIn: ({ event }) => event.world.guards.mode }),
+    waive: () => announce({ type: "tool.waived" }),
     askBeforeToolCall: askHook("beforeToolCall"),
     askAfterToolCall: ({ context, event }) => {
       const { hookMs, graceMs } = event.world.policy.deadlines;
@@ -122,11 +152,18 @@ export const toolChart = setup({
     }),
     judgeCall: () => perform({ type: "judgeCall" }),
     ask: () => announce({ type: "tool.asked" }),
-    reportCleared: ({ context: { index, access, sequential, nested } }) =>
-      nested ? [] : tellParent({ type: "call.cleared", index, access, sequential }),
-    launch: ({ context: { access, deadlineMs } }) => [
+    reportCleared: ({ context }) =>
+      context.nested
+        ? []
+        : tellParent({
+            type: "call.cleared",
+            index: context.index,
+            kind: kindOf(context),
+            sequential: context.sequential,
+          }),
+    launch: ({ context }) => [
       announce({ type: "tool.launched" }),
-      perform({ type: "runTool", access }, deadlineMs),
+      perform({ type: "runTool", changes: context.access !== "read" }, context.deadlineMs),
     ],
     makeCall: ({ context: { callsMade: index }, event }) => {
       const actor = callActor(event.world.self, index);
@@ -146,34 +183,33 @@ export const toolChart = setup({
       ),
     noteResult: assign(({ context: { report }, event }) => {
       const { result } = expect(event, "tool.finished");
-      const { usage, terminate = false } = result;
+      const { usage, terminate = false, waits } = result;
       const cost = report.cost + (usage?.cost.total ?? 0);
       return {
         refusal: undefined,
-        report: { ...report, fingerprint: withResult(report.fingerprint, result), cost, terminate },
+        report: { ...report, fingerprint: withResult(report.fingerprint, result), cost, terminate, waits },
       };
     }),
     noteAbort: assign({ aborted: true }),
-    refuseAsCut: assign({ refusal: REFUSALS.cut }),
-    refuseAsAborted: assign({ refusal: REFUSALS.aborted }),
-    refuseAsInterrupted: assign({
-      refusal: ({ context }) => (context.crashed?.stage === "launched" ? REFUSALS.interrupted : REFUSALS.neverStarted),
-    }),
-    refuseAsInvalid: assign(refusing((event) => expect(event, "tool.rejected").error)),
-    refuseAsBlocked: assign(refusing(blockage)),
-    refuseOnTrouble: assign(refusing((event) => troubleOf(event, "Checking the call"))),
-    refuseAsDenied: assign(
-      refusing((event) => {
-        const { verdict, reason } = expect(event, "tool.judged");
-        return verdict === "ask" ? nobodyToAsk(reason) : denial(reason);
-      }),
+    refuseAsCut: assign(refusing("cut", REFUSALS.cut)),
+    refuseAsAborted: assign(refusing("aborted", REFUSALS.aborted)),
+    refuseAsInterrupted: assign(
+      refusing("interrupted", ({ context }) =>
+        context.crashed?.stage === "launched" ? REFUSALS.interrupted : REFUSALS.neverStarted,
+      ),
     ),
-    refuseAsDeclined: assign(refusing((event) => declined(expect(event, "approval.decided").reason))),
-    expectNoResult: assign(
-      refusing((event) => (event.type === "deadline.passed" ? REFUSALS.overdue : REFUSALS.abortedWhileRunning)),
-    ),
+    refuseAsInvalid: assign(refusing("invalid", ({ event }) => expect(event, "tool.rejected").error)),
+    refuseAsBlocked: assign(refusing("blocked", blockage)),
+    refuseOnTrouble: assign(refusing("trouble", ({ event }) => troubleOf(event, "Checking the call"))),
+    refuseAsDenied: assign(refusing("denied", ({ context }) => denial(judgedOf(context).reason))),
+    refuseAsUnasked: assign(refusing("denied", ({ context }) => nobodyToAsk(judgedOf(context).reason))),
+    refuseAsDeclined: assign(refusing("denied", ({ event }) => declined(expect(event, "approval.decided").reason))),
+    refuseForPlan: assign(refusing("denied", REFUSALS.planning)),
+    refuseAsTightened: assign(refusing("denied", REFUSALS.tightened)),
+    expectOverdue: assign(refusing("overdue", REFUSALS.overdue)),
+    expectAborted: assign(refusing("aborted", REFUSALS.abortedWhileRunning)),
     end: ({ context: { refusal } }) =>
-      announce({ type: "tool.ended", refusal: refusal === undefined ? undefined : errorResult(refusal) }),
+      announce({ type: "tool.ended", refusal: refusal && errorResult(refusal.text), cause: refusal?.cause }),
     reportFinished: ({ context: { index, nested } }) => (nested ? [] : tellParent({ type: "call.finished", index })),
     answer: ({ context: { index, report, crashed } }) => [
       ...(crashed?.stage === "answered" ? [] : [announce({ type: "tool.answered" })]),
@@ -185,6 +221,7 @@ export const toolChart = setup({
   context: ({ input }) => ({
     ...input,
     access: "any",
+    clearedIn: "open",
     sequential: false,
     deadlineMs: 0,
     argsWereChanged: false,
@@ -252,17 +289,26 @@ export const toolChart = setup({
           tags: "effect",
           entry: "judgeCall",
           on: {
-            "tool.judged": [
-              { guard: "isAllowed", target: "#tool.queued" },
-              { guard: "mayAsk", target: "asking" },
-              { target: "#tool.finished", actions: "refuseAsDenied" },
-            ],
+            "tool.judged": { target: "judged", actions: "noteJudgement" },
           },
+        },
+        judged: {
+          always: [
+            { guard: "ruleDenies", target: "#tool.finished", actions: "refuseAsDenied" },
+            { guard: "planForbids", target: "#tool.finished", actions: "refuseForPlan" },
+            { guard: "needsNoApproval", target: "#tool.queued" },
+            { guard: "mayAsk", target: "asking" },
+            { target: "#tool.finished", actions: "refuseAsUnasked" },
+          ],
         },
         asking: {
           tags: "person",
           entry: "ask",
           on: {
+            "guards.changed": [
+              { guard: "planForbids", target: "#tool.finished", actions: "refuseForPlan" },
+              { guard: "needsNoApproval", target: "#tool.queued", actions: "waive" },
+            ],
             "approval.decided": [
               { guard: "isApproved", target: "#tool.queued" },
               { target: "#tool.finished", actions: "refuseAsDeclined" },
@@ -273,10 +319,14 @@ export const toolChart = setup({
     },
     queued: {
       tags: "parent",
-      entry: "reportCleared",
+      entry: ["noteMode", "reportCleared"],
       always: { guard: "isNested", target: "running" },
       on: {
-        "call.run": [{ guard: "wasAborted", target: "finished", actions: "refuseAsAborted" }, { target: "running" }],
+        "call.run": [
+          { guard: "wasAborted", target: "finished", actions: "refuseAsAborted" },
+          { guard: "modeHasTightened", target: "finished", actions: "refuseAsTightened" },
+          { target: "running" },
+        ],
         "abort.requested": { actions: "noteAbort" },
       },
     },
@@ -296,13 +346,13 @@ export const toolChart = setup({
         working: {
           on: {
             "tool.requested": { actions: ["makeCall", "countCall"] },
-            "deadline.passed": "stopping",
-            ...onAbort({ target: "stopping", actions: "noteAbort" }),
+            "deadline.passed": { target: "stopping", actions: "expectOverdue" },
+            ...onAbort({ target: "stopping", actions: ["noteAbort", "expectAborted"] }),
           },
         },
         // A tool that is told to stop may still return what it has. One that does not is left behind.
         stopping: {
-          entry: ["hurry", "expectNoResult"],
+          entry: "hurry",
           on: {
             "deadline.passed": { target: "#tool.draining", actions: "release" },
             ...onAbort({ actions: "noteAbort" }),

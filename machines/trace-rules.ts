@@ -1,7 +1,8 @@
 import { compactionBudget } from "../events/default-policy.ts";
 import type { Failure } from "../events/messages.ts";
+import type { Policy } from "../events/policy.ts";
 import { type ChartEvent, expect, type World } from "./kit.ts";
-import { NO_REPETITION, type Repetition, trackRepetition } from "./loop-guard.ts";
+import { type Repetition, trackRepetition } from "./loop-guard.ts";
 import { delayBefore, mayRetry } from "./retry.ts";
 import type { TurnReport } from "./signals.ts";
 
@@ -13,11 +14,20 @@ export interface TraceContext {
   cost: number;
   lastReply: TurnReport["reply"];
   repetition: Repetition;
+  /** Some turn has made calls. */
+  hasWorked: boolean;
+  /** The model was nudged to go on, and has made no call since. */
+  wasNudged: boolean;
+  warnedOfJobs: boolean;
+  /** How many answers did not fit the schema, and whether the last reply did. */
+  wrongAnswers: number;
+  answerFits: boolean;
   /** The failure of the last turn, and what has been tried against failures since the last good one. */
   failure?: Failure;
   retries: number;
   compactedForOverflow: boolean;
   droppedReasoning: boolean;
+  remedies: number;
   /** Where the list of fallback models goes on. */
   nextFallback: number;
   /** A summary failed, so no other is tried until the provider itself refuses the size. */
@@ -26,9 +36,18 @@ export interface TraceContext {
   ending?: { outcome: "aborted" | "failed" | "stopped"; reason?: string };
 }
 
-export const NOTHING_TRIED = { failure: undefined, retries: 0, compactedForOverflow: false, droppedReasoning: false };
+export const NOTHING_TRIED = {
+  failure: undefined,
+  retries: 0,
+  remedies: 0,
+  compactedForOverflow: false,
+  droppedReasoning: false,
+};
 
-export function afterTurn(context: TraceContext, report: TurnReport): Partial<TraceContext> {
+/** A provider may name a lower cap and then a field, but one that goes on advising is not followed for ever. */
+export const MOST_REMEDIES = 3;
+
+export function afterTurn(context: TraceContext, report: TurnReport, { policy }: World): Partial<TraceContext> {
   const { failure, calls, reply } = report;
   const spent = { turns: context.turns + 1, cost: context.cost + report.cost };
   if (failure) return { ...spent, failure, owesReply: true };
@@ -38,14 +57,16 @@ export function afterTurn(context: TraceContext, report: TurnReport): Partial<Tr
     ...NOTHING_TRIED,
     lastReply: calls.length ? "whole" : reply,
     owesReply: calls.some((call) => !call.terminate),
-    repetition: calls.length
-      ? trackRepetition(
-          context.repetition,
-          calls.map((call) => call.fingerprint),
-        )
-      : NO_REPETITION,
+    repetition: trackRepetition(context.repetition, calls, policy),
+    hasWorked: context.hasWorked || calls.length > 0,
+    wasNudged: context.wasNudged && !calls.length,
+    answerFits: false,
     ending: stopReason === undefined ? undefined : { outcome: "stopped", reason: stopReason },
   };
+}
+
+export function timeLimitReason({ limits }: Policy): string {
+  return `Stopped at the time limit of ${limits.maxTimeMs / 1000} s (--max-time).`;
 }
 
 /** Says which limit the trace has reached, if any. */
@@ -54,8 +75,7 @@ export function limitReached({ turns, cost, startedAt }: TraceContext, { policy,
   if (maxTurns && turns >= maxTurns) return `Stopped at the limit of ${maxTurns} turns (--max-turns).`;
   if (maxCost && cost >= maxCost)
     return `Stopped at the cost limit of $${maxCost} (--max-cost), with $${cost.toFixed(4)} spent.`;
-  if (maxTimeMs && at - startedAt >= maxTimeMs)
-    return `Stopped at the time limit of ${maxTimeMs / 1000} s (--max-time).`;
+  if (maxTimeMs && at - startedAt >= maxTimeMs) return timeLimitReason(policy);
   return undefined;
 }
 
@@ -72,4 +92,9 @@ export function nearsWindow({ context, event }: { context: TraceContext; event: 
   const { compaction } = world.policy;
   if (!compaction.enabled || !compactable || context.compactionFailed) return false;
   return tokens > compactionBudget(compaction, contextWindow).thresholdTokens;
+}
+
+export function mayFallBack({ failure, nextFallback }: TraceContext, { policy }: World): boolean {
+  const isWorthIt = failure?.kind === "retry" || failure?.kind === "quota" || failure?.kind === "refusal";
+  return isWorthIt && nextFallback < policy.fallbackModels.length;
 }

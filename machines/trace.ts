@@ -1,9 +1,11 @@
 import { assign, setup } from "xstate";
 import type { Verdict } from "../events/events.ts";
+import { dueMessages, hasPromptIn, hasRequestsIn, leftovers } from "../events/queue.ts";
 import {
   announce,
   askHook,
   type ChartEvent,
+  deliver,
   expect,
   isHooked,
   onTrouble,
@@ -13,15 +15,18 @@ import {
   tellParent,
   troubleOf,
   type WaitTag,
+  wait,
 } from "./kit.ts";
-import { NO_REPETITION, NUDGE, NUDGE_AFTER_TURNS, STOP_AFTER_TURNS } from "./loop-guard.ts";
-import { deliverLeftovers, dueMessages, hasRequestsIn, inLanes } from "./queue.ts";
+import { NO_REPETITION } from "./loop-guard.ts";
+import { askForAnswerAgain, DECLINED_RESULT, nudgeOutOfLoop, nudgeToGoOn, warnOfJobs } from "./nudges.ts";
 import { backOff, explain, mayRetry } from "./retry.ts";
 import type { SummaryInput } from "./summary.ts";
 import {
   afterTurn,
   limitBeforeRetry,
   limitReached,
+  MOST_REMEDIES,
+  mayFallBack,
   NOTHING_TRIED,
   nearsWindow,
   type TraceContext,
@@ -48,6 +53,10 @@ function stopping(reason: string | undefined): Partial<TraceContext> {
   return { ending: { outcome: "stopped", reason } };
 }
 
+function failing(reason: string | undefined): Partial<TraceContext> {
+  return { ending: { outcome: "failed", reason } };
+}
+
 /** One run of the agent: from a prompt, through as many turns as it takes, until it has settled. */
 export const traceChart = setup({
   types: { context: {} as TraceContext, input: {} as TraceInput, events: {} as ChartEvent, tags: {} as WaitTag },
@@ -55,18 +64,21 @@ export const traceChart = setup({
     wasAborted: ({ context }) => context.ending?.outcome === "aborted",
     hasFailed: ({ context }) => context.ending?.outcome === "failed",
     wasStopped: ({ context }) => context.ending?.outcome === "stopped",
-    promptIsHooked: ({ event }) =>
-      isHooked("beforeTrace")({ event }) && inLanes(event.world.queue, "prompt").length > 0,
+    promptIsHooked: ({ event }) => isHooked("beforeTrace")({ event }) && hasPromptIn(event.world.queue),
     nextTurnIsHooked: ({ context, event }) => context.turns > 0 && isHooked("prepareNextTurn")({ event }),
     turnEndIsHooked: isHooked("shouldStopAfterTurn"),
     settlingIsHooked: isHooked("beforeSettle"),
     wantsTurn,
     needsNoTurn: (args) => !wantsTurn(args),
+    costCannotBeKept: ({ event }) =>
+      event.world.policy.limits.maxCost > 0 && expect(event, "context.measured").unpriced !== undefined,
     reachedLimit: ({ context, event }) => limitReached(context, event.world) !== undefined,
     // While a turn is prepared, the message that called for it may be taken back, or a summary may use up a limit.
     mayTurn: (args) => wantsTurn(args) && limitReached(args.context, args.event.world) === undefined,
-    beginsToRepeat: ({ context }) => context.owesReply && context.repetition.turns === NUDGE_AFTER_TURNS,
-    repeatsForever: ({ context }) => context.repetition.turns >= STOP_AFTER_TURNS,
+    beginsToRepeat: ({ context, event }) =>
+      context.owesReply && context.repetition.turns === event.world.policy.loopGuard?.nudgeAfter,
+    repeatsForever: ({ context, event }) =>
+      context.repetition.turns >= (event.world.policy.loopGuard?.stopAfter ?? Infinity),
     nearsWindow,
     // A trace that failed or met a limit spends nothing more.
     endedByItself: ({ context }) => !context.ending,
@@ -76,9 +88,21 @@ export const traceChart = setup({
     mayCompactAndRetry: ({ context, event }) =>
       context.failure?.kind === "overflow" && !context.compactedForOverflow && event.world.policy.compaction.enabled,
     mayDropReasoning: ({ context }) => context.failure?.kind === "signature" && !context.droppedReasoning,
-    mayFallBack: ({ context: { failure, nextFallback }, event }) =>
-      (failure?.kind === "retry" || failure?.kind === "quota") &&
-      nextFallback < event.world.policy.fallbackModels.length,
+    mayFallBack: ({ context, event }) => mayFallBack(context, event.world),
+    retriesDragOn: ({ context, event: { world } }) =>
+      mayFallBack(context, world) && context.retries >= (world.policy.retry.quickRetries ?? Infinity),
+    hasRemedy: ({ context }) => context.failure?.remedy !== undefined && context.remedies < MOST_REMEDIES,
+    wasDeclined: ({ context }) => context.failure?.kind === "refusal",
+    stalled: ({ context: { ending, lastReply, hasWorked, wasNudged }, event }) =>
+      !ending &&
+      !wasNudged &&
+      (lastReply === "empty" ? hasWorked : lastReply === "textCall" && !event.world.policy.answer),
+    leavesJobsRunning: ({ context, event: { world } }) =>
+      !context.ending && !context.warnedOfJobs && Boolean(world.policy.jobWaitMs) && world.jobs.length > 0,
+    answerIsUnchecked: ({ context, event }) =>
+      !context.ending && context.lastReply !== "cut" && !context.answerFits && event.world.policy.answer !== undefined,
+    answerFits: ({ event }) => expect(event, "answer.checked").problem === undefined,
+    mayAnswerAgain: ({ context, event }) => context.wrongAnswers + 1 < (event.world.policy.answer?.maxTries ?? 0),
     foundFallback: ({ event }) => expect(event, "fallback.chosen").model !== undefined,
     overflowRemains: ({ context, event }) =>
       context.failure?.kind === "overflow" && expect(event, "summary.done").report.outcome !== "written",
@@ -97,7 +121,7 @@ export const traceChart = setup({
     askBeforeSettle: askHook("beforeSettle"),
     measureNextRequest: ({ context, event }) =>
       perform({ type: "measureContext", incoming: dueMessages(event.world, context.owesReply) }),
-    measureContext: () => perform({ type: "measureContext", incoming: [] }),
+    measureContext: () => perform({ type: "measureContext" }),
     startCompaction: ({ context }) =>
       spawn("summary", {
         cause: context.failure?.kind === "overflow" ? "overflow" : "threshold",
@@ -108,25 +132,28 @@ export const traceChart = setup({
     }),
     startTurn: ({ context, event }) =>
       spawn("turn", { incoming: dueMessages(event.world, context.owesReply) } satisfies TurnInput),
-    noteTurn: assign(({ context, event }) => afterTurn(context, expect(event, "turn.done").report)),
-    nudge: ({ event }) =>
-      announce({
-        type: "entry.added",
-        entry: {
-          type: "message",
-          message: {
-            role: "custom",
-            customType: "loop-guard",
-            content: NUDGE,
-            display: true,
-            timestamp: event.world.at,
-          },
-        },
-      }),
+    noteTurn: assign(({ context, event }) => afterTurn(context, expect(event, "turn.done").report, event.world)),
+    nudgeOutOfLoop: ({ context, event }) => nudgeOutOfLoop(context.repetition.turns, event.world),
+    nudgeToGoOn: ({ context, event }) => nudgeToGoOn(context.lastReply === "textCall", event.world),
+    noteNudge: assign({ wasNudged: true, owesReply: true }),
+    waitForJobs: ({ event }) => wait(event.world.policy.jobWaitMs ?? 0),
+    warnOfJobs: ({ event }) => (event.world.jobs.length ? warnOfJobs(event.world) : []),
+    noteJobWarning: assign({ warnedOfJobs: true, owesReply: ({ event }) => event.world.jobs.length > 0 }),
+    checkAnswer: () => perform({ type: "checkAnswer" }),
+    noteAnswerFits: assign({ answerFits: true }),
+    askForAnswerAgain: ({ event }) => askForAnswerAgain(expect(event, "answer.checked").problem ?? "", event.world),
+    countWrongAnswer: assign({ wrongAnswers: ({ context }) => context.wrongAnswers + 1, owesReply: true }),
+    failAnswer: assign(({ event }) =>
+      failing(`No answer fitted the schema. ${expect(event, "answer.checked").problem}`),
+    ),
+    applyRemedy: ({ context }) => announce({ type: "request.remedied", remedy: context.failure?.remedy ?? {} }),
+    countRemedy: assign({ remedies: ({ context }) => context.remedies + 1 }),
+    dropDeclined: () => announce({ type: "request.declined", note: DECLINED_RESULT }),
+    giveUpFallbacks: assign({ nextFallback: Number.MAX_SAFE_INTEGER }),
     countRetry: assign({ retries: ({ context }) => context.retries + 1 }),
     backOff: ({ context, event }) => backOff(context.failure, context.retries, event.world),
     noteOverflow: assign({ compactedForOverflow: true }),
-    dropReasoning: () => announce({ type: "entry.added", entry: { type: "reasoningDrop" } }),
+    dropReasoning: () => announce({ type: "entry.added", entry: { type: "reasoningDrop", signatures: true } }),
     noteReasoningDrop: assign({ droppedReasoning: true }),
     chooseFallback: ({ context }) => perform({ type: "chooseFallback", from: context.nextFallback }),
     announceFallback: ({ context, event }) => {
@@ -139,35 +166,33 @@ export const traceChart = setup({
       nextFallback: expect(event, "fallback.chosen").position + 1,
     })),
     oweReply: assign({ ...NOTHING_TRIED, owesReply: true, ending: undefined }),
-    fail: assign({
-      ending: ({ context: { failure }, event }) => ({
-        outcome: "failed",
-        reason: failure && explain(failure, event.world),
-      }),
-    }),
-    failOnTrouble: assign({
-      ending: ({ event }) => ({ outcome: "failed", reason: troubleOf(event, "Measuring the context") }),
-    }),
+    fail: assign(({ context: { failure }, event }) => failing(failure && explain(failure, event.world))),
+    failOnTrouble: assign(({ event }) => failing(troubleOf(event, "Checking the conversation"))),
+    failAsUnpriced: assign(({ event }) =>
+      failing(
+        `${expect(event, "context.measured").unpriced} has no known price, so --max-cost cannot be kept. ` +
+          "Give it a cost in models.json (zeros if it is free), or use --max-turns.",
+      ),
+    ),
     stopAtLimit: assign(({ context, event }) => stopping(limitReached(context, event.world))),
     stopBeforeRetry: assign(({ context, event }) => stopping(limitBeforeRetry(context, event.world))),
-    stopRepeating: assign(
-      stopping(`Stopped: the model repeated itself for ${STOP_AFTER_TURNS} turns, with the same results.`),
+    stopRepeating: assign(({ context }) =>
+      stopping(`Stopped: the model repeated itself for ${context.repetition.turns} turns, with the same results.`),
     ),
     stopForHook: assign(({ event }) => stopping(verdictOf(event).reason ?? "A hook ended the run.")),
     stopAtCut: assign(stopping("The reply was cut off at the model's output limit.")),
-    noteAbort: assign({
-      ending: ({ event }) => {
-        const { failure } = expect(event, "abort.requested");
-        return { outcome: failure === undefined ? "aborted" : "failed", reason: failure };
-      },
+    noteAbort: assign(({ event }) => {
+      const { failure, limit } = expect(event, "abort.requested");
+      if (failure !== undefined) return failing(failure);
+      return limit === undefined ? { ending: { outcome: "aborted" } } : stopping(limit);
     }),
     reportEmptyReply: () =>
       announce({ type: "notice.raised", level: "warning", message: "The model's reply was empty." }),
     announceSettling: () => announce({ type: "trace.settling" }),
     settle: ({ context: { ending }, event }) => [
-      ...deliverLeftovers(event.world),
+      ...deliver(leftovers(event.world.queue)),
       announce({ type: "trace.settled", outcome: ending?.outcome ?? "completed", reason: ending?.reason }),
-      tellParent({ type: "trace.done" }),
+      tellParent({ type: "trace.done", isCompleted: !ending }),
     ],
   },
 }).createMachine({
@@ -181,6 +206,11 @@ export const traceChart = setup({
     cost: 0,
     lastReply: "whole",
     repetition: NO_REPETITION,
+    hasWorked: false,
+    wasNudged: false,
+    warnedOfJobs: false,
+    wrongAnswers: 0,
+    answerFits: false,
     nextFallback: 0,
     compactionFailed: false,
   }),
@@ -204,7 +234,7 @@ export const traceChart = setup({
     },
     deciding: {
       always: [
-        { guard: "needsNoTurn", target: "settling" },
+        { guard: "needsNoTurn", target: "finishing" },
         { guard: "reachedLimit", target: "settling", actions: "stopAtLimit" },
         { guard: "nextTurnIsHooked", target: "preparing.consulting" },
         { target: "preparing.measuring" },
@@ -223,6 +253,7 @@ export const traceChart = setup({
           entry: "measureNextRequest",
           on: {
             "context.measured": [
+              { guard: "costCannotBeKept", target: "#trace.settling", actions: "failAsUnpriced" },
               { guard: "nearsWindow", target: "#trace.compacting" },
               { guard: "mayTurn", target: "#trace.turning" },
               { target: "#trace.deciding" },
@@ -254,11 +285,14 @@ export const traceChart = setup({
     },
     weighing: {
       always: [
+        { guard: "hasRemedy", target: "deciding", actions: ["applyRemedy", "countRemedy"] },
+        { guard: "retriesDragOn", target: "fallingBack" },
         { guard: "retryWouldPassLimit", target: "settling", actions: "stopBeforeRetry" },
         { guard: "mayRetry", target: "backingOff", actions: "countRetry" },
         { guard: "mayCompactAndRetry", target: "compacting", actions: "noteOverflow" },
         { guard: "mayDropReasoning", target: "deciding", actions: ["dropReasoning", "noteReasoningDrop"] },
         { guard: "mayFallBack", target: "fallingBack" },
+        { guard: "wasDeclined", target: "settling", actions: ["dropDeclined", "fail"] },
         { guard: "turnFailed", target: "settling", actions: "fail" },
         { guard: "repeatsForever", target: "settling", actions: "stopRepeating" },
         { guard: "beginsToRepeat", target: "nudging" },
@@ -266,7 +300,10 @@ export const traceChart = setup({
         { target: "deciding" },
       ],
     },
-    nudging: { entry: "nudge", always: [{ guard: "turnEndIsHooked", target: "reviewing" }, { target: "deciding" }] },
+    nudging: {
+      entry: "nudgeOutOfLoop",
+      always: [{ guard: "turnEndIsHooked", target: "reviewing" }, { target: "deciding" }],
+    },
     reviewing: {
       tags: "effect",
       entry: "askShouldStop",
@@ -294,9 +331,39 @@ export const traceChart = setup({
       on: {
         "fallback.chosen": [
           { guard: "foundFallback", target: "deciding", actions: ["announceFallback", "startAfresh"] },
-          { target: "settling", actions: "fail" },
+          { target: "weighing", actions: "giveUpFallbacks" },
         ],
-        ...onTrouble({ target: "settling", actions: "fail" }),
+        ...onTrouble({ target: "weighing", actions: "giveUpFallbacks" }),
+      },
+    },
+    // The model has stopped. Each of these may ask it for more, a bounded number of times.
+    finishing: {
+      always: [
+        { guard: "stalled", target: "deciding", actions: ["nudgeToGoOn", "noteNudge"] },
+        { guard: "leavesJobsRunning", target: "awaitingJobs" },
+        { guard: "answerIsUnchecked", target: "checkingAnswer" },
+        { target: "settling" },
+      ],
+    },
+    awaitingJobs: {
+      tags: "effect",
+      entry: "waitForJobs",
+      on: {
+        "queue.grew": { guard: "wantsTurn", target: "deciding", actions: "release" },
+        "timer.elapsed": { target: "deciding", actions: ["warnOfJobs", "noteJobWarning"] },
+        "deadline.passed": { target: "deciding", actions: ["warnOfJobs", "noteJobWarning"] },
+      },
+    },
+    checkingAnswer: {
+      tags: "effect",
+      entry: "checkAnswer",
+      on: {
+        "answer.checked": [
+          { guard: "answerFits", target: "settling", actions: "noteAnswerFits" },
+          { guard: "mayAnswerAgain", target: "deciding", actions: ["askForAnswerAgain", "countWrongAnswer"] },
+          { target: "settling", actions: "failAnswer" },
+        ],
+        ...onTrouble({ target: "settling", actions: "failOnTrouble" }),
       },
     },
     settling: {

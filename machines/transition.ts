@@ -1,12 +1,15 @@
+// The one seam to XState. Its public `transition()` builds a whole actor for each call, and does not tell which edges
+// were taken. This gives a machine the scope that an actor would, which is why XState's version is pinned.
 import type {
   AnyActorScope,
   AnyMachineSnapshot,
   AnyStateMachine,
   AnyTransitionDefinition,
+  ExecutableActionObject,
   InspectedMicrostepEvent,
   StateValue,
 } from "xstate";
-import type { ChartEvent, Order } from "./kit.ts";
+import type { Order } from "./kit.ts";
 
 /** One edge that a chart took. */
 export interface Hop {
@@ -15,53 +18,49 @@ export interface Hop {
   edge: AnyTransitionDefinition;
 }
 
-/** The active state as a path, such as `calling.streaming`. No chart has parallel regions. */
-export function pathOf(snapshot: AnyMachineSnapshot): string {
-  let path = "";
-  let value: StateValue = snapshot.value;
-  while (typeof value !== "string") {
-    const name = Object.keys(value)[0] as string;
-    path += `${name}.`;
-    value = value[name] as StateValue;
-  }
-  return path + value;
+/** Where a chart stands. `path` is its state, such as `calling.streaming`. */
+export interface Position {
+  readonly snapshot: AnyMachineSnapshot;
+  readonly path: string;
 }
 
-export function gather(outputs: Order[], given: Order | Order[]): void {
-  if (Array.isArray(given)) for (const output of given) outputs.push(output);
-  else outputs.push(given);
+/** No chart has parallel regions. */
+function pathOf(value: StateValue): string {
+  if (typeof value === "string") return value;
+  const name = Object.keys(value)[0] as string;
+  return `${name}.${pathOf(value[name] as StateValue)}`;
 }
 
-/**
- * A scope that runs nothing and notes what it is shown. XState's own `transition()` does the same around
- * `machine.transition`, but builds a whole actor for each call and does not tell which edges were taken.
- */
-function inertScope(outputs: Order[], onMicrostep: (microstep: InspectedMicrostepEvent) => void): AnyActorScope {
-  const actionExecutor = ({ exec, info }: { exec: (info: unknown) => Order | Order[]; info: unknown }): void =>
-    gather(outputs, exec(info));
+/** A scope that collects what actions return, and starts nothing. */
+function inertScope(orders: Order[], onMicrostep: (microstep: InspectedMicrostepEvent) => void): AnyActorScope {
+  const actionExecutor = ({ exec, info, params }: ExecutableActionObject): void => {
+    const given = exec?.(info, params) as unknown as Order | Order[];
+    if (Array.isArray(given)) for (const order of given) orders.push(order);
+    else orders.push(given);
+  };
   return { self: {}, system: { _sendInspectionEvent: onMicrostep }, actionExecutor } as unknown as AnyActorScope;
 }
 
-export function initialSnapshot(chart: AnyStateMachine, input: unknown): AnyMachineSnapshot {
-  return chart.getInitialSnapshot(
+/** No chart does anything before its first event. */
+export function start(chart: AnyStateMachine, input?: unknown): Position {
+  const snapshot = chart.getInitialSnapshot(
     inertScope([], () => {}),
     input,
   );
+  return { snapshot, path: pathOf(snapshot.value) };
 }
 
 /** One pure transition of one chart, through all its transient states. */
-export function transition(
-  before: AnyMachineSnapshot,
-  event: ChartEvent,
-): { snapshot: AnyMachineSnapshot; outputs: Order[]; hops: Hop[] } {
-  const outputs: Order[] = [];
+export function transition(before: Position, event: { type: string }): Position & { orders: Order[]; hops: Hop[] } {
+  const orders: Order[] = [];
   const hops: Hop[] = [];
-  let from = pathOf(before);
-  const scope = inertScope(outputs, ({ snapshot, _transitions: [edge] }) => {
+  let { path } = before;
+  const scope = inertScope(orders, ({ snapshot, _transitions: [edge] }) => {
     if (!edge) return;
-    const to = pathOf(snapshot as AnyMachineSnapshot);
-    hops.push({ from, to, edge });
-    from = to;
+    const to = pathOf((snapshot as AnyMachineSnapshot).value);
+    hops.push({ from: path, to, edge });
+    path = to;
   });
-  return { snapshot: before.machine.transition(before, event, scope), outputs, hops };
+  const snapshot = before.snapshot.machine.transition(before.snapshot, event, scope);
+  return { snapshot, path, orders, hops };
 }

@@ -1,6 +1,6 @@
 import { assign, setup } from "xstate";
 import { callActor } from "../events/actor-names.ts";
-import { toolCallsOf } from "../events/content.ts";
+import { textOf, toolCallsOf } from "../events/content.ts";
 import type { Unfinished } from "../events/events.ts";
 import type { AssistantMessage, Failure, ToolCall } from "../events/messages.ts";
 import { type BatchCall, PROPOSED, startable, updated } from "./batch.ts";
@@ -8,6 +8,7 @@ import {
   announce,
   askHook,
   type ChartEvent,
+  deliver,
   expect,
   isHooked,
   type Order,
@@ -20,7 +21,7 @@ import {
   troubleOf,
   type WaitTag,
 } from "./kit.ts";
-import { deliver } from "./queue.ts";
+import { endsInCallAsText } from "./nudges.ts";
 import { silence } from "./retry.ts";
 import type { TurnReport } from "./signals.ts";
 import { callFingerprint, type ToolInput } from "./tool.ts";
@@ -42,15 +43,20 @@ interface TurnContext extends TurnInput {
 
 type Args = { context: TurnContext; event: ChartEvent };
 
+function kindOfReply({ stopReason, content }: AssistantMessage): TurnReport["reply"] {
+  if (stopReason === "length") return "cut";
+  const text = textOf(content);
+  if (!text.trim()) return "empty";
+  return endsInCallAsText(text) ? "textCall" : "whole";
+}
+
 function readReply(message: AssistantMessage): Pick<TurnContext, "reply" | "proposed" | "calls"> {
   const proposed = toolCallsOf(message);
-  const isEmpty = !message.content.some((block) => block.type === "text" && block.text.trim());
-  const reply = message.stopReason === "length" ? "cut" : isEmpty ? "empty" : "whole";
-  return { reply, proposed, calls: proposed.map(() => PROPOSED) };
+  return { reply: kindOfReply(message), proposed, calls: proposed.map(() => PROPOSED) };
 }
 
 function readyToStart({ context, event }: Args): number[] {
-  return startable(context.calls, event.world.policy.toolExecution === "sequential");
+  return startable(context.calls, event.world.policy);
 }
 
 function tellFirst(signal: "call.prepare" | "call.answer", isDue: (call: BatchCall) => boolean): (args: Args) => Order {
@@ -109,8 +115,8 @@ export const turnChart = setup({
     prepareNext: tellFirst("call.prepare", isUnprepared),
     noteCleared: assign({
       calls: ({ context, event }) => {
-        const { index, access, sequential } = expect(event, "call.cleared");
-        return updated(context.calls, index, { stage: "cleared", access, sequential });
+        const { index, kind, sequential } = expect(event, "call.cleared");
+        return updated(context.calls, index, { stage: "cleared", kind, sequential });
       },
     }),
     startCalls: (args) =>

@@ -1,17 +1,33 @@
 import { type Draft, Immer } from "immer";
+import { callActor, chartOf, numberOf } from "../events/actor-names.ts";
+import { toolCallsOf } from "../events/content.ts";
 import { DEFAULT_POLICY } from "../events/default-policy.ts";
-import type { Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
+import type { ContextPieces, Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
 import type { Fact, FactOf } from "../events/facts.ts";
-import type { AssistantMessage, Message } from "../events/messages.ts";
+import { type Guards, NO_GUARDS } from "../events/guards.ts";
+import type { AssistantMessage, BashExecutionMessage, Message, Usage } from "../events/messages.ts";
 import type { Policy } from "../events/policy.ts";
-import { applyToCalls, callActorOf, type OpenCalls } from "./open-calls.ts";
-import { applyToTurn, countsWith, type OpenTurn } from "./open-turn.ts";
+import { hasPromptIn, retractable, without } from "../events/queue.ts";
+import { applyToCall, callActorOf, type OpenCalls, opened } from "./open-calls.ts";
 
 /** A record is its event, then its facts. Projections fold them one by one. */
 export type Happening = Event | Fact;
 
 export interface QueuedMessages extends Queued {
   messages: Message[];
+}
+
+export interface OpenTurn {
+  actor: string;
+  /** What was journalled of the reply while it streamed. */
+  streamed: EventOf<"model.progressed">["deltas"];
+  usage?: Usage;
+  reply?: AssistantMessage;
+  /** The reply is in the tree. */
+  replied: boolean;
+  /** What `transformContext` made of this turn's request. */
+  context?: ContextPieces;
+  systemPrompt?: string;
 }
 
 export interface OpenSummary extends Omit<FactOf<"summary.started">, "type"> {
@@ -21,123 +37,189 @@ export interface OpenSummary extends Omit<FactOf<"summary.started">, "type"> {
   soFar?: AssistantMessage;
 }
 
+export type OpenShell = Pick<EventOf<"shell.started">, "command" | "excludeFromContext" | "id">;
+
 /** What is under way: all that a crash can leave open. */
 export interface Activity {
   policy: Policy;
+  guards: Guards;
   counts: Record<string, number>;
   queue: QueuedMessages[];
-  trace?: { systemPrompt?: string };
+  /** `maxTokens` is the output cap that the provider asked for, and `value` the answer that fitted the schema. */
+  trace?: { systemPrompt?: string; maxTokens?: number; value?: unknown };
   lastTrace?: Pick<FactOf<"trace.settled">, "outcome" | "reason">;
   turn?: OpenTurn;
   calls: OpenCalls;
   summary?: OpenSummary;
   /** The user's own commands, by the record that started them. */
-  shells: Record<number, Omit<EventOf<"shell.started">, "type">>;
+  shells: Record<number, OpenShell>;
   /** The commands of background jobs, by job. */
   jobs: Record<string, string>;
 }
 
-export const NO_ACTIVITY: Activity = { policy: DEFAULT_POLICY, counts: {}, queue: [], calls: [], shells: {}, jobs: {} };
+export const NO_ACTIVITY: Activity = {
+  policy: DEFAULT_POLICY,
+  guards: NO_GUARDS,
+  counts: {},
+  queue: [],
+  calls: [],
+  shells: {},
+  jobs: {},
+};
+
+/** The message for a command of the user's that gave no result of its own. */
+export function unfinishedShell(
+  { command, excludeFromContext }: OpenShell,
+  output: string,
+  timestamp: number,
+): BashExecutionMessage {
+  return { role: "bashExecution", command, excludeFromContext, output, cancelled: true, truncated: false, timestamp };
+}
+
+/** `before` is the activity that is being drafted. It costs less to read, and what comes from it is no draft. */
+type Reducer<Of> = (
+  activity: Draft<Activity>,
+  happening: Of,
+  place: { before: Activity; seq: number; at: number },
+) => void;
+type Reducers = { [Tag in Happening["type"]]?: Reducer<Extract<Happening, { type: Tag }>> };
+
+function count(activity: Draft<Activity>, actor: string): void {
+  activity.counts[chartOf(actor)] = numberOf(actor);
+}
+
+function endShell(activity: Draft<Activity>, actor: string, id: number, message: Message): void {
+  delete activity.shells[numberOf(actor)];
+  activity.queue.push({ id, lane: "aside", messages: [message] });
+}
+
+const REDUCERS: Reducers = {
+  "session.opened"(activity, { policy, guards = NO_GUARDS }): void {
+    Object.assign(activity, { policy, guards, summary: undefined, jobs: {}, shells: {} });
+    for (const open of activity.calls) if (open) open.made = [];
+  },
+  "policy.changed"(activity, { policy }): void {
+    activity.policy = policy;
+  },
+  "guards.changed"(activity, { guards }): void {
+    activity.guards = guards;
+  },
+  "message.queued"(activity, { lane, messages, shell }, { seq }): void {
+    activity.queue.push({ id: seq, lane, messages });
+    if (shell) delete activity.shells[shell];
+  },
+  "message.diverted"(activity, { lane }, { seq }): void {
+    for (const queued of activity.queue) if (queued.id === seq) queued.lane = lane;
+  },
+  "queue.cleared"(activity, _, { before: { queue } }): void {
+    activity.queue = without(queue, retractable(queue));
+  },
+  "messages.delivered"(activity, { ids }, { before }): void {
+    activity.queue = without(before.queue, ids);
+  },
+  "shell.started"(activity, { command, excludeFromContext, id }, { seq }): void {
+    activity.shells[seq] = { command, excludeFromContext, id };
+  },
+  "shell.finished"(activity, { actor, message }, { seq }): void {
+    endShell(activity, actor, seq, message);
+  },
+  "shell.abandoned"(activity, { actor, reason }, { before, seq, at }): void {
+    const shell = before.shells[numberOf(actor)];
+    if (shell) endShell(activity, actor, seq, unfinishedShell(shell, reason, at));
+  },
+  "job.started"(activity, { job, command }): void {
+    activity.jobs[job] = command;
+  },
+  "job.ended"(activity, { job, report }, { seq }): void {
+    delete activity.jobs[job];
+    if (report) activity.queue.push({ id: seq, lane: "report", messages: [report] });
+  },
+  "trace.started"(activity, { actor }): void {
+    count(activity, actor);
+    activity.trace = {};
+  },
+  "request.remedied"({ trace }, { remedy }): void {
+    if (trace && remedy.maxTokens) trace.maxTokens = remedy.maxTokens;
+  },
+  "answer.checked"({ trace }, { value }): void {
+    if (trace) trace.value = value;
+  },
+  "trace.settled"(activity, { outcome, reason }): void {
+    Object.assign(activity, { trace: undefined, turn: undefined, calls: [], lastTrace: { outcome, reason } });
+  },
+  "tree.moved"(activity): void {
+    activity.lastTrace = undefined;
+  },
+  "turn.started"(activity, { actor }): void {
+    count(activity, actor);
+    activity.turn = { actor, streamed: [], replied: false };
+    activity.calls = [];
+  },
+  "model.progressed"({ turn }, { deltas, usage }, { before }): void {
+    if (turn) Object.assign(turn, { streamed: before.turn?.streamed.concat(deltas), usage });
+  },
+  "model.replied"(activity, { actor, message }): void {
+    if (chartOf(actor) === "summary" && activity.summary) activity.summary.lastReply = message;
+    if (chartOf(actor) === "turn" && activity.turn) Object.assign(activity.turn, { reply: message, streamed: [] });
+  },
+  "reply.kept"(activity, { actor }, { before }): void {
+    const reply = before.turn?.reply;
+    const calls = reply && reply.stopReason !== "error" ? toolCallsOf(reply) : [];
+    activity.calls = calls.map((call, index) => opened(call, callActor(actor, index)));
+    if (activity.turn) activity.turn.replied = true;
+  },
+  "reply.abandoned"({ turn }): void {
+    if (turn) turn.replied = true;
+  },
+  "turn.ended"(activity): void {
+    activity.turn = undefined;
+    activity.calls = [];
+  },
+  "hook.answered"({ trace, turn, queue }, { hook, verdict }): void {
+    if (hook === "beforeTrace" && trace) {
+      trace.systemPrompt = verdict.systemPrompt;
+      queue.find(({ lane }) => lane === "prompt")?.messages.push(...(verdict.messages ?? []));
+    }
+    if (hook === "transformContext" && turn)
+      Object.assign(turn, { context: verdict.context, systemPrompt: verdict.systemPrompt });
+    if (hook === "afterReply" && turn && verdict.reply) turn.reply = verdict.reply;
+  },
+  "summary.started"(activity, { type: _type, ...summary }): void {
+    count(activity, summary.actor);
+    activity.summary = summary;
+  },
+  "summary.planned"({ summary }, { plan }): void {
+    if (summary) summary.plan = plan;
+  },
+  "summary.advanced"({ summary }, _, { before }): void {
+    if (summary) summary.soFar = before.summary?.lastReply;
+  },
+  "summary.ended"(activity): void {
+    activity.summary = undefined;
+    if (activity.trace) activity.trace.maxTokens = undefined;
+  },
+};
 
 // Freezing would walk every message once more, for each record.
 const { produce } = new Immer({ autoFreeze: false });
 
-/** These come with every turn and change nothing here, so they are spared a draft. */
-const LEAVE_NO_MARK: ReadonlySet<Happening["type"]> = new Set([
-  "context.measured",
-  "request.built",
-  "model.started",
-  "entry.appended",
-  "entry.imported",
-]);
-
-function noteVerdict(activity: Draft<Activity>, { hook, verdict }: EventOf<"hook.answered">): void {
-  const { trace, turn } = activity;
-
-  if (hook === "beforeTrace" && trace) {
-    trace.systemPrompt = verdict.systemPrompt;
-    activity.queue.find(({ lane }) => lane === "prompt")?.messages.push(...(verdict.messages ?? []));
-  }
-  if (hook === "transformContext" && turn)
-    Object.assign(turn, { context: verdict.context, systemPrompt: verdict.systemPrompt });
-  if (hook === "afterReply" && turn && verdict.reply) turn.reply = verdict.reply;
-}
-
-function apply(activity: Draft<Activity>, before: Activity, happening: Happening, seq: number): void {
-  switch (happening.type) {
-    case "session.opened":
-      Object.assign(activity, { policy: happening.policy, summary: undefined, jobs: {}, shells: {} });
-      Object.assign(activity, { calls: before.calls.map((open) => open && { ...open, made: [] }) });
-      break;
-    case "policy.changed":
-      activity.policy = happening.policy;
-      break;
-    case "message.queued":
-      activity.queue.push({ id: seq, lane: happening.lane, messages: happening.messages });
-      if (happening.shell) delete activity.shells[happening.shell];
-      break;
-    case "queue.cleared":
-      activity.queue = before.queue.filter(({ lane }) => lane !== "steer" && lane !== "followUp");
-      break;
-    case "messages.delivered":
-      activity.queue = before.queue.filter(({ id }) => !happening.ids.includes(id));
-      break;
-    case "shell.started":
-      activity.shells[seq] = { command: happening.command, excludeFromContext: happening.excludeFromContext };
-      break;
-    case "job.started":
-      activity.jobs[happening.job] = happening.command;
-      break;
-    case "job.ended":
-      delete activity.jobs[happening.job];
-      if (happening.report) activity.queue.push({ id: seq, lane: "aside", messages: [happening.report] });
-      break;
-    case "trace.started":
-      activity.counts = countsWith(before.counts, happening.actor);
-      activity.trace = {};
-      break;
-    case "trace.settled":
-      Object.assign(activity, { trace: undefined, turn: undefined, calls: [] });
-      activity.lastTrace = { outcome: happening.outcome, reason: happening.reason };
-      break;
-    case "tree.moved":
-      activity.lastTrace = undefined;
-      break;
-    case "model.replied":
-      if (activity.summary) activity.summary.lastReply = happening.message;
-      break;
-    case "hook.answered":
-      noteVerdict(activity, happening);
-      break;
-    case "summary.started": {
-      const { type: _type, ...summary } = happening;
-      activity.counts = countsWith(before.counts, happening.actor);
-      activity.summary = summary;
-      break;
-    }
-    case "summary.planned":
-      if (activity.summary) activity.summary.plan = happening.plan;
-      break;
-    case "summary.advanced":
-      if (activity.summary) activity.summary.soFar = before.summary?.lastReply;
-      break;
-    case "summary.ended":
-      activity.summary = undefined;
-      break;
-  }
-}
-
 /** Every step tolerates a missing predecessor, since a damaged line must cost only itself. */
-export function applyActivity(before: Activity, happening: Happening, seq: number): Activity {
-  if (LEAVE_NO_MARK.has(happening.type)) return before;
-  const actor = callActorOf(happening);
-  if (actor) return { ...before, calls: applyToCalls(before.calls, actor, happening) };
-  return applyToTurn(before, happening) ?? produce(before, (draft) => apply(draft, before, happening, seq));
+export function applyActivity(before: Activity, happening: Happening, seq: number, at: number): Activity {
+  const call = callActorOf(happening);
+  if (call) return produce(before, (draft) => applyToCall(draft.calls, call, happening));
+  const reducer = REDUCERS[happening.type] as Reducer<Happening> | undefined;
+  return reducer ? produce(before, (draft) => reducer(draft, happening, { before, seq, at })) : before;
 }
 
 /** What the charts must pick up when this state is all that a process left behind. */
 export function unfinishedOf({ trace, turn, calls, queue }: Activity): Unfinished | undefined {
-  if (!turn) return trace || queue.some(({ lane }) => lane === "prompt") ? {} : undefined;
+  if (!turn) return trace || hasPromptIn(queue) ? {} : undefined;
   const crashed = calls.flatMap((open) => (open ? [{ stage: open.stage, readOnly: open.readOnly }] : []));
   return { turn: { actor: turn.actor, replied: turn.replied, calls: crashed } };
+}
+
+/** What starts the charts on this activity. */
+export function openingOf(activity: Activity): Pick<EventOf<"session.opened">, "queue" | "counts" | "unfinished"> {
+  const queue = activity.queue.map(({ id, lane }) => ({ id, lane }));
+  return { queue, counts: activity.counts, unfinished: unfinishedOf(activity) };
 }

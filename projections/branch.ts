@@ -1,7 +1,9 @@
+import { dequal } from "dequal/lite";
 import { textOf } from "../events/content.ts";
 import type { Entry } from "../events/entries.ts";
 import type { Message } from "../events/messages.ts";
 import type { ModelSpec, ThinkingLevel, ToolSpec } from "../events/model.ts";
+import { seenFiles } from "./seen-files.ts";
 import type { EntryRef, Tree } from "./tree.ts";
 
 /** A list that grows at its end without copying, so that a fold costs the same at any length. */
@@ -21,6 +23,8 @@ export interface Branch {
   /** Whether the model has yet to answer, and the last text that it wrote. A compaction changes neither. */
   readonly owesReply?: boolean;
   readonly lastReplyText?: string;
+  /** The versions of files that the model saw before the last compaction, by path. */
+  readonly seenEarlier?: readonly [string, string][];
   readonly last?: Link;
   readonly length: number;
   /** Entries before this index were answered under another prefix: their reasoning and token counts no longer hold. */
@@ -46,9 +50,14 @@ export function isFailedReply(message: Message): boolean {
   return message.role === "assistant" && (message.stopReason === "error" || message.stopReason === "aborted");
 }
 
+/** A model that takes new tools in mid-conversation keeps its prefix when the others stay as they are. */
+function onlyAddsTools({ model, tools = [] }: Branch, next: readonly ToolSpec[]): boolean {
+  return Boolean(model?.amends?.includes("tools")) && tools.length > 0 && dequal(tools, next.slice(0, tools.length));
+}
+
 function changesPrefix(branch: Branch, entry: Entry): boolean {
-  if (entry.type !== "contextEdit")
-    return entry.type === "tools" || entry.type === "systemPrompt" || entry.type === "reasoningDrop";
+  if (entry.type === "tools") return !onlyAddsTools(branch, entry.tools);
+  if (entry.type !== "contextEdit") return entry.type === "systemPrompt" || entry.type === "reasoningDrop";
   let link = branch.last;
   while (link && link.entry.id !== entry.targetId) link = link.previous;
   return link?.entry.type === "message" && !isFailedReply(link.entry.message);
@@ -70,7 +79,10 @@ export function extend(branch: Branch, entry: Entry): Branch {
     const entries = entriesOf(branch);
     const first = entries.findIndex(({ id }) => id === entry.firstKeptEntryId);
     const kept = first < 0 ? [] : entries.slice(first).filter(({ type }) => type !== "compaction");
-    return withEntries({ ...branch, leafId: entry.id, prefixFrom: kept.length + 1 }, [entry, ...kept]);
+    return withEntries(
+      { ...branch, leafId: entry.id, prefixFrom: kept.length + 1, seenEarlier: [...seenFiles(branch)] },
+      [entry, ...kept],
+    );
   }
   const length = branch.length + 1;
   const prefixFrom = changesPrefix(branch, entry) ? length : branch.prefixFrom;

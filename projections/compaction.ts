@@ -1,16 +1,20 @@
-import { toolCallsOf } from "../events/content.ts";
 import { compactionBudget } from "../events/default-policy.ts";
 import type { Entry, FileLists } from "../events/entries.ts";
 import type { EventOf, SummaryPlan } from "../events/events.ts";
 import type { Message } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { fixedTokens, messageTokens } from "./estimates.ts";
+import { changedPathsOf } from "./file-changes.ts";
 import { type Placed, placedMessages } from "./live-context.ts";
 import { messageOfEntry, reachesModel } from "./messages.ts";
 import type { SessionState } from "./state.ts";
 import { summaryRoom, transcriptOf } from "./summary-request.ts";
 import { contextTokens } from "./tokens.ts";
 import type { Tree } from "./tree.ts";
+
+/** Each list of files in a summary takes about a fortieth of the window at most. */
+const LIST_CHARS_PER_WINDOW_TOKEN = 0.1;
+const LONGEST_LIST_CHARS = 8000;
 
 /** What a summary covers, and the summary before it, which it updates. */
 export interface SummarySource {
@@ -48,22 +52,29 @@ function findCut(state: SessionState, model: ModelSpec, messages: readonly Place
   return cut;
 }
 
-/** The files that these entries read or changed, with those of the summaries among them. The lists only grow. */
-function filesOf(entries: readonly Entry[]): FileLists {
-  const [read, modified] = [new Set<string>(), new Set<string>()];
-  for (const entry of entries) {
-    if ("files" in entry) {
-      for (const path of entry.files.readFiles) read.add(path);
-      for (const path of entry.files.modifiedFiles) modified.add(path);
-    }
-    if (entry.type !== "message" || entry.message.role !== "assistant" || !reachesModel(entry.message)) continue;
-    for (const { name, arguments: args } of toolCallsOf(entry.message)) {
-      if (typeof args.path !== "string") continue;
-      if (name === "read") read.add(args.path);
-      if (name === "edit" || name === "write") modified.add(args.path);
-    }
+/** The latest of a list's paths that fit in so many characters. */
+function latest(paths: readonly string[], roomChars: number): string[] {
+  const kept = new Set<string>();
+  let left = roomChars;
+  for (const path of paths.toReversed()) {
+    if (kept.has(path)) continue;
+    left -= path.length + 1;
+    if (left < 0) break;
+    kept.add(path);
   }
-  return { readFiles: [...read].sort(), modifiedFiles: [...modified].sort() };
+  return [...kept].reverse();
+}
+
+/** The files that these entries really read or changed, with those of the summaries among them. */
+function filesOf(entries: readonly Entry[], { contextWindow }: ModelSpec): FileLists {
+  const read = entries.flatMap((entry) =>
+    "files" in entry ? entry.files.readFiles : (entry.type === "message" && entry.did?.reads) || [],
+  );
+  const modified = entries.flatMap((entry) =>
+    "files" in entry ? entry.files.modifiedFiles : (entry.type === "message" && changedPathsOf(entry)) || [],
+  );
+  const roomChars = Math.min(contextWindow * LIST_CHARS_PER_WINDOW_TOKEN, LONGEST_LIST_CHARS);
+  return { readFiles: latest(read, roomChars), modifiedFiles: latest(modified, roomChars) };
 }
 
 function compactionSource(state: SessionState, firstKeptEntryId: string | null): SummarySource {
@@ -109,7 +120,7 @@ export function planSummary(state: SessionState, model: ModelSpec, tree: () => T
     pieceChars: summaryRoom(model).pieceChars,
     ...ends,
     tokensBefore: contextTokens(state.branch).tokens,
-    files: filesOf(source.entries),
+    files: filesOf(source.entries, model),
   };
 }
 
@@ -118,10 +129,15 @@ export function measureContext(
   state: SessionState,
   model: ModelSpec,
   incoming: readonly number[],
-): Pick<EventOf<"context.measured">, "tokens" | "contextWindow" | "compactable"> {
+): Omit<EventOf<"context.measured">, "type" | "actor" | "effect"> {
   const entering = state.activity.queue.flatMap(({ id, messages }) => (incoming.includes(id) ? messages : []));
   const tokens = entering.reduce((sum, message) => sum + messageTokens(message), contextTokens(state.branch).tokens);
   const contextWindow = Math.floor(model.contextWindow);
   const isFull = tokens > compactionBudget(state.activity.policy.compaction, contextWindow).thresholdTokens;
-  return { tokens, contextWindow, compactable: isFull && findCut(state, model, visible(state)) > 0 };
+  return {
+    tokens,
+    contextWindow,
+    compactable: isFull && findCut(state, model, visible(state)) > 0,
+    unpriced: model.isUnpriced ? `${model.provider}/${model.id}` : undefined,
+  };
 }

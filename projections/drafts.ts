@@ -1,11 +1,11 @@
-import { emptyReply, errorResult, NO_USAGE } from "../events/content.ts";
+import { asContent, emptyReply, errorResult, NO_USAGE } from "../events/content.ts";
 import type { EntryDraft } from "../events/entries.ts";
 import type { FactOf } from "../events/facts.ts";
 import type { AssistantMessage, Message } from "../events/messages.ts";
-import type { Activity, Happening } from "./activity.ts";
+import type { OpenTurn } from "./activity.ts";
+import { type Activity, type Happening, unfinishedShell } from "./activity.ts";
 import { type Branch, isFailedReply } from "./branch.ts";
 import { callAt, type OpenCall } from "./open-calls.ts";
-import type { OpenTurn } from "./open-turn.ts";
 
 export const LOST_RESULT = "This call's result is missing from the session. Its outcome is unknown.";
 const UNKNOWN_MODEL = { api: "", provider: "", id: "" };
@@ -32,7 +32,7 @@ function abandonedReply(turn: OpenTurn, branch: Branch, fact: FactOf<"reply.aban
 }
 
 function answer(
-  { call, result = errorResult(LOST_RESULT), durationMs, changes }: OpenCall,
+  { call, result = errorResult(LOST_RESULT), durationMs, changes, did, refused }: OpenCall,
   timestamp: number,
 ): EntryDraft {
   const { content, usage, isError = false, details = isError ? {} : undefined } = result;
@@ -41,22 +41,15 @@ function answer(
     type: "message",
     message: { role: "toolResult", ...about, content, details, usage, isError, durationMs, timestamp },
     changes,
+    did,
+    refused,
   };
 }
 
 /** Commands and jobs die with their process. The next one to open the session says so. */
 function leftRunning({ shells, jobs }: Activity, timestamp: number): Message[] {
   return [
-    ...Object.values(shells).map(
-      (shell): Message => ({
-        role: "bashExecution",
-        ...shell,
-        output: "",
-        cancelled: true,
-        truncated: false,
-        timestamp,
-      }),
-    ),
+    ...Object.values(shells).map((shell) => unfinishedShell(shell, "", timestamp)),
     ...Object.entries(jobs).map(([job, command]): Message => {
       const content = `Background job ${job} (${command}) ended when reprise stopped.`;
       return { role: "custom", customType: "job", content, display: true, timestamp };
@@ -69,6 +62,18 @@ function dropFailedReply({ last }: Branch): EntryDraft[] {
   return entry?.type === "message" && isFailedReply(entry.message)
     ? [{ type: "contextEdit", targetId: entry.id, content: null }]
     : [];
+}
+
+/** Takes out all that came since the model last answered. A call must keep a result, so that gets the note. */
+function dropDeclined({ last }: Branch, note: string): EntryDraft[] {
+  const edits: EntryDraft[] = [];
+  for (let link = last; link; link = link.previous) {
+    if (link.entry.type !== "message" || isFailedReply(link.entry.message)) continue;
+    const { id: targetId, message } = link.entry;
+    if (message.role === "assistant") break;
+    edits.push({ type: "contextEdit", targetId, content: message.role === "toolResult" ? asContent(note) : null });
+  }
+  return edits;
 }
 
 /** The entries that a happening adds at the leaf, given the state before it. */
@@ -98,6 +103,12 @@ export function draftsOf(activity: Activity, branch: Branch, happening: Happenin
     case "tool.answered": {
       const call = callAt(activity.calls, happening.actor);
       return call && !call.parent ? [answer(call, at)] : [];
+    }
+    case "request.declined":
+      return dropDeclined(branch, happening.note);
+    case "request.remedied": {
+      const [{ model }, { compat }] = [branch, happening.remedy];
+      return model && compat ? [{ type: "model", model: { ...model, compat: { ...model.compat, ...compat } } }] : [];
     }
     case "retry.scheduled":
       return activity.summary ? [] : dropFailedReply(branch);

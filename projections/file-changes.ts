@@ -1,4 +1,3 @@
-import { toolCallsOf } from "../events/content.ts";
 import type { Entry, FileChange } from "../events/entries.ts";
 
 /** What a stretch of the session did to one file. */
@@ -49,16 +48,16 @@ export function fileMoves(left: readonly Entry[], entered: readonly Entry[]): Fi
 export function commandsIn(entries: readonly Entry[]): string[] {
   return entries.flatMap((entry) => {
     if (entry.type !== "message") return [];
-    const { message } = entry;
-    if (message.role === "bashExecution") return [message.command];
-    const calls = message.role === "assistant" ? toolCallsOf(message) : [];
-    return calls.flatMap(({ name, arguments: args }) =>
-      name === "bash" && !args.job && typeof args.command === "string" ? [args.command] : [],
-    );
+    return entry.message.role === "bashExecution" ? [entry.message.command] : (entry.did?.commands ?? []);
   });
 }
 
 /** The last message with which the user started or continued a run. */
 export function lastPromptIn(path: readonly Entry[]): Entry | undefined {
   return path.findLast((entry) => entry.type === "message" && entry.message.role === "user" && !entry.steers);
+}
+
+/** The files that a call left other than it found them. */
+export function changedPathsOf(entry: Entry): string[] {
+  return [...fileHistories([entry])].flatMap(([path, { first, last }]) => (first === last ? [] : [path]));
 }

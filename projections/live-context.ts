@@ -17,11 +17,23 @@ const editedBy = memo((edit: EntryOf<"contextEdit">) =>
   memo((message: Message) => ("content" in message ? ({ ...message, content: edit.content } as Message) : message)),
 );
 
-const withoutReasoning = memo((message: AssistantMessage): AssistantMessage => {
+/** A reply that was written under another prefix. */
+const withoutReasoning = memo(({ toolCount: _toolCount, ...message }: AssistantMessage): AssistantMessage => {
   if (!message.content.some(({ type }) => type === "thinking")) return message;
   // An item id ties a call to the reasoning before it.
   const content = message.content.flatMap((block) =>
     block.type === "thinking" ? [] : [block.type === "toolCall" ? { ...block, itemId: undefined } : block],
+  );
+  return { ...message, content };
+});
+
+const withoutSignatures = memo((message: AssistantMessage): AssistantMessage => {
+  const content = message.content.map((block) =>
+    block.type === "toolCall"
+      ? { ...block, thoughtSignature: undefined }
+      : block.type === "text"
+        ? { ...block, textSignature: undefined }
+        : block,
   );
   return { ...message, content };
 });
@@ -43,16 +55,19 @@ class LiveContext {
     const edits = new Map(entries.flatMap((entry) => (entry.type === "contextEdit" ? [[entry.targetId, entry]] : [])));
     this.prefixFrom = branch.prefixFrom;
     this.estimated = fixedTokens(branch);
-    for (const [index, entry] of entries.entries()) this.add(entry, index < branch.prefixFrom, edits.get(entry.id));
+    const unsignedUntil = entries.findLastIndex((entry) => entry.type === "reasoningDrop" && entry.signatures);
+    for (const [index, entry] of entries.entries())
+      this.add(entry, index < branch.prefixFrom, edits.get(entry.id), index < unsignedUntil);
   }
 
-  add(entry: Entry, isStale: boolean = false, edit?: EntryOf<"contextEdit">): void {
+  add(entry: Entry, isStale: boolean = false, edit?: EntryOf<"contextEdit">, isUnsigned: boolean = false): void {
     const recorded = messageOfEntry(entry);
     if (!recorded || edit?.content === null) return;
     const message = edit ? editedBy(edit)(recorded) : recorded;
     const tokens = messageTokens(message);
     this.placed.push({ message, entry });
-    this.forModel.push(isStale && message.role === "assistant" ? withoutReasoning(message) : message);
+    if (!isStale || message.role !== "assistant") this.forModel.push(message);
+    else this.forModel.push(withoutReasoning(isUnsigned ? withoutSignatures(message) : message));
     this.estimated += tokens;
     this.sinceCount += tokens;
     if (message.role !== "assistant" || isStale || !tokens) return;

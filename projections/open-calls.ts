@@ -1,28 +1,33 @@
 import { callActor } from "../events/actor-names.ts";
-import type { FileChange } from "../events/entries.ts";
+import type { Deeds, FileChange, RefusalCause } from "../events/entries.ts";
 import type { CrashedCall, EventOf } from "../events/events.ts";
 import type { ToolCall, ToolResult } from "../events/messages.ts";
+import type { Subjects } from "../events/subjects.ts";
 import type { Happening } from "./activity.ts";
 
-export interface OpenCall extends Readonly<CrashedCall> {
-  readonly actor: string;
-  readonly call: ToolCall;
+export interface OpenCall extends CrashedCall {
+  actor: string;
+  call: ToolCall;
   /** The arguments after repair and hooks. */
-  readonly args: Record<string, unknown>;
+  args: Record<string, unknown>;
+  subjects?: Subjects;
   /** The actor of the call that made this one. */
-  readonly parent?: string;
+  parent?: string;
   /** The calls that this one has made. Null stands for one that has been answered. */
-  readonly made: OpenCalls;
-  readonly judgement?: Pick<EventOf<"tool.judged">, "reason" | "preview" | "rules">;
-  readonly isAsking?: boolean;
-  readonly tail?: string;
-  readonly result?: ToolResult;
-  readonly durationMs?: number;
-  readonly changes?: FileChange[];
+  made: OpenCalls;
+  judgement?: Pick<EventOf<"tool.judged">, "reason" | "preview" | "rules">;
+  isAsking?: boolean;
+  tail?: string;
+  result?: ToolResult;
+  refused?: RefusalCause;
+  durationMs?: number;
+  /** On the call that the model made, also for the calls below it. */
+  changes?: FileChange[];
+  did?: Deeds;
 }
 
 /** A batch, in call order. An actor's name is its way in: `tool:7.0.1` is `calls[0].made[1]`. */
-export type OpenCalls = readonly (OpenCall | null)[];
+export type OpenCalls = (OpenCall | null)[];
 
 function indexAfter(actor: string, dot: number): number {
   return Number.parseInt(actor.slice(dot + 1), 10);
@@ -44,66 +49,86 @@ export function opened(call: ToolCall, actor: string, parent?: string): OpenCall
   return { actor, call, args: call.arguments, parent, made: [], stage: "proposed", readOnly: false };
 }
 
-function replaced(calls: OpenCalls, actor: string, next: OpenCall | null, dot: number = actor.indexOf(".")): OpenCalls {
-  const index = indexAfter(actor, dot);
-  const open = calls[index] as OpenCall;
-  if (open.actor === actor) return calls.with(index, next);
-  return calls.with(index, { ...open, made: replaced(open.made, actor, next, actor.indexOf(".", dot + 1)) });
-}
-
-function afterVerdict({ args, result }: OpenCall, { hook, verdict }: EventOf<"hook.answered">): Partial<OpenCall> {
-  if (hook !== "afterToolCall" || !result) return { args: verdict.args ?? args };
-  const { stop: _stop, reason: _reason, ...changes } = verdict;
-  // Structured content repeats the text, so a hook that takes something out of the one must not leave it in the other.
-  return { result: { ...result, ...(changes.content && { structuredContent: undefined }), ...changes } };
-}
-
-function changeOf(open: OpenCall, happening: Happening): Partial<OpenCall> | undefined {
-  switch (happening.type) {
-    case "tool.prepared":
-      return { args: happening.args ?? open.call.arguments, readOnly: happening.access === "read" };
-    case "hook.answered":
-      return afterVerdict(open, happening);
-    case "tool.judged":
-      return { judgement: { reason: happening.reason, preview: happening.preview, rules: happening.rules } };
-    case "tool.asked":
-    case "approval.decided":
-      return { isAsking: happening.type === "tool.asked" };
-    case "tool.launched":
-      return { stage: "launched" };
-    case "tool.progressed":
-      return { tail: happening.tail };
-    case "tool.requested":
-      return { made: [...open.made, opened(happening.call, callActor(open.actor, open.made.length), open.actor)] };
-    case "file.saved": {
-      const { path, before, after } = happening;
-      return { changes: [...(open.changes ?? []), { path, before, after }] };
-    }
-    case "tool.finished":
-      return { stage: "finished", result: happening.result, durationMs: happening.durationMs };
-    case "tool.ended": {
-      const { refusal } = happening;
-      const printed = open.tail ? [{ type: "text" as const, text: `Its last output:\n${open.tail}` }] : [];
-      const result = refusal ? { ...refusal, content: [...refusal.content, ...printed] } : open.result;
-      return { stage: "ended", isAsking: false, result };
-    }
-    case "tool.answered":
-      return { stage: "answered" };
-    default:
-      return undefined;
-  }
-}
-
 /** The actor of the call that a happening is about, if it is about one. */
 export function callActorOf(happening: Happening): string | undefined {
   if (happening.type === "approval.decided") return happening.call;
   return "actor" in happening && happening.actor.startsWith("tool:") ? happening.actor : undefined;
 }
 
-export function applyToCalls(calls: OpenCalls, actor: string, happening: Happening): OpenCalls {
-  // A changed file counts for the call that the model made, also when a call below that one wrote it.
-  const open = callAt(calls, happening.type === "file.saved" ? actor.split(".", 2).join(".") : actor);
-  const change = open && changeOf(open, happening);
-  if (!change) return calls;
-  return replaced(calls, open.actor, change.stage === "answered" && open.parent ? null : { ...open, ...change });
+/** Format 1 recorded no subjects. These are what its built-in tools were about. */
+function subjectsInFormat1({ call: { name }, args: { path, command, job } }: OpenCall): Subjects | undefined {
+  if (name === "read" && typeof path === "string") return { reads: [path] };
+  return name === "bash" && typeof command === "string" && !job ? { command } : undefined;
+}
+
+function noteDeeds(root: OpenCall, kind: keyof Deeds, deeds: readonly string[] = []): void {
+  if (deeds.length) root.did = { ...root.did, [kind]: [...(root.did?.[kind] ?? []), ...deeds] };
+}
+
+function noteVerdict(open: OpenCall, { hook, verdict }: EventOf<"hook.answered">): void {
+  const { stop: _stop, reason: _reason, ...changes } = verdict;
+  if (hook !== "afterToolCall" || !open.result) open.args = verdict.args ?? open.args;
+  // Structured content repeats the text, so a hook that takes something out of the one must not leave it in the other.
+  else Object.assign(open.result, changes.content && { structuredContent: undefined }, changes);
+}
+
+/** Changes a draft of the batch. */
+export function applyToCall(calls: OpenCalls, actor: string, happening: Happening): void {
+  const root = calls[indexAfter(actor, actor.indexOf("."))];
+  const open = callAt(calls, actor);
+  if (!root || !open) return;
+  switch (happening.type) {
+    case "tool.prepared":
+      if (happening.name) open.call.name = happening.name;
+      if (happening.args) open.args = happening.args;
+      open.readOnly = happening.access === "read";
+      open.subjects = happening.subjects ?? subjectsInFormat1(open);
+      break;
+    case "hook.answered":
+      noteVerdict(open, happening);
+      break;
+    case "tool.judged":
+      open.judgement = { reason: happening.reason, preview: happening.preview, rules: happening.rules };
+      if (happening.subjects) open.subjects = happening.subjects;
+      break;
+    case "tool.asked":
+    case "tool.waived":
+    case "approval.decided":
+      open.isAsking = happening.type === "tool.asked";
+      break;
+    case "tool.launched": {
+      const command = open.subjects?.effect === "looks" ? undefined : open.subjects?.command;
+      open.stage = "launched";
+      if (command) noteDeeds(root, "commands", [command]);
+      break;
+    }
+    case "tool.progressed":
+      open.tail = happening.tail;
+      break;
+    case "tool.requested":
+      open.made.push(opened(happening.call, callActor(actor, open.made.length), actor));
+      break;
+    case "file.saved": {
+      const { type: _type, actor: _actor, effect: _effect, ...change } = happening;
+      root.changes = [...(root.changes ?? []), change];
+      break;
+    }
+    case "tool.finished":
+      Object.assign(open, { stage: "finished", result: happening.result, durationMs: happening.durationMs });
+      if (open.readOnly && !happening.result.isError) noteDeeds(root, "reads", open.subjects?.reads);
+      break;
+    case "tool.ended": {
+      const { refusal, cause } = happening;
+      const printed = open.tail ? [{ type: "text" as const, text: `Its last output:\n${open.tail}` }] : [];
+      if (refusal) open.result = { ...refusal, content: [...refusal.content, ...printed] };
+      Object.assign(open, { stage: "ended", isAsking: false, refused: cause });
+      break;
+    }
+    case "tool.answered": {
+      const parent = callAt(calls, open.parent);
+      if (parent) parent.made[indexAfter(actor, actor.lastIndexOf("."))] = null;
+      else open.stage = "answered";
+      break;
+    }
+  }
 }

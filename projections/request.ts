@@ -4,7 +4,7 @@ import type { ContextPieces, SummaryPlan } from "../events/events.ts";
 import type { Message, ProviderMessage } from "../events/messages.ts";
 import type { ModelRequest, ModelSpec } from "../events/model.ts";
 import { clampThinking } from "../events/thinking.ts";
-import type { Branch } from "./branch.ts";
+import { amended } from "./amendments.ts";
 import { sourceOf } from "./compaction.ts";
 import { toProviderMessages } from "./context.ts";
 import { contextOf, providerMessagesOf } from "./live-context.ts";
@@ -14,6 +14,7 @@ import { contextTokens } from "./tokens.ts";
 import type { Tree } from "./tree.ts";
 
 const LEAST_OUTPUT_TOKENS = 1024;
+const ESTIMATE_MARGIN = 0.15;
 const NO_TOOLS = [] as const;
 
 const recordedText = memo((message: Message) => JSON.stringify(message));
@@ -46,10 +47,12 @@ export function modelOf({ branch }: SessionState): ModelSpec {
 }
 
 /** Some services count the output limit against the window, so it is lowered to the room that is left. */
-function outputRoom(branch: Branch, model: ModelSpec): number {
+function outputRoom({ branch, activity: { policy, trace } }: SessionState, model: ModelSpec): number {
   const { tokens, counted } = contextTokens(branch);
-  const room = Math.floor(model.contextWindow - tokens - (tokens - counted) * 0.15);
-  return Math.min(model.maxTokens, Math.max(room, LEAST_OUTPUT_TOKENS));
+  const room = Math.floor(model.contextWindow - tokens - (tokens - counted) * ESTIMATE_MARGIN);
+  // Near the end of the window, the margin must not take all the room.
+  const margin = Math.min(Math.floor(tokens * (policy.outputMargin ?? 0)), room >> 1);
+  return Math.min(model.maxTokens, trace?.maxTokens ?? Infinity, Math.max(room - margin, LEAST_OUTPUT_TOKENS));
 }
 
 export function systemPromptOf({ activity, branch }: SessionState): string {
@@ -74,7 +77,7 @@ function turnRequest(state: SessionState): ModelRequest {
     messages: turnMessages(state, model),
     thinkingLevel: clampThinking(model, branch.thinkingLevel ?? "off"),
     thinkingBudgets,
-    maxTokens: outputRoom(branch, model),
+    maxTokens: outputRoom(state, model),
     cacheRetention,
     sessionId: state.header.id,
   };
@@ -109,5 +112,5 @@ function summaryRequest(state: SessionState, piece: [number, number], tree: () =
 
 /** The request that this state calls for: a turn's, or with `piece`, that of the summary under way. */
 export function requestOf(state: SessionState, piece: [number, number] | undefined, tree: () => Tree): ModelRequest {
-  return piece ? summaryRequest(state, piece, tree) : turnRequest(state);
+  return piece ? summaryRequest(state, piece, tree) : amended(turnRequest(state));
 }

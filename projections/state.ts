@@ -89,7 +89,7 @@ export function applyRecord(
       added.push(entry);
     }
     if (happening.type === "tree.moved") after = moved(after, happening, tree());
-    const activity = applyActivity(before.activity, happening, seq);
+    const activity = applyActivity(before.activity, happening, seq, at);
     if (activity !== before.activity) after = { ...after, activity };
     changes.push({ happening, before, after, added });
   }

@@ -1,20 +1,15 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import type { Message, ToolResult } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
+import type { Subjects, ToolAccess } from "../events/subjects.ts";
 
-/**
- * What a call can do to the world. It orders a batch and decides what happens after a crash.
- * - `read` changes nothing, so it may run again.
- * - `write` changes the files that it names, and the later calls of its batch wait for it.
- * - `any` may do anything.
- */
-export type ToolAccess = "read" | "write" | "any";
+export type { Subjects, ToolAccess };
 
-/** One file that a call is about to replace or create. `before` is missing for a new file. */
+/** One file that a call is about to create, replace or delete. A missing side stands for no file. */
 export interface FileChange {
   path: string;
   before?: Uint8Array;
-  after: Uint8Array;
+  after?: Uint8Array;
 }
 
 export interface ToolContext {
@@ -27,6 +22,10 @@ export interface ToolContext {
   progress(partial: ToolResult): void;
   /** The messages of the live context, oldest first, with the `details` of earlier results. */
   history(): readonly Message[];
+  /** The version that results' `details.seen` last gave for a file of one of these names, also before a compaction. */
+  seenVersion?(names: readonly string[]): string | undefined;
+  /** The credentials that are masked in what the model is shown. */
+  secrets?(): readonly string[];
   /** Keeps a file's old bytes for undo. Await it before changing the file. */
   beforeChange(change: FileChange): Promise<void>;
   /** Calls another tool through the whole pipeline: validated, gated and journalled. It never rejects. */
@@ -55,6 +54,10 @@ export interface Tool<Parameters extends TSchema = TSchema> {
   /** One line for the list of tools in the system prompt. */
   readonly promptSnippet?: string;
   readonly promptGuidelines?: readonly string[];
+  /** It puts the real credential back where the model wrote the mask. Other tools that change things refuse the mask. */
+  readonly resolvesMask?: boolean;
+  /** What a call is about. Permission rules and the order of a batch go by it. Without it, a call may do anything. */
+  subjects?(args: Static<Parameters>, cwd: string): Subjects | undefined | Promise<Subjects | undefined>;
   /** Repairs arguments before they are validated. */
   prepareArguments?(raw: Record<string, unknown>): unknown;
   /** How long this call may run, where that is not the session's usual deadline. 0 means for ever. */

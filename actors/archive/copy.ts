@@ -1,7 +1,9 @@
 import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import type { Entry } from "../../events/entries.ts";
 import type { Event } from "../../events/events.ts";
+import type { Guards } from "../../events/guards.ts";
 import type { LogRecord } from "../../events/records.ts";
+import { FINGERPRINT } from "../../machines/fingerprint.ts";
 import { CLOSED, step } from "../../machines/step.ts";
 import type { Tree } from "../../projections/tree.ts";
 import type { Journal } from "../kernel/index.ts";
@@ -9,6 +11,7 @@ import type { Journal } from "../kernel/index.ts";
 /** Entries for a new log, each checked and after its parent. The session goes on from the last. */
 export interface Copy {
   entries: readonly Entry[];
+  guards?: Guards;
 }
 
 /** The path to an entry, with the labels that were put on it from elsewhere in the tree. */
@@ -23,10 +26,12 @@ export function copyOfPath(tree: Tree, leafId: string | null): Copy {
 }
 
 /** Fills an empty journal with records that replay like any others. */
-export function writeCopy(journal: Journal, { entries }: Copy): void {
+export function writeCopy(journal: Journal, { entries, guards }: Copy): void {
   if (!entries.length) return;
   const { cwd, at } = journal.header;
-  const events: Event[] = [{ type: "session.opened", cwd, policy: DEFAULT_POLICY, queue: [], counts: {} }];
+  const events: Event[] = [
+    { type: "session.opened", cwd, charts: FINGERPRINT, policy: DEFAULT_POLICY, guards, queue: [], counts: {} },
+  ];
   for (const entry of entries) events.push({ type: "entry.imported", entry });
   journal.seed(recordsOf(events, { seq: 0, at }));
   journal.sync();

@@ -1,4 +1,5 @@
 import { UserError } from "../../events/common/errors.ts";
+import type { Guards } from "../../events/guards.ts";
 import type { Exported } from "../../projections/export/passages.ts";
 import { FullFold } from "../../projections/state.ts";
 import { Tree } from "../../projections/tree.ts";
@@ -11,6 +12,7 @@ import { withFile } from "./with-file.ts";
 
 export interface ReadSession extends Exported {
   isPi: boolean;
+  guards?: Guards;
   warnings: string[];
 }
 
@@ -34,6 +36,7 @@ function readOwn(path: string, afterRecord?: number): ReadSession {
       tree: fold.tree,
       leafId: branch.leafId,
       isPi: false,
+      guards: fold.state.activity.guards,
       warnings: warningsOf(path, log.damage),
     };
   });
@@ -60,8 +63,10 @@ export function readSession(path: string, afterRecord?: number): ReadSession {
 }
 
 /** A log's current branch, as the rest stays within reach there, or all of a Pi session. Pi masks no credentials. */
-export function copyOf({ isPi, tree, leafId }: ReadSession, secrets: readonly string[]): Copy {
-  return isPi ? { entries: tree.entries().map((entry) => maskSecrets(entry, secrets)) } : copyOfPath(tree, leafId);
+export function copyOf({ isPi, tree, leafId, guards }: ReadSession, secrets: readonly string[]): Copy {
+  return isPi
+    ? { entries: tree.entries().map((entry) => maskSecrets(entry, secrets)) }
+    : { ...copyOfPath(tree, leafId), guards };
 }
 
 /** What a new session takes from the file at `path`. */

@@ -1,7 +1,9 @@
+import type { Event } from "../../events/events.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
-import { type Charts, CLOSED, type Step, step } from "../../machines/step.ts";
-import { unfinishedOf } from "../../projections/activity.ts";
+import { type Divergence, firstDivergence, isOwnFrom, recheck } from "../../machines/recheck.ts";
+import { type Charts, CLOSED, type Step } from "../../machines/step.ts";
+import { openingOf } from "../../projections/activity.ts";
 import { planSummary } from "../../projections/compaction.ts";
 import { digestOf } from "../../projections/digest.ts";
 import { patchPayload } from "../../projections/payload.ts";
@@ -13,13 +15,7 @@ import type { Tree } from "../../projections/tree.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import { loadWireApi, WIRE_APIS } from "../../providers/wire-apis.ts";
 
-/** Where a log and this program's reading of it part ways. `expected` is what the log says. */
-export interface Divergence {
-  seq: number;
-  what: string;
-  expected: unknown;
-  found: unknown;
-}
+export type { Divergence };
 
 /** One record, run back through the charts and the projections. */
 export interface Replayed {
@@ -30,7 +26,14 @@ export interface Replayed {
   events: PublicEvent[];
   /** On a `request.built` record. */
   request?: ModelRequest;
+  /** The log is not what was written, or this program reads it wrongly. */
   divergence?: Divergence;
+  /** Other charts wrote this record, so its moves were not compared. */
+  isForeign: boolean;
+  /** The first point of a foreign stretch at which today's charts would decide otherwise. It is no fault. */
+  difference?: Divergence;
+  /** A request whose wording the log does not hold. */
+  isUnchecked?: boolean;
 }
 
 export function describeDivergence({ seq, what, expected, found }: Divergence): string {
@@ -41,6 +44,8 @@ export function describeDivergence({ seq, what, expected, found }: Divergence): 
 /** Replays a log record by record, with no effect of any kind. It goes on after a divergence, as far as it can. */
 export class Replay {
   charts: Charts = CLOSED;
+  #isOwn = true;
+  #hasDiffered = false;
   readonly #fold: FullFold;
   readonly #publicEvents = new PublicEvents();
 
@@ -57,42 +62,50 @@ export class Replay {
   }
 
   next(record: LogRecord): Replayed {
-    let divergence: Divergence | undefined;
-    const compare = (what: string, expected: unknown, found: unknown): void => {
-      if (JSON.stringify(expected) !== JSON.stringify(found)) divergence ??= { seq: record.seq, what, expected, found };
-    };
-    compare("its number", record.seq, this.state.seq + 1);
-    const stepped = step(this.charts, record);
-    compare("the moves", record.moves, stepped?.moves ?? `no chart takes ${record.event.type} here`);
-    compare("the facts", record.facts ?? [], stepped?.facts);
-    const request = this.#recompute(record, compare);
-    this.charts = stepped?.charts ?? this.charts;
+    const { seq, event } = record;
+    this.#isOwn = isOwnFrom(record, this.#isOwn);
+    if (event.type === "session.opened") this.#hasDiffered = false;
+    const { step, divergence: inCharts } = recheck(this.charts, record, this.#isOwn);
+    const request = this.#requestOf(event);
+    const divergence =
+      firstDivergence([{ seq, what: "its number", expected: seq, found: this.state.seq + 1 }]) ??
+      (this.#isOwn ? (inCharts ?? firstDivergence(this.#recomputed(record))) : undefined) ??
+      (request && "digest" in event
+        ? firstDivergence([{ seq, what: "the request's digest", expected: event.digest, found: digestOf(request) }])
+        : undefined);
+    const difference = this.#isOwn || this.#hasDiffered ? undefined : inCharts;
+    this.#hasDiffered ||= difference !== undefined;
+    this.charts = step?.charts ?? this.charts;
     const changes = this.#fold.apply(record);
-    return { record, step: stepped, changes, events: this.#publicEvents.of(changes), request, divergence };
+    const events = this.#publicEvents.of(changes);
+    const isUnchecked = event.type === "request.built" && !request;
+    return { record, step, changes, events, request, divergence, isForeign: !this.#isOwn, difference, isUnchecked };
+  }
+
+  #requestOf(event: Event): ModelRequest | undefined {
+    const { state, tree } = this;
+    if (event.type !== "request.built" || !state.branch.model) return undefined;
+    return event.piece && !state.activity.summary?.plan ? undefined : requestOf(state, event.piece, () => tree);
   }
 
   /** Some events only describe the state before them, so replay can work them out again. */
-  #recompute(
-    { event }: LogRecord,
-    compare: (what: string, expected: unknown, found: unknown) => void,
-  ): ModelRequest | undefined {
+  #recomputed({ seq, event }: LogRecord): Divergence[] {
     const { state, tree } = this;
-    const { queue, counts, summary } = state.activity;
     if (event.type === "session.opened") {
-      const found = [queue.map(({ id, lane }) => ({ id, lane })), counts, unfinishedOf(state.activity)];
-      compare("what was left unfinished", [event.queue, event.counts, event.unfinished], found);
+      const { queue, counts, unfinished } = event;
+      return [
+        {
+          seq,
+          what: "what was left unfinished",
+          expected: { queue, counts, unfinished },
+          found: openingOf(state.activity),
+        },
+      ];
     }
-    if (!state.branch.model) return undefined;
-    if (event.type === "summary.planned")
-      compare(
-        "the summary's plan",
-        event.plan,
-        planSummary(state, modelOf(state), () => tree),
-      );
-    if (event.type !== "request.built" || (event.piece && !summary?.plan)) return undefined;
-    const request = requestOf(state, event.piece, () => tree);
-    compare("the request's digest", event.digest, digestOf(request));
-    return request;
+    if (event.type !== "summary.planned" || !state.branch.model) return [];
+    return [
+      { seq, what: "the summary's plan", expected: event.plan, found: planSummary(state, modelOf(state), () => tree) },
+    ];
   }
 }
 

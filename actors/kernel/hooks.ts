@@ -1,10 +1,10 @@
 import type { EntryDraft } from "../../events/entries.ts";
 import type { SummaryPlan, Verdict } from "../../events/events.ts";
+import type { CompactionReason, Outcome } from "../../events/facts.ts";
 import type { AssistantMessage, Message, ToolCall, ToolResult, ToolResultMessage } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
 import { HookName } from "../../events/policy.ts";
 import type { SummarySource } from "../../projections/compaction.ts";
-import type { CompactionReason, Outcome } from "../../projections/pi/events.ts";
 import type { StreamOptions } from "../../providers/contract.ts";
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to say has no return statement

@@ -1,7 +1,6 @@
 // The one writer of a session: dispatch, barrier, journal, effects, and the store of file versions.
 import { lazy } from "../../events/common/lazy.ts";
 
-export type { Listener } from "./barrier.ts";
 export { type Clock, LONGEST_TIMER_MS, realClock } from "./clock.ts";
 export type { Judgement } from "./effects/effect.ts";
 export { type BlobStore, folderBlobs, memoryBlobs } from "./history/blobs.ts";
@@ -27,3 +26,6 @@ export { snapshotPath } from "./journal/snapshot.ts";
 export { SessionActor } from "./session-actor.ts";
 
 export const diffFiles = lazy(() => import("./history/diff.ts"), "diffFiles");
+export type { Host, Work } from "./effects/effect.ts";
+export { type Listener, Listeners } from "./listeners.ts";
+export { type Deadline, Patience } from "./patience.ts";

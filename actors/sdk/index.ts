@@ -1,5 +1,6 @@
 // `Agent` and `Session`, the only door to a live session, and what their plug-ins need of the rooms behind it.
 export {
+  type Deadline,
   eachInTurn,
   FileJournal,
   type HookSet,
@@ -7,9 +8,11 @@ export {
   LONGEST_TIMER_MS,
   lockLog,
   newHeader,
+  Patience,
   PRIVATE_FILE,
   PRIVATE_FOLDER,
   readLog,
+  realClock,
   realDisk,
 } from "../kernel/index.ts";
 export {

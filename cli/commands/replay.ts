@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { bodyOf, describeDivergence, Replay, type Replayed } from "../../actors/archive/index.ts";
+import { bodyOf, type Divergence, describeDivergence, Replay, type Replayed } from "../../actors/archive/index.ts";
 import { createAgent } from "../../actors/create-agent.ts";
 import { LogReader } from "../../actors/kernel/index.ts";
 import type { RerunOptions } from "../../actors/sdk/index.ts";
@@ -22,7 +22,8 @@ export const help = `Usage: reprise replay [log|id] [options]
 
 Runs the log back through the charts with no network and no effect, checks each move and each
 request's digest, and prints the conversation. With no log, it takes this folder's latest session.
-A divergence is reported with its record, and the exit code is then 1.
+A divergence is reported with its record, and the exit code is then 1. Where another version of
+reprise wrote the log, its requests are checked and its moves are not.
 
   --requests        Print each request's body as it was sent, one a line
   --mode json       Print the events of the live run, less the streamed updates
@@ -47,26 +48,44 @@ const PRINTERS: Record<"text" | "json" | "requests", Print> = {
   requests: async (replayed) => (replayed.request ? `${new TextDecoder().decode(await bodyOf(replayed))}\n` : ""),
 };
 
+interface Checked {
+  requests: number;
+  unchecked: number;
+  foreign: number;
+  difference?: Divergence;
+}
+
+function verdictOn(records: number, { requests, unchecked, foreign, difference }: Checked): string {
+  const lines = [
+    `Replayed ${records} records and ${requests} requests. Every ${foreign ? "" : "move and "}digest agrees.`,
+    foreign && `Another version wrote ${plural(foreign, "record")}, whose moves were not compared.`,
+    difference &&
+      `Today's charts would first decide otherwise at record ${difference.seq}: ${JSON.stringify(difference.found)} in place of ${JSON.stringify(difference.expected)}.`,
+    unchecked && `Unchecked, since the log does not hold their wording: ${plural(unchecked, "request")}.`,
+  ];
+  return `${lines.filter(Boolean).join("\n")}\n`;
+}
+
 async function verify(path: string, format: keyof typeof PRINTERS): Promise<number> {
   const log = new LogReader(path);
   const output = new Output();
   const replay = new Replay(log.header);
-  let requests = 0;
+  const checked: Checked = { requests: 0, unchecked: 0, foreign: 0 };
   try {
     if (format === "json") await output.json(toPiHeader(log.header));
     for (const record of log.records()) {
       const replayed = replay.next(record);
       if (replayed.divergence) throw new UserError(describeDivergence(replayed.divergence));
-      if (replayed.request) requests++;
+      checked.requests += Number(replayed.request !== undefined);
+      checked.unchecked += Number(replayed.isUnchecked);
+      checked.foreign += Number(replayed.isForeign);
+      checked.difference ??= replayed.difference;
       const text = await PRINTERS[format](replayed);
       if (text) await output.write(text);
       if (output.isClosed) return 1;
     }
     if (log.damage.length) return 1;
-    if (format === "text")
-      await output.write(
-        `Replayed ${replay.state.seq} records and ${requests} requests. Every move and digest agrees.\n`,
-      );
+    if (format === "text") await output.write(verdictOn(replay.state.seq, checked));
     return 0;
   } finally {
     await output.flush();

@@ -28,7 +28,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const resources = { noExtensions: true, offline: true };
   const agent = await createAgent({ ...context, session, noMcp: true, noKeyCommands: true, resources });
   try {
-    for (const warning of agent.session.actor.warnings) warn(warning);
+    for (const warning of agent.session.warnings) warn(warning);
     await agent.session.idle();
     const action = values.redo ? "redo" : "undo";
     const moved = await agent.session[action]();

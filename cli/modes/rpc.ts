@@ -55,7 +55,7 @@ class RpcRun {
       const exitCode = await this.#stopped;
       await this.#server.started();
       await agent.close();
-      const answered = this.#server.finished().then(() => agent.session.actor.barrier.drained());
+      const answered = this.#server.finished().then(() => agent.session.drained());
       await Promise.race([answered, sleep(LONGEST_HOLD_MS)]);
       return exitCode;
     } finally {

@@ -80,6 +80,18 @@ function eventWords(event: Event): string {
       return textOf(event.result.content) || "No text";
     case "files.restored":
       return `${plural(event.restored.length, "file")} restored, ${event.skipped.length} skipped`;
+    case "guards.changed":
+      return `The permission mode is ${event.guards.mode}`;
+    case "input.submitted":
+      return "A message waits for its review";
+    case "input.reviewed":
+      return "The review is over";
+    case "shell.cancelled":
+      return "The user stopped their commands";
+    case "shell.finished":
+      return messageLine(event.message);
+    case "answer.checked":
+      return event.problem ?? "The answer fits the schema";
     case "timer.elapsed":
       return "The wait is over";
     case "deadline.passed":

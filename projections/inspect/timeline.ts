@@ -1,4 +1,4 @@
-import { callActor } from "../../events/actor-names.ts";
+import { callActor, numberOf } from "../../events/actor-names.ts";
 import { oneLine } from "../../events/common/wording.ts";
 import { addUsage, toolCallsOf } from "../../events/content.ts";
 import type { AssistantMessage, ToolCall, Usage } from "../../events/messages.ts";
@@ -148,6 +148,10 @@ export class Timeline {
         break;
       case "tree.moved":
         this.#close(this.#open("move", "move", happening.cause ?? "move", "in the tree", "running"));
+        break;
+      case "shell.finished":
+      case "shell.abandoned":
+        this.#close(this.byName.get(`shell ${numberOf(happening.actor)}`));
         break;
       case "shell.started":
         this.#open(`shell ${this.#now.seq}`, "shell", "!", oneLine(happening.command), "running");

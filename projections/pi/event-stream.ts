@@ -4,14 +4,16 @@ import type { Entry, EntryOf } from "../../events/entries.ts";
 import type { Lane } from "../../events/events.ts";
 import type { FactOf } from "../../events/facts.ts";
 import type { AssistantMessage, Message, ToolResultMessage } from "../../events/messages.ts";
-import type { Activity } from "../activity.ts";
+import { type Activity, NO_ACTIVITY } from "../activity.ts";
+import { approvalOf, namesOf } from "../approvals.ts";
 import { isFailedReply } from "../branch.ts";
 import { messageOfEntry } from "../messages.ts";
-import { callActorOf, callAt, type OpenCall } from "../open-calls.ts";
+import type { Delta } from "../news.ts";
+import { callActorOf, callAt } from "../open-calls.ts";
 import type { Change, SessionState } from "../state.ts";
 import { contextTokens } from "../tokens.ts";
 import { toPiEntry } from "./entries.ts";
-import type { ApprovalRequest, CompactionResult, PublicEvent } from "./events.ts";
+import type { CompactionResult, PublicEvent } from "./events.ts";
 
 /** What Pi's extensions call each hook. */
 const PI_EVENTS: Record<string, string> = {
@@ -30,21 +32,6 @@ export function queuedTexts({ queue }: Activity, wanted: Lane): string[] {
   return queue.flatMap(({ lane, messages: [first] }) =>
     lane === wanted && first?.role === "user" ? [messageText(first)] : [],
   );
-}
-
-type CallNames = Pick<ApprovalRequest, "toolCallId" | "toolName" | "parentToolCallId">;
-
-/** How public events name a call. */
-export function namesOf({ calls }: Activity, { call, parent }: OpenCall): CallNames {
-  const names = { toolCallId: call.id, toolName: call.name };
-  const parentToolCallId = callAt(calls, parent)?.call.id;
-  return parentToolCallId ? { ...names, parentToolCallId } : names;
-}
-
-export function approvalOf(activity: Activity, actor: string): ApprovalRequest | undefined {
-  const open = callAt(activity.calls, actor);
-  if (!open?.isAsking || !open.judgement) return undefined;
-  return { call: actor, ...namesOf(activity, open), args: open.args, ...open.judgement };
 }
 
 export function compactionResultOf(entry: EntryOf<"compaction">, { branch }: SessionState): CompactionResult {
@@ -69,14 +56,44 @@ export class PublicEvents {
   /** The messages of the open run. */
   #run?: Message[];
   #turn?: { reply?: AssistantMessage; results: ToolResultMessage[]; replyStarted: boolean };
+  #activity = NO_ACTIVITY;
+  readonly #structured = new Map<string, unknown>();
   #retries = 0;
   #summaryRetried = false;
   #summaryWaits = false;
   #compaction?: CompactionResult;
 
+  ofDelta(delta: Delta): PublicEvent[] {
+    switch (delta.type) {
+      case "reply.streamed":
+        return [{ type: "message_update", usage: delta.usage, assistantMessageEvent: delta.event }];
+      case "call.progressed": {
+        const open = callAt(this.#activity.calls, delta.actor);
+        if (!open) return [];
+        const about = { ...namesOf(this.#activity, open), args: open.call.arguments };
+        return [{ type: "tool_execution_update", ...about, partialResult: delta.partial }];
+      }
+      case "call.returned":
+        this.#structured.set(delta.actor, delta.structuredContent);
+        return [];
+      case "shell.printed":
+        return [{ type: "bash_execution_update", id: delta.id, delta: delta.text }];
+      case "notice":
+        return [delta];
+      case "extension.failed":
+        return [{ type: "extension_error", extensionPath: delta.extension, event: delta.doing, error: delta.error }];
+      case "log.failed": {
+        const { reason } = delta;
+        const settled = { type: "agent_settled", aborted: false, outcome: "failed", reason } as const;
+        return [{ type: "notice", level: "error", message: reason }, ...(delta.wasRunning ? [settled] : [])];
+      }
+    }
+  }
+
   of(changes: readonly Change[]): PublicEvent[] {
     this.#events = [];
     for (const change of changes) {
+      this.#activity = change.after.activity;
       this.#open(change);
       if (change.before.activity.queue !== change.after.activity.queue) this.#noteQueue(change);
       if (change.happening.type !== "entry.imported") for (const entry of change.added) this.#noteEntry(entry, change);
@@ -234,7 +251,9 @@ export class PublicEvents {
     if (approval) this.#emit({ type: "approval_request", ...approval });
     if (happening.type === "tool.ended" && open.result) {
       const { isError = false, details = {}, ...rest } = open.result;
-      const result = { ...rest, details };
+      const structuredContent = happening.refusal ? undefined : this.#structured.get(actor);
+      this.#structured.delete(actor);
+      const result = { ...(structuredContent !== undefined && { structuredContent }), ...rest, details };
       this.#emit({
         type: "tool_execution_end",
         ...namesOf(after.activity, open),

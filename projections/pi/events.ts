@@ -1,8 +1,8 @@
 import type { Entry } from "../../events/entries.ts";
+import type { CompactionReason, Outcome } from "../../events/facts.ts";
 import type { AssistantMessage, Message, ToolResult, ToolResultMessage, Usage } from "../../events/messages.ts";
 import type { BlockEvent, ModelSpec, ThinkingLevel } from "../../events/model.ts";
-
-export type CompactionReason = "manual" | "threshold" | "overflow";
+import type { AboutCall, ApprovalRequest } from "../approvals.ts";
 
 export interface CompactionResult {
   summary: string;
@@ -11,26 +11,6 @@ export interface CompactionResult {
   estimatedTokensAfter: number;
   usage?: Usage;
   details: unknown;
-}
-
-/** `parentToolCallId` is set on a call that another tool made. */
-interface AboutCall {
-  toolCallId: string;
-  toolName: string;
-  parentToolCallId?: string;
-}
-
-/** A question that holds up a tool call until `Session.decide` answers it. */
-export interface ApprovalRequest extends AboutCall {
-  /** The call's name in the charts, such as `tool:3.0`. */
-  call: string;
-  args: Record<string, unknown>;
-  /** The rule that asks. */
-  reason: string;
-  /** The command, or a unified diff of the change. */
-  preview?: string;
-  /** The rules that an answer of "always" adds. */
-  rules: string[];
 }
 
 /** Events that pass by the log: they are never replayed. */
@@ -80,5 +60,4 @@ export type PublicEvent =
   | { type: "approval_end"; call: string }
   | { type: "notice"; level: "info" | "warning" | "error"; message: string };
 
-/** How a trace ended. `stopped` is a limit or a hook, and `interrupted` is a crash. */
-export type Outcome = "completed" | "aborted" | "failed" | "stopped" | "interrupted";
+export type { ApprovalRequest, CompactionReason, Outcome };

@@ -38,7 +38,7 @@ test.each([
   ["a move", '"calling.streaming"]', '"ended"]', "model.started", "the moves"],
   ["the prompt", "Start", "Stop", "request.built", "digest"],
   ["the system prompt", "coding agent", "cooking agent", "request.built", "digest"],
-  ["a setting", '"maxRetries":3', '"maxRetries":0', "model.replied", "the moves"],
+  ["a setting", '"maxRetries":8', '"maxRetries":0', "model.replied", "the moves"],
   ["a missing record", /^.*"model.started".*\n/m, "", "model.replied", "its number"],
 ])("replay names the record at which %s diverges", async (_what, from, to, type, aspect) => {
   const project = await makeProject(inOrder({ status: 503 }, calling(call("ls"))), { damages: true });

@@ -40,7 +40,7 @@ test("a seek to any record finds what a replay from the start finds", async () =
         changes.at(-1)!.after.totals,
       ]);
       expect(stepped!.step!.effects).toEqual(step!.effects);
-      for (const [actor, path] of positions) expect(step!.charts.live.get(actor)!.state.path).toBe(path);
+      for (const [actor, path] of positions) expect(step!.charts.live.get(actor)!.path).toBe(path);
       if (request) expect(JSON.stringify(recording.requests.report(index)!.request)).toBe(JSON.stringify(request));
     }
   });

@@ -36,7 +36,7 @@ describe("compaction by itself", () => {
     const names = Array.from({ length: 12 }, (_, index) => `file${index}`);
     const write = calling(call("write", { path: "made", content: "x" }));
     const project = await smallWindow(inOrder(write, ...names.map((path) => calling(call("read", { path })))));
-    for (const name of names) project.write(name, words(2000, name));
+    for (const name of names) project.write(name, `${words(20, name)}\n`.repeat(100));
     expect(await (await project.open()).session.prompt("Go")).toMatchObject({ outcome: "completed" });
     const [first, ...later] = project.summaries();
     expect(first!.match(/^## .*/gm)!.join(" ")).toBe(
@@ -164,7 +164,7 @@ describe("compaction on demand", () => {
     await expect(session.compact()).rejects.toThrow(reason);
     expect(session.messages).toEqual(before);
     expect(told("compaction_end")[0].errorMessage).toMatch(reason);
-    expect(project.summaries()).toHaveLength("status" in reply ? 4 : 1);
+    expect(project.summaries()).toHaveLength("status" in reply ? 9 : 1);
     expect(project.read(project.log())).toMatch(reason);
   });
 

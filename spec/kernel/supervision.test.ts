@@ -6,9 +6,8 @@ describe("a limit", () => {
   test.each([
     ["--max-turns", "2", 2],
     ["--max-cost", "0.5", 2],
-    ["--max-time", "1s", 1],
   ])("%s stops after a whole turn, says so, and leaves a session that goes on", async (flag, value, turns) => {
-    const command = `${flag === "--max-time" ? "sleep 1.1; " : ""}echo x >>ran`;
+    const command = "echo x >>ran";
     const project = await makeProject(() => ({ calls: [bash(command)], usage: { input: 100_000 } }));
     expect(await project.run([flag, value, "-p", "Go"])).toMatchObject({
       code: 1,
@@ -18,6 +17,15 @@ describe("a limit", () => {
     project.server.script = inOrder();
     expect(await project.run(["-c", "-p"])).toMatchObject({ code: 0, stdout: "Done.\n" });
     expect(project.results()).toHaveLength(turns);
+  });
+
+  test("--max-time ends a command that is running, and leaves a session that goes on", async () => {
+    const project = await makeProject(inOrder(calling(bash("sleep 600"))));
+    expect(await project.run(["--max-time", "2s", "-p", "Go"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--max-time"),
+    });
+    expect(await project.run(["-c", "-p"])).toMatchObject({ code: 0, stdout: "Done.\n" });
   });
 
   test("from the settings counts for each prompt, and spares a run that ends right at it", async () => {
@@ -122,15 +130,15 @@ describe("a background job", () => {
     await until(() => !isAlive(pid));
   });
 
-  test("that ends is reported with the next request, and starts no run", async () => {
+  test("that ends wakes an idle session", async () => {
     const job = bash("until [ -e go ]; do sleep 0.02; done; exit 3", { background: true });
     const project = await makeProject(inOrder(calling(job)));
     const { session } = await project.open();
     await session.prompt("Start");
     project.write("go", "");
     await project.logged("job.ended");
-    await session.prompt("And?");
-    expect([project.server.requests.length, project.texts().at(-2)]).toEqual([3, expect.stringContaining("code 3")]);
+    await session.idle();
+    expect([project.server.requests.length, project.texts().at(-1)]).toEqual([3, expect.stringContaining("code 3")]);
   });
 
   test.each(["exit", "kill"])("ends with reprise's %s, and the model hears of that later", async (end) => {

@@ -77,7 +77,7 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
       const { replayed } = await simulate(scenario);
       coverage.add(replayed);
       for (const [actor, chart] of replayed.flatMap(({ step }) => [...(step?.charts.live ?? [])])) {
-        const state = `${chartOf(actor)}.${chart.state.path}`;
+        const state = `${chartOf(actor)}.${chart.path}`;
         ways.set(state, (ways.get(state) ?? new Map()).set(scenario, replayed.length + 1000 * scenario.faults.length));
       }
     });

@@ -102,7 +102,10 @@ export const queuesDeliver: Rule = (demand) => {
     const lanes = (...wanted: Lane[]): number[] =>
       queue.filter(({ lane }) => wanted.includes(lane)).map(({ id }) => id);
     if (happening.type === "message.queued") queue.push({ id: after.seq, lane: happening.lane });
-    if (happening.type === "job.ended" && happening.report) queue.push({ id: after.seq, lane: "aside" });
+    if (happening.type === "job.ended" && happening.report) queue.push({ id: after.seq, lane: "report" });
+    if (happening.type === "message.diverted") queue.splice(-1, 1, { id: after.seq, lane: happening.lane });
+    if (happening.type === "shell.finished" || happening.type === "shell.abandoned")
+      queue.push({ id: after.seq, lane: "aside" });
     if (happening.type === "queue.cleared") queue = queue.filter(({ lane }) => lane !== "steer" && lane !== "followUp");
     if (happening.type === "turn.started") [steeringDue] = lanes("steer");
     if (happening.type === "trace.started") replyIsOwed = false;

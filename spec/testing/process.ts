@@ -4,6 +4,7 @@ import type { Disk } from "../../actors/kernel/journal/disk.ts";
 import { FileJournal } from "../../actors/kernel/journal/file-journal.ts";
 import { readLog } from "../../actors/kernel/journal/reader.ts";
 import { bareEnvironment } from "../../actors/sdk/session/environment.ts";
+import { kernelOf } from "../../actors/sdk/session/kernel-of.ts";
 import { Session } from "../../actors/sdk/session/session.ts";
 import { chartOf } from "../../events/actor-names.ts";
 import { UserError } from "../../events/common/errors.ts";
@@ -55,10 +56,12 @@ export class SimulatedProcess implements Witness {
       ...{ cwd: header.cwd, clock: this.clock, blobs, files: simulation.undoableFiles() },
       models: world.modelSource(this.clock, this),
       policy: () => scenario.policy,
+      shell: () => ({ operations: { exec: () => this.clock.sleep(300).then(() => ({ exitCode: 0 })) } }),
       judge: async (_tool, { verdict = "allow" }) => ({
         verdict: verdict as "allow",
         reason: "A rule says so.",
         rules: [],
+        unapproved: "looks",
       }),
     });
     this.session = new Session(journal, environment);
@@ -135,7 +138,7 @@ export class SimulatedProcess implements Witness {
 
   jobStarted(delayMs: number): void {
     const job = this.simulation.world.fresh("job");
-    const { actor } = this.session;
+    const actor = kernelOf(this.session);
     const report = {
       role: "custom",
       customType: "job",
@@ -151,7 +154,7 @@ export class SimulatedProcess implements Witness {
   /** The record that asked for the effect that is starting. It must be on the disk, and subscribers done with it. */
   #startingEffect(isOwner: (actor: string) => boolean, what: string): number | undefined {
     if (this.isDead) return undefined;
-    const seq = [...this.session.actor.charts.live].find(([actor]) => isOwner(actor))?.[1].awaited;
+    const seq = [...kernelOf(this.session).charts.live].find(([actor]) => isOwner(actor))?.[1].awaited;
     const { demand, storage } = this.simulation;
     demand(7, seq, `${what} started though no chart awaits it`);
     demand(4, storage.read(LOG_PATH).includes(`{"seq":${seq},`), `${what} started before its record was written`);

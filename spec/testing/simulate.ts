@@ -207,9 +207,10 @@ export class Simulation {
 }
 
 /** A copy of the branch replays alone, and gives the model the same context. */
-function checkClone({ state, actor }: Session): Replayed[] {
+function checkClone(session: Session): Replayed[] {
+  const { state } = session;
   const journal = new MemoryJournal({ ...state.header, id: "clone" });
-  writeCopy(journal, copyOfPath(actor.tree(), state.branch.leafId));
+  writeCopy(journal, copyOfPath(session.tree(), state.branch.leafId));
   const replayed = checkLog(journal.header, journal.records());
   const cloned = replayed.at(-1)?.changes.at(-1)?.after.branch;
   if (cloned && JSON.stringify(contextOf(cloned)) === JSON.stringify(contextOf(state.branch))) return replayed;

@@ -1,4 +1,5 @@
 import { saveSnapshot } from "../../actors/kernel/journal/snapshot.ts";
+import { kernelOf } from "../../actors/sdk/session/kernel-of.ts";
 import type { Session } from "../../actors/sdk/session/session.ts";
 import { asContent } from "../../events/content.ts";
 import type { Lane } from "../../events/events.ts";
@@ -18,7 +19,8 @@ function say({ session, simulation }: SimulatedProcess, lane: Lane, size: number
 }
 
 /** Makes an awaited effect fail or run out of time: that of `actor`, or else the newest. */
-function sabotage({ actor: kernel }: Session, type: "failEffect" | "passDeadline", actor?: string): void {
+function sabotage(session: Session, type: "failEffect" | "passDeadline", actor?: string): void {
+  const kernel = kernelOf(session);
   const waiting = [...kernel.charts.live].filter(([name, { awaited }]) => awaited && (!actor || name === actor));
   const [name, { awaited: effect = 0 } = {}] = waiting.at(-1) ?? [""];
   const address = { actor: name, effect };
@@ -29,7 +31,8 @@ function sabotage({ actor: kernel }: Session, type: "failEffect" | "passDeadline
   );
 }
 
-function answerLate({ session: { actor: kernel }, simulation }: SimulatedProcess): void {
+function answerLate({ session, simulation }: SimulatedProcess): void {
+  const kernel = kernelOf(session);
   for (const [actor, { awaited = 1 }] of [...kernel.charts.live]) {
     const isTaken = kernel.post({ type: "deadline.passed", actor, effect: awaited - 1 });
     simulation.demand(7, !isTaken, `${actor} took an outcome that it no longer awaited`);
@@ -42,7 +45,8 @@ function snapshot({ session: { state }, disk, simulation }: SimulatedProcess): v
   const lines = text.split("\n");
   if (lines.pop() !== "" || !lines.at(-1)?.startsWith(`{"seq":${state.seq},`)) return;
   const position = { offset: text.length, line: lines.length, seq: state.seq };
-  saveSnapshot({ disk, fd: disk.openSync(LOG_PATH, "r") }, LOG_PATH, { state, position });
+  const log = { disk, fd: disk.openSync(LOG_PATH, "r") };
+  saveSnapshot(log, LOG_PATH, { state, position });
 }
 
 export function takeAction(process: SimulatedProcess, action: Action, actor?: string): unknown {
@@ -84,7 +88,7 @@ export function takeAction(process: SimulatedProcess, action: Action, actor?: st
     case "snapshot":
       return snapshot(process);
     case "shell":
-      return session.actor.dispatch({ type: "shell.started", command: "sleep", excludeFromContext: false });
+      return session.bash("sleep");
     case "throwInSubscriber":
       return Object.assign(process, { subscriberThrows: true });
     case "answerLate":

@@ -54,11 +54,12 @@ export class VirtualDisk {
       return file;
     };
     const statsOf = (file: StoredFile | undefined): unknown =>
-      file && { size: file.length, nlink: 1, mtimeMs: 0, isFile: () => true };
+      file && { size: file.length, nlink: 1, mtimeMs: 0, ctimeMs: 1, isFile: () => true };
     const calls = {
       mkdirSync: () => {},
       closeSync: () => {},
       fsyncSync: () => {},
+      utimesSync: () => {},
       fchmodSync: () => {},
       realpathSync: (path: string) => existing(path) && path,
       statSync: (path: string) => statsOf(this.#files.get(path)),

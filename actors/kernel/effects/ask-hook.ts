@@ -13,8 +13,8 @@ import { contextOf } from "../../../projections/live-context.ts";
 import { callAt } from "../../../projections/open-calls.ts";
 import { piecesOf, systemPromptOf } from "../../../projections/request.ts";
 import type { Hooks } from "../hooks.ts";
-import type { Report, Run } from "./effect.ts";
-import { openCall } from "./tool-call.ts";
+import type { Report, Work } from "./effect.ts";
+import { openCall, unrecordedContent } from "./tool-call.ts";
 
 type Answered = Pick<EventOf<"hook.answered">, "by" | "errors">;
 
@@ -23,18 +23,18 @@ type Answered = Pick<EventOf<"hook.answered">, "by" | "errors">;
  * no further. A party that throws is noted and passed over.
  */
 export async function askParties<Input extends Fields>(
-  run: Run,
+  work: Work,
   hook: keyof Hooks,
   input: Input,
   take: (answer: Fields) => unknown,
 ): Promise<Answered> {
   const answered: Answered = { by: [], errors: [] };
-  for (const party of run.host.hooks()) {
+  for (const party of work.host.hooks()) {
     const ask = party[hook] as ((input: unknown) => unknown) | undefined;
     if (!ask) continue;
-    run.waitingFor = { by: party.name, hook };
+    work.waitingFor = { by: party.name, hook };
     try {
-      const given = await ask.call(party, { ...input, signal: run.signal });
+      const given = await ask.call(party, { ...input, signal: work.signal });
       const answer = Object.entries((given === true ? { stop: true } : given) || {}).filter(
         ([, value]) => value !== undefined,
       );
@@ -63,8 +63,8 @@ function lastExchange(messages: Message[]): Fields {
   return { reply: messages[at], toolResults: messages.slice(at).filter(({ role }) => role === "toolResult") };
 }
 
-function inputOf(run: Run, hook: HookName): Fields {
-  const { session, effect } = run;
+function inputOf(work: Work, hook: HookName): Fields {
+  const { session, effect } = work;
   const { state } = session;
   const { queue, turn, summary, calls } = state.activity;
   switch (hook) {
@@ -81,13 +81,18 @@ function inputOf(run: Run, hook: HookName): Fields {
       return { reply: turn?.reply };
     case "beforeToolCall":
     case "afterToolCall": {
-      const { call: toolCall, args, result, parent } = openCall(run);
-      return { toolCall, args, result, parentToolCallId: callAt(calls, parent)?.call.id };
+      const { call: toolCall, args, result, parent } = openCall(work);
+      return {
+        toolCall,
+        args: session.unmasked(args),
+        result: result && { structuredContent: unrecordedContent.get(toolCall), ...result },
+        parentToolCallId: callAt(calls, parent)?.call.id,
+      };
     }
     case "shouldStopAfterTurn":
       return { ...lastExchange(messagesOf(state.branch)), entries: [] };
     case "beforeSettle": {
-      const trace = session.charts.live.get(effect.actor)?.context as TraceContext | undefined;
+      const trace = session.charts.live.get(effect.actor)?.snapshot.context as TraceContext | undefined;
       return { outcome: trace?.ending?.outcome ?? "completed", entries: [] };
     }
     case "beforeCompaction": {
@@ -133,11 +138,11 @@ function withAnswer(verdict: Verdict, hook: HookName, answer: Fields): Verdict {
   };
 }
 
-export async function askHook(run: Run, hook: HookName): Promise<Report> {
+export async function askHook(work: Work, hook: HookName): Promise<Report> {
   // Hooks get copies, so that nothing changes in the session but through a recorded verdict.
-  const input = klona(inputOf(run, hook));
+  const input = klona(inputOf(work, hook));
   let verdict: Verdict = {};
-  const answered = await askParties(run, hook, input, (answer) => {
+  const answered = await askParties(work, hook, input, (answer) => {
     verdict = withAnswer(verdict, hook, answer);
     for (const field of SETS[hook])
       if (field in answer) ((hook === "afterToolCall" ? input.result : input) as Fields)[field] = answer[field];
@@ -146,6 +151,6 @@ export async function askHook(run: Run, hook: HookName): Promise<Report> {
     return !verdict.block && !verdict.cancel;
   });
   if (hook === "transformContext")
-    verdict.context = piecesOf(contextOf(run.session.state.branch), input.messages as Message[]);
+    verdict.context = piecesOf(contextOf(work.session.state.branch), input.messages as Message[]);
   return { type: "hook.answered", hook, verdict, ...answered };
 }

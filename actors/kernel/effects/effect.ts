@@ -1,9 +1,12 @@
 import type { Effect } from "../../../events/effects.ts";
 import type { EffectOutcome, EventOf } from "../../../events/events.ts";
-import type { ToolResult } from "../../../events/messages.ts";
+import type { Guards } from "../../../events/guards.ts";
+import type { BashExecutionMessage, ToolResult } from "../../../events/messages.ts";
 import type { ModelRequest } from "../../../events/model.ts";
+import type { Subjects } from "../../../events/subjects.ts";
 import type { Charts } from "../../../machines/step.ts";
-import type { LiveEvent } from "../../../projections/pi/events.ts";
+import type { OpenShell } from "../../../projections/activity.ts";
+import type { Delta } from "../../../projections/news.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import type { Tree } from "../../../projections/tree.ts";
 import type { ModelSource } from "../../../providers/contract.ts";
@@ -12,29 +15,32 @@ import type { Clock } from "../clock.ts";
 import type { BlobStore } from "../history/blobs.ts";
 import type { Files } from "../history/files.ts";
 import type { HookSet } from "../hooks.ts";
+import type { Patience } from "../patience.ts";
 
 type Unaddressed<Outcome> = Outcome extends unknown ? Omit<Outcome, "actor" | "effect"> : never;
 
 /** An outcome, less the effect that it answers. */
 export type Report = Unaddressed<EffectOutcome>;
-export type Judgement = Omit<EventOf<"tool.judged">, "type" | "actor" | "effect">;
+export type Judgement = Omit<EventOf<"tool.judged">, "type" | "actor" | "effect" | "subjects">;
 
 /** The world, as effects see it. */
 export interface Host {
   readonly cwd: string;
   readonly clock: Clock;
+  readonly patience: Patience;
   readonly models: ModelSource;
   readonly blobs: BlobStore;
   readonly files: Files;
   hooks(): readonly HookSet[];
   /** The tool that a call may reach, or the reason why there is none. */
   toolFor(name: string, isNested: boolean): Tool | string;
-  judge(tool: Tool, args: Record<string, unknown>): Promise<Judgement>;
+  judge(tool: Tool, args: Record<string, unknown>, subjects: Subjects | undefined, guards: Guards): Promise<Judgement>;
   resizesImages(): boolean;
-  /** Records the tools and the system prompt, if they have changed. */
-  recordLoadout(): void;
-  /** When a person was last being waited for. Deadlines do not run meanwhile. */
-  lastAskedAt(): number;
+  /** Records the tools and the system prompt if they have changed, and the notes for a request that is due. */
+  recordLoadout(isRequestDue: boolean): void;
+  /** Passes the input that this record submitted to its handlers, and queues what they leave of it. */
+  reviewInput(seq: number, signal: AbortSignal): Promise<void>;
+  runShell(shell: OpenShell, signal: AbortSignal, onOutput: (text: string) => void): Promise<BashExecutionMessage>;
 }
 
 /** The session, as effects see it. */
@@ -42,16 +48,18 @@ export interface SessionView {
   readonly state: SessionState;
   readonly charts: Charts;
   tree(): Tree;
-  /** Tells subscribers, and leaves no record. */
-  publish(event: LiveEvent): void;
+  /** Tells followers, and leaves no record. */
+  publish(delta: Delta): void;
   /** Resolves when the call of this actor has its answer. */
   resultOf(actor: string): Promise<ToolResult>;
-  /** The request that was last built, for the effect that sends it. */
-  built?: { request: ModelRequest; body?: Uint8Array };
+  /** Recorded arguments as they were given, with their credentials in place. */
+  unmasked(args: Record<string, unknown>): Record<string, unknown>;
+  /** The request that each chart has built, for the effect that sends it. */
+  readonly built: Map<string, { request: ModelRequest; body?: Uint8Array }>;
 }
 
 /** One effect while it runs. */
-export interface Run<Kind extends Effect = Effect> {
+export interface Work<Kind extends Effect = Effect> {
   readonly effect: Kind;
   readonly host: Host;
   readonly session: SessionView;

@@ -10,43 +10,40 @@ import { modelOf, requestOf } from "../../../projections/request.ts";
 import type { Access, StreamOptions } from "../../../providers/contract.ts";
 import type { HookSet } from "../hooks.ts";
 import { askParties } from "./ask-hook.ts";
-import type { Report, Run } from "./effect.ts";
+import type { Report, SessionView, Work } from "./effect.ts";
 
-function build({ session }: Run, piece: [number, number] | undefined): Report & { type: "request.built" } {
+export function build(
+  session: SessionView,
+  { actor, piece }: { actor: string; piece?: [number, number] },
+): Report & { type: "request.built" } {
   const request = requestOf(session.state, piece, () => session.tree());
-  session.built = { request };
+  session.built.set(chartOf(actor), { request });
   return { type: "request.built", digest: digestOf(request), piece };
 }
 
-async function buildWithPayloadHooks(run: Run): Promise<Report> {
-  const { host, session } = run;
+export async function buildWithPayloadHooks(work: Work): Promise<Report> {
+  const { host, session } = work;
   const api = await host.models.wireApi(modelOf(session.state).api);
   const encoded = (): Uint8Array => api.encode(requestOf(session.state, undefined, () => session.tree()));
   const text = new TextDecoder().decode(encoded());
   const input = { payload: JSON.parse(text) as Record<string, unknown> };
-  const { by } = await askParties(run, "transformPayload", input, (answer) => Object.assign(input, answer));
+  const { by } = await askParties(work, "transformPayload", input, (answer) => Object.assign(input, answer));
 
   const original = JSON.parse(text) as Record<string, unknown>;
   const changed = Object.entries(input.payload).filter(
     ([key, value]) => JSON.stringify(value) !== JSON.stringify(original[key]),
   );
   const removed = Object.keys(original).filter((key) => input.payload[key] === undefined);
-  const report = build(run, undefined);
-  if (session.built && (changed.length || removed.length)) {
+  if (work.isStopped) throw new Error("The request is no longer wanted.");
+  const report = build(session, work.effect);
+  const built = session.built.get("turn");
+  if (built && (changed.length || removed.length)) {
     const payload: PayloadChange = { set: Object.fromEntries(changed), removed, by };
-    session.built.body = patchPayload(api.encode(session.built.request), payload);
+    built.body = patchPayload(api.encode(built.request), payload);
     report.payload = payload;
   }
-  run.finish(report);
+  work.finish(report);
   return report;
-}
-
-export function payloadIsHooked({ host }: Run, piece: [number, number] | undefined): boolean {
-  return !piece && host.hooks().some((party) => party.transformPayload);
-}
-
-export function buildRequest(run: Run, piece: [number, number] | undefined): Report | Promise<Report> {
-  return payloadIsHooked(run, piece) ? buildWithPayloadHooks(run) : build(run, piece);
 }
 
 function watchers(parties: readonly HookSet[]): Partial<StreamOptions> {
@@ -87,12 +84,12 @@ function failed(model: ModelSpec, at: number, failure: Failure): Report {
 }
 
 /** Shows a turn's reply as it streams, and journals it once a second. */
-function relay(run: Run): (event: StreamEvent) => void {
+function relay(work: Work): (event: StreamEvent) => void {
   let usage: Usage | undefined;
   let deltas: EventOf<"model.progressed">["deltas"] = [];
   let hasStarted = false;
-  run.flush = (): void => {
-    if (deltas.length) run.report({ type: "model.progressed", deltas, usage });
+  work.flush = (): void => {
+    if (deltas.length) work.report({ type: "model.progressed", deltas, usage });
     deltas = [];
   };
   const note = (event: BlockEvent): void => {
@@ -105,23 +102,24 @@ function relay(run: Run): (event: StreamEvent) => void {
         type: event.type === "text_delta" ? "text" : "thinking",
         text: event.delta,
       });
-    run.flushSoon();
+    work.flushSoon();
   };
   return (event) => {
     if (event.type === "done" || event.type === "error") return;
-    if (!hasStarted) hasStarted = run.report({ type: "model.started" });
+    if (!hasStarted) hasStarted = work.report({ type: "model.started" });
     if (event.type === "start") usage = event.usage;
     else {
       note(event);
-      run.session.publish({ type: "message_update", usage: usage ?? NO_USAGE, assistantMessageEvent: event });
+      work.session.publish({ type: "reply.streamed", usage: usage ?? NO_USAGE, event });
     }
   };
 }
 
-export async function callModel(run: Run): Promise<Report> {
-  const { host, session, effect } = run;
-  if (!session.built) throw new Error("No request was built.");
-  const { request, body } = session.built;
+export async function callModel(work: Work): Promise<Report> {
+  const { host, session, effect } = work;
+  const built = session.built.get(chartOf(effect.actor));
+  if (!built) throw new Error("No request was built.");
+  const { request, body } = built;
   const api = await host.models.wireApi(request.model.api);
   let access: Access;
   try {
@@ -129,22 +127,23 @@ export async function callModel(run: Run): Promise<Report> {
   } catch (error) {
     return failed(request.model, host.clock.now(), { kind: "auth", message: messageOf(error) });
   }
-  if (run.isStopped) throw new Error("The call was stopped before it began.");
+  if (work.isStopped) throw new Error("The call was stopped before it began.");
 
   const startedAt = host.clock.now();
-  const show = chartOf(effect.actor) === "turn" ? relay(run) : undefined;
+  const show = chartOf(effect.actor) === "turn" ? relay(work) : undefined;
   let firstTokenMs: number | undefined;
   const elapsedMs = (): number => Math.max(0, Math.round(host.clock.now() - startedAt));
   const stamped = (message: AssistantMessage): AssistantMessage => ({
     ...message,
     thinkingLevel: request.thinkingLevel,
+    toolCount: request.model.amends?.includes("tools") ? request.tools.length : undefined,
     durationMs: elapsedMs(),
   });
   return new Promise((resolve, reject) => {
-    const options = { access, body, onActivity: (): void => run.keepAlive(), ...watchers(host.hooks()) };
+    const options = { access, body, onActivity: (): void => work.keepAlive(), ...watchers(host.hooks()) };
     const subscription = api.stream(request, options).subscribe({
       next(event: StreamEvent): void {
-        run.keepAlive();
+        work.keepAlive();
         show?.(event);
         if (event.type === "done")
           resolve({ type: "model.replied", message: stamped(withDistinctIds(event.message)), firstTokenMs });
@@ -161,13 +160,13 @@ export async function callModel(run: Run): Promise<Report> {
       complete: () =>
         resolve(failed(request.model, startedAt, { kind: "retry", message: "The stream ended before the reply did." })),
     });
-    if (run.isStopped) subscription.unsubscribe();
-    run.onStop = (): void => subscription.unsubscribe();
+    if (work.isStopped) subscription.unsubscribe();
+    work.onStop = (): void => subscription.unsubscribe();
   });
 }
 
 /** The first model from `from` on that is known, has credentials and is not the one that failed. */
-export async function chooseFallback({ host, session }: Run, from: number): Promise<Report> {
+export async function chooseFallback({ host, session }: Work, from: number): Promise<Report> {
   const { fallbackModels } = session.state.activity.policy;
   const current = modelOf(session.state);
   for (const [position, name] of fallbackModels.entries()) {

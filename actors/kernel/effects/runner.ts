@@ -1,17 +1,8 @@
-import { type AnyActorRef, createActor, fromCallback } from "xstate";
+import { type AnyActorRef, createActor } from "xstate";
+import { messageOf } from "../../../events/common/errors.ts";
 import type { Cancellation, Effect } from "../../../events/effects.ts";
-import { onlyReadsState } from "./perform.ts";
-import { RunningEffect, type Surroundings } from "./running-effect.ts";
-
-type Order = { type: "flush" } | { type: "hurry"; graceMs: number };
-
-/** An effect as an actor: it takes orders while it runs, and stopping it abandons the work. */
-const effectLogic = fromCallback<Order, RunningEffect>(({ input: running, receive }) => {
-  receive((order) => (order.type === "flush" ? running.flushNow() : running.hurry(order.graceMs)));
-  // The work begins outside this call, so that it may stop its own actor.
-  void Promise.resolve().then(() => running.work());
-  return (): void => running.abandon();
-});
+import { addressed, effectActor, type Surroundings } from "./effect-actor.ts";
+import { describe } from "./perform.ts";
 
 /** The effects of one session, from the record that asks for them until they end. */
 export class Effects {
@@ -36,13 +27,22 @@ export class Effects {
     const slot = this.#asked.get(effect.actor);
     if (!slot || !this.isDue(effect)) return;
 
-    const running = new RunningEffect(effect, this.#shared);
-    // It would be over before an actor could hear an order.
-    if (onlyReadsState(running)) running.work();
-    else {
-      slot.actor = createActor(effectLogic, { input: running });
-      slot.actor.start();
-      if (slot.graceMs !== undefined) running.hurry(slot.graceMs);
+    if (this.#answerAtOnce(effect)) return;
+    slot.actor = createActor(effectActor, { input: { ...this.#shared, effect } });
+    slot.actor.start();
+    if (slot.graceMs !== undefined) slot.actor.send({ type: "hurry", graceMs: slot.graceMs });
+  }
+
+  /** An effect that only describes the state needs no actor: it is over before any record can slip in. */
+  #answerAtOnce(effect: Effect): boolean {
+    const { send } = this.#shared;
+    try {
+      const report = describe(effect, this.#shared);
+      if (report) send(addressed(effect, report));
+      return report !== undefined;
+    } catch (error) {
+      send(addressed(effect, { type: "effect.failed", message: messageOf(error) }));
+      return true;
     }
   }
 

@@ -1,128 +1,171 @@
 import { klona } from "klona/json";
 import { callActor } from "../../../events/actor-names.ts";
 import { messageOf } from "../../../events/common/errors.ts";
+import type { Fields } from "../../../events/common/json.ts";
 import { asContent, errorResult, textOf } from "../../../events/content.ts";
-import type { ToolResult } from "../../../events/messages.ts";
+import type { ToolCall, ToolResult } from "../../../events/messages.ts";
+import { mayChange, type Traits } from "../../../events/subjects.ts";
 import { REFUSALS } from "../../../machines/refusals.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
 import { callAt, type OpenCall } from "../../../projections/open-calls.ts";
-import { namesOf } from "../../../projections/pi/event-stream.ts";
-import { prepareArguments, validateArguments } from "../../../tools/arguments.ts";
+import { seenVersion } from "../../../projections/seen-files.ts";
+import { type CheckedArguments, prepareArguments, validateArguments } from "../../../tools/arguments.ts";
 import { fitImages } from "../../../tools/images.ts";
-import { maskSecrets } from "../../../tools/secrets.ts";
+import { maskSecrets, SECRET_MASK } from "../../../tools/secrets.ts";
 import type { FileChange, Tool, ToolContext } from "../../../tools/tool.ts";
 import { keyOf } from "../history/blobs.ts";
-import type { Report, Run } from "./effect.ts";
+import type { Report, Work } from "./effect.ts";
 
 /** Enough of a running tool's output to tell, after a crash, how far it came. */
 const JOURNALLED_TAIL_CHARS = 2000;
 /** Ends tools that call themselves. */
 const DEEPEST_NESTING = 8;
 
-export function openCall({ session, effect }: Run): OpenCall {
+const MASK_REFUSAL =
+  `This call did not run: it contains ${SECRET_MASK}, which stands for a credential that is hidden from you, and would ` +
+  "replace the real one. Use edit on the text around it, or leave that text out.";
+
+export function openCall({ session, effect }: Work): OpenCall {
   const open = callAt(session.state.activity.calls, effect.actor);
   if (!open) throw new Error(`${effect.actor} is no open call.`);
   return open;
 }
 
-function toolOf(run: Run): Tool {
-  const { call, parent } = openCall(run);
-  const tool = run.host.toolFor(call.name, parent !== undefined);
+function toolOf(work: Work): Tool {
+  const { call, parent } = openCall(work);
+  const tool = work.host.toolFor(call.name, parent !== undefined);
   if (typeof tool === "string") throw new Error(tool);
   return tool;
 }
 
-export async function prepareCall(run: Run): Promise<Report> {
-  const { call, parent } = openCall(run);
-  const tool = run.host.toolFor(call.name, parent !== undefined);
+/** The mask stands for a credential that the model was not shown. Written anywhere, it would take the real one's place. */
+async function check(
+  tool: Tool,
+  checked: CheckedArguments,
+  { host }: Work,
+): Promise<(Traits & { args: Fields }) | string> {
+  if ("error" in checked) return checked.error;
+  const { args } = checked;
+  const traits = { access: tool.access ?? "any", subjects: await tool.subjects?.(args, host.cwd) };
+  const writesMask =
+    !tool.resolvesMask &&
+    mayChange(traits) &&
+    host.models.secrets().length > 0 &&
+    JSON.stringify(args).includes(SECRET_MASK);
+  return writesMask ? MASK_REFUSAL : { ...traits, args };
+}
+
+export async function prepareCall(work: Work): Promise<Report> {
+  const { call, parent } = openCall(work);
+  const tool = work.host.toolFor(call.name, parent !== undefined);
   if (typeof tool === "string") return { type: "tool.rejected", error: tool };
   if (call.argumentsError) return { type: "tool.rejected", error: `This call did not run: ${call.argumentsError}` };
-  const checked = await prepareArguments(tool, call.arguments);
-  if ("error" in checked) return { type: "tool.rejected", error: checked.error };
-  const { args } = checked;
+  const given = work.session.unmasked(call.arguments);
+  const checked = await check(tool, await prepareArguments(tool, given), work);
+  if (typeof checked === "string") return { type: "tool.rejected", error: checked };
+  const { args, access, subjects } = checked;
   return {
     type: "tool.prepared",
-    args: args === call.arguments ? undefined : args,
-    access: tool.access ?? "any",
+    name: tool.name === call.name ? undefined : tool.name,
+    args: args === given ? undefined : args,
+    access,
+    subjects,
     sequential: tool.sequential ?? false,
-    deadlineMs: Math.ceil(tool.deadlineMs?.(args) ?? run.session.state.activity.policy.deadlines.toolMs),
+    deadlineMs: Math.ceil(tool.deadlineMs?.(args) ?? work.session.state.activity.policy.deadlines.toolMs),
   };
 }
 
-/** Hooks may have changed the arguments, so they are validated again before the rules see them. */
-export async function judgeCall(run: Run): Promise<Report> {
-  const tool = toolOf(run);
-  const checked = await validateArguments(tool, openCall(run).args);
-  if ("error" in checked) return { type: "tool.rejected", error: checked.error };
-  return { type: "tool.judged", ...(await run.host.judge(tool, checked.args)) };
+/** Hooks may have changed the arguments, so they are checked again before the rules see them. */
+export async function judgeCall(work: Work): Promise<Report> {
+  const { host, session } = work;
+  const [tool, open] = [toolOf(work), openCall(work)];
+  const checked = await check(tool, await validateArguments(tool, session.unmasked(open.args)), work);
+  if (typeof checked === "string") return { type: "tool.rejected", error: checked };
+  const { args, subjects } = checked;
+  const judgement = await host.judge(tool, args, subjects, session.state.activity.guards);
+  const isAsPrepared = JSON.stringify(subjects) === JSON.stringify(open.subjects);
+  return { type: "tool.judged", ...judgement, subjects: isAsPrepared ? undefined : subjects };
 }
 
-function progressOf(run: Run): ToolContext["progress"] {
-  const { session, host, effect } = run;
+function progressOf(work: Work): ToolContext["progress"] {
+  const { session, host, effect } = work;
   let latest: ToolResult | undefined;
-  run.flush = (): void => {
+  work.flush = (): void => {
     const tail = latest && textOf(latest.content ?? []).slice(-JOURNALLED_TAIL_CHARS);
     if (tail && tail !== callAt(session.state.activity.calls, effect.actor)?.tail)
-      run.report({ type: "tool.progressed", tail });
+      work.report({ type: "tool.progressed", tail });
   };
   return (partial) => {
     const open = callAt(session.state.activity.calls, effect.actor);
     if (open?.stage !== "launched") return;
-    const about = namesOf(session.state.activity, open);
     latest = maskSecrets(partial, host.models.secrets());
-    session.publish({ type: "tool_execution_update", ...about, args: open.call.arguments, partialResult: latest });
-    run.flushSoon();
+    session.publish({ type: "call.progressed", actor: effect.actor, partial: latest });
+    work.flushSoon();
   };
 }
 
-async function callTool(run: Run, name: string, args: Record<string, unknown>): Promise<ToolResult> {
-  const { actor } = run.effect;
+async function callTool(work: Work, name: string, args: Record<string, unknown>): Promise<ToolResult> {
+  const { actor } = work.effect;
   if (actor.split(".").length > DEEPEST_NESTING)
     return errorResult(`Calls may be nested ${DEEPEST_NESTING} deep at most.`);
   try {
-    const { call, made } = openCall(run);
-    const isTaken = run.report({
+    const { call, made } = openCall(work);
+    const isTaken = work.report({
       type: "tool.requested",
       call: { type: "toolCall", id: `${call.id}/${made.length + 1}`, name, arguments: args },
     });
-    return isTaken ? await run.session.resultOf(callActor(actor, made.length)) : errorResult(REFUSALS.aborted);
+    return isTaken ? await work.session.resultOf(callActor(actor, made.length)) : errorResult(REFUSALS.aborted);
   } catch (error) {
     return errorResult(messageOf(error));
   }
 }
 
-async function saveFile(run: Run, { path, before, after }: FileChange): Promise<void> {
-  const { blobs } = run.host;
-  const hashes = { before: before ? blobs.put(before) : null, after: keyOf(after) };
-  if (!run.report({ type: "file.saved", path: run.host.files.nameOf(path), ...hashes }))
+async function saveFile(work: Work, { path, before, after }: FileChange): Promise<void> {
+  const { blobs } = work.host;
+  const hashes = { before: before ? blobs.put(before) : null, after: after ? keyOf(after) : null };
+  if (!work.report({ type: "file.saved", path: work.host.files.nameOf(path), ...hashes }))
     throw new Error("The call was stopped before it changed the file.");
 }
 
-export async function runTool(run: Run): Promise<Report> {
-  const { host, session, signal } = run;
+/** The structured content of the model's own calls, for as long as they are open. */
+export const unrecordedContent: WeakMap<ToolCall, unknown> = new WeakMap();
+
+function passOn(work: Work, given: unknown): void {
+  const open = callAt(work.session.state.activity.calls, work.effect.actor);
+  if (open?.stage !== "launched") return;
+  const structuredContent = maskSecrets(given, work.host.models.secrets());
+  unrecordedContent.set(open.call, structuredContent);
+  work.session.publish({ type: "call.returned", actor: open.actor, structuredContent });
+}
+
+export async function runTool(work: Work): Promise<Report> {
+  const { host, session, signal } = work;
   if (signal.aborted) return { type: "tool.finished", result: errorResult(REFUSALS.aborted) };
-  const { call, args, parent } = openCall(run);
+  const { call, args, parent } = openCall(work);
   const startedAt = host.clock.now();
   const context: ToolContext = {
     toolCallId: call.id,
     cwd: host.cwd,
     model: session.state.branch.model,
     signal,
-    progress: progressOf(run),
+    progress: progressOf(work),
     history: () => messagesOf(session.state.branch),
-    beforeChange: (change) => saveFile(run, change),
-    callTool: (name, nestedArgs) => callTool(run, name, nestedArgs),
+    seenVersion: (names) => seenVersion(session.state.branch, names),
+    secrets: () => host.models.secrets(),
+    beforeChange: (change) => saveFile(work, change),
+    callTool: (name, nestedArgs) => callTool(work, name, nestedArgs),
   };
   let result: ToolResult;
   try {
-    const { content, details, structuredContent, isError, usage, terminate } = await toolOf(run).execute(
-      klona(args),
+    const { content, details, structuredContent, isError, usage, terminate, waits } = await toolOf(work).execute(
+      klona(session.unmasked(args)),
       context,
     );
     if (content === undefined) throw new Error(`${call.name} returned no content.`);
     const fitted = await fitImages(asContent(content), { resize: host.resizesImages() });
-    // Only a calling tool reads structured content, which repeats the text at up to twenty times its size.
-    result = { content: fitted, details, isError, usage, terminate, ...(parent && { structuredContent }) };
+    // Structured content repeats the text at up to twenty times its size, so only a calling tool has it recorded.
+    if (!parent && structuredContent !== undefined) passOn(work, structuredContent);
+    result = { content: fitted, details, isError, usage, terminate, waits, ...(parent && { structuredContent }) };
   } catch (error) {
     result = errorResult(messageOf(error));
   }

@@ -7,13 +7,14 @@ import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, readRange, real
 import type { Journal, Loaded } from "./journal.ts";
 import { lockLog } from "./lock.ts";
 import { firstProblems, type Position, RecordCursor, requireHeader } from "./reader.ts";
-import { loadSnapshot, saveSnapshot } from "./snapshot.ts";
+import { dropSnapshot, loadSnapshot, type Mark, saveSnapshot, sealSnapshot } from "./snapshot.ts";
 
 /** A tail this short folds in a few milliseconds. A longer one gets a snapshot when the session next rests. */
 const RESTING_TAIL_BYTES = 64 * 1024;
 /** Bounds the tail that a crash in a long trace leaves. */
 const WORKING_TAIL_BYTES = 4 * 1024 * 1024;
 const COPY_BYTES = 1 << 20;
+const BEFORE_FIRST_MESSAGE = /^(entry\.appended|guards\.|input\.)/;
 const SEED_CHARS = 1 << 16;
 
 /** A session's log as one JSONL file. */
@@ -28,7 +29,11 @@ export class FileJournal implements Journal {
   #end: Position = this.#start;
   #isTorn = false;
   #lacksNewline = false;
-  #snapshotOffset = 0;
+  #snapshot?: Mark;
+  /** The file as it was when this journal was last done writing, until it writes again. */
+  #rested?: { ctimeMs: number; size: number };
+  /** Somebody else has changed the file, so the live state is no longer its fold. */
+  #wasEdited = false;
   #isSynced = true;
   #isNew = false;
   /** Records that only set the scene. They wait for one that matters, so that a mere look leaves no trace. */
@@ -80,7 +85,8 @@ export class FileJournal implements Journal {
     // Until someone asks for it, a new session's tree would only hold on to what compaction lets go.
     if (!cursor) return { state, warnings: [] };
     this.#end = cursor.position;
-    this.#snapshotOffset = snapshot?.position.offset ?? 0;
+    this.#snapshot = snapshot && { position: snapshot.position, checksum: snapshot.checksum };
+    this.#rest();
     this.#isTorn = cursor.unended === "torn";
     this.#lacksNewline = cursor.unended === "whole";
     const { damage } = cursor;
@@ -93,10 +99,11 @@ export class FileJournal implements Journal {
     return this.#andWaiting(this.#file ? new RecordCursor(this.#file, this.#start).read() : []);
   }
 
-  append(record: LogRecord, line: string): void {
+  append(record: LogRecord): void {
     const { type } = record.event;
+    const line = JSON.stringify(record);
     const setsScene =
-      type === "session.opened" || type === "policy.changed" || (type === "entry.appended" && !this.#end.seq);
+      type === "session.opened" || type === "policy.changed" || (!this.#end.seq && BEFORE_FIRST_MESSAGE.test(type));
     if (setsScene && !record.facts) {
       this.#waiting.push({ record, line });
       return;
@@ -109,16 +116,35 @@ export class FileJournal implements Journal {
   }
 
   seed(records: readonly LogRecord[]): void {
-    let [lines, length]: [string[], number] = [[], 0];
-    for (const record of records) {
-      const line = JSON.stringify(record);
-      lines.push(line);
-      length += line.length;
-      if (length < SEED_CHARS && record !== records.at(-1)) continue;
-      this.#write(lines, record.seq);
-      [lines, length] = [[], 0];
+    // The file gets its name only when it is whole, so nobody goes on with half a session.
+    const header = Buffer.from(`${JSON.stringify(this.header)}\n`);
+    const unfinished = `${this.path}.new`;
+    this.#claimPath();
+    const file = this.#openPrivate(unfinished);
+    try {
+      this.#disk.ftruncateSync(file.fd, 0);
+      writeAll(file, header);
+      this.#file = file;
+      this.#start = this.#end = { offset: header.length, line: 1, seq: 0 };
+      let [lines, length]: [string[], number] = [[], 0];
+      for (const record of records) {
+        const line = JSON.stringify(record);
+        lines.push(line);
+        length += line.length;
+        if (length < SEED_CHARS && record !== records.at(-1)) continue;
+        this.#write(lines, record.seq);
+        [lines, length] = [[], 0];
+      }
+      this.#disk.fdatasyncSync(file.fd);
+      this.#disk.renameSync(unfinished, this.path);
+      this.#seeded = records;
+    } catch (error) {
+      this.#file = undefined;
+      this.#disk.closeSync(file.fd);
+      this.#disk.rmSync(unfinished, { force: true });
+      this.close();
+      throw new UserError(`The session could not be copied to ${this.path}: ${messageOf(error)}.`);
     }
-    this.#seeded = records;
   }
 
   sync(): void {
@@ -127,23 +153,25 @@ export class FileJournal implements Journal {
     this.#disk.fdatasyncSync(this.#file.fd);
     if (this.#isNew) this.#syncFolder();
     this.#isSynced = true;
+    this.#rest();
   }
 
   checkpoint(state: SessionState): void {
-    if (!this.#file || this.#waiting.length || this.#lacksNewline) return;
-    const tailBytes = this.#end.offset - this.#snapshotOffset;
+    if (!this.#file || this.#waiting.length || this.#lacksNewline || this.#wasEdited) return;
+    const tailBytes = this.#end.offset - (this.#snapshot?.position.offset ?? 0);
     // Snapshots grow with the live context, so they come further apart as it grows, or their cost would be quadratic.
     const dueBytes = state.activity.trace
       ? Math.max(WORKING_TAIL_BYTES, state.branch.length * 4096)
       : Math.max(RESTING_TAIL_BYTES, state.branch.length * 64);
     if (tailBytes < dueBytes) return;
-    saveSnapshot(this.#file, this.path, { state, position: this.#end });
-    this.#snapshotOffset = this.#end.offset;
+    this.#snapshot = saveSnapshot(this.#file, this.path, { state, position: this.#end }, this.#snapshot);
   }
 
   close(): void {
     try {
       this.sync();
+      this.#noticeEdits();
+      if (this.#file && this.#snapshot) sealSnapshot(this.#file, this.path);
     } catch (error) {
       throw new UserError(`The session could not be saved to ${this.path}: ${messageOf(error)}.`);
     } finally {
@@ -169,8 +197,25 @@ export class FileJournal implements Journal {
     return { state, tree };
   }
 
+  #rest(): void {
+    this.#rested = this.#file && this.#disk.fstatSync(this.#file.fd);
+  }
+
+  /** Says whether somebody else changed the file's length since this journal last rested. */
+  #noticeEdits(): boolean {
+    const [file, rested] = [this.#file, this.#rested];
+    if (!file || !rested) return false;
+    const { ctimeMs, size } = this.#disk.fstatSync(file.fd);
+    if (ctimeMs === rested.ctimeMs && size === rested.size) return false;
+    this.#wasEdited = true;
+    this.#snapshot = dropSnapshot(file, this.path);
+    return size !== rested.size;
+  }
+
   #write(lines: string[], seq: number): void {
     const file = this.#file ?? this.#createFile();
+    if (this.#noticeEdits()) throw new Error("something else has written to the file");
+    this.#rested = undefined;
     const bytes = Buffer.from(`${lines.join("\n")}\n`);
     if (this.#isTorn) this.#disk.ftruncateSync(file.fd, this.#end.offset);
     // If this write fails halfway, the next one cuts its fragment off first.
@@ -186,8 +231,8 @@ export class FileJournal implements Journal {
     this.#end = { offset: this.#end.offset + bytes.length, line: this.#end.line + lines.length, seq };
   }
 
-  /** Opens a file at the log's path that must hold nothing yet. */
-  #claimPath(): OpenFile {
+  /** Locks the log's path, where there must be nothing yet. */
+  #claimPath(): void {
     const disk = this.#disk;
     const { path } = this;
     disk.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
@@ -196,13 +241,18 @@ export class FileJournal implements Journal {
     this.#unlock = lockLog(disk, path);
     if (disk.statSync(path, { throwIfNoEntry: false })?.size) throw new Error("another file is there already");
     this.#isNew = true;
+  }
+
+  #openPrivate(path: string): OpenFile {
+    const disk = this.#disk;
     const fd = disk.openSync(path, "a+", PRIVATE_FILE);
     disk.fchmodSync(fd, PRIVATE_FILE);
     return { disk, fd };
   }
 
   #fill(write: (file: OpenFile) => void): OpenFile {
-    const file = this.#claimPath();
+    this.#claimPath();
+    const file = this.#openPrivate(this.path);
     try {
       write(file);
       return file;
@@ -232,6 +282,7 @@ export class FileJournal implements Journal {
       }
     });
     this.#disk.closeSync(old.fd);
+    this.#rested = undefined;
     this.#isSynced = false;
   }
 

@@ -4,7 +4,7 @@ import { foldLog, type SessionState } from "../../../projections/state.ts";
 
 import type { Tree } from "../../../projections/tree.ts";
 
-export const LOG_VERSION = 1;
+export const LOG_VERSION = 2;
 
 export interface Loaded {
   state: SessionState;
@@ -20,9 +20,9 @@ export interface Journal {
   readonly path?: string;
   /** The fold of all that is there, and what was wrong with it. */
   load(): Loaded;
-  /** `line` is the record as JSON. If this throws, the record is not in the log. */
-  append(record: LogRecord, line: string): void;
-  /** Gives an empty journal its first records, at less cost than one by one. */
+  /** If this throws, the record is not in the log. */
+  append(record: LogRecord): void;
+  /** Gives an empty journal its first records, all or none of them. */
   seed(records: readonly LogRecord[]): void;
   /** Returns once all that was appended would outlast a power cut. */
   sync(): void;

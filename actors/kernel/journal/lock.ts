@@ -1,13 +1,31 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { hostname, uptime } from "node:os";
 import { codeOf, UserError } from "../../../events/common/errors.ts";
 import { type Disk, PRIVATE_FILE } from "./disk.ts";
 
 // Lock libraries wait seconds for a dead holder's lock to age. A session must reopen at once after a crash, so this
-// lock names its process and asks the system whether that process still lives.
+// lock names its process and asks the system whether that process still lives. Only a process that cannot be asked,
+// on another machine or in another container, is judged by the age of its lock, which its holder keeps fresh.
 
 /** A lock file that is still empty after this long was left by a process that died while writing it. */
 const WRITING_MS = 1000;
+
+const REFRESH_MS = 10_000;
+const STALE_MS = 30_000;
+
+/** Where a process id has its meaning: one boot of one machine, and one PID namespace. A host's name can change. */
+function here(): string {
+  try {
+    return `${readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim()} ${readlinkSync("/proc/self/ns/pid")}`;
+  } catch {
+    return "";
+  }
+}
+
+function canBeAsked(holder: string): boolean {
+  const [, , host, place] = holder.split("\n");
+  return place ? place === here() : host === hostname();
+}
 
 /** Tells a process from a later one with the same id, and from a zombie. Empty where there is no /proc. */
 function birthOf(pid: number): string {
@@ -23,8 +41,7 @@ function birthOf(pid: number): string {
 function isHeld(holder: string, ageMs: number): boolean {
   const [pid, birth, host] = holder.split("\n");
   if (host === undefined) return ageMs < WRITING_MS;
-  // A process on another machine cannot be asked.
-  if (host !== hostname()) return true;
+  if (!canBeAsked(holder)) return ageMs < STALE_MS;
   if (!birth && ageMs > uptime() * 1000) return false;
   try {
     process.kill(Number(pid), 0);
@@ -45,7 +62,7 @@ function holderOf(disk: Disk, lock: string): string | undefined {
 
 function acquire(disk: Disk, lock: string, log: string): void {
   try {
-    disk.writeFileSync(lock, [process.pid, birthOf(process.pid), hostname()].join("\n"), {
+    disk.writeFileSync(lock, [process.pid, birthOf(process.pid), hostname(), here()].join("\n"), {
       flag: "wx",
       mode: PRIVATE_FILE,
     });
@@ -62,7 +79,10 @@ function acquire(disk: Disk, lock: string, log: string): void {
     isHeld(holder, Date.now() - (disk.statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? 0))
   ) {
     const [pid, , host = hostname()] = holder.split("\n");
-    const where = host === hostname() ? "" : ` on ${host} (if that has ended, delete ${lock})`;
+    const where =
+      !pid || canBeAsked(holder)
+        ? ""
+        : ` on ${host}, in another machine or container (if that has ended, try again in ${STALE_MS / 1000} s)`;
     throw new UserError(
       `${log} is in use by process ${pid || "unknown"}${where}. Close it there, or work on a copy with --fork.`,
     );
@@ -81,5 +101,20 @@ function acquire(disk: Disk, lock: string, log: string): void {
 export function lockLog(disk: Disk, log: string): () => void {
   const lock = `${log}.lock`;
   acquire(disk, lock, log);
-  return () => disk.rmSync(lock, { force: true });
+  const mine = holderOf(disk, lock);
+  const ifStillMine = (act: () => void): void => {
+    try {
+      if (holderOf(disk, lock) === mine) act();
+    } catch {
+      // A lock that cannot be reached is left to age.
+    }
+  };
+  const refresh = setInterval(
+    () => ifStillMine(() => disk.utimesSync(lock, new Date(), new Date())),
+    REFRESH_MS,
+  ).unref();
+  return (): void => {
+    clearInterval(refresh);
+    ifStillMine(() => disk.rmSync(lock, { force: true }));
+  };
 }

@@ -6,54 +6,91 @@ import { type OpenFile, PRIVATE_FILE, readRange, sidecarBytes, sidecarValue } fr
 import type { Position } from "./reader.ts";
 
 /** Raise it whenever `SessionState`, or the way it is folded, changes. Older snapshots are then passed over. */
-const SNAPSHOT_VERSION = 3;
-const WITNESS_BYTES = 4096;
+const SNAPSHOT_VERSION = 4;
+const CHUNK_BYTES = 1 << 20;
 
-export interface Snapshot {
+export interface Snapshot extends Mark {
   state: SessionState;
+}
+
+/** The place in its log for which a snapshot stands. */
+export interface Mark {
   position: Position;
+  /** The checksum of the log up to that position. */
+  checksum: number;
 }
 
 interface Stored extends Snapshot {
   entries: Entry[];
-  witness: number;
 }
 
 export function snapshotPath(log: string): string {
   return `${log}.snapshot`;
 }
 
-/** Ties a snapshot to its log: the log's first bytes, and those that end at the snapshot. */
-function witnessOf(log: OpenFile, { offset }: Position): number {
-  const length = Math.min(WITNESS_BYTES, offset);
-  return crc32(readRange(log, offset - length, length), crc32(readRange(log, 0, length)));
+/** The checksum of a log's first bytes, going on from a snapshot of fewer. */
+function checksumOf(log: OpenFile, length: number, earlier?: Mark): number {
+  let checksum = earlier?.checksum ?? 0;
+  for (let from = earlier?.position.offset ?? 0; from < length; from += CHUNK_BYTES)
+    checksum = crc32(readRange(log, from, Math.min(CHUNK_BYTES, length - from)), checksum);
+  return checksum;
+}
+
+/**
+ * Reading a long log for its checksum would cost what the snapshot saves. So a writer that closes a log stamps the
+ * snapshot with the time of the log's last change, which no editor can set back. While they agree, nothing has changed.
+ */
+export function sealSnapshot({ disk, fd }: OpenFile, path: string): void {
+  try {
+    const changedAt = disk.fstatSync(fd).ctimeMs / 1000;
+    disk.utimesSync(snapshotPath(path), changedAt, changedAt);
+  } catch {}
+}
+
+function isSealed({ disk, fd }: OpenFile, path: string): boolean {
+  return Math.abs(disk.statSync(snapshotPath(path)).mtimeMs - disk.fstatSync(fd).ctimeMs) < 0.01;
 }
 
 /** A snapshot only saves time, so failing to write one is no error. */
-export function saveSnapshot(log: OpenFile, path: string, { state, position }: Snapshot): void {
+export function saveSnapshot(
+  log: OpenFile,
+  path: string,
+  { state, position }: Omit<Snapshot, "checksum">,
+  earlier?: Mark,
+): Mark | undefined {
   const { last: _last, ...branch } = state.branch;
   const temporary = `${snapshotPath(path)}.new`;
   try {
+    const checksum = checksumOf(log, position.offset, earlier);
     const stored: Stored = {
       state: { ...state, branch },
       entries: entriesOf(state.branch),
       position,
-      witness: witnessOf(log, position),
+      checksum,
     };
     log.disk.writeFileSync(temporary, sidecarBytes(SNAPSHOT_VERSION, stored), { mode: PRIVATE_FILE });
+    // Written in the same tick as the log, it would pass for sealed.
+    log.disk.utimesSync(temporary, 0, 0);
     log.disk.renameSync(temporary, snapshotPath(path));
-  } catch {}
+    return { position, checksum };
+  } catch {
+    return earlier;
+  }
 }
 
-/** The snapshot beside a log, if it is whole and belongs to that log. */
+/** The snapshot beside a log, if it is whole and the log is as it was. Any other is deleted: it may hold what was blanked. */
 export function loadSnapshot(log: OpenFile, path: string): Snapshot | undefined {
   try {
     const stored = sidecarValue<Stored>(SNAPSHOT_VERSION, log.disk.readFileSync(snapshotPath(path)));
-    if (!stored) return undefined;
-    const { state, entries, position, witness } = stored;
-    if (witness !== witnessOf(log, position)) return undefined;
-    return { state: { ...state, branch: withEntries(state.branch, entries) }, position };
+    const fits = stored && (isSealed(log, path) || stored.checksum === checksumOf(log, stored.position.offset));
+    if (!fits) return dropSnapshot(log, path);
+    const { state, entries, position, checksum } = stored;
+    return { state: { ...state, branch: withEntries(state.branch, entries) }, position, checksum };
   } catch {
     return undefined;
   }
+}
+
+export function dropSnapshot({ disk }: OpenFile, path: string): undefined {
+  disk.rmSync(snapshotPath(path), { force: true });
 }

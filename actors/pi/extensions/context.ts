@@ -1,6 +1,6 @@
 import { klona } from "klona/json";
 import type { Fields } from "../../../events/common/json.ts";
-import { inLanes } from "../../../machines/queue.ts";
+import { inLanes } from "../../../events/queue.ts";
 import type { CompactionResult } from "../../../projections/pi/events.ts";
 import { protectedPaths } from "../../sdk/index.ts";
 import type { Context } from "./extension.ts";

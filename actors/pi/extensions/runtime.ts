@@ -9,7 +9,7 @@ import type { Context, Extension, ExtensionHost } from "./extension.ts";
 import { explained } from "./imports.ts";
 import type { Models } from "./models/models.ts";
 import { VirtualModels } from "./models/virtual-models.ts";
-import { Overdue, Patience } from "./patience.ts";
+import { ExtensionPatience, Overdue } from "./patience.ts";
 import { runAs, runningExtension } from "./strays.ts";
 
 export interface Place {
@@ -41,7 +41,7 @@ export class ExtensionRuntime implements ExtensionHost {
   readonly home: Home;
   extensions: Extension[] = [];
   readonly bus: EventBus = createEventBus();
-  readonly patience: Patience = new Patience(() => this.#hookMs);
+  readonly patience: ExtensionPatience = new ExtensionPatience(() => this.#hookMs);
   /** What the mode offers for `ctx.ui`. */
   screen: object = {};
   scopedModels: ModelChoice[] = [];
@@ -112,12 +112,7 @@ export class ExtensionRuntime implements ExtensionHost {
   report(extension: Extension, doing: string, error: unknown): void {
     const session = this.#attached && this.home.agent?.session;
     if (!session) this.#unreported.push([extension, doing, error]);
-    session?.actor.publish({
-      type: "extension_error",
-      extensionPath: extension.path,
-      event: doing,
-      error: messageOf(explained(error)),
-    });
+    session?.blame(extension.path, doing, messageOf(explained(error)));
   }
 
   /** Runs an extension's code. What it throws is the caller's to handle. */

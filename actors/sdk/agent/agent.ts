@@ -9,6 +9,7 @@ import { claimSessionId, copyOfPath, findSession, type SessionStore, storeOf, wr
 import { folderBlobs, memoryBlobs } from "../../kernel/index.ts";
 import type { Resources } from "../../workspace/index.ts";
 import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswer } from "../../workspace/index.ts";
+import { kernelOf } from "../session/kernel-of.ts";
 import { targetAt } from "../session/moves.ts";
 import { Session } from "../session/session.ts";
 import { addBuiltinTools, tidyAfterCrash } from "./builtin-tools.ts";
@@ -146,7 +147,7 @@ export class Agent {
       throw new UserError(`${entryId} is not a message of the user's.`);
     const { cancelled } = await this.#replace({ reason: "fork", entryId, position }, async () => {
       const journal = newJournal(this.#place, { parent: this.session.path });
-      writeCopy(journal, copyOfPath(this.session.tree(), toId));
+      writeCopy(journal, { ...copyOfPath(this.session.tree(), toId), guards: this.session.guards });
       return { journal, notices: [] };
     });
     return cancelled ? { cancelled } : { cancelled, text: editorText };
@@ -162,7 +163,7 @@ export class Agent {
     return this.#inTurn(async () => {
       const workspace = await loadWorkspace(this.cwd, this.agentDir, this.#optionsKeepingTrust(), this.builtins);
       if (!this.options.registry) await this.models.reload();
-      const { journal } = this.session.actor;
+      const { journal } = kernelOf(this.session);
       const usual = this.session.tools.selected();
       await this.#leave("reload");
       await this.#moveIn(workspace);
@@ -302,7 +303,7 @@ export class Agent {
       `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
     for (const notice of [...loading, ...notices, moved]) if (notice) session.notify("warning", notice);
     await tidyAfterCrash(session);
-    session.open();
+    session.open(options.ask ? { mode: "ask" } : {});
     this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(
       session,

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type Job, Jobs } from "../../../tools/bash/jobs.ts";
 import { createBuiltinTools } from "../../../tools/builtin.ts";
+import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
 import type { AgentOptions } from "./options.ts";
 import { rulesOf, type Workspace } from "./workspace.ts";
@@ -9,10 +10,10 @@ function jobsOf(session: Session): Jobs {
   const onEnd = ({ id, command, status, exitCode }: Job): void => {
     const content = `Background job ${id} (${command}) has exited with code ${exitCode}. What it printed can still be read.`;
     const report = { role: "custom", customType: "job", content, display: true, timestamp: Date.now() } as const;
-    session.actor.post({ type: "job.ended", job: id, report: status === "exited" ? report : undefined });
+    kernelOf(session).post({ type: "job.ended", job: id, report: status === "exited" ? report : undefined });
   };
   return new Jobs({
-    onStart: ({ id, command }) => session.actor.post({ type: "job.started", job: id, command }),
+    onStart: ({ id, command }) => kernelOf(session).post({ type: "job.started", job: id, command }),
     onEnd,
   });
 }

@@ -19,10 +19,12 @@ import {
   type TrustAnswer,
 } from "../../workspace/index.ts";
 import { bareEnvironment, type Environment } from "../session/environment.ts";
+import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
 import type { AgentOptions } from "./options.ts";
 import type { BuiltinPlugin } from "./plugins.ts";
 
+const JOB_WAIT_MS = 5000;
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 
 /** A folder, and what its own files and the user's make of the agent there. */
@@ -75,7 +77,7 @@ export function followFolders(session: Session, workspace: Workspace): void {
     const { contextFiles, isDenied } = workspace.resources;
     const source = { cwd, trusted: trust.trusted, contextFiles, isDenied, warn };
     const message = nestedContextMessage(source, session.messages);
-    if (message) session.actor.post({ type: "message.queued", lane: "aside", messages: [message] });
+    if (message) kernelOf(session).post({ type: "message.queued", lane: "aside", messages: [message] });
   });
 }
 
@@ -94,7 +96,7 @@ export function environmentOf(
   const [tools, excludeTools] = [options.tools, options.excludeTools].map((list) =>
     list?.map((entry) => entry.replace(/\w.*/, asToolName)),
   );
-  const { noTools, noBuiltinTools, ask: askBeforeChanges, canAsk = options.ui !== undefined } = options;
+  const { noTools, noBuiltinTools, canAsk = options.ui !== undefined } = options;
   return bareEnvironment({
     cwd,
     models,
@@ -103,6 +105,8 @@ export function environmentOf(
       ...policyOf(settings.current, model),
       judgesCalls: rulesOf(workspace, options).length > 0,
       canAsk,
+      // These end with their run, and take the jobs along.
+      jobWaitMs: options.mode === "print" || options.mode === "json" ? JOB_WAIT_MS : undefined,
     }),
     systemPrompt: (active, sections) =>
       buildSystemPrompt({ cwd, resources: workspace.resources, tools: active, sections }),
@@ -114,9 +118,16 @@ export function environmentOf(
         moreMayCome: workspace.resources.extensionPaths.length > 0 || options.plugins !== undefined,
       }),
     expand: (text) => expandInput(text, workspace.resources),
-    judge: async (tool, args) => {
+    judge: async (tool, args, _subjects, { mode }) => {
       const { judgeCall } = await import("../../../tools/permissions/judge.ts");
-      return judgeCall({ tool, args, cwd, rules: rulesOf(workspace, options), askBeforeChanges });
+      const judgement = await judgeCall({
+        tool,
+        args,
+        cwd,
+        rules: rulesOf(workspace, options),
+        askBeforeChanges: mode !== "open",
+      });
+      return { ...judgement, reach: tool.access === "read" ? "looks" : "anything", unapproved: "looks" };
     },
     allowAlways: (rules) =>
       settings.edit("user", ({ permissions }) =>

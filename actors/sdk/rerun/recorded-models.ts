@@ -24,7 +24,7 @@ export function useRecordedModels(
   nextReply: () => Reply | undefined,
 ): void {
   const stream = (request: ModelRequest): Observable<StreamEvent> => {
-    if (request !== agent.session?.actor.built?.request) {
+    if (!agent.session?.isSending(request)) {
       const message = {
         ...emptyReply(request.model, Date.now()),
         stopReason: "error",

@@ -11,6 +11,7 @@ import { type Change, FullFold } from "../../../projections/state.ts";
 import { readLog } from "../../kernel/index.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { AgentOptions } from "../agent/options.ts";
+import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
 import { type Difference, Relocation } from "./compare.ts";
 import { Milestones } from "./milestones.ts";
@@ -92,7 +93,7 @@ class Rerun {
     this.#end?.resolve();
     this.#end = undefined;
     // At once, so that a call which was just launched never starts.
-    if (!this.#session.isIdle) this.#session.actor.post({ type: "abort.requested" });
+    if (!this.#session.isIdle) kernelOf(this.#session).post({ type: "abort.requested" });
   }
 
   #compare(difference: Difference): boolean {

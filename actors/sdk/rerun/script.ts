@@ -1,3 +1,4 @@
+import { numberOf } from "../../../events/actor-names.ts";
 import { emptyReply } from "../../../events/content.ts";
 import type { Command, EventOf } from "../../../events/events.ts";
 import type { FactOf } from "../../../events/facts.ts";
@@ -66,7 +67,15 @@ export class Script {
   }
 
   #noteCommand({ seq, at, event }: LogRecord, before: SessionState, state: SessionState): void {
-    if ("actor" in event || event.type === "approval.decided" || event.type.startsWith("job.")) return;
+    if (event.type === "shell.finished" && !event.message.cancelled)
+      this.shells.set(numberOf(event.actor), event.message);
+    if (
+      "actor" in event ||
+      event.type === "input.submitted" ||
+      event.type === "approval.decided" ||
+      event.type.startsWith("job.")
+    )
+      return;
     if (event.type === "abort.requested") return void this.#cut(before, at);
     if (event.type === "message.queued" && event.shell) {
       const [message] = event.messages;

@@ -2,6 +2,7 @@ import type { Policy } from "../../../events/policy.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import type { Settings } from "../../workspace/index.ts";
 import type { Agent } from "../agent/agent.ts";
+import { kernelOf } from "../session/kernel-of.ts";
 import { move } from "../session/moves.ts";
 import type { Session } from "../session/session.ts";
 import type { Relocation } from "./compare.ts";
@@ -53,7 +54,7 @@ export class StandIn {
         settings.override(settingsOf(event.policy));
         break;
       case "message.queued":
-        return this.#own.send(this.#relocation.move(event.messages), event.lane);
+        return this.#own.send(this.#relocation.move(event.messages), event.lane, { whileBusy: event.whileBusy });
       case "trace.resumed":
         return session.resume();
       case "compaction.requested":
@@ -63,18 +64,18 @@ export class StandIn {
         const name = this.#script.entryNames.get(event.toId ?? "");
         const toId =
           (name && [...entryNames(session.tree().entries())].find(([, other]) => other === name)?.[0]) || null;
-        return move(session.actor, { toId, cause: event.cause }, event).catch(() => {});
+        return move(kernelOf(session), { toId, cause: event.cause }, event).catch(() => {});
       }
       case "entry.appended":
         if (event.entry.type === "branchSummary") session.append(event.entry);
         break;
       case "entry.imported":
-        session.actor.dispatch(this.#relocation.move(event));
+        kernelOf(session).dispatch(this.#relocation.move(event));
         break;
       case "queue.cleared":
       case "abort.requested":
       case "retry.abandoned":
-        session.actor.dispatch(event);
+        kernelOf(session).dispatch(event);
         break;
     }
     return undefined;

@@ -4,8 +4,15 @@ import type { Policy } from "../../../events/policy.ts";
 import type { ModelSource } from "../../../providers/contract.ts";
 import type { ShellOptions } from "../../../tools/bash/tool.ts";
 import type { Tool } from "../../../tools/tool.ts";
-import type { Judgement } from "../../kernel/index.ts";
-import { type BlobStore, type Clock, type Files, localFiles, memoryBlobs, realClock } from "../../kernel/index.ts";
+import {
+  type BlobStore,
+  type Clock,
+  type Files,
+  type Host,
+  localFiles,
+  memoryBlobs,
+  realClock,
+} from "../../kernel/index.ts";
 
 /** What a session takes from its surroundings. `Agent` fills it from settings and resources. */
 export interface Environment {
@@ -21,7 +28,7 @@ export interface Environment {
   selectTools(known: readonly string[], added: readonly string[]): string[];
   /** Expands templates and skills. */
   expand(text: string): string;
-  judge(tool: Tool, args: Record<string, unknown>): Promise<Judgement>;
+  judge: Host["judge"];
   /** Keeps the rules of an approval that was answered with "always". */
   allowAlways(rules: string[]): Promise<void>;
   shell(): ShellOptions;

@@ -53,6 +53,10 @@ export class Inputs {
     this.#blame = blame;
   }
 
+  get reviewsInput(): boolean {
+    return [...this.handlers].some((handler) => handler.onInput);
+  }
+
   /** The way to run the command that this text names, if it names one. */
   commandIn(text: string): (() => Promise<void>) | undefined {
     const name = /^\/(\S+)/.exec(text)?.[1] ?? "";

@@ -1,4 +1,5 @@
 import type { EntryDraft } from "../../../events/entries.ts";
+import type { Message } from "../../../events/messages.ts";
 import type { ModelSpec, ToolSpec } from "../../../events/model.ts";
 import type { Policy } from "../../../events/policy.ts";
 import type { Branch } from "../../../projections/branch.ts";
@@ -8,6 +9,8 @@ import { HOOK_NAMES, type HookSet } from "../../kernel/index.ts";
 import type { Environment } from "./environment.ts";
 import { Toolbox } from "./toolbox.ts";
 
+const ANSWER_TRIES = 4;
+
 export function isSameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
@@ -16,6 +19,9 @@ export function isSameJson(a: unknown, b: unknown): boolean {
 export class Loadout {
   readonly tools: Toolbox;
   hooks: readonly HookSet[] = [];
+  /** Asked before each request for messages that join it. */
+  readonly noteSources: Set<() => Message[]> = new Set();
+  answerSchema?: Record<string, unknown>;
   readonly #sections = new Map<string, string>();
   readonly #environment: Environment;
   #isStale = true;
@@ -59,6 +65,7 @@ export class Loadout {
     return {
       ...this.#environment.policy(model),
       hooks: HOOK_NAMES.filter((name) => this.hooks.some((party) => party[name])),
+      answer: this.answerSchema && { schema: this.answerSchema, maxTries: ANSWER_TRIES },
     };
   }
 
@@ -67,6 +74,11 @@ export class Loadout {
     this.#policyModel = actor.state.branch.model;
     const policy = this.policy(this.#policyModel);
     if (!isSameJson(policy, actor.state.activity.policy)) actor.dispatch({ type: "policy.changed", policy });
+  }
+
+  recordNotes(actor: SessionActor): void {
+    const messages = [...this.noteSources].flatMap((source) => source());
+    if (messages.length) actor.dispatch({ type: "message.queued", lane: "aside", messages });
   }
 
   record(actor: SessionActor): void {

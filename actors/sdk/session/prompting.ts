@@ -3,6 +3,7 @@ import { asContent, textOf } from "../../../events/content.ts";
 import type { Lane } from "../../../events/events.ts";
 import type { FactOf } from "../../../events/facts.ts";
 import type { Content, Message } from "../../../events/messages.ts";
+import { isReviewing, isRunning } from "../../../machines/step.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
 import type { Outcome } from "../../../projections/pi/events.ts";
 import type { Change } from "../../../projections/state.ts";
@@ -15,11 +16,13 @@ import type { Loadout } from "./loadout.ts";
 export interface PromptOptions extends Partial<Omit<Input, "text">> {
   /** False sends the text as it is, without commands, templates or skills. */
   expand?: boolean;
+  /** The run must end in a JSON value that fits this schema. The model is told what is wrong with any other. */
+  answerSchema?: Record<string, unknown>;
   /** Called once the prompt's fate is known, before any event that follows from it. */
   onAccepted?(disposition: "started" | "queued" | "handled"): void;
 }
 
-export interface SendOptions extends Pick<PromptOptions, "onAccepted" | "whileBusy"> {
+export interface SendOptions extends Pick<PromptOptions, "onAccepted" | "whileBusy" | "answerSchema"> {
   /** Who rewrote the input. */
   by?: string[];
 }
@@ -31,19 +34,24 @@ export interface RunResult {
   reason?: string;
   /** The text of the reply that ended the run. */
   text: string;
+  /** With `answerSchema`, the value that fitted it. */
+  value?: unknown;
 }
+
+const QUEUED: RunResult = { outcome: "queued", text: "" };
 
 function isSettled({ happening }: Change): boolean {
   return happening.type === "trace.settled" && happening.outcome !== "interrupted";
 }
 
-function resultOf({ happening, after }: Change): RunResult {
+function resultOf({ happening, before, after }: Change): RunResult {
   const { outcome, reason } = happening as FactOf<"trace.settled">;
   const last = messagesOf(after.branch).findLast(({ role }) => role === "assistant" || role === "user");
   // With neither left, a compaction has just taken the reply in.
   return {
     outcome,
     reason,
+    ...(before.activity.policy.answer && outcome === "completed" && { value: before.activity.trace?.value }),
     text: last ? (last.role === "assistant" ? textOf(last.content) : "") : (after.branch.lastReplyText ?? ""),
   };
 }
@@ -55,10 +63,8 @@ function handled({ onAccepted }: PromptOptions): RunResult {
 
 /** The way from what a user writes to a message in the queue: commands, handlers, templates, images. */
 export class Prompting {
-  /** Inputs that wait for a handler or an image. They are queued in the order in which they came. */
-  preparing?: Promise<unknown>;
-  /** How to abort each of them. */
-  readonly #aborts = new Set<() => void>();
+  /** How to review each input that waits for it, by the record that submitted it. */
+  readonly #reviews = new Map<number, (signal: AbortSignal) => Promise<void>>();
   readonly #actor: SessionActor;
   readonly #inputs: Inputs;
   readonly #loadout: Loadout;
@@ -71,98 +77,77 @@ export class Prompting {
     this.#environment = environment;
   }
 
-  /** Gives up the inputs that are still being prepared. */
-  noteAbort(): void {
-    for (const abort of this.#aborts) abort();
-  }
-
   async submit(text: string, lane: "prompt" | "steer" | "followUp", options: PromptOptions): Promise<RunResult> {
     const command = options.expand !== false && this.#inputs.commandIn(text);
     if (command && lane !== "prompt") throw new UserError("A command cannot be queued. Send it as a prompt.");
     if (command) return command().then(() => handled(options));
-    if (!this.preparing && !this.#inputs.handlers.size && !options.images?.length) {
-      return this.send([this.#userMessage(this.#expanded(text, options))], lane, options);
-    }
-    // A handler may itself send something, which must not wait behind the input that it is handling.
-    if (options.source === "extension" && this.preparing)
-      return (await this.#prepareAndSend(text, lane, options, undefined)).result;
-    const queued = this.#prepareAndSend(text, lane, options, this.preparing);
-    const preparing = queued
-      .catch(() => {})
-      .then(() => {
-        if (this.preparing === preparing) this.preparing = undefined;
-      });
-    this.preparing = preparing;
-    return (await queued).result;
+    if (this.#inputs.reviewsInput || options.images?.length || isReviewing(this.#actor.charts))
+      return this.#submitForReview(text, lane, options);
+    return this.send([this.#userMessage(this.#expanded(text, options))], lane, options);
   }
 
-  send(messages: Message[], wanted: Lane, { by, whileBusy, onAccepted }: SendOptions): Promise<RunResult> {
+  async review(seq: number, signal: AbortSignal): Promise<void> {
+    await this.#reviews.get(seq)?.(signal);
+  }
+
+  send(messages: Message[], lane: Lane, { by, whileBusy, onAccepted, answerSchema }: SendOptions): Promise<RunResult> {
     const actor = this.#actor;
-    // A prompt that waits for a summary counts as a run, though that has not started yet.
-    const isBusy = actor.isTracing || actor.state.activity.queue.some(({ lane }) => lane === "prompt");
-    const lane = (wanted === "prompt" && isBusy && whileBusy) || wanted;
+    if (lane === "prompt") this.readyToRun(answerSchema);
     const event = { type: "message.queued", lane, messages, by: by?.length ? by : undefined } as const;
-    if (lane !== "prompt") {
-      actor.require(event);
-      onAccepted?.("queued");
-      return Promise.resolve({ outcome: "queued", text: "" });
-    }
-    this.readyToRun();
-    const settled = actor.command(event, isSettled, "A run is under way. Steer it, queue a follow-up, or wait for it.");
-    onAccepted?.("started");
-    return settled.then(resultOf);
+    const changes = lane === "prompt" ? actor.dispatch({ ...event, whileBusy }) : actor.require(event);
+    if (!changes) throw actor.refusal("A run is under way. Steer it, queue a follow-up, or wait for it.");
+    const starts = lane === "prompt" && !changes.some(({ happening }) => happening.type === "message.diverted");
+    const result = starts ? actor.outcomeOf(changes, isSettled).then(resultOf) : Promise.resolve(QUEUED);
+    onAccepted?.(starts ? "started" : "queued");
+    return result;
   }
 
-  async resume(): Promise<RunResult> {
-    this.readyToRun();
-    return resultOf(
-      await this.#actor.command(
-        { type: "trace.resumed", owesReply: this.#actor.state.branch.owesReply ?? false },
-        isSettled,
-      ),
-    );
+  async resume({ answerSchema }: Pick<PromptOptions, "answerSchema">): Promise<RunResult> {
+    this.readyToRun(answerSchema);
+    const owesReply = this.#actor.state.branch.owesReply ?? false;
+    return resultOf(await this.#actor.command({ type: "trace.resumed", owesReply }, isSettled));
   }
 
-  readyToRun(): void {
+  readyToRun(answerSchema?: PromptOptions["answerSchema"]): void {
     if (!this.#actor.state.branch.model) {
       throw new UserError("No model is selected. Choose one with --model or /model, or add a key with /login.");
     }
+    // A run that is under way keeps its own schema, and records its own tools.
+    if (isRunning(this.#actor.charts)) return;
+    if (answerSchema !== this.#loadout.answerSchema) this.#loadout.invalidate();
+    this.#loadout.answerSchema = answerSchema;
     this.#loadout.record(this.#actor);
   }
 
-  async #prepareAndSend(
-    text: string,
-    lane: Lane,
-    options: PromptOptions,
-    earlier: unknown,
-  ): Promise<{ result: RunResult | Promise<RunResult> }> {
+  async #submitForReview(text: string, lane: Lane, options: PromptOptions): Promise<RunResult> {
     const actor = this.#actor;
     const { images = [], source = "interactive" } = options;
-    let abort = (): void => {};
-    const aborted = new Promise<"aborted">((resolve) => {
-      abort = (): void => resolve("aborted");
-    });
-    const prepare = async (): Promise<{ content: Content; by: string[] } | undefined> => {
-      await earlier;
-      const filtered = await this.#inputs.filter({
-        text,
-        images,
-        source,
-        whileBusy: actor.isIdle ? undefined : options.whileBusy,
-      });
-      if (!filtered) return undefined;
+    // A handler may itself send something, which must not wait behind the input that it is handling.
+    actor.require({ type: "input.submitted", skipsLine: source === "extension" });
+    const { seq } = actor.state;
+    let result: Promise<RunResult> | undefined;
+    this.#reviews.set(seq, async (signal) => {
+      const whileBusy = isRunning(actor.charts) ? options.whileBusy : undefined;
+      const filtered = await this.#inputs.filter({ text, images, source, whileBusy });
+      if (!filtered) return;
       const content = [...this.#expanded(filtered.input.text, options), ...filtered.input.images];
-      return { content: await fitImages(content, { resize: this.#environment.resizesImages() }), by: filtered.by };
-    };
-    this.#aborts.add(abort);
-    const prepared = await Promise.race([aborted, prepare()]).finally(() => this.#aborts.delete(abort));
-    if (!prepared) return { result: handled(options) };
-    if (prepared !== "aborted")
-      return { result: this.send([this.#userMessage(prepared.content)], lane, { ...options, by: prepared.by }) };
-    // A handler may be there to keep something from the model, so what it has not passed is not sent.
-    const reason = "The message was aborted before it was sent.";
-    if (lane !== "prompt" || options.onAccepted) throw new UserError(reason);
-    return { result: { outcome: "aborted", reason, text: "" } };
+      const fitted = await fitImages(content, { resize: this.#environment.resizesImages() });
+      if (signal.aborted) return;
+      result = this.send([this.#userMessage(fitted)], lane, { ...options, by: filtered.by });
+      // It is awaited below, unless the log fails first.
+      result.catch(() => {});
+    });
+    const { happening } = await actor
+      .when(
+        ({ happening }) =>
+          (happening.type === "input.reviewed" || happening.type === "input.dropped") &&
+          happening.actor === `input:${seq}`,
+      )
+      .finally(() => this.#reviews.delete(seq));
+    if (result || happening.type !== "input.dropped") return result ?? handled(options);
+    const { cause, reason } = happening;
+    if (cause === "failed" || lane !== "prompt" || options.onAccepted) throw new UserError(reason);
+    return { outcome: "aborted", reason, text: "" };
   }
 
   #expanded(text: string, { expand = true }: PromptOptions): Content {

@@ -1,26 +1,31 @@
 import type { Entry } from "../../../events/entries.ts";
+import type { Guards } from "../../../events/guards.ts";
 import type { Message, Usage } from "../../../events/messages.ts";
-import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
+import type { ModelRequest, ModelSpec, ThinkingLevel } from "../../../events/model.ts";
+import { hasRequestsIn } from "../../../events/queue.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { clampThinking } from "../../../events/thinking.ts";
-import { hasRequestsIn } from "../../../machines/queue.ts";
-import { statesOf } from "../../../machines/step.ts";
+import { isRunning, statesOf } from "../../../machines/step.ts";
+import { approvalOf } from "../../../projections/approvals.ts";
 import { entriesOf } from "../../../projections/branch.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
 import { allCalls } from "../../../projections/open-calls.ts";
-import { approvalOf, queuedTexts } from "../../../projections/pi/event-stream.ts";
+import { queuedTexts } from "../../../projections/pi/event-stream.ts";
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import { contextTokens } from "../../../projections/tokens.ts";
 import type { Tree } from "../../../projections/tree.ts";
 import type { SessionActor } from "../../kernel/index.ts";
+import { kernelOf } from "./kernel-of.ts";
 
 /** What a session tells of itself, from its log and its charts. Nothing here writes a record. */
 export abstract class SessionQueries {
-  abstract readonly actor: SessionActor;
+  get #actor(): SessionActor {
+    return kernelOf(this);
+  }
 
   get state(): SessionState {
-    return this.actor.state;
+    return this.#actor.state;
   }
 
   get header(): Header {
@@ -33,7 +38,7 @@ export abstract class SessionQueries {
 
   /** The log's file. It appears with the first message. */
   get path(): string | undefined {
-    return this.actor.journal.path;
+    return this.#actor.journal.path;
   }
 
   get name(): string | undefined {
@@ -77,20 +82,38 @@ export abstract class SessionQueries {
 
   /** The state of each live chart, parents first, such as `{ "turn:4": "runningTools.executing" }`. */
   get charts(): Record<string, string> {
-    return statesOf(this.actor.charts);
+    return statesOf(this.#actor.charts);
   }
 
   get isRunning(): boolean {
-    return this.actor.isTracing;
+    return isRunning(this.#actor.charts);
   }
 
-  /** While a trace is under way, a signal that fires when it is aborted. */
+  /** While a run is under way, a signal that fires when it is aborted. */
   get signal(): AbortSignal | undefined {
-    return this.actor.traceAbort?.signal;
+    return this.#actor.runSignal;
+  }
+
+  get isOpen(): boolean {
+    return this.#actor.isOpen;
+  }
+
+  /** What was wrong with the log when it was opened. */
+  get warnings(): readonly string[] {
+    return this.#actor.warnings;
+  }
+
+  get guards(): Guards {
+    return this.state.activity.guards;
+  }
+
+  /** Whether this is a request of the session's own, and not one that an extension made. */
+  isSending(request: ModelRequest): boolean {
+    return [...this.#actor.built.values()].some((built) => built.request === request);
   }
 
   get isIdle(): boolean {
-    return this.actor.isIdle;
+    return this.#actor.isIdle;
   }
 
   get isCompacting(): boolean {
@@ -116,16 +139,16 @@ export abstract class SessionQueries {
 
   /** Every entry, on every branch. The first call reads the whole log. */
   tree(): Tree {
-    return this.actor.tree();
+    return this.#actor.tree();
   }
 
   /** Does the reading for `tree()` without holding up the process. */
   prepareTree(): Promise<void> {
-    return this.actor.wholeTree.prepare();
+    return this.#actor.wholeTree.prepare();
   }
 
   /** The log so far, to fold a projection of your own. `onRecord` gives the rest. */
   records(): Iterable<LogRecord> {
-    return this.actor.journal.records();
+    return this.#actor.journal.records();
   }
 }

@@ -1,19 +1,26 @@
-import { Observable, ReplaySubject, takeUntil } from "rxjs";
+import { fromEventPattern, type Observable, ReplaySubject, takeUntil } from "rxjs";
+import { chartOf } from "../../../events/actor-names.ts";
 import { UserError } from "../../../events/common/errors.ts";
+import { lazy } from "../../../events/common/lazy.ts";
 import type { Entry, EntryDraft } from "../../../events/entries.ts";
 import type { Lane } from "../../../events/events.ts";
-import type { Message } from "../../../events/messages.ts";
+import type { Guards } from "../../../events/guards.ts";
+import type { BashExecutionMessage, Message } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import type { LogRecord } from "../../../events/records.ts";
+import { isIdle } from "../../../machines/step.ts";
+import { approvalOf } from "../../../projections/approvals.ts";
 import { entriesOf } from "../../../projections/branch.ts";
-import { approvalOf, compactionResultOf } from "../../../projections/pi/event-stream.ts";
+import type { News } from "../../../projections/news.ts";
+import { compactionResultOf, PublicEvents } from "../../../projections/pi/event-stream.ts";
 import type { CompactionResult, PublicEvent } from "../../../projections/pi/events.ts";
 import type { ShellResult } from "../../../tools/bash/run.ts";
 import type { Tool } from "../../../tools/tool.ts";
 import type { FileDiff, Journal, Listener } from "../../kernel/index.ts";
-import { diffFiles, HOOK_SET_KEYS, type HookSet, SessionActor } from "../../kernel/index.ts";
+import { diffFiles, HOOK_SET_KEYS, type HookSet, Listeners, Patience, SessionActor } from "../../kernel/index.ts";
 import type { Environment } from "./environment.ts";
 import { Inputs } from "./inputs.ts";
+import { giveKernel } from "./kernel-of.ts";
 import { isSameJson, Loadout } from "./loadout.ts";
 import {
   type Moved,
@@ -31,43 +38,53 @@ import type { Toolbox } from "./toolbox.ts";
 
 export type { PromptOptions, RunResult };
 
+const runUserShell = lazy(() => import("./user-shell.ts"), "runUserShell");
+
 /** One conversation. Its commands become events for its charts. */
 export class Session extends SessionQueries {
   readonly tools: Toolbox;
-  readonly inputs: Inputs = new Inputs((extensionPath, event, error) =>
-    this.actor.publish({ type: "extension_error", extensionPath, event, error }),
-  );
-  /** The kernel, for what this class has no method for. */
-  readonly actor: SessionActor;
+  readonly inputs: Inputs = new Inputs((who, doing, error) => this.blame(who, doing, error));
   readonly cwd: string;
   readonly #loadout: Loadout;
   readonly #prompting: Prompting;
   readonly #environment: Environment;
-  readonly #shells = new Map<AbortController, Promise<unknown>>();
+  readonly #actor: SessionActor;
+  readonly #patience: Patience;
+  readonly #subscribers = new Listeners<PublicEvent>((error) => this.#actor.subscriberFailed(error));
   readonly #closed$ = new ReplaySubject<void>(1);
-  readonly #asking = { count: 0, endedAt: 0 };
 
   constructor(journal: Journal, environment: Environment) {
     super();
     this.#environment = environment;
     this.cwd = environment.cwd;
+    this.#patience = new Patience(environment.clock);
     this.#loadout = new Loadout(environment);
     this.tools = this.#loadout.tools;
-    this.actor = new SessionActor(journal, {
+    this.#actor = new SessionActor(journal, {
       ...environment,
       hooks: (): readonly HookSet[] => this.#loadout.hooks,
       toolFor: (name: string, isNested: boolean): Tool | string => this.tools.reach(name, isNested),
-      recordLoadout: (): void => this.#loadout.record(this.actor),
-      lastAskedAt: (): number => (this.#asking.count ? environment.clock.now() : this.#asking.endedAt),
+      patience: this.#patience,
+      recordLoadout: (isRequestDue): void => {
+        this.#loadout.record(this.#actor);
+        if (isRequestDue) this.#loadout.recordNotes(this.#actor);
+      },
+      reviewInput: (seq, signal): Promise<void> => this.#prompting.review(seq, signal),
+      runShell: (shell, signal, onOutput): Promise<BashExecutionMessage> =>
+        runUserShell(environment, this.inputs.handlers, shell, { signal, onOutput }),
     });
-    this.#prompting = new Prompting(this.actor, this.inputs, this.#loadout, environment);
+    giveKernel(this, this.#actor);
+    const events = new PublicEvents();
+    this.follow((news) => this.#subscribers.tell(news.delta ? events.ofDelta(news.delta) : events.of(news.changes)));
+    this.#prompting = new Prompting(this.#actor, this.inputs, this.#loadout, environment);
     this.#loadout.adopt(this.state.branch);
   }
 
   /** Starts the charts and recovers what a crash left open. Add tools, hooks and subscribers first. */
-  open(): void {
-    this.actor.open(this.#loadout.policy(this.model));
-    for (const warning of this.actor.warnings) this.notify("warning", warning);
+  open(guards: Partial<Guards> = {}): void {
+    this.#actor.open(this.#loadout.policy(this.model));
+    this.setGuards(guards);
+    for (const warning of this.#actor.warnings) this.notify("warning", warning);
   }
 
   get systemPrompt(): string {
@@ -78,24 +95,59 @@ export class Session extends SessionQueries {
     return this.#loadout.promptSections;
   }
 
-  /** The loop waits for a listener that returns a promise, and one that throws fails the run. */
+  /** Hears each record with what it changed, and the deltas between records. The rules of `subscribe` hold. */
+  follow(listener: Listener<News>): () => void {
+    return this.#actor.follow(listener);
+  }
+
+  /** Hears Pi's events. The loop waits for a listener that returns a promise, and one that throws fails the run. */
   subscribe(listener: Listener<PublicEvent>): () => void {
-    return this.actor.barrier.listen(this.actor.barrier.eventListeners, listener);
+    return this.#subscribers.add(listener);
   }
 
   onRecord(listener: Listener<LogRecord>): () => void {
-    return this.actor.barrier.listen(this.actor.barrier.recordListeners, listener);
+    return this.follow(({ record }) => record && listener(record));
+  }
+
+  get news$(): Observable<News> {
+    return fromEventPattern<News>(
+      (next) => this.follow(next),
+      (_, stop) => stop(),
+    ).pipe(takeUntil(this.#closed$));
   }
 
   get events$(): Observable<PublicEvent> {
-    return new Observable<PublicEvent>((subscriber) => this.subscribe((event) => subscriber.next(event))).pipe(
-      takeUntil(this.#closed$),
-    );
+    return fromEventPattern<PublicEvent>(
+      (next) => this.subscribe(next),
+      (_, stop) => stop(),
+    ).pipe(takeUntil(this.#closed$));
+  }
+
+  /** Resolves when listeners have heard all that has happened so far. A listener must not await this. */
+  drained(): Promise<void> {
+    return this.#actor.drained();
+  }
+
+  /** Tells subscribers that an extension's code failed. */
+  blame(extension: string, doing: string, error: string): void {
+    this.#actor.publish({ type: "extension.failed", extension, doing, error });
+  }
+
+  /** Guards hold for every branch, and for whoever opens the session next. */
+  setGuards(change: Partial<Guards>): void {
+    const guards = { ...this.guards, ...change };
+    if (!isSameJson(guards, this.guards)) this.#actor.require({ type: "guards.changed", guards });
+  }
+
+  /** `source` is asked before each request for messages that join it. Returns the way to remove it. */
+  addNotes(source: () => Message[]): () => void {
+    this.#loadout.noteSources.add(source);
+    return (): void => void this.#loadout.noteSources.delete(source);
   }
 
   /** Tells subscribers something that is no part of the conversation. */
   notify(level: "info" | "warning" | "error", message: string): void {
-    this.actor.publish({ type: "notice", level, message });
+    this.#actor.publish({ type: "notice", level, message });
   }
 
   /** Returns the way to remove them. */
@@ -118,18 +170,12 @@ export class Session extends SessionQueries {
   /** Takes up a change of settings or resources, or of which hooks a party has. */
   refresh(): void {
     this.#loadout.invalidate();
-    this.#loadout.recordPolicy(this.actor);
+    this.#loadout.recordPolicy(this.#actor);
   }
 
   /** Holds off the deadlines of hooks and tools while a person is being asked. */
-  async whileAsking<Answer>(question: Promise<Answer>): Promise<Answer> {
-    this.#asking.count++;
-    try {
-      return await question;
-    } finally {
-      this.#asking.count--;
-      this.#asking.endedAt = this.#environment.clock.now();
-    }
+  whileAsking<Answer>(question: Promise<Answer>): Promise<Answer> {
+    return this.#patience.whileAsking(() => question);
   }
 
   /** Resolves when the run has settled and every subscriber has heard so. A failed run is a result, not a rejection. */
@@ -155,35 +201,33 @@ export class Session extends SessionQueries {
   /** Takes back the steering and follow-up messages that have not been delivered. */
   clearQueue(): { steering: string[]; followUp: string[] } {
     const { queue } = this;
-    if (this.state.activity.queue.length) this.actor.dispatch({ type: "queue.cleared" });
+    if (this.state.activity.queue.length) this.#actor.dispatch({ type: "queue.cleared" });
     return queue;
   }
 
   /** Goes on where a crash, an abort, a failure or a limit left off. */
-  async resume(): Promise<RunResult> {
+  async resume(options: Pick<PromptOptions, "answerSchema"> = {}): Promise<RunResult> {
     if (!this.isIdle) await this.idle();
-    return this.canResume ? this.#prompting.resume() : { outcome: "completed", text: this.lastReplyText ?? "" };
+    return this.canResume ? this.#prompting.resume(options) : { outcome: "completed", text: this.lastReplyText ?? "" };
   }
 
   /** Stops the run, the summary or the move under way. Queued messages stay queued. A listener may await this. */
   async abort(): Promise<void> {
-    this.#prompting.noteAbort();
-    if (!this.isIdle) this.actor.dispatch({ type: "abort.requested" });
-    await this.actor.rested();
+    if (!this.isIdle) this.#actor.dispatch({ type: "abort.requested" });
+    await this.#actor.until(isIdle);
   }
 
   /** Gives up a retry that is waiting. */
   abortRetry(): void {
-    this.actor.dispatch({ type: "retry.abandoned" });
+    this.#actor.dispatch({ type: "retry.abandoned" });
   }
 
   /** Resolves when nothing is under way and subscribers have heard all. A listener must not await this. */
   async idle(): Promise<void> {
     do {
-      await this.#prompting.preparing;
-      await this.actor.rested();
-      await this.actor.barrier.drained();
-    } while (!this.isIdle || this.#prompting.preparing);
+      await this.#actor.until(isIdle);
+      await this.drained();
+    } while (!this.isIdle);
   }
 
   /** Answers an `approval_request`. */
@@ -191,16 +235,15 @@ export class Session extends SessionQueries {
     const request = approvalOf(this.state.activity, call);
     if (!request) throw new UserError(`${call} is not waiting for approval.`);
     if (answer.allow && answer.always) await this.#environment.allowAlways(request.rules);
-    this.actor.dispatch({ type: "approval.decided", call, allow: answer.allow, reason: answer.reason });
+    this.#actor.dispatch({ type: "approval.decided", call, allow: answer.allow, reason: answer.reason });
   }
 
   /** Summarises the older part of the conversation. A run that is under way is aborted first. */
   async compact(instructions?: string): Promise<CompactionResult> {
-    if (this.isRunning) await this.abort();
     this.#prompting.readyToRun();
-    const { happening, after } = await this.actor.command(
+    const { happening, after } = await this.#actor.command(
       { type: "compaction.requested", instructions },
-      (change) => change.happening.type === "summary.ended",
+      ({ happening, before }) => happening.type === "summary.ended" && before.activity.summary?.cause === "manual",
     );
     const [first] = entriesOf(after.branch);
     if (happening.type === "summary.ended" && happening.outcome === "written" && first?.type === "compaction")
@@ -223,11 +266,11 @@ export class Session extends SessionQueries {
 
   /** Puts the files and the conversation back to before the last prompt. */
   async undo(): Promise<Moved> {
-    return this.#moveTo(undoTarget(this.actor), { withFiles: true });
+    return this.#moveTo(undoTarget(this.#actor), { withFiles: true });
   }
 
   async redo(): Promise<Moved> {
-    return this.#moveTo(redoTarget(this.actor), { withFiles: true });
+    return this.#moveTo(redoTarget(this.#actor), { withFiles: true });
   }
 
   /** All that `write` and `edit` have changed on this branch. */
@@ -236,26 +279,25 @@ export class Session extends SessionQueries {
   }
 
   /** Runs a command for the user. The model sees it with the next request, unless `excludeFromContext`. */
-  bash(
+  async bash(
     command: string,
     { excludeFromContext = false, id }: { excludeFromContext?: boolean; id?: string } = {},
   ): Promise<ShellResult> {
-    const controller = new AbortController();
-    const shell = { command, excludeFromContext, id, signal: controller.signal };
-    const result = import("./user-shell.ts")
-      .then(({ runUserShell }) => runUserShell(this.actor, this.#environment, this.inputs.handlers, shell))
-      .finally(() => this.#shells.delete(controller));
-    this.#shells.set(controller, result);
-    return result;
+    this.#actor.require({ type: "shell.started", command, excludeFromContext, id });
+    const { seq } = this.state;
+    const { after } = await this.#actor.when(({ after }) => !after.activity.shells[seq]);
+    const message = after.activity.queue.at(-1)?.messages[0] as BashExecutionMessage;
+    const { output, exitCode, cancelled, truncated, fullOutputPath, fullOutputError } = message;
+    return { output, exitCode, cancelled, truncated, fullOutputPath, fullOutputError };
   }
 
   abortBash(): void {
-    for (const controller of this.#shells.keys()) controller.abort();
+    this.#actor.dispatch({ type: "shell.cancelled" });
   }
 
   /** Adds an entry at the leaf, and returns it. Messages go through `send`, which waits for the end of a turn. */
   append(entry: Exclude<EntryDraft, { type: "message" }>): Entry {
-    return this.actor.require({ type: "entry.appended", entry })[0]?.added[0] as Entry;
+    return this.#actor.require({ type: "entry.appended", entry })[0]?.added[0] as Entry;
   }
 
   setModel(model: ModelSpec): void {
@@ -269,7 +311,7 @@ export class Session extends SessionQueries {
 
   setActiveTools(names: readonly string[]): void {
     this.tools.setActive(names);
-    if (this.actor.isOpen) this.#loadout.record(this.actor);
+    if (this.#actor.isOpen) this.#loadout.record(this.#actor);
   }
 
   setName(name: string): void {
@@ -285,12 +327,15 @@ export class Session extends SessionQueries {
   /** Aborts what is under way and stops writing. With `keepJournal`, another session may take the log over. */
   async close({ keepJournal = false }: { keepJournal?: boolean } = {}): Promise<void> {
     try {
-      this.abortBash();
-      await Promise.allSettled([this.abort(), ...this.#shells.values()]);
-      this.actor.stop();
+      this.#actor.post({ type: "shell.cancelled" });
+      await Promise.allSettled([
+        this.abort(),
+        this.#actor.until(({ live }) => ![...live.keys()].some((name) => chartOf(name) === "shell")),
+      ]);
+      this.#actor.stop();
     } finally {
-      void this.actor.barrier.drained().then(() => this.#closed$.next());
-      if (!keepJournal) this.actor.journal.close();
+      void this.drained().then(() => this.#closed$.next());
+      if (!keepJournal) this.#actor.journal.close();
     }
   }
 
@@ -301,7 +346,7 @@ export class Session extends SessionQueries {
 
   async #moveTo(target: MoveTarget, options: MoveOptions): Promise<Moved> {
     const { model, thinkingLevel } = this.state.branch;
-    const moved = await move(this.actor, target, options);
+    const moved = await move(this.#actor, target, options);
     this.#loadout.adopt(this.state.branch);
     // A point before the first choice has none of its own, and what was recorded of a model may be out of date.
     const wanted = this.model ?? model;

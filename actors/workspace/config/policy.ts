@@ -11,6 +11,7 @@ export function policyOf(settings: Settings, model: Pick<ModelSpec, "provider" |
   return {
     ...usual,
     retry: {
+      ...usual.retry,
       enabled: retry?.enabled ?? usual.retry.enabled,
       maxRetries: retry?.maxRetries ?? usual.retry.maxRetries,
       baseDelayMs: retry?.baseDelayMs ?? usual.retry.baseDelayMs,

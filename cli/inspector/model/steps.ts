@@ -1,7 +1,8 @@
-import type { Divergence } from "../../../actors/archive/index.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import { edgeId } from "../../../machines/describe.ts";
+import { type Divergence, isOwnFrom, recheck } from "../../../machines/recheck.ts";
 import { type Charts, CLOSED, type Step, step } from "../../../machines/step.ts";
+import { openingOf } from "../../../projections/activity.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import { CHECKPOINT_EVERY } from "./folds.ts";
 import { comesToRest } from "./outline.ts";
@@ -22,33 +23,18 @@ export interface Stepped {
   divergence?: Divergence;
 }
 
-function tryStep(before: Charts, record: LogRecord): Stepped {
-  const { seq, event, moves, facts = [] } = record;
-  let result: Step | undefined;
-  try {
-    result = step(before, record);
-  } catch {
-    // An event that no chart can make sense of is one that none takes.
-  }
-  const comparisons: Divergence[] = [
-    { seq, what: "the moves", expected: moves, found: result?.moves ?? `no chart takes ${event.type} here` },
-    { seq, what: "the facts", expected: facts, found: result?.facts },
-  ];
-  const divergence = comparisons.find(({ expected, found }) => JSON.stringify(expected) !== JSON.stringify(found));
-  return { before, step: result, divergence };
-}
-
-/** The charts of a session at rest follow from its state, just as they do when a process opens its log. */
-function chartsAtRest({ seq, at, cwd, activity: { policy, queue, counts } }: SessionState): Charts {
-  const waiting = queue.map(({ id, lane }) => ({ id, lane }));
+/** The charts of a session at rest, as a process would start them. They lack whatever goes on beside a run. */
+function chartsAtRest({ seq, at, cwd, activity }: SessionState): Charts {
+  const { policy, guards } = activity;
   return (
-    step(CLOSED, { seq, at, event: { type: "session.opened", cwd, policy, queue: waiting, counts } })?.charts ?? CLOSED
+    step(CLOSED, { seq, at, event: { type: "session.opened", cwd, policy, guards, ...openingOf(activity) } })?.charts ??
+    CLOSED
   );
 }
 
 /**
- * The charts at every record. They start afresh wherever the session rests, so a seek rarely waits for the
- * background, and a divergence spoils one trace only.
+ * The charts at every record. They can start afresh wherever the session rests, so a seek rarely waits for the
+ * background, and a divergence spoils one run only.
  */
 export class Steps {
   done: number = 0;
@@ -60,6 +46,7 @@ export class Steps {
   readonly #checkpoints: Charts[] = [CLOSED];
   #charts = CLOSED;
   #isAstray = false;
+  #isOwn = true;
   readonly #records: readonly LogRecord[];
 
   constructor(records: readonly LogRecord[]) {
@@ -72,11 +59,13 @@ export class Steps {
   }
 
   advance(): void {
-    const { step, divergence } = tryStep(this.#charts, this.#records[this.done] as LogRecord);
+    const record = this.#records[this.done] as LogRecord;
+    this.#isOwn = isOwnFrom(record, this.#isOwn);
+    const { step, divergence } = recheck(this.#charts, record, this.#isOwn);
     for (const { edge } of step?.hops ?? []) this.taken.add(edgeId(edge), this.done);
-    if (divergence && !this.#isAstray) this.divergences.push(divergence);
+    if (divergence && this.#isOwn && !this.#isAstray) this.divergences.push(divergence);
     const rest = this.#restBefore(this.done + 1);
-    const isAtRest = rest?.index === this.done;
+    const isAtRest = rest?.index === this.done && (this.#isAstray || divergence !== undefined);
     this.#charts = isAtRest ? chartsAtRest(rest.state) : (step?.charts ?? this.#charts);
     this.#isAstray = !isAtRest && (this.#isAstray || divergence !== undefined);
     if (++this.done % CHECKPOINT_EVERY === 0) this.#checkpoints.push(this.#charts);
@@ -85,12 +74,15 @@ export class Steps {
   /** The record must be folded. Undefined until there is a point near enough to start from. */
   at(index: number): Stepped | undefined {
     const nth = Math.min(Math.floor(index / CHECKPOINT_EVERY), this.#checkpoints.length - 1);
-    const rest = this.#restBefore(index);
+    const rest = index < this.done ? undefined : this.#restBefore(index);
     const start = Math.max(nth * CHECKPOINT_EVERY, rest ? rest.index + 1 : 0);
     if (index - start > LONGEST_RUN_UP) return undefined;
     let charts = rest?.index === start - 1 ? chartsAtRest(rest.state) : (this.#checkpoints[nth] as Charts);
-    for (const record of this.#records.slice(start, index)) charts = tryStep(charts, record).step?.charts ?? charts;
-    return tryStep(charts, this.#records[index] as LogRecord);
+    for (const record of this.#records.slice(start, index))
+      charts = recheck(charts, record, false).step?.charts ?? charts;
+    const record = this.#records[index] as LogRecord;
+    const divergence = this.divergences.find(({ seq }) => seq === record.seq);
+    return { before: charts, step: recheck(charts, record, false).step, divergence };
   }
 
   #restBefore(index: number): Rest | undefined {

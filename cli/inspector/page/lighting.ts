@@ -11,8 +11,8 @@ const SVG = "http://www.w3.org/2000/svg";
 export function standing({ positions, record, stepped }: Moment, chart: ChartName): [actor: string, path: string][] {
   const paths = new Map(positions);
   // A call that waits for its turn to be checked has made no move yet.
-  for (const [actor, { state }] of stepped?.divergence ? [] : (stepped?.step?.charts.live ?? []))
-    if (!paths.has(actor)) paths.set(actor, state.path);
+  for (const [actor, { path }] of stepped?.divergence ? [] : (stepped?.step?.charts.live ?? []))
+    if (!paths.has(actor)) paths.set(actor, path);
   for (const [actor, , to] of record.moves) if (FINAL_STATES.has(`${chartOf(actor)}.${to}`)) paths.set(actor, to);
   return [...paths].filter(([actor]) => chartOf(actor) === chart);
 }

@@ -62,8 +62,9 @@ function effectsOf({ effects, cancellations }: Step, event: Event): Entry[] {
 }
 
 function contextChanges({ before, step }: Stepped): Entry[] {
-  return [...(step?.charts.live ?? [])].flatMap(([actor, { context }]): Entry[] => {
-    const earlier = before.live.get(actor)?.context;
+  return [...(step?.charts.live ?? [])].flatMap(([actor, { snapshot }]): Entry[] => {
+    const { context } = snapshot;
+    const earlier = before.live.get(actor)?.snapshot.context;
     if (!earlier) return [[actor, <Json key={actor} value={{ "starts with": context }} depth={9} />]];
     return valueChanges(earlier, context).map(({ path, before, after }) => [
       actor,

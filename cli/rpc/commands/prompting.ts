@@ -28,7 +28,7 @@ export const PROMPTING: RpcCommands = {
 
   abort: command({}, async (_, { session }) => {
     await session.abort();
-    await session.actor.barrier.drained();
+    await session.drained();
   }),
   abort_retry: command({}, (_, { session }) => session.abortRetry()),
 
@@ -50,7 +50,7 @@ export const PROMPTING: RpcCommands = {
     letPass();
     const { excludeFromContext } = fields;
     const result = await session.bash(fields.command, { excludeFromContext, id: id as string | undefined });
-    await session.actor.barrier.drained();
+    await session.drained();
     return result;
   }),
   abort_bash: command({}, (_, { session }) => session.abortBash()),

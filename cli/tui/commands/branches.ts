@@ -100,7 +100,7 @@ async function pickEntry(app: App): Promise<Entry | undefined> {
     if (isRead) return picker;
     void stage.attempt(async () => {
       await reading;
-      if (!session.actor.isOpen) return;
+      if (!session.isOpen) return;
       tree = session.tree();
       picker.show(tree.entries(), true);
       stage.requestRender();

@@ -79,7 +79,9 @@ async function onMove(
 export function inputHandlerOf(runtime: ExtensionRuntime, extension: Extension, notifier: Notifier): InputHandler {
   return {
     name: extension.path,
-    onInput: (input) => onInput(runtime, extension, input),
+    get onInput(): InputHandler["onInput"] {
+      return extension.handles("input") ? (input): Answer<"onInput"> => onInput(runtime, extension, input) : undefined;
+    },
     onShell: (shell) => onShell(runtime, extension, shell),
     async onMove(target, options): Answer<"onMove"> {
       const answer = await onMove(runtime, extension, target, options);

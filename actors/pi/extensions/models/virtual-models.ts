@@ -86,7 +86,7 @@ export class VirtualModels implements WireApi {
     const { provider, id } = request.model;
     const found = this.#known.find(({ model }) => model.provider === provider && model.id === id);
     if (!found) throw new UserError(`No extension routes ${provider}/${id}.`);
-    const isTurn = request === session.actor.built?.request && !session.state.activity.summary;
+    const isTurn = session.isSending(request) && !session.state.activity.summary;
     const question: Fields = {
       ...klona({ model: request.model, thinkingLevel: request.thinkingLevel, ...normalizeContext(request) }),
       ...(isTurn ? this.#historyOf(found.model) : { reason: "direct" }),
