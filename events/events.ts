@@ -205,6 +205,8 @@ const Outcomes = Type.Union([
     reason: Text,
     preview: Optional(Text),
     rules: Names,
+    /** Rules that also allow calls like this one. */
+    widerRules: Optional(Names),
     /** The most that the call can do, and the most that no rule has allowed. Without them it is anything. */
     reach: Optional(Reach),
     unapproved: Optional(Reach),

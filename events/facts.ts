@@ -43,7 +43,7 @@ export const FactBody = Type.Union([
   tagged("turn.ended", {}),
   tagged("tool.admitted", {}),
   tagged("tool.asked", {}),
-  /** The mode changed, and the question needs no answer any more. */
+  /** The guards changed, so the question is withdrawn and the call is judged again. */
   tagged("tool.waived", {}),
   tagged("tool.launched", {}),
   /** The result is final. `refusal` stands in for it, or follows what a tool that was cut short had printed. */

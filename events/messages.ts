@@ -30,6 +30,8 @@ export const ToolCall = Type.Object({
   arguments: JsonObject,
   /** Why the streamed arguments were not a JSON object. `arguments` is then empty and the call never runs. */
   argumentsError: Optional(Type.String()),
+  /** The group of tools that the call names, on APIs that have such groups. */
+  namespace: Optional(Type.String()),
   thoughtSignature: Optional(Type.String()),
   /** The id of the output item, on APIs that name one beside the call's id. */
   itemId: Optional(Type.String()),

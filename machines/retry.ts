@@ -51,3 +51,10 @@ export function silence({ policy }: World): Failure {
     message: `The model sent nothing for ${seconds} s. For a slow one, raise httpIdleTimeoutMs.`,
   };
 }
+
+/** A provider may name a lower cap and then a field, but one that goes on advising is not followed for ever. */
+export const MOST_REMEDIES = 3;
+
+export function applyRemedy(failure: Failure | undefined): Order {
+  return announce({ type: "request.remedied", remedy: failure?.remedy ?? {} });
+}

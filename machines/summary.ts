@@ -17,7 +17,7 @@ import {
   troubleOf,
   type WaitTag,
 } from "./kit.ts";
-import { backOff, explain, mayRetry, silence } from "./retry.ts";
+import { applyRemedy, backOff, explain, MOST_REMEDIES, mayRetry, silence } from "./retry.ts";
 import type { SummaryReport } from "./signals.ts";
 
 export interface SummaryInput {
@@ -96,6 +96,7 @@ export const summaryChart = setup({
     hookCancels: ({ event }) => expect(event, "hook.answered").verdict.cancel === true,
     hookWroteSummary: ({ event }) => Boolean(expect(event, "hook.answered").verdict.summary?.trim()),
     mayRetry: ({ context, event }) => mayRetry(context.failure, context.retries, event.world),
+    hasRemedy: ({ context }) => context.failure?.remedy?.compat !== undefined && context.retries < MOST_REMEDIES,
     mayHalvePiece: ({ context }) => {
       const [from, to] = pieceOf(context);
       return context.failure?.kind === "overflow" && to - from >= 2 * SMALLEST_PIECE_CHARS;
@@ -134,6 +135,7 @@ export const summaryChart = setup({
     noteTrouble: assign({
       failure: ({ event }) => ({ kind: "fatal", message: troubleOf(event, "Preparing the summary") }),
     }),
+    applyRemedy: ({ context }) => applyRemedy(context.failure),
     countRetry: assign({ retries: ({ context }) => context.retries + 1 }),
     backOff: ({ context, event }) => backOff(context.failure, context.retries, event.world),
     halvePiece: assign({
@@ -195,6 +197,7 @@ export const summaryChart = setup({
     },
     weighing: {
       always: [
+        { guard: "hasRemedy", target: "building", actions: ["applyRemedy", "countRetry"] },
         { guard: "mayRetry", target: "backingOff", actions: "countRetry" },
         { guard: "mayHalvePiece", target: "building", actions: "halvePiece" },
         { guard: "callFailed", target: "failed" },

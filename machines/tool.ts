@@ -305,10 +305,7 @@ export const toolChart = setup({
           tags: "person",
           entry: "ask",
           on: {
-            "guards.changed": [
-              { guard: "planForbids", target: "#tool.finished", actions: "refuseForPlan" },
-              { guard: "needsNoApproval", target: "#tool.queued", actions: "waive" },
-            ],
+            "guards.changed": { target: "judging", actions: "waive" },
             "approval.decided": [
               { guard: "isApproved", target: "#tool.queued" },
               { target: "#tool.finished", actions: "refuseAsDeclined" },

@@ -44,9 +44,6 @@ export const NOTHING_TRIED = {
   droppedReasoning: false,
 };
 
-/** A provider may name a lower cap and then a field, but one that goes on advising is not followed for ever. */
-export const MOST_REMEDIES = 3;
-
 export function afterTurn(context: TraceContext, report: TurnReport, { policy }: World): Partial<TraceContext> {
   const { failure, calls, reply } = report;
   const spent = { turns: context.turns + 1, cost: context.cost + report.cost };

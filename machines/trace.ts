@@ -19,13 +19,12 @@ import {
 } from "./kit.ts";
 import { NO_REPETITION } from "./loop-guard.ts";
 import { askForAnswerAgain, DECLINED_RESULT, nudgeOutOfLoop, nudgeToGoOn, warnOfJobs } from "./nudges.ts";
-import { backOff, explain, mayRetry } from "./retry.ts";
+import { applyRemedy, backOff, explain, MOST_REMEDIES, mayRetry } from "./retry.ts";
 import type { SummaryInput } from "./summary.ts";
 import {
   afterTurn,
   limitBeforeRetry,
   limitReached,
-  MOST_REMEDIES,
   mayFallBack,
   NOTHING_TRIED,
   nearsWindow,
@@ -146,7 +145,7 @@ export const traceChart = setup({
     failAnswer: assign(({ event }) =>
       failing(`No answer fitted the schema. ${expect(event, "answer.checked").problem}`),
     ),
-    applyRemedy: ({ context }) => announce({ type: "request.remedied", remedy: context.failure?.remedy ?? {} }),
+    applyRemedy: ({ context }) => applyRemedy(context.failure),
     countRemedy: assign({ remedies: ({ context }) => context.remedies + 1 }),
     dropDeclined: () => announce({ type: "request.declined", note: DECLINED_RESULT }),
     giveUpFallbacks: assign({ nextFallback: Number.MAX_SAFE_INTEGER }),

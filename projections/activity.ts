@@ -219,7 +219,9 @@ export function unfinishedOf({ trace, turn, calls, queue }: Activity): Unfinishe
 }
 
 /** What starts the charts on this activity. */
-export function openingOf(activity: Activity): Pick<EventOf<"session.opened">, "queue" | "counts" | "unfinished"> {
+export function openingOf(
+  activity: Activity,
+): Pick<EventOf<"session.opened">, "guards" | "queue" | "counts" | "unfinished"> {
   const queue = activity.queue.map(({ id, lane }) => ({ id, lane }));
-  return { queue, counts: activity.counts, unfinished: unfinishedOf(activity) };
+  return { guards: activity.guards, queue, counts: activity.counts, unfinished: unfinishedOf(activity) };
 }

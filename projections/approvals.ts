@@ -19,6 +19,8 @@ export interface ApprovalRequest extends AboutCall {
   preview?: string;
   /** The rules that an answer of "always" adds. */
   rules: string[];
+  /** Rules that also allow calls like this one. */
+  widerRules?: string[];
 }
 
 export function namesOf({ calls }: Activity, { call, parent }: OpenCall): AboutCall {

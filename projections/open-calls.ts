@@ -15,7 +15,7 @@ export interface OpenCall extends CrashedCall {
   parent?: string;
   /** The calls that this one has made. Null stands for one that has been answered. */
   made: OpenCalls;
-  judgement?: Pick<EventOf<"tool.judged">, "reason" | "preview" | "rules">;
+  judgement?: Pick<EventOf<"tool.judged">, "reason" | "preview" | "rules" | "widerRules">;
   isAsking?: boolean;
   tail?: string;
   result?: ToolResult;
@@ -88,7 +88,12 @@ export function applyToCall(calls: OpenCalls, actor: string, happening: Happenin
       noteVerdict(open, happening);
       break;
     case "tool.judged":
-      open.judgement = { reason: happening.reason, preview: happening.preview, rules: happening.rules };
+      open.judgement = {
+        reason: happening.reason,
+        preview: happening.preview,
+        rules: happening.rules,
+        widerRules: happening.widerRules,
+      };
       if (happening.subjects) open.subjects = happening.subjects;
       break;
     case "tool.asked":

@@ -21,7 +21,7 @@ export function renameSession(path: string, name: string): void {
       { type: "session.opened", cwd, policy, queue, counts, unfinished: unfinishedOf(activity) },
       { type: "entry.appended", entry: { type: "name", name: name.replace(/\s+/g, " ").trim() } },
     ];
-    for (const record of recordsOf(events, { seq, at: Date.now() })) journal.append(record);
+    for (const record of recordsOf(events, { seq, at: Date.now() })) journal.append(record, JSON.stringify(record));
     journal.sync();
     utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
   } finally {

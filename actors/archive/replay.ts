@@ -1,4 +1,5 @@
 import type { Event } from "../../events/events.ts";
+import { NO_GUARDS } from "../../events/guards.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { type Divergence, firstDivergence, isOwnFrom, recheck } from "../../machines/recheck.ts";
@@ -91,13 +92,14 @@ export class Replay {
   /** Some events only describe the state before them, so replay can work them out again. */
   #recomputed({ seq, event }: LogRecord): Divergence[] {
     const { state, tree } = this;
-    if (event.type === "session.opened") {
-      const { queue, counts, unfinished } = event;
+    // A fork opens with the guards of its source.
+    if (event.type === "session.opened" && seq > 1) {
+      const { guards = NO_GUARDS, queue, counts, unfinished } = event;
       return [
         {
           seq,
           what: "what was left unfinished",
-          expected: { queue, counts, unfinished },
+          expected: { guards, queue, counts, unfinished },
           found: openingOf(state.activity),
         },
       ];

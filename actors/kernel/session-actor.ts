@@ -89,9 +89,8 @@ export class SessionActor implements SessionView {
 
   /** Starts the charts, and hands them whatever the log leaves unfinished. */
   open(policy: Policy): void {
-    const { guards } = this.state.activity;
     const opening = openingOf(this.state.activity);
-    this.dispatch({ type: "session.opened", cwd: this.#host.cwd, charts: FINGERPRINT, policy, guards, ...opening });
+    this.dispatch({ type: "session.opened", cwd: this.#host.cwd, charts: FINGERPRINT, policy, ...opening });
   }
 
   /** Like `dispatch`, for a command that an open session always takes. */

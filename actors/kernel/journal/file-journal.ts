@@ -99,9 +99,8 @@ export class FileJournal implements Journal {
     return this.#andWaiting(this.#file ? new RecordCursor(this.#file, this.#start).read() : []);
   }
 
-  append(record: LogRecord): void {
+  append(record: LogRecord, line: string = JSON.stringify(record)): void {
     const { type } = record.event;
-    const line = JSON.stringify(record);
     const setsScene =
       type === "session.opened" || type === "policy.changed" || (!this.#end.seq && BEFORE_FIRST_MESSAGE.test(type));
     if (setsScene && !record.facts) {

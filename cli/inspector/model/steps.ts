@@ -25,10 +25,9 @@ export interface Stepped {
 
 /** The charts of a session at rest, as a process would start them. They lack whatever goes on beside a run. */
 function chartsAtRest({ seq, at, cwd, activity }: SessionState): Charts {
-  const { policy, guards } = activity;
+  const { policy } = activity;
   return (
-    step(CLOSED, { seq, at, event: { type: "session.opened", cwd, policy, guards, ...openingOf(activity) } })?.charts ??
-    CLOSED
+    step(CLOSED, { seq, at, event: { type: "session.opened", cwd, policy, ...openingOf(activity) } })?.charts ?? CLOSED
   );
 }
 
