@@ -33,8 +33,13 @@ export function saidIn(event: Event): (UserMessage | AssistantMessage)[] {
   return messagesIn(event).filter((message) => message.role === "user" || message.role === "assistant");
 }
 
+/** A prompt with the command that was typed in place of a skill's text. */
+export function withSkillNamed(prompt: string): string {
+  return prompt.replace(/^<skill name="([^"]*)"[\s\S]*?<\/skill>\s*/, "/skill:$1 ").trimEnd();
+}
+
 export function openingOf({ content }: UserMessage): string {
-  const text = textOf(content).replace(/^<skill name="([^"]*)"[\s\S]*?<\/skill>/, "/skill:$1");
+  const text = withSkillNamed(textOf(content));
   const opening = text.trimStart().slice(0, FIRST_MESSAGE_CHARS * 4);
   return opening.replace(/\s+/g, " ").trim().slice(0, FIRST_MESSAGE_CHARS).toWellFormed() || "(an image)";
 }

@@ -29,3 +29,4 @@ export { readSpending } from "./spending.ts";
 
 export const forkSource = lazy(() => import("./fork-source.ts"), "forkSource");
 export const folderOfPiSession = lazy(() => import("./pi-file.ts"), "folderOfPiSession");
+export const pastPrompts = lazy(() => import("./prompts.ts"), "pastPrompts");

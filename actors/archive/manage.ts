@@ -6,6 +6,7 @@ import { FileJournal, lockLog, readLog, realDisk, snapshotPath } from "../kernel
 import { recordsOf } from "./copy.ts";
 import { forgetLog } from "./folder-cache.ts";
 import { OVERVIEWS } from "./list.ts";
+import { PROMPTS } from "./prompts.ts";
 import { SPENDING } from "./spending.ts";
 
 /** Names a session that nobody has open. It keeps its place in the list, and nothing runs. */
@@ -36,7 +37,7 @@ export function deleteSession(path: string): void {
   const unlock = lockLog(realDisk, log);
   try {
     for (const file of [snapshotPath(log), `${snapshotPath(log)}.new`, log, path]) rmSync(file, { force: true });
-    for (const cache of [OVERVIEWS, SPENDING]) forgetLog(cache, path);
+    for (const cache of [OVERVIEWS, PROMPTS, SPENDING]) forgetLog(cache, path);
   } finally {
     unlock();
   }

@@ -17,6 +17,7 @@ export const help = `Usage: reprise auth <command>
   login [provider]        sign in, or save an API key (typed unseen, or piped in)
     --api-key             save a key even if the provider has a sign-in
     --no-browser          only print the address of the sign-in page
+  login <address>         add a gateway, such as https://llm.example.com/v1
   logout <provider>       remove what login saved
 
 These take --provider <id> or --model <pattern>:
@@ -106,6 +107,13 @@ async function login(agentDir: string, flags: Flags): Promise<number> {
       .map(({ id, name, signIn }) => ({ id, label: signIn ? `${name} (${signIn}, or a key)` : name }));
     const id = flags.provider ?? (await ui.choose("Log in to which provider?", choices));
     if (!id) return 130;
+    if (id.includes("://")) {
+      const { addGateway } = await import("../../providers/credentials/gateway.ts");
+      const added = await addGateway(registry, ui, { agentDir, env: userEnv(agentDir), address: id });
+      return print(
+        `Added ${added} to ${join(agentDir, "models.json")}. See its models: reprise --list-models ${added}`,
+      );
+    }
     const method = flags["no-browser"] ? "oauth" : flags["api-key"] || isPiped ? "api_key" : undefined;
     await registry.login(id, ui, method);
     return print(`Logged in to ${registry.provider(id).name}. The credential is in ${join(agentDir, "auth.json")}.`);

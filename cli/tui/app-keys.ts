@@ -58,6 +58,10 @@ export class AppKeys {
       "app.session.tree": command("tree"),
       "app.session.fork": command("fork"),
       "app.session.resume": command("resume"),
+      "app.history.search": later(async () => (await import("./pickers/history.ts")).searchHistory(stage)),
+      "app.jobs.background": later(
+        () => app.agent.jobs.moveToBackground().length || stage.flash("The model is running no command"),
+      ),
     };
   }
 

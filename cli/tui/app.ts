@@ -1,10 +1,12 @@
-import { basename } from "node:path";
+import { pastPrompts } from "../../actors/archive/index.ts";
 import type { Agent, AgentOptions, Session } from "../../actors/sdk/index.ts";
 import type { TrustAnswer } from "../../actors/workspace/index.ts";
 import { messageText } from "../../events/content.ts";
 import type { PublicEvent } from "../../projections/pi/events.ts";
 import { AppKeys } from "./app-keys.ts";
 import { Approvals } from "./approvals.ts";
+import { imagePathsIn } from "./attachments.ts";
+import { Attention } from "./attention.ts";
 import { builtInCompletion } from "./completion/built-in.ts";
 import type { CompletionProvider } from "./completion/provider.ts";
 import { Outbox } from "./outbox.ts";
@@ -30,6 +32,7 @@ function frameAfter(event: PublicEvent): number | undefined {
 /** Ties the stage to an agent: events fold into the view, and keys become commands to the session. */
 export class App implements Director {
   readonly stage: Stage = new Stage(this);
+  readonly attention: Attention = new Attention(this.stage.screen.terminal);
   readonly keys: AppKeys = new AppKeys(this);
   readonly outbox: Outbox = new Outbox(this);
   readonly preferences: Preferences = new Preferences(this);
@@ -42,12 +45,16 @@ export class App implements Director {
   #agent: Agent | undefined;
   #rows: SessionRows | undefined;
   #shownId: string | undefined;
-  #title: string | undefined;
   #header: Component | undefined;
   #isReady: (() => void) | undefined;
 
   constructor() {
-    this.stage.ownEditor.menu.provider = this.completion;
+    const { ownEditor, screen } = this.stage;
+    ownEditor.menu.provider = this.completion;
+    ownEditor.imagesIn = (text): string[] => imagePathsIn(text, this.#agent?.cwd ?? process.cwd());
+    ownEditor.history.source = (): Promise<string[]> =>
+      this.ready.then(() => pastPrompts(this.agent.store, this.agent.cwd));
+    screen.onUser = (): void => this.attention.noteUser();
     this.#holdPrompts();
   }
 
@@ -92,13 +99,6 @@ export class App implements Director {
 
   quit(exitCode: number = 0): void {
     this.stage.screen.close(exitCode);
-  }
-
-  /** Undefined brings back the usual title. */
-  setTitle(title: string | undefined): void {
-    this.#title = title;
-    const parts = ["reprise", this.session.name, basename(this.session.cwd)];
-    this.stage.screen.terminal.setTitle(title ?? parts.filter(Boolean).join(" - "));
   }
 
   /** Undefined brings back the usual header. */
@@ -149,7 +149,7 @@ export class App implements Director {
         if (message.role === "user") stage.editor.addToHistory?.(messageText(message));
     }
     this.#shownId = session.id;
-    this.setTitle(this.#title);
+    this.attention.follow(session.state);
     this.preferences.load();
     session.subscribe((event) => this.#hear(event, session));
   }
@@ -158,8 +158,8 @@ export class App implements Director {
     const { stage } = this;
     stage.view.trigger.happened({ event, at: Date.now() });
     stage.screen.frames.soon(frameAfter(event));
+    if (!event.type.endsWith("_update")) this.attention.follow(session.state);
     if (event.type === "tree_moved") stage.open(session.branch);
-    else if (event.type === "session_info_changed") this.setTitle(this.#title);
     else if (event.type === "approval_request") this.#approvals.ask(event);
     else if (event.type === "approval_end") this.#approvals.withdraw(event.call);
     else if (event.type === "agent_settled") this.#approvals.withdraw();

@@ -12,6 +12,7 @@ function shellWord(word: string): string {
 
 function transcriptText({ stage: { transcript, screen } }: App): string {
   transcript.scrollbar = "hidden";
+  transcript.configure({ images: undefined });
   transcript.toBottom();
   const rows = transcript.render(screen.terminal.columns, MAX_TRANSCRIPT_ROWS);
   return `${rows.slice(0, rows.findLastIndex((row) => stripStyles(row).trim()) + 1).join("\n")}\n\n`;

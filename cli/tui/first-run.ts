@@ -32,6 +32,7 @@ export async function firstRun(app: App, options: AgentOptions): Promise<void> {
   const choices: Choice<string>[] = [
     { value: "login", label: "Sign in or add a key", description: "Anthropic, OpenAI, Google and more" },
     { value: "local", label: "Use a local server", description: "Ollama, llama.cpp or LM Studio" },
+    { value: "gateway", label: "Use a gateway", description: "your company's or your own, by its address" },
     { value: "demo", label: "Watch a demo", description: "a scripted model fixes a test; needs no key" },
   ];
   const hasPi = existsSync(join(homedir(), ".pi", "agent"));
@@ -41,6 +42,7 @@ export async function firstRun(app: App, options: AgentOptions): Promise<void> {
     if (!choice) return app.stage.notify("There is no model yet. /login sets one up.", "warning");
     if (choice === "demo") await showDemo(app, options);
     else if (choice === "login") await runCommand(app, "login");
+    else if (choice === "gateway") await runCommand(app, "login", "://");
     else await app.stage.attempt(async () => (await import("./pickers/login.ts")).logIn(app, "", { onlyLocal: true }));
   }
 }

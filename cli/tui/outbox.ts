@@ -1,6 +1,7 @@
 import { UserError } from "../../events/common/errors.ts";
 import type { ImageBlock } from "../../events/messages.ts";
 import type { App } from "./app.ts";
+import { imagesNamedIn } from "./attachments.ts";
 import { findCommand } from "./command.ts";
 
 type WhileBusy = "steer" | "followUp";
@@ -86,11 +87,7 @@ export class Outbox {
     else if (!command && /^\/[\w:-]+$/.test(text) && text !== this.#doubted) {
       this.#doubted = text;
       throw new UserError(`There is no command ${text}. Submit it again to send it to the model.`);
-    } else {
-      const namesImage = /\.(png|jpe?g|gif|webp|bmp)\b/i.test(text);
-      const images = namesImage ? await (await import("./attachments.ts")).imagesNamedIn(text, app.session.cwd) : [];
-      await this.prompt(text, images, whileBusy);
-    }
+    } else await this.prompt(text, await imagesNamedIn(text, app.session.cwd), whileBusy);
   }
 
   #shell(command: string, excludeFromContext: boolean): void {

@@ -3,8 +3,15 @@ import type { Settings } from "../../actors/workspace/index.ts";
 import type { App } from "./app.ts";
 import { keybindings } from "./input/keybindings.ts";
 import { loadKeybindings } from "./input/keybindings-file.ts";
+import { imageProtocol } from "./terminal/abilities.ts";
 import { loadThemes } from "./theme/choose.ts";
 import type { Palette } from "./theme/tokens.ts";
+import type { Scenery } from "./transcript/scene.ts";
+
+export function imagesOf({ terminal = {} }: Settings): Scenery["images"] {
+  const protocol = terminal.showImages === false ? undefined : imageProtocol(terminal.images);
+  return protocol && { protocol, columns: terminal.imageWidthCells || 60 };
+}
 
 /** Keeps the screen in step with the workspace's settings, themes and keys. */
 export class Preferences {
@@ -45,6 +52,8 @@ export class Preferences {
     const { transcript, transcriptInput, ownEditor, requestRender } = this.#app.stage;
     const { fullscreenWheelScrollLines: wheelLines, hideThinkingBlock = false } = settings;
     if (transcript.thinkingHidden !== hideThinkingBlock) transcript.thinkingHidden = hideThinkingBlock;
+    transcript.configure({ images: imagesOf(settings) });
+    this.#app.attention.signal = settings.notifications ?? "auto";
     transcript.padding = settings.outputPad ?? 1;
     transcript.scrollbar = settings.fullscreenScrollbar ?? "auto";
     transcriptInput.copiesOnSelect = settings.fullscreenCopyOnSelect ?? true;

@@ -26,6 +26,8 @@ export class Screen {
   readonly closed: Promise<number>;
   close: (exitCode?: number) => void = () => {};
   fail: (error: unknown) => void = () => {};
+  /** Hears of each key, and of the window's gaining the focus. */
+  onUser: () => void = () => {};
   #appearance = detectAppearance();
   #themeChoice: { setting?: string; custom: readonly Palette[] } = { custom: [] };
 
@@ -37,9 +39,11 @@ export class Screen {
     });
     this.terminal = new Terminal({
       input: (data): void => {
+        this.onUser();
         content.handleInput(data);
         this.frames.next();
       },
+      focused: (): void => this.onUser(),
       cleared: (): void => this.frames.next(),
       background: (colour): void => {
         const appearance = detectAppearance(colour);

@@ -8,10 +8,12 @@ export function userInterfaceOf(app: App): UserInterface {
   const { stage } = app;
   const { layers } = stage;
 
-  async function dialogs(): Promise<typeof import("./widgets/dialogs.ts")> {
+  async function asked<Answer>(
+    ask: (dialogs: typeof import("./widgets/dialogs.ts")) => Promise<Answer>,
+  ): Promise<Answer> {
     // Only a question that comes in the middle of a run can surprise someone who is typing.
     if (app.isStarted && !app.session.isIdle) await stage.typingPause();
-    return import("./widgets/dialogs.ts");
+    return app.attention.whileAsking(ask(await import("./widgets/dialogs.ts")));
   }
 
   // Extensions are not type-checked, and a dialog that threw while it was drawn would end the program.
@@ -31,20 +33,26 @@ export function userInterfaceOf(app: App): UserInterface {
   return {
     async select(title, options, dialog): Promise<string | undefined> {
       const choices = options.map((value) => ({ value, label: String(value) }));
-      return (await dialogs()).choose(layers, question(title, dialog), choices);
+      return asked((dialogs) => dialogs.choose(layers, question(title, dialog), choices));
     },
     async confirm(title, message, dialog): Promise<boolean> {
-      return (await dialogs()).confirm(layers, { ...question(title, dialog), message: String(message ?? "") });
+      return asked((dialogs) =>
+        dialogs.confirm(layers, { ...question(title, dialog), message: String(message ?? "") }),
+      );
     },
     async input(title, placeholder, dialog): Promise<string | undefined> {
-      return (await dialogs()).askLine(layers, { ...question(title, dialog), placeholder: String(placeholder ?? "") });
+      return asked((dialogs) =>
+        dialogs.askLine(layers, { ...question(title, dialog), placeholder: String(placeholder ?? "") }),
+      );
     },
     async editor(title, text): Promise<string | undefined> {
-      return (await dialogs()).askText(layers, {
-        ...question(title),
-        text: String(text ?? ""),
-        editExternally: (editor): void => void stage.attempt(() => app.keys.editExternally(editor)),
-      });
+      return asked((dialogs) =>
+        dialogs.askText(layers, {
+          ...question(title),
+          text: String(text ?? ""),
+          editExternally: (editor): void => void stage.attempt(() => app.keys.editExternally(editor)),
+        }),
+      );
     },
     forExtensions: async (host: ExtensionHost): Promise<object> =>
       (await import("./pi/context.ts")).extensionUi(app, host),

@@ -14,7 +14,7 @@ const HINTS: Hint[] = [
   [{ written: "@" }, "files"],
   [{ written: "!" }, "shell"],
   ["app.interrupt", "abort"],
-  [{ written: "/hotkeys" }, "all keys"],
+  [{ written: "/help" }, "more"],
 ];
 
 function extensionName(path: string): string {

@@ -9,10 +9,10 @@ import { messageOf, UserError } from "../../events/common/errors.ts";
 /** Long enough for another process's refresh to time out, or for a dead one's lock to go stale. */
 const PATIENCE = { retries: 500, factor: 1.5, minTimeout: 10, maxTimeout: 100 };
 
-/** Changes one top-level field of a private JSON file, and keeps its comments, its other fields and any link to it. */
+/** Changes one field of a private JSON file, and keeps its comments, its other fields and any link to it. */
 export async function editLocked<Value>(
   path: string,
-  field: string,
+  field: string | string[],
   read: () => Value,
   change: (current: Value) => Promise<Value>,
 ): Promise<Value> {
@@ -41,7 +41,7 @@ async function acquire(path: string): Promise<{ target: string; release: () => P
   };
 }
 
-async function save(target: string, field: string, value: unknown): Promise<void> {
-  const text = applyConfigEdit(decodeText(readFileSync(target)), { path: [field], value });
+async function save(target: string, field: string | string[], value: unknown): Promise<void> {
+  const text = applyConfigEdit(decodeText(readFileSync(target)), { path: [field].flat(), value });
   writeFileAtomic.sync(target, text, { mode: 0o600 });
 }

@@ -78,7 +78,12 @@ export async function login(provider: Provider, { ui, method, keyring, catalogue
   }));
 }
 
-function answered(answer: string | undefined): string {
+/** Whether a typed key names a variable or a command. Any other is the key itself. */
+export function isReference(typed: string): boolean {
+  return isCommand(typed) || /^\$(\{\w+\}|[A-Z_][A-Z0-9_]*)$/.test(typed);
+}
+
+export function answered(answer: string | undefined): string {
   if (answer === undefined) throw new LoginCancelled();
   return answer;
 }
@@ -119,8 +124,7 @@ async function askForKey(provider: Provider, env: Env, ask: Ask): Promise<Creden
   }
   const typed = await ask(`API key for ${provider.name}${local ? ", if it needs one" : ""}`, { isSecret: true });
   if (!typed && !local) throw new UserError("No key was given, so nothing was saved.");
-  const isReference = isCommand(typed) || /^\$(\{\w+\}|[A-Z_][A-Z0-9_]*)$/.test(typed);
-  const key = isReference ? typed : checkedForHeader(typed, "The key").replaceAll("$", "$$$$");
+  const key = isReference(typed) ? typed : checkedForHeader(typed, "The key").replaceAll("$", "$$$$");
   return { type: "api_key", ...(key && { key }), env: own };
 }
 

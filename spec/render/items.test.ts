@@ -24,7 +24,7 @@ test("a command shows its last lines and its time while it runs, and the rest wh
 
   stage.say(result("a", `${numbered(12).join("\n")}\n\n[It exited with code 2.]`, { isError: true, durationMs: 1500 }));
   stage.transcript.toolsExpanded = true;
-  expect(stage.text()).toMatch(/^✗ \$ make +1\.5s\n │ line 1\n[\s\S]*line 12\n │ It exited with code 2\.$/);
+  expect(stage.text()).toMatch(/^✗ \$ make +1\.5s\n ┃ line 1\n[\s\S]*line 12\n ┃ It exited with code 2\.$/);
 });
 
 test("one enormous line of output stays folded to a few rows", () => {
@@ -37,7 +37,7 @@ test("a read is one row until it is unfolded, and a failure says why", () => {
   const stage = staged();
   stage.ran("read", { path: "/work/a.ts" }, "let a\nlet b");
   stage.ran("read", { path: "b.ts" }, "There is no such file", { isError: true });
-  expect(stage.text()).toBe("✓ read a.ts  2 lines\n ✗ read b.ts\n │ There is no such file");
+  expect(stage.text()).toBe("✓ read a.ts  2 lines\n ✗ read b.ts\n ┃ There is no such file");
   stage.transcript.toolsExpanded = true;
   expect(stage.rows()[2]).toContain(`${theme.getFgAnsi("syntaxKeyword")}let`);
 });
@@ -124,7 +124,7 @@ test("a ! command shows its output as it comes, then how it ended", () => {
     truncated: false,
     timestamp: 0,
   });
-  expect(stage.text()).toBe("✗ ! make  exit code 2\n │ broke");
+  expect(stage.text()).toBe("✗ ! make  exit code 2\n ┃ broke");
 });
 
 test("queued messages are listed, each on one row", () => {

@@ -106,6 +106,12 @@ test("a configured value replaces the default, an empty list disables, and a mis
   expect([keys.matches("\x1a", "app.suspend"), keys.matches("\x03", "app.clear")]).toEqual([false, true]);
 });
 
+test("a key of reprise's own yields to the user's use of it, and Pi's keys do not", () => {
+  const keys = new Keybindings();
+  keys.configure({ "app.session.resume": ["Ctrl+R", "ctrl+o"] });
+  expect([keys.keys("app.history.search"), keys.keys("app.tools.expand")]).toEqual([[], ["ctrl+o"]]);
+});
+
 test("the manual lists every action with its default keys", () => {
   const manual = readFileSync(new URL("../../docs/keybindings.md", import.meta.url), "utf8");
   const listed = [...manual.matchAll(/^\| `((?:tui|app)\.[\w.]+)` \| (.*?) \| (.*) \|$/gm)];

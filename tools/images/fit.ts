@@ -5,7 +5,7 @@ import { messageOf } from "../../events/common/errors.ts";
 import { asContent } from "../../events/content.ts";
 import type { Content, ImageBlock } from "../../events/messages.ts";
 import { shippedPath } from "../shipped-path.ts";
-import type { ImageReply, ImageRequest } from "./image.entry.ts";
+import type { ImageReply, ImageRequest, Strips } from "./image.entry.ts";
 import { imageTypeOf } from "./type.ts";
 
 const MAX_SIDE = 2000;
@@ -41,16 +41,39 @@ async function ask(request: ImageRequest): Promise<ImageReply> {
   }
 }
 
-async function fitBlock(block: ImageBlock, resize: boolean): Promise<Content> {
+function askInTurn(request: ImageRequest): Promise<ImageReply> {
+  const asking = queue.then(() => ask(request));
+  queue = asking.catch(() => {});
+  return asking;
+}
+
+function opened(block: ImageBlock): {
+  bytes: Buffer;
+  mimeType: string;
+  width: number;
+  height: number;
+  orientation?: number;
+} {
   const bytes = Buffer.from(block.data.replace(/^data:[^,]*,/, ""), "base64");
   const mimeType = imageTypeOf(bytes);
   if (!mimeType) throw new Error("its data is not a PNG, JPEG, GIF, WebP or BMP image in base64");
   const { width, height, orientation } = imageMeta(bytes);
   if (width * height > MAX_PIXELS) throw new Error(`at ${width}x${height} it has over ${MAX_PIXELS / 1e6} megapixels`);
+  return { bytes, mimeType, width, height, orientation };
+}
+
+/** An image as PNGs in base64, for a terminal to draw. `plan` is given its upright size. */
+export async function stripsOf(block: ImageBlock, plan: (width: number, height: number) => Strips): Promise<string[]> {
+  const { width, height, ...image } = opened(block);
+  const wanted = (image.orientation ?? 1) > 4 ? plan(height, width) : plan(width, height);
+  const { strips = [] } = await askInTurn({ ...image, maxSide: MAX_SIDE, maxBytes: MAX_BYTES, strips: wanted });
+  return strips.map((png) => Buffer.from(png).toString("base64"));
+}
+
+async function fitBlock(block: ImageBlock, resize: boolean): Promise<Content> {
+  const { bytes, mimeType, orientation } = opened(block);
   const maxSide = resize ? MAX_SIDE : MAX_SIDE_OF_PROVIDERS;
-  const asking = queue.then(() => ask({ bytes, mimeType, orientation, maxSide, maxBytes: MAX_BYTES }));
-  queue = asking.catch(() => {});
-  const { changed } = await asking;
+  const { changed } = await askInTurn({ bytes, mimeType, orientation, maxSide, maxBytes: MAX_BYTES });
   const data = (changed ? Buffer.from(changed.bytes) : bytes).toString("base64");
   const image: ImageBlock = { type: "image", data, mimeType: changed?.mimeType ?? mimeType };
   fitted.add(image);

@@ -1,5 +1,11 @@
 import { parentPort } from "node:worker_threads";
-import { PhotonImage, resize, SamplingFilter } from "@silvia-odwyer/photon-node";
+import { crop, PhotonImage, resize, SamplingFilter } from "@silvia-odwyer/photon-node";
+
+export interface Strips {
+  width: number;
+  height: number;
+  count: number;
+}
 
 export interface ImageRequest {
   bytes: Uint8Array;
@@ -8,11 +14,14 @@ export interface ImageRequest {
   orientation?: number;
   maxSide: number;
   maxBytes: number;
+  /** Asks for the image at this size instead, cut into `count` PNGs from top to bottom. */
+  strips?: Strips;
 }
 
 export interface ImageReply {
   /** Missing when the image decodes and can be sent as it is. Sizes read like `800x600`. */
   changed?: { bytes: Uint8Array; mimeType: string; from: string; to: string };
+  strips?: Uint8Array[];
 }
 
 const JPEG_QUALITY = 85;
@@ -64,9 +73,22 @@ function shrink(
   }
 }
 
+function cut(original: PhotonImage, { width, height, count }: Strips, orientation: number = 1): ImageReply {
+  const [across, down] = orientation > 4 ? [height, width] : [width, height];
+  const image = upright(resize(original, across, down, SamplingFilter.Triangle), orientation);
+  const strips = Array.from({ length: count }, (_, nth) => {
+    const strip = crop(image, 0, (nth * height) / count, width, ((nth + 1) * height) / count);
+    const png = strip.get_bytes();
+    strip.free();
+    return png;
+  });
+  image.free();
+  return { strips };
+}
+
 // An error ends this thread and reaches its owner, as wasm cannot be trusted after a trap.
 parentPort?.on("message", (request: ImageRequest) => {
   const image = decode(request.bytes);
-  parentPort?.postMessage(shrink(image, request));
+  parentPort?.postMessage(request.strips ? cut(image, request.strips, request.orientation) : shrink(image, request));
   image.free();
 });

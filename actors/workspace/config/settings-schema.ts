@@ -131,6 +131,15 @@ export const Settings = group({
   outputPad: count("Cells on each side of the transcript."),
   editorPaddingX: count("Cells on each side of the editor."),
   autocompleteMaxVisible: count("Completions shown at once."),
+  notifications: about(
+    "How you are called to a window that is out of focus. auto: its notification if it has one, or else the bell.",
+    oneOf("auto", "bell", "off"),
+  ),
+  terminal: group({
+    showImages: flag("Draw images, where the terminal can."),
+    imageWidthCells: count("How wide an image is at most."),
+    images: about("How images are drawn.", Type.Union([oneOf("auto", "kitty", "iterm2"), Type.Literal(false)])),
+  }),
   images: group({
     autoResize: flag("Shrink large images before they are sent."),
     blockImages: flag("Send no images to models."),

@@ -74,8 +74,8 @@ export const commands: SlashCommand[] = [
   },
   {
     name: "login",
-    argumentHint: "[provider]",
-    description: "Sign in to a provider, or save a key",
+    argumentHint: "[provider or address]",
+    description: "Sign in, save a key, or add a gateway",
     run: async (app, provider): Promise<void> => (await import("../pickers/login.ts")).logIn(app, provider),
     completeArguments: async ({ agent }, prefix): Promise<CompletionItem[]> =>
       offer(

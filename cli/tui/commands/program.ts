@@ -16,7 +16,7 @@ import { factRows } from "../widgets/facts.ts";
 const KEY_GROUPS: Record<string, RegExp> = {
   Editing: /^tui\.editor\./,
   Transcript: /^tui\.altScreen\./,
-  Agent: /^(tui\.input|app\.(?!tree|models|thinking\.save|session\.(toggle|rename|delete)))/,
+  Agent: /^(tui\.input|app\.(?!tree|models|jobs\.stop|thinking\.save|session\.(toggle|rename|delete)))/,
 };
 
 function showHotkeys({ stage, keys }: App): void {

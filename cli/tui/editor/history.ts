@@ -2,27 +2,44 @@ const DEPTH = 200;
 
 /** Earlier prompts, and the draft that was being written when the user went back to them. */
 export class History {
-  #prompts: string[] = [];
+  /** Gives those of earlier sessions, the latest first. It is not asked until they are wanted. */
+  source: (() => Promise<string[]>) | undefined;
+  #own: string[] = [];
+  #earlier: string[] = [];
+  #loading: Promise<void> | undefined;
   /** Counted back from the newest. -1 is the draft. */
   #index = -1;
   #draft = "";
 
-  add(prompt: string): void {
-    this.#index = -1;
-    if (prompt.trim() && prompt !== this.#prompts[0]) this.#prompts = [prompt, ...this.#prompts.slice(0, DEPTH)];
+  /** The latest first, each once. */
+  get prompts(): string[] {
+    return [...new Set([...this.#own, ...this.#earlier])];
   }
 
-  /** Whether `text` is an earlier prompt, untouched since it was recalled. */
-  isShowing(text: string): boolean {
-    return this.#index >= 0 && this.#prompts[this.#index] === text;
+  add(prompt: string): void {
+    this.#index = -1;
+    if (prompt.trim()) this.#own = [prompt, ...this.#own.filter((other) => other !== prompt).slice(0, DEPTH)];
+  }
+
+  /** Takes in what `source` has now. */
+  load(): Promise<void> {
+    this.#loading ??= (this.source?.() ?? Promise.resolve([]))
+      .then((prompts) => {
+        this.#earlier = prompts;
+      })
+      .finally(() => {
+        this.#loading = undefined;
+      });
+    return this.#loading;
   }
 
   /** The text one step older or newer than `current`. An edited prompt becomes the draft. */
   step(towards: "older" | "newer", current: string): string | undefined {
-    if (!this.isShowing(current)) [this.#index, this.#draft] = [-1, current];
+    const { prompts } = this;
+    if (prompts[this.#index] !== current) [this.#index, this.#draft] = [-1, current];
     const index = this.#index + (towards === "older" ? 1 : -1);
-    if (index < -1 || index >= this.#prompts.length) return undefined;
+    if (index < -1 || index >= prompts.length) return undefined;
     this.#index = index;
-    return this.#prompts[index] ?? this.#draft;
+    return prompts[index] ?? this.#draft;
   }
 }

@@ -1,10 +1,11 @@
-export const FOLD = /\[paste #\d+ (?:\+\d+ lines|\d+ chars)\]/g;
+export const FOLD = /\[paste #\d+ (?:\+\d+ lines|\d+ chars)\]|\[image #\d+\]/g;
+export const IMAGE_FOLD = /\[image #\d+\]/g;
 const LONGEST_FOLD = 48;
 const MAX_OPEN_LINES = 10;
 const MAX_OPEN_CHARS = 1000;
 
 /**
- * Large pastes stand in the text as markers. A number is never used twice and a paste is never forgotten, so a marker
+ * Large pastes and pasted images stand in the text as markers. A number is never used twice and a paste is never forgotten, so a marker
  * stays right through deletion, undo, the kill ring and history.
  */
 export class Pastes {
@@ -20,8 +21,19 @@ export class Pastes {
     return marker;
   }
 
-  unfold(text: string): string {
-    return text.replace(FOLD, (marker) => this.#byMarker.get(marker) ?? marker);
+  foldImage(path: string): string {
+    const marker = `[image #${this.#byMarker.size + 1}]`;
+    this.#byMarker.set(marker, path);
+    return marker;
+  }
+
+  unfold(text: string, markers: RegExp = FOLD): string {
+    return text.replace(markers, (marker, at: number) => {
+      // A path names an image only as a word of its own.
+      const gap = (place: number): string => (marker.startsWith("[image") && /\S/.test(text[place] ?? "") ? " " : "");
+      const whole = this.#byMarker.get(marker);
+      return whole === undefined ? marker : gap(at - 1) + whole + gap(at + marker.length);
+    });
   }
 
   /** The marker that `place` is in or at the edge of. */

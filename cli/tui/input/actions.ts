@@ -1,7 +1,11 @@
 type Actions = Record<string, readonly [keys: string, description: string]>;
 
 /** The actions that Pi lacks. A default key of theirs yields to whatever the user has bound to that key. */
-export const OWN_ACTIONS = {} as const satisfies Actions;
+export const OWN_ACTIONS = {
+  "app.history.search": ["ctrl+r", "Search earlier prompts"],
+  "app.jobs.background": ["ctrl+s", "Send the running command to the background"],
+  "app.jobs.stop": ["ctrl+d", "Stop the job"],
+} as const satisfies Actions;
 
 /** Every action that can be bound: its default keys, separated by spaces, and what it does. The ids are Pi's. */
 export const ACTIONS = {

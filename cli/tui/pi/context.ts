@@ -61,7 +61,7 @@ function wordsOf({ app, stage, host, onEnd }: Venue): object {
   onEnd(() => {
     stage.describeWork = describeWork;
     for (const key of statusKeys) app.statuses.delete(key);
-    app.setTitle(undefined);
+    app.attention.setTitle(undefined);
     redraw();
   });
   return {
@@ -71,7 +71,7 @@ function wordsOf({ app, stage, host, onEnd }: Venue): object {
       else app.statuses.delete(key);
       stage.requestRender();
     },
-    setTitle: (title: string): void => app.setTitle(String(title)),
+    setTitle: (title: string): void => app.attention.setTitle(String(title)),
     setWorkingMessage: (message?: string): void => work({ message: message ? String(message) : undefined }),
     setWorkingVisible: (visible: boolean): void => work({ visible }),
     setWorkingIndicator: ({ frames, intervalMs }: WorkingLook = {}): void =>

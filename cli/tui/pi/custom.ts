@@ -56,5 +56,5 @@ export async function showCustom(venue: Venue, factory: Factory, options: Option
     const handle = overlays.show(component, guard, place, finish);
     guard("onHandle", () => options.onHandle?.(handle));
   } else showPanel(venue, component, finish);
-  return result;
+  return app.session.isIdle ? result : app.attention.whileAsking(result);
 }

@@ -20,7 +20,7 @@ function terminalOf(app: App): object {
     kittyProtocolActive: false,
     // Modes that an extension switches off would be reprise's own, such as the mouse's.
     write: (data: string): void => terminal.write(data.replace(/\x1b\[\?[\d;]+[hl]/g, "")),
-    setTitle: (title: string): void => app.setTitle(title),
+    setTitle: (title: string): void => app.attention.setTitle(title),
     drainInput: (): Promise<void> => terminal.drain(),
     clearScreen: (): void => terminal.redraw(),
     ...{ hideCursor: nothing, showCursor: nothing, setProgress: nothing, setProgramStatus: nothing },

@@ -1,4 +1,5 @@
 import { UserError } from "../../../events/common/errors.ts";
+import { withProxy } from "../../../events/common/network.ts";
 import { openInBrowser } from "../../../providers/credentials/browser.ts";
 import type { LoginUi } from "../../../providers/credentials/login.ts";
 import type { App } from "../app.ts";
@@ -12,6 +13,8 @@ import { panel } from "../widgets/chrome.ts";
 import { askLine, choose } from "../widgets/dialogs.ts";
 
 const CANCELLED = 130;
+/** Stands among the ids of providers, and can be none of them. */
+const GATEWAY = "://";
 
 /** Runs a sign-in. A panel stands behind its questions for all that time, so that Esc always cancels. */
 async function converse(stage: Stage, title: string, login: (ui: LoginUi) => Promise<unknown>): Promise<void> {
@@ -73,15 +76,25 @@ export async function logIn(
     label: name,
     description: source ? `✓ ${source}` : isLocal ? "local server" : signIn ? `${signIn}, or an API key` : "API key",
   }));
-  const id = named || (await choose(stage.layers, { title: "Choose a provider" }, choices));
+  const gateway = { value: GATEWAY, label: "A gateway or another server", description: "by its address" };
+  choices.splice(onlyLocal ? choices.length : Math.min(5, choices.length), 0, gateway);
+  let id = named || (await choose(stage.layers, { title: "Choose a provider" }, choices)) || "";
   if (!id) return;
-  const name = providers.find((provider) => provider.id === id)?.name ?? id;
+  const nameOf = (): string => providers.find((provider) => provider.id === id)?.name ?? id;
+  const isGateway = id.includes(GATEWAY);
   try {
-    await converse(stage, name, (ui) => agent.models.login(id, ui));
+    await converse(stage, isGateway ? "Add a gateway" : nameOf(), async (ui) => {
+      if (!isGateway) return agent.models.login(id, ui);
+      const { addGateway } = await import("../../../providers/credentials/gateway.ts");
+      const address = id === GATEWAY ? undefined : id;
+      const env = withProxy(process.env, agent.settings.current.httpProxy);
+      id = await addGateway(agent.models, ui, { agentDir: agent.agentDir, env, address });
+    });
   } catch (error) {
     if (error instanceof UserError && error.exitCode === CANCELLED) return;
     throw error;
   }
+  const name = nameOf();
   const current = app.session.model;
   const keeps = current && current.provider !== id && agent.models.hasCredentials(current.provider);
   const same = current?.provider === id ? await agent.models.find(id, current.id) : undefined;

@@ -1,5 +1,6 @@
 import type Program from "blessed/lib/program.js";
 import { graphemes, graphemeWidth, runsOf, visibleWidth } from "../text/width.ts";
+import { type Picture, withPictures } from "./pictures.ts";
 
 /** A row holds this where the terminal's cursor belongs. It is the marker that Pi's components use. */
 export const CURSOR = "\x1b_pi:c\x07";
@@ -41,6 +42,7 @@ function bestShift(before: readonly string[], after: readonly string[], height: 
 export class Painter {
   readonly #program: Program;
   #shown: string[] | undefined;
+  readonly #uploaded = new Set<number>();
 
   constructor(program: Program) {
     this.#program = program;
@@ -49,6 +51,7 @@ export class Painter {
   /** The next frame is drawn whole. */
   forget(): void {
     this.#shown = undefined;
+    this.#uploaded.clear();
   }
 
   /** The first `scrollingRows` may have scrolled as one. */
@@ -60,7 +63,9 @@ export class Painter {
     const shown = this.#shown ? this.#scroll(this.#shown, rows, scrollingRows) : [];
     for (const [index, row] of rows.entries()) {
       if (row === shown[index]) continue;
-      const text = row.includes("\x1b_") ? row.replace(MARKERS, "") : row;
+      const text = row.includes("\x1b_")
+        ? withPictures(row, (picture) => this.#upload(picture)).replace(MARKERS, "")
+        : row;
       program.cursorPos(index, 0);
       // Erasing after a full row would take its last character in tmux.
       program.eraseInLine("all");
@@ -70,6 +75,11 @@ export class Painter {
     program.resetMode(SYNCHRONIZED_OUTPUT);
     program.flush();
     this.#shown = rows;
+  }
+
+  #upload({ id, upload }: Picture): void {
+    if (!this.#uploaded.has(id)) this.#program._write(upload);
+    this.#uploaded.add(id);
   }
 
   #scroll(shown: string[], rows: string[], height: number): string[] {

@@ -7,6 +7,7 @@ import { Painter } from "./painter.ts";
 export interface TerminalListener {
   /** One key, paste or mouse report. */
   input(data: string): void;
+  focused(): void;
   /** The screen is blank or has another size, and needs a frame. */
   cleared(): void;
   /** The terminal has told its background colour, as in `rgb:1e1e/1e1e/2e2e`. */
@@ -23,6 +24,7 @@ const MODES = [
   ["[?1006h", "[?1006l"],
   ["[>5u", "[<u"], // kitty keys, with their place on the keyboard
   ["[>4;2m", "[>4m"], // modifyOtherKeys
+  ["[?1004h", "[?1004l"], // word of gaining and losing the focus
   ["[?2031h", "[?2031l"], // word of a change between light and dark
 ];
 const ENTER = MODES.map(([on]) => `\x1b${on}`).join("");
@@ -46,6 +48,8 @@ function openProgram(): Program {
 
 /** The one adapter to blessed and to the terminal. Whatever ends the process, it leaves the terminal as it was. */
 export class Terminal {
+  /** Whether its window has the focus. Some terminals never tell. */
+  hasFocus: boolean | undefined;
   readonly #program = openProgram();
   readonly #painter = new Painter(this.#program);
   readonly #listener: TerminalListener;
@@ -146,6 +150,9 @@ export class Terminal {
       this.#answerDueAt = 0;
       this.#listener.background(data);
     } else if (data.startsWith("\x1b[?997;")) this.write(ASK_BACKGROUND);
-    else this.#listener.input(data);
+    else if (data === "\x1b[I" || data === "\x1b[O") {
+      this.hasFocus = data === "\x1b[I";
+      if (this.hasFocus) this.#listener.focused();
+    } else this.#listener.input(data);
   }
 }

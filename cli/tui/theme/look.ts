@@ -11,6 +11,11 @@ export function lookVersion(): number {
   return version;
 }
 
+export function lookChanged(): void {
+  version++;
+  for (const listener of listeners) listener();
+}
+
 export function onPainterLoaded(listener: () => void): () => void {
   listeners.add(listener);
   return (): void => void listeners.delete(listener);
@@ -25,8 +30,7 @@ export function painter<Module>(load: () => Promise<Module>): () => Module | und
   let isAsked = false;
   const loaded = (result: Module): void => {
     module = result;
-    version++;
-    for (const listener of listeners) listener();
+    lookChanged();
   };
   return (): Module | undefined => {
     if (!isAsked) setTimeout(() => load().then(loaded, () => {}), 20);

@@ -111,10 +111,16 @@ const edit: CallKind = {
 const bash: CallKind = {
   title(call: CallItem, scene: Scene): string {
     const command = textIn(call.args.command).trim();
+    const { job, input } = call.args;
+    if (job) {
+      const doing = command === "stop" ? "Stop" : input === undefined ? "Check on" : "Type into";
+      return `${named(doing)} ${theme.fg("accent", inertLine(textIn(job)))} ${inertLine(textIn(input))}`.trimEnd();
+    }
     return command
       ? `${theme.fg("bashMode", "$")} ${theme.fg("toolTitle", theme.bold(inert(command)))}`
       : other.title(call, scene);
   },
+  gist: ({ args, result }): string => (!args.job && Object(result?.details).job ? "in the background" : ""),
   body(call: CallItem, scene: Scene): Rows {
     const { output, remark } = splitRemark(resultText(call));
     const ending = remark

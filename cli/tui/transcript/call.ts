@@ -11,6 +11,7 @@ import { painter } from "../theme/look.ts";
 import { theme } from "../theme/theme.ts";
 import { kindOf, resultText, textIn } from "./call-kinds.ts";
 import { spinner } from "./format.ts";
+import { imageRows } from "./images.ts";
 import { outputRows } from "./output.ts";
 import type { ToolRenderContext, ToolRenderer } from "./renderers.ts";
 import { foldHint, hanging, narrower, type Scene } from "./scene.ts";
@@ -27,7 +28,7 @@ type Progress = Pick<CallItem, "status" | "startedAt" | "durationMs" | "argsText
 function statusMark({ status }: Progress, now: number): string {
   if (status === "streaming" || status === "running") return theme.fg("accent", spinner(now));
   if (status === "done") return theme.fg("success", "✓");
-  if (status === "failed") return theme.fg("error", "✗");
+  if (status === "failed") return theme.fg("error", theme.bold("✗"));
   return status === "asking" ? theme.fg("warning", "?") : theme.fg("dim", "○");
 }
 
@@ -59,12 +60,14 @@ function headed(progress: Progress, title: Rows, scene: Scene): Rows {
     const now = scene.now();
     const start = `${HANDLE}${statusMark(progress, now)} ${TEXT_STARTS}${row}${TEXT_ENDS}`;
     const time = timeColumns(scene) > 0 ? timeOf(progress, now) : "";
-    return time ? pad(start, scene.width - time.length) + theme.fg("dim", time) : start;
+    const whole = time ? pad(start, scene.width - time.length) + theme.fg("dim", time) : start;
+    return progress.status === "failed" ? theme.bg("toolErrorBg", pad(whole, scene.width)) : whole;
   });
 }
 
-function inGutter(rows: Rows): Rows {
-  const gutter = `${theme.fg("borderMuted", "│")} `;
+/** A failure is marked on each of its rows, so that it shows whichever of them is in sight. */
+function inGutter({ status }: Progress, rows: Rows): Rows {
+  const gutter = `${status === "failed" ? theme.fg("error", "┃") : theme.fg("borderMuted", "│")} `;
   return hanging(gutter, gutter, rows);
 }
 
@@ -154,7 +157,8 @@ export function callRows(item: CallItem, scene: Scene, isTitleOnly: boolean = fa
     if (call.status !== "failed" || call.name === "bash") return kind.body(call, within);
     return outputRows(resultText(call), { rows: 6, from: "start", colour: "error" }, within);
   };
-  return stack([head, inGutter(stack([childRows(call, within), own.body ?? body()]))]);
+  const images = imageRows(call.result?.content ?? [], within);
+  return stack([head, inGutter(call, stack([childRows(call, within), own.body ?? body(), images]))]);
 }
 
 /** A command that the user ran with `!`. */
@@ -175,6 +179,7 @@ export function shellRows(shell: ShellItem, scene: Scene): Rows {
   return stack([
     headed({ status, startedAt }, titleRows(command + (remarks && theme.fg("dim", `  ${remarks}`)), scene), scene),
     inGutter(
+      { status },
       stack([outputRows(shell.output, { rows: 20, from: "end" }, within), rest ? wrapMarked(rest, within.width) : []]),
     ),
   ]);

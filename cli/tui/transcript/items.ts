@@ -1,6 +1,7 @@
 import { shortCount } from "../../../events/common/wording.ts";
 import { textOf } from "../../../events/content.ts";
 import type { Content, CustomMessage } from "../../../events/messages.ts";
+import { withSkillNamed } from "../../../projections/overview.ts";
 import type { Item, NoticeItem, ProseItem, RetryItem, SummaryItem } from "../../../projections/view/state.ts";
 import type { Component } from "../text/component.ts";
 import { inert, inertLine } from "../text/inert.ts";
@@ -11,6 +12,7 @@ import { wrapMarked } from "../text/wrap.ts";
 import { theme } from "../theme/theme.ts";
 import type { ThemeBg } from "../theme/tokens.ts";
 import { callRows, shellRows } from "./call.ts";
+import { imageRows } from "./images.ts";
 import { folded, outputRows, withImagesNamed } from "./output.ts";
 import type { ProseType } from "./renderers.ts";
 import { hanging, narrower, type Scene } from "./scene.ts";
@@ -33,7 +35,7 @@ function markdownRows(text: string, messageType: ProseType, scene: Scene, isStre
 /** A prompt is shown as it was typed, but for the text of a skill, which is named until it is unfolded. */
 function promptRows(content: Content, scene: Scene): Rows {
   const typed = withImagesNamed(content).replace(/\r\n?/g, "\n").trim();
-  const text = scene.open ? typed : typed.replace(/^<skill name="([^"]*)"[\s\S]*?<\/skill>\s*/, "/skill:$1 ");
+  const text = scene.open ? typed : withSkillNamed(typed);
   const within = narrower(scene, 3);
   const shown = scene.renderers.markdown?.(text, {
     messageType: "user",
@@ -44,7 +46,7 @@ function promptRows(content: Content, scene: Scene): Rows {
   const rows = hanging(
     `${HANDLE}${theme.fg("accent", theme.bold("❯"))} `,
     "  ",
-    outputRows(shown ?? text, preview, within),
+    stack([outputRows(shown ?? text, preview, within), imageRows(content, within)]),
   );
   return panel("userMessageBg", rows, scene.width);
 }

@@ -5,7 +5,7 @@ import { type Rows, stack } from "../text/rows.ts";
 import { lookVersion } from "../theme/look.ts";
 import { kindOf } from "./call-kinds.ts";
 import { itemRows } from "./items.ts";
-import { failureRows, Memory, type Stage } from "./scene.ts";
+import { failureRows, Memory, type Scenery } from "./scene.ts";
 
 /** The header has this index, before the first item. */
 export const HEADER = -1;
@@ -30,7 +30,7 @@ export class Layouts {
   thinkingHidden = false;
   /** The item that a search has unfolded. */
   revealed: number | undefined;
-  readonly #stage: Stage;
+  readonly #scenery: Scenery;
   readonly #requestRender: () => void;
   readonly #kept = new Map<number, Layout>();
   /** The folds that were set by hand, since the last change of all. */
@@ -38,8 +38,8 @@ export class Layouts {
   #header: Item = { kind: "attachment", attachment: undefined };
   #frame = 0;
 
-  constructor(stage: Stage, requestRender: () => void) {
-    this.#stage = stage;
+  constructor(scenery: Scenery, requestRender: () => void) {
+    this.#scenery = scenery;
     this.#requestRender = requestRender;
   }
 
@@ -94,7 +94,7 @@ export class Layouts {
     const memory = kept?.memory ?? new Memory(this.#requestRender);
     let own: Rows;
     try {
-      own = itemRows(item, { ...this.#stage, width: this.width, open, memory });
+      own = itemRows(item, { ...this.#scenery, width: this.width, open, memory });
     } catch (error) {
       // One malformed result or imported message must not take the session's screen with it.
       own = failureRows(error, this.width);

@@ -1,5 +1,6 @@
 import { messageOf } from "../../../events/common/errors.ts";
 import { Markdown } from "../markdown/markdown.ts";
+import type { ImageProtocol } from "../terminal/abilities.ts";
 import type { Component } from "../text/component.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
 import { HANDLE, ORNAMENT, TEXT_STARTS } from "../text/marks.ts";
@@ -9,16 +10,18 @@ import { theme } from "../theme/theme.ts";
 import type { Renderers } from "./renderers.ts";
 
 /** What the whole transcript is drawn with. */
-export interface Stage {
+export interface Scenery {
   cwd: string;
   renderers: Renderers;
   now(): number;
   /** The names of keys, for hints. An empty one is not mentioned. */
   keys: { expand: string; bottom: string };
+  /** How images are drawn, and how wide at most. Without it they are only named. */
+  images?: { protocol: ImageProtocol; columns: number };
 }
 
 /** What one item is drawn with. */
-export interface Scene extends Stage {
+export interface Scene extends Scenery {
   width: number;
   /** Whether it is unfolded. */
   open: boolean;

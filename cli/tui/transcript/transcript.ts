@@ -11,7 +11,7 @@ import { HEADER, Layouts } from "./layouts.ts";
 import { type MouseInput, type MouseOutcome, Pointer } from "./pointer.ts";
 import { restyle } from "./reading.ts";
 import type { Renderers } from "./renderers.ts";
-import type { Stage } from "./scene.ts";
+import type { Scenery } from "./scene.ts";
 import { withScrollbar } from "./scrollbar.ts";
 import { Search } from "./search.ts";
 import { selectedIn } from "./selection.ts";
@@ -22,7 +22,7 @@ export interface TranscriptOptions {
   cwd: string;
   requestRender(): void;
   renderers?: Renderers;
-  keys?: Stage["keys"];
+  keys?: Scenery["keys"];
   /** A clock of the caller's own, who then also asks for the frames that show it move. */
   now?(): number;
 }
@@ -40,7 +40,7 @@ export class Transcript {
   scrollbar: "auto" | "always" | "hidden" = "auto";
   readonly #store: ViewStore;
   readonly #options: TranscriptOptions;
-  readonly #stage: Stage;
+  readonly #scenery: Scenery;
   readonly #layouts: Layouts;
   readonly #viewport: Viewport;
   readonly #pointer: Pointer;
@@ -53,16 +53,16 @@ export class Transcript {
     const { cwd, renderers = {}, keys = { expand: "Ctrl+O", bottom: "Ctrl+End" }, now = Date.now } = options;
     this.#store = store;
     this.#options = options;
-    this.#stage = { cwd, renderers, keys, now };
-    this.#layouts = new Layouts(this.#stage, () => options.requestRender());
+    this.#scenery = { cwd, renderers, keys, now };
+    this.#layouts = new Layouts(this.#scenery, () => options.requestRender());
     this.#viewport = new Viewport(this.#layouts);
     this.#pointer = new Pointer(this.#layouts, this.#viewport);
     this.#stopListening = onPainterLoaded(() => options.requestRender());
   }
 
   /** Draws everything again with another folder, other renderers or other names of keys. */
-  configure(changes: Partial<Pick<Stage, "cwd" | "renderers" | "keys">>): void {
-    Object.assign(this.#stage, changes);
+  configure(changes: Partial<Pick<Scenery, "cwd" | "renderers" | "keys" | "images">>): void {
+    Object.assign(this.#scenery, changes);
     this.#layouts.forgetRows();
   }
 
@@ -247,7 +247,7 @@ export class Transcript {
   }
 
   #withHint(row: string, width: number): string {
-    const { bottom } = this.#stage.keys;
+    const { bottom } = this.#scenery.keys;
     const words = bottom && width >= 40 ? ` ↓ ${bottom} for the latest ` : " ↓ ";
     this.#hint = { from: Math.max(0, width - 2 - visibleWidth(words)), to: width - 2 };
     return truncate(overlay(row, this.#hint.from, theme.bg("selectedBg", words)), width - 1);

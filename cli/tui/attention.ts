@@ -1,0 +1,79 @@
+import { basename } from "node:path";
+import { allCalls } from "../../projections/open-calls.ts";
+import type { SessionState } from "../../projections/state.ts";
+import { notification } from "./terminal/abilities.ts";
+import type { Terminal } from "./terminal/terminal.ts";
+import { inertLine } from "./text/inert.ts";
+
+/** Where the terminal does not tell of its focus, someone who has pressed no key for this long is taken to be away. */
+const AWAY_AFTER_MS = 15_000;
+const ENDINGS: Record<string, string> = { completed: "Done", failed: "Failed", aborted: "" };
+
+/** Keeps the window's title true, and calls someone who is away when a run ends or a question waits. */
+export class Attention {
+  signal: "auto" | "bell" | "off" = "auto";
+  readonly #terminal: Terminal;
+  #session: SessionState | undefined;
+  /** An extension's, which stands in place of the usual one. */
+  #title: string | undefined;
+  #questions = 0;
+  /** How the last run ended, until the user is back. */
+  #ending = "";
+  #words = "";
+  #lastSeenAt = performance.now();
+
+  constructor(terminal: Terminal) {
+    this.#terminal = terminal;
+  }
+
+  /** Undefined brings back the usual title. */
+  setTitle(title: string | undefined): void {
+    this.#title = title;
+    this.#update();
+  }
+
+  follow(session: SessionState): void {
+    const { trace, lastTrace } = session.activity;
+    const hasEnded = !trace && this.#session?.activity.trace && this.#session.header === session.header;
+    this.#session = session;
+    if (trace) this.#ending = "";
+    else if (hasEnded && lastTrace && this.#isAway) this.#ending = ENDINGS[lastTrace.outcome] ?? "Stopped";
+    this.#update();
+  }
+
+  async whileAsking<Answer>(question: Promise<Answer>): Promise<Answer> {
+    this.#questions++;
+    this.#update();
+    try {
+      return await question;
+    } finally {
+      this.#questions--;
+      this.#update();
+    }
+  }
+
+  /** The user has pressed a key, or come back to the window. */
+  noteUser(): void {
+    this.#lastSeenAt = performance.now();
+    this.#ending = "";
+    this.#update();
+  }
+
+  get #isAway(): boolean {
+    return !(this.#terminal.hasFocus ?? performance.now() - this.#lastSeenAt < AWAY_AFTER_MS);
+  }
+
+  #update(): void {
+    if (!this.#session) return;
+    const { activity, name, cwd } = this.#session;
+    const isAsking = this.#questions > 0 || allCalls(activity.calls).some((call) => call.isAsking);
+    const isWorking = activity.trace ?? activity.summary;
+    const words = isAsking ? "Waiting for you" : isWorking ? "Working" : this.#ending;
+    const place = ["reprise", name, basename(cwd)].filter(Boolean).join(" - ");
+    const title = inertLine(words ? `${words}: ${place}` : place);
+    this.#terminal.setTitle(this.#title ?? title);
+    if (words !== this.#words && words && (isAsking || !isWorking) && this.#isAway && this.signal !== "off")
+      this.#terminal.write((this.signal === "auto" && notification(title)) || "\x07");
+    this.#words = words;
+  }
+}
