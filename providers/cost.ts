@@ -38,6 +38,15 @@ export function usageOf(model: Pick<ModelSpec, "cost">, tokens: Tokens): Usage {
   };
 }
 
+const TIER_FACTORS: Record<string, number> = { flex: 0.5, priority: 2, fast: 2, ultrafast: 6 };
+
+/** What OpenAI's service tier multiplies the standard price by. */
+export function tierFactor({ id }: Pick<ModelSpec, "id">, tier: string): number {
+  if (!/(^|\/)(gpt-(?!oss)|o\d)/.test(id) || !Object.hasOwn(TIER_FACTORS, tier)) return 1;
+  const factor = TIER_FACTORS[tier] as number;
+  return factor === 2 && id.includes("gpt-5.5") ? 2.5 : factor;
+}
+
 /** The same usage at the price that the service says it charged, shared out in proportion. */
 export function chargedAt(usage: Usage, total: number): Usage {
   const { input, output, cacheRead, cacheWrite } = usage.cost;

@@ -1,3 +1,4 @@
+import type { ModelRequest } from "../../events/model.ts";
 import type { Draft, Reply } from "../wire/reply.ts";
 import type { Reader } from "../wire/translator.ts";
 
@@ -8,6 +9,8 @@ interface WireUsage {
   cache_creation_input_tokens?: number | null;
   cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
   output_tokens_details?: { thinking_tokens?: number } | null;
+  cost?: unknown;
+  is_byok?: boolean;
 }
 
 interface WireBlock {
@@ -31,7 +34,31 @@ export interface AnthropicEvent {
   usage?: WireUsage;
 }
 
-export function reader(reply: Reply): Reader<AnthropicEvent> {
+/** A reply that was not streamed. */
+interface WholeMessage {
+  id?: string;
+  model?: string;
+  usage?: WireUsage;
+  content?: WireBlock[];
+  stop_reason?: string;
+  stop_details?: { explanation?: string | null };
+}
+
+export function eventsOf(body: object): AnthropicEvent[] | undefined {
+  const message = body as WholeMessage;
+  if (!Array.isArray(message.content)) return undefined;
+  return [
+    { type: "message_start", message },
+    ...message.content.flatMap((content_block, index) => [
+      { type: "content_block_start", index, content_block },
+      { type: "content_block_stop", index },
+    ]),
+    { type: "message_delta", delta: { stop_reason: message.stop_reason, stop_details: message.stop_details } },
+    { type: "message_stop" },
+  ];
+}
+
+export function reader(reply: Reply, { isWarming }: ModelRequest): Reader<AnthropicEvent> {
   /** The input is that of the block's start, where some gateways put a whole call. */
   const blocks = new Map<number | undefined, { draft: Draft; input?: object }>();
 
@@ -46,6 +73,7 @@ export function reader(reply: Reply): Reader<AnthropicEvent> {
       cacheWrite1h: usage?.cache_creation?.ephemeral_1h_input_tokens ?? tokens.cacheWrite1h,
       reasoning: usage?.output_tokens_details?.thinking_tokens ?? tokens.reasoning,
     };
+    if (usage) reply.noteCharge(usage);
   }
 
   function open(block: WireBlock): Draft | undefined {
@@ -70,6 +98,8 @@ export function reader(reply: Reply): Reader<AnthropicEvent> {
       switch (event.type ?? name) {
         case "content_block_delta":
           if (known && event.delta) extend(known.draft, event.delta);
+          // With a thinking budget the cap cannot be small, so warming hangs up once the prompt has been read.
+          if (isWarming && known?.draft.block.type === "thinking") reply.isWhole = true;
           break;
         case "content_block_start": {
           const start = event.content_block ?? {};

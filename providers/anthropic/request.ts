@@ -1,13 +1,14 @@
 import type { AssistantMessage, Content, ProviderMessage } from "../../events/messages.ts";
-import type { ModelRequest, ModelSpec } from "../../events/model.ts";
+import type { ModelRequest, ModelSpec, ToolSpec } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { cacheKey } from "../wire/affinity.ts";
+import type { Change } from "../wire/amendments.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
 import { type BodyEncoder, bodyEncoder, type Frame, type Group, type Layout } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
 import { objectSchema } from "../wire/tools.ts";
 import type { Target } from "../wire/translator.ts";
-import { type ClaudeThinking, claudeThinking, claudeVersion } from "./thinking.ts";
+import { type ClaudeThinking, claudeEffort, claudeThinking, claudeVersion } from "./thinking.ts";
 
 interface Compat {
   supportsEagerToolInputStreaming?: boolean;
@@ -21,6 +22,8 @@ interface Compat {
 }
 
 type Part = Record<string, unknown>;
+
+const AMENDMENT_BETAS = { thinking: "mid-conversation-output-config-2026-07-01", tools: "inline-tools-2026-09-15" };
 
 function compatOf(model: ModelSpec): Compat {
   const isOpenRouter = model.provider === "openrouter" || model.baseUrl.includes("openrouter.ai");
@@ -93,26 +96,53 @@ function thinkingOf(request: ModelRequest, compat: Compat): ClaudeThinking {
   });
 }
 
-function frameOf(request: ModelRequest): Frame {
-  const { model, systemPrompt, cacheRetention } = request;
-  const compat = compatOf(model);
-  const ttl = cacheRetention === "long" && compat.supportsLongCacheRetention ? "1h" : undefined;
-  const marker = cacheRetention === "none" ? undefined : { type: "ephemeral", ttl };
-  const tools = request.tools.map((tool) => ({
+function definitionOf(tool: ToolSpec, compat: Compat): Part {
+  return {
     name: tool.name,
     description: tool.description,
     input_schema: objectSchema(tool),
     eager_input_streaming: compat.supportsEagerToolInputStreaming || undefined,
+  };
+}
+
+function changeItems({ tools, thinkingLevel }: Change, head: ModelRequest, compat: Compat): Part[] {
+  const content = tools.map((tool) => ({
+    type: "tool_addition",
+    tool: { type: "tool_definition", definition: definitionOf(tool, compat) },
   }));
+  const output_config = thinkingLevel && { effort: claudeEffort({ ...head, thinkingLevel }) };
+  return [{ role: "system", content, output_config }];
+}
+
+/** Anthropic's own service can be asked for no output, though not as a stream. A budget must stay below the cap. */
+function outputFields({ isWarming, maxTokens, model }: ModelRequest, thinking: ClaudeThinking): Part {
+  if (!isWarming) return { max_tokens: maxTokens, stream: true };
+  const budget = Number(thinking.fields.thinking?.budget_tokens ?? 0);
+  const isDirect = model.baseUrl.startsWith("https://api.anthropic.com");
+  return isDirect && budget === 0 ? { max_tokens: 0 } : { max_tokens: budget + 1, stream: true };
+}
+
+function frameOf(request: ModelRequest): Frame {
+  const { model, systemPrompt, cacheRetention, cacheMarks } = request;
+  const compat = compatOf(model);
+  const ttl = cacheRetention === "long" && compat.supportsLongCacheRetention ? "1h" : undefined;
+  const marker = cacheRetention === "none" ? undefined : { type: "ephemeral", ttl };
+  const tools = request.tools.map((tool) => definitionOf(tool, compat));
+  // Four markers are allowed, and the conversation may need three.
+  const marksTools = compat.supportsCacheControlOnTools && !cacheMarks?.length;
+  const thinking = thinkingOf(request, compat);
   const fields = {
     model: model.id,
-    max_tokens: request.maxTokens,
-    stream: true,
-    ...thinkingOf(request, compat).fields,
-    tools: tools.length > 0 ? withMarker(tools, compat.supportsCacheControlOnTools ? marker : undefined) : undefined,
+    ...outputFields(request, thinking),
+    ...thinking.fields,
+    tools: tools.length > 0 ? withMarker(tools, marksTools ? marker : undefined) : undefined,
     system: systemPrompt.trim() ? withMarker([{ type: "text", text: systemPrompt }], marker) : undefined,
   };
-  return { fields, marked: marker && ((group): unknown[] => items(group, marker)) };
+  return {
+    fields,
+    marked: marker && ((group): unknown[] => items(group, marker)),
+    changed: (change) => changeItems(change, request, compat),
+  };
 }
 
 export const body: BodyEncoder = bodyEncoder(LAYOUT, frameOf);
@@ -120,6 +150,8 @@ export const body: BodyEncoder = bodyEncoder(LAYOUT, frameOf);
 export function target(request: ModelRequest, access: Access): Target {
   const compat = compatOf(request.model);
   const { betas } = thinkingOf(request, compat);
+  // From the first request on, so that a beta's arrival cannot itself change the prompt.
+  for (const kind of request.model.amends ?? []) betas.push(AMENDMENT_BETAS[kind]);
   if (!compat.supportsEagerToolInputStreaming && request.tools.length > 0)
     betas.push("fine-grained-tool-streaming-2025-05-14");
   const url = endpoint(baseUrlOf(request.model, access), "/v1/messages");
@@ -130,6 +162,7 @@ export function target(request: ModelRequest, access: Access): Target {
     url,
     headers: {
       ...keyHeader(access, "x-api-key"),
+      "anthropic-workspace-id": request.model.provider === "anthropic" && access.env.ANTHROPIC_WORKSPACE_ID,
       "anthropic-version": "2023-06-01",
       "anthropic-beta": betas.join(","),
       [affinity]: compat.sendSessionAffinityHeaders && cacheKey(request),

@@ -14,6 +14,11 @@ export function claudeVersion(id: string): number {
   return Number(`${major ?? 0}.${minor ?? 0}`);
 }
 
+export function claudeEffort(request: ModelRequest): string | undefined {
+  const effort = effortOf(request);
+  return effort === "minimal" ? "low" : effort;
+}
+
 /** Claude's thinking parameters, which are the same at Anthropic and on Bedrock. */
 export function claudeThinking(request: ModelRequest, can: { adapt: boolean; dropBlocks: boolean }): ClaudeThinking {
   if (!request.model.reasoning) return { fields: {}, betas: [] };
@@ -25,13 +30,12 @@ export function claudeThinking(request: ModelRequest, can: { adapt: boolean; dro
     const thinking = { type: "enabled", budget_tokens: Math.max(budget, MIN_BUDGET), display };
     return { fields: { thinking }, betas: ["interleaved-thinking-2025-05-14"] };
   }
-  const effort = effortOf(request);
   // Newer models bind thinking to its prefix. With this, a block whose prefix has changed is dropped, not refused.
   const binding = can.dropBlocks ? { prefix_mismatch_behavior: "drop_block" } : undefined;
   return {
     fields: {
       thinking: { type: "adaptive", display, block_binding: binding },
-      output_config: { effort: effort === "minimal" ? "low" : effort },
+      output_config: { effort: claudeEffort(request) },
     },
     betas: binding ? ["thinking-binding-controls-2026-08-01"] : [],
   };

@@ -3,6 +3,7 @@ import type { AssistantMessage, Content, ProviderMessage, ThinkingBlock } from "
 import type { ModelRequest, ModelSpec, ToolSpec } from "../../events/model.ts";
 import { type BodyEncoder, bodyEncoder, type Frame, type Group, type Layout } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, isImage, MEGABYTE } from "../wire/images.ts";
+import { outputCapOf } from "../wire/thinking.ts";
 import { hasToolHistory, objectSchema } from "../wire/tools.ts";
 import { isClaude, takesCachePoints, takesOutputCap, takesResultStatus, thinkingFields } from "./model.ts";
 
@@ -93,7 +94,7 @@ function frameOf(request: ModelRequest): Frame {
     },
   }));
   const fields = {
-    inferenceConfig: takesOutputCap(request) ? { maxTokens: request.maxTokens } : undefined,
+    inferenceConfig: takesOutputCap(request) ? { maxTokens: outputCapOf(request) } : undefined,
     additionalModelRequestFields: thinkingFields(request),
     toolConfig: tools.length > 0 ? { tools } : undefined,
     system: systemPrompt.trim() ? [{ text: systemPrompt }, ...cachePoints] : undefined,

@@ -1,6 +1,6 @@
 import type { WireApi } from "../contract.ts";
 import { wireApi } from "../wire/attempt.ts";
-import { reader } from "./reader.ts";
+import { eventsOf, reader } from "./reader.ts";
 import { body, target } from "./request.ts";
 
-export const chatCompletions: WireApi = wireApi({ body, target, reader });
+export const chatCompletions: WireApi = wireApi({ body, target, reader, eventsOf });

@@ -5,11 +5,12 @@ import type { ModelSpec } from "../../events/model.ts";
 import type { Group } from "../wire/history.ts";
 import { dataUrl, isImage } from "../wire/images.ts";
 import { type ChatCompat, compatOf } from "./compat.ts";
+import { CLOSING_TAG, OPENING_TAG } from "./think-tags.ts";
 
 type Part = Record<string, unknown>;
 export type ChatMessage = { role: string; content: string | Part[] | null } & Part;
 
-/** Where hosts put reasoning. A thinking block's signature is the name that it came under, or OpenRouter's details. */
+/** Where hosts put reasoning. A thinking block's signature is the name or tag that it came under, or OpenRouter's details. */
 export const REASONING_FIELDS = ["reasoning_content", "reasoning", "reasoning_text"] as const;
 
 const BRIDGE: ChatMessage = { role: "assistant", content: "I have the results." };
@@ -49,7 +50,9 @@ function replyMessage(message: AssistantMessage, model: ModelSpec, compat: ChatC
     role: "assistant",
     content: text || (compat.requiresNonNullAssistantContent ? "" : null),
   };
-  if (thinking && compat.requiresThinkingAsText) reply.content = `<thinking>\n${thinking}\n</thinking>\n${text}`;
+  if (blocks[0]?.thinkingSignature === OPENING_TAG)
+    reply.content = `${OPENING_TAG}${thinking}${CLOSING_TAG}\n\n${text}`;
+  else if (thinking && compat.requiresThinkingAsText) reply.content = `<thinking>\n${thinking}\n</thinking>\n${text}`;
   else if (thinking && compat.thinkingFormat === "mistral")
     reply.content = [
       { type: "thinking", thinking: [{ type: "text", text: thinking }] },

@@ -5,6 +5,7 @@ import type { Draft, Reply } from "../wire/reply.ts";
 import type { Reader } from "../wire/translator.ts";
 import { compatOf } from "./compat.ts";
 import { REASONING_FIELDS } from "./messages.ts";
+import { OPENING_TAG, tagSplitter } from "./think-tags.ts";
 import { type CallDelta, callReader } from "./tool-calls.ts";
 
 interface WireUsage {
@@ -44,6 +45,8 @@ type Delta = Partial<Record<(typeof REASONING_FIELDS)[number], unknown>> & {
 
 interface Choice {
   delta?: Delta | null;
+  /** In a reply that was not streamed. */
+  message?: Delta | null;
   finish_reason?: string | null;
   native_finish_reason?: string | null;
   usage?: WireUsage;
@@ -54,6 +57,7 @@ export interface ChatChunk {
   id?: string;
   model?: string;
   object?: string;
+  service_tier?: string | null;
   choices?: Choice[] | null;
   usage?: WireUsage | null;
   x_groq?: { usage?: WireUsage };
@@ -83,12 +87,28 @@ function addDetail(details: Detail[], piece: Detail): void {
   Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), { [field]: joined });
 }
 
+export function eventsOf(body: object): ChatChunk[] | undefined {
+  const whole = body as ChatChunk;
+  const choice = whole.choices?.[0];
+  if (!choice?.message) return undefined;
+  const tool_calls = choice.message.tool_calls?.map((call, index) => ({ ...call, index }));
+  const delta = { ...choice.message, tool_calls };
+  return [{ ...whole, choices: [{ ...choice, delta, finish_reason: choice.finish_reason || "stop" }] }];
+}
+
 /** Text and reasoning may alternate, so a reply has one block of each, open to its end. */
 export function reader(reply: Reply, { model, cacheRetention }: ModelRequest): Reader<ChatChunk> {
   const compat = compatOf(model);
   const thinking: Draft<ThinkingBlock> = reply.thinking();
   const text: Draft<TextBlock> = reply.text();
-  const readCall = callReader(reply);
+  const calls = callReader(reply);
+  const tags = tagSplitter(
+    (piece) => {
+      if (piece) thinking.block.thinkingSignature ??= OPENING_TAG;
+      reply.append(thinking, piece);
+    },
+    (piece) => reply.append(text, piece),
+  );
   const details: Detail[] = [];
   let hasUsage = false;
 
@@ -121,9 +141,7 @@ export function reader(reply: Reply, { model, cacheRetention }: ModelRequest): R
     reply.tokens = tokensOf(usage);
     if (cacheRetention === "long" && compat.cacheControlFormat && compat.supportsLongCacheRetention)
       reply.tokens.cacheWrite1h = reply.tokens.cacheWrite;
-    // OpenRouter's price depends on the host that it chose.
-    if (compat.thinkingFormat === "openrouter" && typeof usage.cost === "number" && !usage.is_byok)
-      reply.charge = usage.cost;
+    reply.noteCharge(usage);
   }
 
   function readFinish(reason: string, native: Choice["native_finish_reason"]): void {
@@ -139,17 +157,21 @@ export function reader(reply: Reply, { model, cacheRetention }: ModelRequest): R
       if (delta) {
         if (delta.reasoning_content || delta.reasoning || delta.reasoning_text || delta.reasoning_details)
           readReasoning(delta);
-        readParts(delta.content, text);
+        if (typeof delta.content === "string") tags.push(delta.content);
+        else readParts(delta.content, text);
         reply.append(text, delta.refusal);
-        if (delta.tool_calls) for (const call of delta.tool_calls) readCall(call);
+        if (delta.tool_calls) for (const call of delta.tool_calls) calls.read(call);
       }
       const usage = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage;
       if (usage) readUsage(usage);
+      if (chunk.service_tier) reply.serviceTier = chunk.service_tier;
       if (choice?.finish_reason) readFinish(choice.finish_reason, choice.native_finish_reason);
       if (chunk.error || choice?.error) reply.reject({ error: chunk.error || choice?.error });
       else if (name === "error" || chunk.object === "error") reply.reject(chunk);
     },
     end(isAnnounced): void {
+      tags.end();
+      calls.end();
       if (details.length > 0) thinking.block.thinkingSignature = JSON.stringify(details);
       // A gateway may send [DONE] after its upstream has died, so without a finish reason it takes usage too.
       reply.isWhole = reply.hasStopped || (isAnnounced && hasUsage) || !compat.supportsFinishReason;

@@ -1,10 +1,10 @@
-import type { ModelRequest } from "../../events/model.ts";
+import type { ModelRequest, ToolSpec } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { affinityHeaders, cacheKey } from "../wire/affinity.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
 import { bodyEncoder, type Frame } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, MEGABYTE } from "../wire/images.ts";
-import { samplingOf } from "../wire/thinking.ts";
+import { outputCapOf, samplingOf } from "../wire/thinking.ts";
 import { hasToolHistory, objectSchema } from "../wire/tools.ts";
 import type { Target } from "../wire/translator.ts";
 import { compatOf } from "./compat.ts";
@@ -25,6 +25,11 @@ const encodeForMistral = bodyEncoder(
   frameOf,
 );
 
+function definitionOf(tool: ToolSpec): object {
+  const { name, description } = tool;
+  return { type: "function", function: { name, description, parameters: objectSchema(tool) } };
+}
+
 function frameOf(request: ModelRequest): Frame {
   const { model, systemPrompt, cacheRetention } = request;
   const compat = compatOf(model);
@@ -32,10 +37,11 @@ function frameOf(request: ModelRequest): Frame {
   const isMarked = cacheRetention !== "none" && compat.cacheControlFormat === "anthropic";
   const marker = isMarked ? { type: "ephemeral", ttl: isLong ? "1h" : undefined } : undefined;
   const sendsKey = compat.promptCacheKeyMode === "enabled" || (compat.promptCacheKeyMode !== "disabled" && isLong);
-  const tools = request.tools.map((tool, at) => ({
-    type: "function",
-    function: { name: tool.name, description: tool.description, parameters: objectSchema(tool) },
-    cache_control: at === request.tools.length - 1 ? marker : undefined,
+  // Four markers are allowed, and the conversation may need three.
+  const markedTool = request.cacheMarks?.length ? undefined : request.tools.at(-1);
+  const tools = request.tools.map((tool) => ({
+    ...definitionOf(tool),
+    cache_control: tool === markedTool ? marker : undefined,
   }));
   const sendsTools = tools.length > 0 || (compat.requiresToolsWithToolHistory && hasToolHistory(request));
   const fields = {
@@ -43,7 +49,7 @@ function frameOf(request: ModelRequest): Frame {
     stream: true,
     stream_options: compat.supportsUsageInStreaming ? { include_usage: true } : undefined,
     store: compat.supportsStore ? false : undefined,
-    [compat.maxTokensField]: request.maxTokens,
+    [compat.maxTokensField]: outputCapOf(request),
     ...thinkingFields(request, compat),
     prompt_cache_key: sendsKey ? cacheKey(request) : undefined,
     prompt_cache_retention: isLong && !isMarked ? "24h" : undefined,
@@ -59,6 +65,7 @@ function frameOf(request: ModelRequest): Frame {
     fields,
     leading: systemPrompt.trim() ? withMarker([{ role, content: systemPrompt }], marker) : [],
     marked: marker && ((group): unknown[] => withMarker(chatMessages(group), marker)),
+    changed: (change) => (change.tools.length > 0 ? [{ role: "system", tools: change.tools.map(definitionOf) }] : []),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Access, WireApi } from "../contract.ts";
 import { wireApi } from "../wire/attempt.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
 import type { Target } from "../wire/translator.ts";
-import { reader } from "./reader.ts";
+import { eventsOf, reader } from "./reader.ts";
 import { body } from "./request.ts";
 
 /** `scope` is the path that models lie under. An id such as `tunedModels/x` names its own collection. */
@@ -44,5 +44,5 @@ export async function vertexTarget({ model }: ModelRequest, access: Access): Pro
   };
 }
 
-export const gemini: WireApi = wireApi({ body, reader, target: geminiTarget });
-export const vertex: WireApi = wireApi({ body, reader, target: vertexTarget });
+export const gemini: WireApi = wireApi({ body, reader, eventsOf, target: geminiTarget });
+export const vertex: WireApi = wireApi({ body, reader, eventsOf, target: vertexTarget });

@@ -1,4 +1,3 @@
-import { shortId } from "../../events/common/hash.ts";
 import type { TextBlock, ThinkingBlock } from "../../events/messages.ts";
 import type { Draft, Reply } from "../wire/reply.ts";
 import type { Reader } from "../wire/translator.ts";
@@ -24,6 +23,11 @@ export interface GeminiChunk {
   error?: unknown;
 }
 
+export function eventsOf(body: object): GeminiChunk[] | undefined {
+  const chunks = [body].flat() as GeminiChunk[];
+  return chunks[0]?.candidates || chunks[0]?.promptFeedback ? chunks : undefined;
+}
+
 export function reader(reply: Reply): Reader<GeminiChunk> {
   let prose: Draft<TextBlock | ThinkingBlock> | undefined;
 
@@ -43,7 +47,7 @@ export function reader(reply: Reply): Reader<GeminiChunk> {
   function readCall({ id, name, args }: NonNullable<Part["functionCall"]>, signature: string | undefined): void {
     if (prose) reply.close(prose);
     prose = undefined;
-    const call = reply.toolCall(id || shortId(String(Math.random())), name);
+    const call = reply.toolCall(id, name);
     if (signature) call.block.thoughtSignature = signature;
     reply.append(call, JSON.stringify(args ?? {}));
     reply.close(call);

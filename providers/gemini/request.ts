@@ -1,10 +1,11 @@
+import type { Fields } from "../../events/common/json.ts";
 import { textOf } from "../../events/content.ts";
 import type { AssistantMessage, ImageBlock, ToolResultMessage } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec } from "../../events/model.ts";
 import { type BodyEncoder, bodyEncoder, type Frame, type Group, type Layout } from "../wire/history.ts";
 import { isImage, MEGABYTE } from "../wire/images.ts";
 import { budgetOf, effortOf, isThinking } from "../wire/thinking.ts";
-import { objectSchema } from "../wire/tools.ts";
+import { mapSchemas, objectSchema } from "../wire/tools.ts";
 
 interface Compat {
   thinkingConfig: string;
@@ -89,16 +90,10 @@ function thinkingConfig(request: ModelRequest): Part | undefined {
 }
 
 /** Gemini ignores `const`, but obeys an `enum` of one. */
-function withoutConst(schema: unknown, isListOfNames: boolean = false): unknown {
-  if (typeof schema !== "object" || schema === null) return schema;
-  if (Array.isArray(schema)) return schema.map((inner) => withoutConst(inner));
-  const entries = Object.entries(schema).map(([key, value]) => {
-    if (isListOfNames) return [key, withoutConst(value)];
-    if (key === "const") return ["enum", [value]];
-    if (["enum", "default", "examples"].includes(key)) return [key, value];
-    return [key, withoutConst(value, ["properties", "$defs", "definitions"].includes(key))];
-  });
-  return Object.fromEntries(entries);
+function withoutConst(schema: Fields): Fields {
+  return Object.fromEntries(
+    Object.entries(schema).map((entry) => (entry[0] === "const" ? ["enum", [entry[1]]] : entry)),
+  );
 }
 
 const LAYOUT: Layout = {
@@ -116,7 +111,7 @@ function frameOf(request: ModelRequest): Frame {
   const functionDeclarations = request.tools.map((tool) => ({
     name: tool.name,
     description: tool.description,
-    parametersJsonSchema: withoutConst(objectSchema(tool)),
+    parametersJsonSchema: mapSchemas(objectSchema(tool), withoutConst),
   }));
   const fields = {
     generationConfig: { maxOutputTokens: request.maxTokens, thinkingConfig: thinkingConfig(request) },

@@ -1,5 +1,12 @@
-import { textOf } from "../../events/content.ts";
-import type { AssistantMessage, Content, TextBlock, ThinkingBlock } from "../../events/messages.ts";
+import { asContent, textOf } from "../../events/content.ts";
+import type {
+  AssistantMessage,
+  Content,
+  TextBlock,
+  ThinkingBlock,
+  ToolResultMessage,
+  UserMessage,
+} from "../../events/messages.ts";
 import type { Group } from "../wire/history.ts";
 import { dataUrl, isImage } from "../wire/images.ts";
 
@@ -57,6 +64,7 @@ function replyItems({ content }: AssistantMessage): Item[] {
         id: keepsIds ? legalId(block.itemId, "fc_") : undefined,
         call_id: block.id,
         name: block.name,
+        namespace: block.namespace,
         arguments: JSON.stringify(block.arguments),
         status: "completed",
       });
@@ -72,4 +80,13 @@ export function inputItems({ messages }: Group): Item[] {
     const output = content.some(isImage) ? inputParts(content) : textOf(content);
     return [{ type: "function_call_output", call_id: message.toolCallId, output }];
   });
+}
+
+/** The items of a user's message or of results, with a cache breakpoint at their end. */
+export function markedItems(group: Group): Item[] {
+  const items = inputItems(group);
+  const { role, content } = group.messages.at(-1) as UserMessage | ToolResultMessage;
+  const parts = inputParts(content.some(isImage) || role === "user" ? content : asContent(textOf(content)));
+  const marked = parts.with(-1, { ...parts.at(-1), prompt_cache_breakpoint: { mode: "explicit" } });
+  return items.with(-1, { ...items.at(-1), [role === "user" ? "content" : "output"]: marked });
 }

@@ -7,6 +7,7 @@ interface Item {
   id?: string;
   call_id?: string;
   name?: string;
+  namespace?: string | null;
   arguments?: string;
   phase?: string | null;
   summary?: { text?: string }[] | null;
@@ -18,6 +19,7 @@ interface WireResponse {
   id?: string;
   model?: string;
   status?: string;
+  service_tier?: string | null;
   error?: unknown;
   incomplete_details?: { reason?: string } | null;
   output?: Item[] | null;
@@ -26,6 +28,8 @@ interface WireResponse {
     output_tokens?: number;
     input_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number } | null;
     output_tokens_details?: { reasoning_tokens?: number } | null;
+    cost?: unknown;
+    is_byok?: boolean;
   } | null;
 }
 
@@ -61,6 +65,11 @@ function wholeText({ type, content, summary, arguments: json }: Item): string {
   const texts = (content ?? []).map((part) => part.text ?? part.refusal ?? "");
   if (type === "message") return texts.join("");
   return (summary?.length ? summary.map((part) => part.text) : texts).join("\n\n");
+}
+
+export function eventsOf(body: object): ResponsesEvent[] | undefined {
+  const response = body as WireResponse;
+  return Array.isArray(response.output) ? [{ type: "response.completed", response }] : undefined;
 }
 
 export function reader(reply: Reply): Reader<ResponsesEvent> {
@@ -102,6 +111,7 @@ export function reader(reply: Reply): Reader<ResponsesEvent> {
       block.id ||= item.call_id ?? "";
       block.name ||= item.name ?? "";
       if (item.id) block.itemId = item.id;
+      if (item.namespace) block.namespace = item.namespace;
     }
     complete(draft, wholeText(item));
     if (block.type === "text" && draft.text)
@@ -128,6 +138,8 @@ export function reader(reply: Reply): Reader<ResponsesEvent> {
     const input = (usage?.input_tokens ?? 0) - cacheRead - cacheWrite;
     const reasoning = usage?.output_tokens_details?.reasoning_tokens;
     reply.tokens = { input, output: usage?.output_tokens, cacheRead, cacheWrite, reasoning };
+    reply.serviceTier = response.service_tier;
+    if (usage) reply.noteCharge(usage);
     readOutput(response.output ?? []);
     if (status === "failed") reply.reject({ error: response.error ?? "The response failed." });
     else reply.stop(status === "incomplete" ? (response.incomplete_details?.reason ?? "length") : status);

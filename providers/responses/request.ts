@@ -1,18 +1,21 @@
 import type { Fields } from "../../events/common/json.ts";
-import type { ModelRequest, ModelSpec } from "../../events/model.ts";
+import type { ModelRequest, ModelSpec, ToolSpec } from "../../events/model.ts";
 import type { Access } from "../contract.ts";
 import { affinityHeaders, cacheKey } from "../wire/affinity.ts";
+import type { Change } from "../wire/amendments.ts";
 import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
 import { type BodyEncoder, bodyEncoder, type Frame, type Layout } from "../wire/history.ts";
 import { COMMON_IMAGE_TYPES, MEGABYTE } from "../wire/images.ts";
-import { effortOf, isThinking, samplingOf } from "../wire/thinking.ts";
+import { effortOf, isThinking, outputCapOf, samplingOf } from "../wire/thinking.ts";
 import { objectSchema } from "../wire/tools.ts";
 import type { Target } from "../wire/translator.ts";
-import { inputItems } from "./items.ts";
+import { inputItems, markedItems } from "./items.ts";
 
 interface Compat {
   supportsDeveloperRole?: boolean;
   supportsReasoningEffort?: boolean;
+  /** An organisation that OpenAI has not verified may not ask for them. */
+  supportsReasoningSummary?: boolean;
   supportsLongCacheRetention?: boolean;
   supportsExplicitPromptCacheMode?: boolean;
   supportsMaxOutputTokens?: boolean;
@@ -54,7 +57,8 @@ function reasoningFields(request: ModelRequest, compat: Compat): Fields {
   const include = ["reasoning.encrypted_content"];
   if (!compat.supportsReasoningEffort) return { include };
   if (!isThinking(request)) return { reasoning: { effort: effortOf(request) ?? "none" } };
-  return { reasoning: { effort: effortOf(request), summary: "auto" }, include };
+  const summary = compat.supportsReasoningSummary === false ? undefined : "auto";
+  return { reasoning: { effort: effortOf(request), summary }, include };
 }
 
 function cacheFields(request: ModelRequest, compat: Compat): Fields {
@@ -63,7 +67,8 @@ function cacheFields(request: ModelRequest, compat: Compat): Fields {
   if (!compat.supportsExplicitPromptCacheMode) return isLong ? { ...key, prompt_cache_retention: "24h" } : key;
   // These models charge for writes. The explicit mode, with no breakpoint, writes nothing.
   if (request.cacheRetention === "none") return { prompt_cache_options: { mode: "explicit" } };
-  return isLong ? { ...key, prompt_cache_options: { ttl: "30m" } } : key;
+  const options = { ttl: isLong ? "30m" : undefined, prewarm: request.isWarming };
+  return isLong || request.isWarming ? { ...key, prompt_cache_options: options } : key;
 }
 
 const LAYOUT: Layout = {
@@ -72,34 +77,53 @@ const LAYOUT: Layout = {
   items: inputItems,
 };
 
-function frameOf(request: ModelRequest): Frame {
-  const { model, systemPrompt } = request;
-  const compat = compatOf(model);
-  const tools = request.tools.map((tool) => ({
+function definitionOf(tool: ToolSpec): Fields {
+  return {
     type: "function",
     name: tool.name,
     description: tool.description,
     parameters: objectSchema(tool),
     // Left out, this defaults to true, which makes every optional parameter required.
     strict: false,
-  }));
+  };
+}
+
+function toolItems(tools: readonly ToolSpec[]): Fields[] {
+  return tools.length > 0 ? [{ type: "additional_tools", role: "developer", tools: tools.map(definitionOf) }] : [];
+}
+
+function changeItems({ tools, thinkingLevel }: Change, head: ModelRequest): Fields[] {
+  const reasoning = thinkingLevel && { effort: effortOf({ ...head, thinkingLevel }) };
+  return [...toolItems(tools), ...(reasoning ? [{ type: "configuration_update", reasoning }] : [])];
+}
+
+function frameOf(request: ModelRequest): Frame {
+  const { model, systemPrompt, tools } = request;
+  const compat = compatOf(model);
   const fields: Fields = {
     model: compat.deploymentName ?? model.id,
     stream: true,
     store: false,
-    max_output_tokens: compat.supportsMaxOutputTokens ? Math.max(request.maxTokens, MIN_OUTPUT_TOKENS) : undefined,
+    max_output_tokens: compat.supportsMaxOutputTokens ? Math.max(outputCapOf(request), MIN_OUTPUT_TOKENS) : undefined,
     ...reasoningFields(request, compat),
     ...cacheFields(request, compat),
-    tools: tools.length > 0 ? tools : undefined,
+    tools: tools.length > 0 ? tools.map(definitionOf) : undefined,
     ...samplingOf(request),
   };
   const role = compat.chatGptSignIn || (model.reasoning && compat.supportsDeveloperRole) ? "developer" : "system";
   const leading: Fields[] = systemPrompt.trim() ? [{ role, content: systemPrompt }] : [];
   if (compat.chatGptSignIn) {
     for (const name of REFUSED_ON_A_PLAN) fields[name] = undefined;
-    if (tools.length > 0) leading.push({ type: "additional_tools", role: "developer", tools });
+    leading.push(...toolItems(tools));
   }
-  return { fields, leading };
+  const takesMarks = compat.supportsExplicitPromptCacheMode && !compat.chatGptSignIn;
+  return {
+    fields,
+    leading,
+    marked: takesMarks && request.cacheRetention !== "none" ? markedItems : undefined,
+    marksItself: true,
+    changed: (change) => changeItems(change, request),
+  };
 }
 
 export const body: BodyEncoder = bodyEncoder(LAYOUT, frameOf);

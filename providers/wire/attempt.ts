@@ -1,14 +1,18 @@
 import { dequal } from "dequal/lite";
 import { Observable } from "rxjs";
 import { messageOf } from "../../events/common/errors.ts";
+import { parseJson } from "../../events/common/json-limits.ts";
 import type { Failure } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec, StreamEvent } from "../../events/model.ts";
 import type { Access, StreamOptions, WireApi } from "../contract.ts";
 import { Exchange, type HttpResponse, readText } from "../http/transport.ts";
+import { sessionHeaders } from "./affinity.ts";
 import { classify, classifyThrown } from "./failure.ts";
 import { hasSameFrame } from "./history.ts";
+import { remedyFor } from "./remedies.ts";
 import { Reply } from "./reply.ts";
 import { sseFramer } from "./sse.ts";
+import { withLeastThinking } from "./thinking.ts";
 import type { Target, Translator } from "./translator.ts";
 
 const MAX_ERROR_BYTES = 16 * 1024;
@@ -100,7 +104,12 @@ class Attempt<Event> {
     const { access, onHeaders, onResponse } = this.#options;
     const body = this.#options.body ? [this.#options.body] : this.#translator.body(this.#request);
     const { url, headers, sign } = await targetOf(this.#translator, this.#request, access);
-    const draft = headersOf({ "content-type": "application/json" }, headers, access.headers);
+    const draft = headersOf(
+      { "content-type": "application/json" },
+      sessionHeaders(this.#request),
+      headers,
+      access.headers,
+    );
     await onHeaders?.(draft);
     this.#headers = sign ? await sign(headersOf(draft), body) : headersOf(draft);
     this.#host = url.host;
@@ -117,12 +126,18 @@ class Attempt<Event> {
     const reader = this.#translator.reader(reply, this.#request);
     let isDone = false;
     let isActive = false;
+    const event = (data: unknown, name?: string): void => {
+      if (isDone || reply.isWhole || (data as { type?: unknown }).type === "ping") return;
+      isActive = true;
+      onWireEvent?.(data);
+      reader.event(data as Event, name);
+    };
     const framer = (this.#translator.framer ?? sseFramer)({
-      event(data, name): void {
-        if (isDone || reply.isWhole || (data as { type?: unknown }).type === "ping") return;
-        isActive = true;
-        onWireEvent?.(data);
-        reader.event(data as Event, name);
+      event,
+      whole: (json): boolean => {
+        const events = this.#eventsIn(json);
+        for (const data of events) event(data);
+        return events.length > 0;
       },
       done(): void {
         isDone = true;
@@ -157,6 +172,14 @@ class Attempt<Event> {
     if (!this.#isOver) advance();
   }
 
+  #eventsIn(json: string): Event[] {
+    try {
+      return this.#translator.eventsOf?.(parseJson(json) as object) ?? [];
+    } catch {
+      return [];
+    }
+  }
+
   #masked(text: string): string {
     return withoutSecrets(text, this.#options.access, this.#headers);
   }
@@ -168,6 +191,8 @@ class Attempt<Event> {
     if (event.type === "error") {
       event.failure.message = this.#masked(event.failure.message);
       event.message.errorMessage = event.failure.message;
+      const remedy = remedyFor(event.failure, this.#request);
+      if (remedy) event.failure.remedy = remedy;
     }
     this.#emit(event);
   }
@@ -176,10 +201,10 @@ class Attempt<Event> {
 /** A wire API from its translator. Sending, framing, hooks and failures are the same for all of them. */
 export function wireApi<Event>(translator: Translator<Event>): WireApi {
   return {
-    encode: (request) => Buffer.concat(translator.body(request)),
+    encode: (request) => Buffer.concat(translator.body(withLeastThinking(request))),
     stream: (request, options) =>
       new Observable<StreamEvent>((subscriber) => {
-        const attempt = new Attempt(translator, request, options, (event) => {
+        const attempt = new Attempt(translator, withLeastThinking(request), options, (event) => {
           subscriber.next(event);
           if (event.type === "done" || event.type === "error") subscriber.complete();
         });

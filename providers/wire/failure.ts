@@ -20,7 +20,7 @@ const anyOf = (...fragments: string[]): RegExp => new RegExp(fragments.join("|")
 
 const QUOTA = anyOf(
   "insufficient[_ ](quota|balance|credits|funds)",
-  "billing_error|credit[_ ]balance|spend(ing)?[_ ]limit|usage_limit_(exceeded|reached)|UsageLimitError",
+  "billing_error|usage_not_included|credit[_ ]balance|spend(ing)?[_ ]limit|usage_limit_(exceeded|reached)|UsageLimitError",
   "exceeded_current_quota|specified (workspace )?API usage limits",
   '"code":"?(1113|1304|1308|1309|1310)\\b',
   '"quotaId":"[^"]*PerDay|limit: 0\\b',
@@ -42,6 +42,17 @@ const OVERFLOW = anyOf(
   "exceeded model token limit|token count.{0,40}exceeds the limit of \\d|range of input length should be",
   '"code":"?1261\\b',
 );
+const WINDOW =
+  "(context[_ ](length|size|window|limit)|(token|input|prompt) limit|n_ctx|max(imum)?[_ ](model|seq|input)\\w*[_ ](len|tokens))";
+/** Local servers and gateways word it as they like. Rate limits are worded alike, so these count only where there is none. */
+const OVERFLOW_IN_WORDS = anyOf(
+  `\\b(exceed\\w*|over|overflows?|beyond|above|surpass\\w*|(larger|longer|greater|more) than|too \\w+ for|not fit)\\b.{0,60}${WINDOW}`,
+  `${WINDOW}.{0,40}(exceeded|reached|overflow|is full|too (small|short))`,
+  "context (overflow|is full)|out of context|too many (input|prompt) tokens",
+  "(conversation|messages?|request|context) (is |are )?too long|inputs. tokens \\+",
+);
+/** OpenAI's monitor has stopped the agent itself, so no other try and no other model may carry on. */
+const POLICY_STOP = /misalignment_policy/;
 const SIGNATURE = anyOf(
   "invalid_encrypted_content|encrypted content.{0,120}(verified|decrypted)",
   "thought[_ ]?signature",
@@ -53,13 +64,20 @@ const AUTH = anyOf(
   "authentication_error|permission_error|UNAUTHENTICATED|invalid_api_key|API_KEY_INVALID",
   "(incorrect|invalid) api key|api key (not valid|expired)",
 );
-const REFUSAL = /content[_ ](filter|policy|management)|moderation|invalid_prompt|flagged/i;
+const REFUSAL =
+  /content[_ ](filter|policy|management)|moderation|invalid_prompt|flagged|(cyber|bio|usage)[_ ]polic|policy_violation/i;
 const TRANSIENT = anyOf(
   "overloaded|api_error|server[_ ]?error|internal[_ ]?(server|error)|unavailable|timed? ?out|try again",
   "tool_use_failed|ModelStreamError|ModelNotReady|connection (error|reset|refused)|network error|fetch failed",
 );
 
-function adviceFor(kind: Kind, provider: string, status?: number): string {
+function adviceFor(kind: Kind, provider: string, words: string, status?: number): string {
+  if (words.includes("anthropic-workspace-id"))
+    return provider === "anthropic"
+      ? "Set ANTHROPIC_WORKSPACE_ID to the id of your workspace."
+      : "Add that header to the provider's headers in models.json.";
+  if (/on-demand throughput|model identifier is invalid/i.test(words))
+    return "Choose the model's inference profile for your region: its id begins with us., eu., jp., au. or global.";
   if (kind === "auth") return `Check the credentials for ${provider}, or sign in again with /login.`;
   if (kind === "quota") return `Check the plan and billing at ${provider}, or choose another model.`;
   if (kind === "overflow") return "Shorten the context with /compact, or choose a model with a larger window.";
@@ -72,7 +90,7 @@ function adviceFor(kind: Kind, provider: string, status?: number): string {
 
 /** A failure whose message is `words`, then what to do next. */
 export function failureOf(kind: Kind, provider: string, words: string, status?: number): Failure {
-  const advice = adviceFor(kind, provider, status);
+  const advice = adviceFor(kind, provider, words, status);
   // It ends as a sentence even without advice, because the session may add its own.
   const sentence = words.replace(/[^.!?…]$/, "$&.");
   const message = sentence.endsWith(advice) ? sentence : `${sentence} ${advice}`;
@@ -109,6 +127,7 @@ function excerpt(text: string): string {
 
 function kindOf({ provider, headers, otherwise }: Rejection, status: number | undefined, text: string): Kind {
   const isThrottled = status === 429 || RATE_LIMIT.test(text);
+  if (POLICY_STOP.test(text)) return "fatal";
   if (status === 402 || QUOTA.test(text)) return "quota";
   if (QUOTA_IN_WORDS.test(text) && !text.includes("RESOURCE_EXHAUSTED")) return "quota";
   if (status === 401) return "auth";
@@ -116,6 +135,7 @@ function kindOf({ provider, headers, otherwise }: Rejection, status: number | un
   if (status === 413 && isThrottled) return "fatal";
   if (status !== 429 && (status === 413 || OVERFLOW.test(text))) return "overflow";
   if (status === 400 && provider === "cerebras" && text === "") return "overflow";
+  if (!isThrottled && OVERFLOW_IN_WORDS.test(text)) return "overflow";
   if (AUTH.test(text)) return "auth";
   const isTransient = status !== undefined && (status >= 500 || [408, 409, 429, 499].includes(status));
   if (!isTransient && SIGNATURE.test(text)) return "signature";
@@ -128,12 +148,38 @@ function kindOf({ provider, headers, otherwise }: Rejection, status: number | un
   return /invalid_request|validation|not_found/i.test(text) ? "fatal" : (otherwise ?? "fatal");
 }
 
+const UNIT_MS: Record<string, number> = {
+  ms: 1,
+  mil: 1,
+  s: 1000,
+  sec: 1000,
+  m: 60_000,
+  min: 60_000,
+  h: 3_600_000,
+  hou: 3_600_000,
+};
+const SPAN = /([\d.]+) ?(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?)(?![a-z])/gi;
+const STATED_WAIT = new RegExp(
+  `(?:(?:again|retry|resets?) (?:in|after)|wait(?: for)?)(?: about)? ((?:${SPAN.source} ?)+)`,
+  "i",
+);
+
+/** As in "try again in 1m30.5s" or "retry after 20 seconds". */
+function statedWaitMs(text: string): number {
+  const spans = [...(STATED_WAIT.exec(text)?.[1] ?? "").matchAll(SPAN)];
+  return spans.reduce(
+    (sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit.toLowerCase().slice(0, 3)] ?? 0),
+    0,
+  );
+}
+
 function retryDelayMs(headers: Record<string, string> | undefined, text: string): number | undefined {
   const after = headers?.["retry-after"] ?? "";
   const delays = [
     Number(headers?.["retry-after-ms"]),
     /GMT|UTC/.test(after) ? Date.parse(after) - Date.now() : Number(after) * 1000,
     Number(/"retryDelay":"([\d.]+)s"/.exec(text)?.[1]) * 1000,
+    statedWaitMs(text),
   ];
   return delays.map(Math.ceil).find((delay) => delay > 0 && Number.isFinite(delay));
 }
@@ -174,9 +220,6 @@ export function classifyThrown(error: unknown, provider: string, host: string | 
       message: `${host} does not speak HTTPS. Check the provider's baseUrl and the proxy settings.`,
     };
   if (/Proxy.*\b40[37]\b/i.test(words)) return { kind: "fatal", message: `${lost} Check the proxy settings.` };
-  const isUnreachable = code === "ECONNREFUSED" || code === "ENOTFOUND";
-  return {
-    kind: "retry",
-    message: isUnreachable ? `${lost} Check the address, and that the server is running.` : lost,
-  };
+  if (code !== "ECONNREFUSED" && code !== "ENOTFOUND") return { kind: "retry", message: lost };
+  return { kind: "retry", message: `${lost} Check the address, and that the server is running.`, isUnreachable: true };
 }

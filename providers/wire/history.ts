@@ -1,5 +1,8 @@
+import { dequal } from "dequal/lite";
 import type { ProviderMessage } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec } from "../../events/model.ts";
+import { amended, type Change } from "./amendments.ts";
+import { markEnd, rollingMarks } from "./cache-marks.ts";
 import { fitImages, type ImageLimits } from "./images.ts";
 
 /** Messages that an API wants together: by default one message, or all the results of one reply. */
@@ -27,6 +30,10 @@ export interface Frame {
   leading?: unknown[];
   /** The items of a group that gets a cache marker, if the request has markers. */
   marked?(group: Group): unknown[];
+  /** The service marks the end of each request itself. */
+  marksItself?: boolean;
+  /** The items that tell of a change in mid-conversation. */
+  changed?(change: Change): unknown[];
 }
 
 export type BodyEncoder = (request: ModelRequest) => Uint8Array[];
@@ -36,11 +43,16 @@ interface Opening {
   request: ModelRequest;
   bytes: Buffer;
   hasLeading: boolean;
-  marked: Frame["marked"];
+  frame: Frame;
 }
 
-/** A cache marker finds an earlier entry only within 20 blocks. */
-const LOOKBACK_BLOCKS = 16;
+/** JSON that is sent in place of the messages from `start` up to `end`, which may be none. */
+interface Patch {
+  start: number;
+  end: number;
+  json: string;
+}
+
 const CLOSING = Buffer.from("]}");
 
 const joinsResults = (before: ProviderMessage, after: ProviderMessage): boolean =>
@@ -67,6 +79,11 @@ class Transcript {
     return this.#buffer.subarray(0, this.#length);
   }
 
+  /** The bytes of whole groups. */
+  between(start: number, end: number): Buffer {
+    return this.#buffer.subarray(this.#ends[start - 1] ?? 0, this.#ends[end - 1] ?? 0);
+  }
+
   /** Goes back to the first `count` messages, which must end a group. */
   rewind(count: number): void {
     if (count === this.messages.length) return;
@@ -90,17 +107,14 @@ class Transcript {
   }
 }
 
-/** Where the groups with a cache marker end: the last, and the end of the request before if that is far behind. */
-function markedEnds(messages: readonly ProviderMessage[]): number[] {
-  const reply = messages.findLastIndex((message) => message.role === "assistant");
-  const blocks = messages.slice(reply).reduce((sum, message) => sum + message.content.length, 0);
-  return reply > 0 && blocks > LOOKBACK_BLOCKS ? [reply, messages.length] : [messages.length];
-}
-
-/** Whether two requests differ in their messages alone, and have tools. */
+/** Whether two requests have the same frame, as far as can be told at once. */
 export function hasSameFrame(before: ModelRequest, after: ModelRequest): boolean {
   const fields = Object.keys({ ...before, ...after }) as (keyof ModelRequest)[];
-  return after.tools.length > 0 && fields.every((field) => field === "messages" || before[field] === after[field]);
+  const isSame = (field: keyof ModelRequest): boolean =>
+    field === "messages" ||
+    before[field] === after[field] ||
+    ((field === "amendments" || field === "cacheMarks") && dequal(before[field], after[field]));
+  return after.tools.length > 0 && fields.every(isSame);
 }
 
 /** Makes request bodies for one API. A request that extends the one before encodes only its new messages. */
@@ -116,45 +130,78 @@ export function bodyEncoder(layout: Layout, frameOf: (request: ModelRequest) => 
     return transcript;
   }
 
-  function openingOf(request: ModelRequest, known: Opening | undefined): Opening {
+  function openingOf(request: ModelRequest, head: ModelRequest, known: Opening | undefined): Opening {
     if (known && hasSameFrame(known.request, request)) return known;
-    const { fields, leading = [], marked } = frameOf(request);
+    const frame = frameOf(head);
+    const { fields, leading = [] } = frame;
     const { [layout.field]: _overridden, ...others } = fields;
     const text = JSON.stringify({ ...others, [layout.field]: leading }).slice(0, -CLOSING.length);
-    return { request, bytes: Buffer.from(text), hasLeading: leading.length > 0, marked };
+    return { request, bytes: Buffer.from(text), hasLeading: leading.length > 0, frame };
+  }
+
+  function isInsideGroup(list: readonly ProviderMessage[], at: number): boolean {
+    const [before, after] = [list[at - 1], list[at]];
+    return before !== undefined && after !== undefined && joins(before, after);
+  }
+
+  function groupStart(messages: readonly ProviderMessage[], end: number): number {
+    let start = end - 1;
+    while (isInsideGroup(messages, start)) start--;
+    return start;
+  }
+
+  function groupOf(messages: readonly ProviderMessage[], start: number, end: number, model: ModelSpec): Group {
+    return { messages: messages.slice(start, end) as [ProviderMessage], previous: messages[start - 1], model };
+  }
+
+  /** Makes the transcript hold the first `count` messages. */
+  function advance(transcript: Transcript, messages: readonly ProviderMessage[], count: number): void {
+    let start = 0;
+    while (start < count && messages[start] === transcript.messages[start]) start++;
+    while (isInsideGroup(messages, start) || isInsideGroup(transcript.messages, start)) start--;
+    transcript.rewind(start);
+    for (let end = start + 1; end <= count; end++) {
+      if (isInsideGroup(messages, end)) continue;
+      const group = groupOf(messages, start, end, transcript.model);
+      transcript.add(group.messages, listed(layout.items(group)));
+      start = end;
+    }
   }
 
   return (request) => {
-    const { model, messages: given } = request;
+    const { model, messages: given, cacheMarks = [] } = request;
     const messages = model.input.includes("image") ? fitImages(given, layout.images) : given;
-    const isInsideGroup = (list: readonly ProviderMessage[], at: number): boolean => {
-      const [before, after] = [list[at - 1], list[at]];
-      return before !== undefined && after !== undefined && joins(before, after);
-    };
+    const { head, changes } = amended(request);
     const transcript = transcriptOf(messages[0], model);
-    transcript.opening = openingOf(request, transcript.opening);
-    const { bytes, hasLeading, marked } = transcript.opening;
-    const marks = marked ? markedEnds(messages) : [];
-    const firstMark = marks[0] ?? Infinity;
+    transcript.opening = openingOf(request, head, transcript.opening);
+    const { bytes, hasLeading, frame } = transcript.opening;
+    const { marked, marksItself, changed } = frame;
 
-    let start = 0;
-    const reusable = Math.min(messages.length, firstMark - 1);
-    while (start < reusable && messages[start] === transcript.messages[start]) start++;
-    while (isInsideGroup(messages, start) || isInsideGroup(transcript.messages, start)) start--;
-    transcript.rewind(start);
-
-    let tail = "";
-    for (let end = start + 1; end <= messages.length; end++) {
-      if (isInsideGroup(messages, end)) continue;
-      const members = messages.slice(start, end) as [ProviderMessage];
-      const group = { messages: members, previous: messages[start - 1], model };
-      const json = listed(marked && marks.includes(end) ? marked(group) : layout.items(group));
-      if (end < firstMark) transcript.add(members, json);
-      else tail += json;
-      start = end;
+    // Markers move from request to request, so they are laid over the transcript, which stays as it is.
+    const patches: Patch[] = [];
+    if (changed)
+      for (const [at, change] of changes) patches.push({ start: at, end: at, json: listed(changed(change)) });
+    if (marked) {
+      const asked = cacheMarks
+        .slice(0, 1)
+        .map((index) => markEnd(messages, index, (at) => isInsideGroup(messages, at)));
+      for (const end of new Set([...asked, ...(marksItself ? [] : rollingMarks(messages, changes))])) {
+        const start = groupStart(messages, end);
+        if (end > 0) patches.push({ start, end, json: listed(marked(groupOf(messages, start, end, model))) });
+      }
     }
+    patches.sort((a, b) => a.start - b.start || a.end - b.end);
+    advance(transcript, messages, patches.find(({ end }) => end === messages.length)?.start ?? messages.length);
 
-    const list = [transcript.bytes, Buffer.from(tail)].filter((part) => part.length > 0);
+    const parts: Buffer[] = [];
+    let done = 0;
+    for (const { start, end, json } of patches) {
+      if (start > done) parts.push(transcript.between(done, start));
+      parts.push(Buffer.from(json));
+      done = end;
+    }
+    if (done < messages.length) parts.push(transcript.between(done, messages.length));
+    const list = parts.filter((part) => part.length > 0);
     if (!hasLeading && list[0]) list[0] = list[0].subarray(",".length);
     return [bytes, ...list, CLOSING];
   };

@@ -1,7 +1,8 @@
+import { shortId } from "../../events/common/hash.ts";
 import { emptyReply } from "../../events/content.ts";
 import type { AssistantMessage, Failure, TextBlock, ThinkingBlock, ToolCall, Usage } from "../../events/messages.ts";
 import type { BlockEvent, ModelSpec, StreamEvent } from "../../events/model.ts";
-import { chargedAt, type Tokens, usageOf } from "../cost.ts";
+import { chargedAt, type Tokens, tierFactor, usageOf } from "../cost.ts";
 import { classify, failureOf } from "./failure.ts";
 import { type Ending, endingOf } from "./stop-reasons.ts";
 import { parseArguments } from "./tool-arguments.ts";
@@ -32,14 +33,16 @@ function isWorthKeeping({ block, text }: Draft): boolean {
 /** Builds one reply from what a translator reads, and emits the stream events for it. */
 export class Reply {
   tokens: Tokens = {};
-  /** What the service says that it charged, in US dollars. */
-  charge?: number;
+  /** The tier that the service says it served the request on. */
+  serviceTier?: string | null;
   /** Set at the stream's terminal marker. Without it the reply has failed. */
   isWhole = false;
   readonly #model: ModelSpec;
   readonly #emit: (event: StreamEvent) => void;
   readonly #message: AssistantMessage;
   readonly #drafts: Draft[] = [];
+  /** In US dollars. */
+  #charge?: number;
   #chars = 0;
   #hasStarted = false;
   #delta?: Extract<BlockEvent, { delta: string }>;
@@ -61,6 +64,14 @@ export class Reply {
     if (model && typeof model === "string" && model !== this.#model.id) this.#message.responseModel ??= model;
   }
 
+  /** OpenRouter's price depends on the host that it chose. With a key of one's own, it reports only its fee. */
+  noteCharge({ cost, is_byok }: { cost?: unknown; is_byok?: boolean }): void {
+    const { provider, baseUrl, compat } = this.#model;
+    const isOpenRouter =
+      provider === "openrouter" || baseUrl.includes("openrouter.ai") || compat?.thinkingFormat === "openrouter";
+    if (isOpenRouter && typeof cost === "number" && cost >= 0 && !is_byok) this.#charge = cost;
+  }
+
   text(): Draft<TextBlock> {
     return this.#draft({ type: "text", text: "" });
   }
@@ -69,7 +80,7 @@ export class Reply {
     return this.#draft({ type: "thinking", thinking: "" });
   }
 
-  /** A call that never gets both an id and a name is left out of the reply. */
+  /** A call that comes without an id is given one. One that never gets a name is left out of the reply. */
   toolCall(id?: string | null, name?: string | null): Draft<ToolCall> {
     const draft = this.#draft<ToolCall>({ type: "toolCall", id: `${id ?? ""}`, name: `${name ?? ""}`, arguments: {} });
     this.place(draft);
@@ -91,8 +102,8 @@ export class Reply {
 
   close(draft: Draft): void {
     if (draft.isClosed) return;
-    this.place(draft);
     draft.isClosed = true;
+    this.place(draft);
     const { block, text, index: contentIndex } = draft;
     if (contentIndex === undefined) return;
     this.flush();
@@ -154,13 +165,15 @@ export class Reply {
     }
     if (!this.isWhole) return { kind: "retry", message: `The stream from ${provider} ended before the reply did.` };
     if (ending === "stop" && !hasCalls && this.#drafts.some(({ block }) => block.type === "toolCall"))
-      return { kind: "retry", message: `${provider} sent a tool call without an id or a name.` };
+      return { kind: "retry", message: `${provider} sent a tool call without a name.` };
     return undefined;
   }
 
   #usage(): Usage {
     const usage = usageOf(this.#model, this.tokens);
-    return this.charge === undefined ? usage : chargedAt(usage, this.charge);
+    const factor = this.serviceTier ? tierFactor(this.#model, this.serviceTier) : 1;
+    if (this.#charge === undefined && factor === 1) return usage;
+    return chargedAt(usage, this.#charge ?? usage.cost.total * factor);
   }
 
   #draft<B extends Block>(block: B): Draft<B> {
@@ -171,8 +184,9 @@ export class Reply {
 
   /** Gives a draft its place in the reply now, if it has something to keep. */
   place(draft: Draft): void {
+    const { block, text, isClosed } = draft;
+    if (block.type === "toolCall" && block.name && (text || isClosed)) block.id ||= shortId(String(Math.random()));
     if (draft.index !== undefined || !isWorthKeeping(draft)) return;
-    const { block, text } = draft;
     this.flush();
     const contentIndex = this.#message.content.push(block) - 1;
     draft.index = contentIndex;

@@ -5,11 +5,13 @@ import type { Framer, FrameSink } from "./translator.ts";
 const MAX_EVENT_LENGTH = 64 * 1024 * 1024;
 const MAX_STRAY_LENGTH = 16 * 1024;
 
-/** Server-sent events whose data is JSON. */
+/** Server-sent events whose data is JSON, or the one piece of JSON that some servers send in their place. */
 export function sseFramer(sink: FrameSink): Framer {
   const decoder = new TextDecoder();
   // Gemini sends errors as bare JSON between frames, and gateways answer 200 with a page.
   let stray = "";
+  let isStream: boolean | undefined;
+  let whole = "";
   const parser = createParser({
     maxBufferSize: MAX_EVENT_LENGTH,
     onEvent({ event, data }): void {
@@ -25,10 +27,18 @@ export function sseFramer(sink: FrameSink): Framer {
       if (stray.length > MAX_STRAY_LENGTH) sink.stray(stray.slice(0, MAX_STRAY_LENGTH));
     },
   });
+
   return {
-    push: (chunk) => parser.feed(decoder.decode(chunk, { stream: true })),
+    push(chunk): void {
+      const text = decoder.decode(chunk, { stream: true });
+      if (isStream === undefined && text.trim()) isStream = !/^\s*[{[]/.test(text);
+      if (isStream !== false) return void parser.feed(text);
+      whole += text;
+      if (whole.length > MAX_EVENT_LENGTH) throw new Error("the reply is larger than 64 MB");
+    },
     end(): void {
-      parser.feed("\n\n");
+      if (whole && sink.whole(whole)) return;
+      parser.feed(`${whole}\n\n`);
       if (stray.trim()) sink.stray(stray.slice(0, MAX_STRAY_LENGTH));
     },
   };

@@ -1,8 +1,19 @@
 import type { ModelRequest } from "../../events/model.ts";
+import { clampThinking } from "../../events/thinking.ts";
 
 const BUDGETS = { off: 0, minimal: 1024, low: 2048, medium: 8192, high: 16384, xhigh: 32768, max: 65536 };
 /** Thinking and the answer share the output cap. */
 const ANSWER_ROOM = 1024;
+
+/** Those that cannot stop thinking, for where they are declared by hand or served under a new name. */
+const ALWAYS_THINKING = /claude-(fable|mythos|(opus|sonnet)-(5[-.][5-9]|[6-9])(?!\d))/i;
+
+/** The request with the lowest level in place of "off", if the model refuses that. */
+export function withLeastThinking(request: ModelRequest): ModelRequest {
+  const { model, thinkingLevel } = request;
+  if (thinkingLevel !== "off" || !(model.compat?.alwaysThinks ?? ALWAYS_THINKING.test(model.id))) return request;
+  return { ...request, thinkingLevel: clampThinking(model, "low") };
+}
 
 export function isThinking({ model, thinkingLevel }: ModelRequest): boolean {
   return model.reasoning && thinkingLevel !== "off";
@@ -18,6 +29,11 @@ export function effortOf({ model, thinkingLevel }: ModelRequest): string | undef
 export function budgetOf({ thinkingLevel, thinkingBudgets, maxTokens }: ModelRequest): number {
   const wanted = thinkingBudgets?.[thinkingLevel] ?? BUDGETS[thinkingLevel];
   return Math.max(0, Math.floor(Math.min(wanted, maxTokens - ANSWER_ROOM)));
+}
+
+/** A request that only keeps the cache warm asks for the least output. */
+export function outputCapOf({ isWarming, maxTokens }: ModelRequest): number {
+  return isWarming ? 1 : maxTokens;
 }
 
 /** The fields that the user has asked to add to each request. */

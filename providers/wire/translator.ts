@@ -20,6 +20,8 @@ export interface Reader<Event> {
 export interface FrameSink {
   event(data: unknown, name: string | undefined): void;
   done(): void;
+  /** A body that is one piece of JSON, and no stream. Tells whether it was a reply. */
+  whole(json: string): boolean;
   /** An error in the service's words that came outside its events. */
   stray(body: unknown): void;
 }
@@ -37,6 +39,8 @@ export interface Translator<Event> {
   /** Unless it is a promise, it is kept for as long as only the messages change. */
   target(request: ModelRequest, access: Access): Target | Promise<Target>;
   reader(reply: Reply, request: ModelRequest): Reader<Event>;
+  /** The events that a reply would have been as a stream, if `body` is one that came whole. */
+  eventsOf?(body: object): Event[] | undefined;
   /** Server-sent events, unless this says otherwise. */
   framer?(sink: FrameSink): Framer;
 }
