@@ -128,11 +128,7 @@ export class ModelRegistry implements ModelSource {
     usable.sort((a, b) => Number(stored.has(b.id)) - Number(stored.has(a.id)));
     for (const known of provider ? [this.#provider(provider)] : usable) {
       const models = await this.#modelsIfUp(known, "chat");
-      const ids = [
-        known.registered?.getDefaultModelId?.(),
-        declaredModelsOf(known)[0]?.id,
-        known.builtIn?.defaultModel,
-      ];
+      const ids = [known.registered?.getDefaultModelId?.(), declaredModelsOf(known)[0]?.id, await this.#usualId(known)];
       const model = ids.flatMap((id) => models.filter((other) => other.id === id))[0] ?? models[0];
       if (model) return this.#readied(model);
     }
@@ -190,14 +186,14 @@ export class ModelRegistry implements ModelSource {
   async login(provider: string, ui: LoginUi, method?: LoginMethod): Promise<void> {
     const { login } = await import("./credentials/login.ts");
     await login(this.#provider(provider), { ui, method, keyring: this.#keyring, catalogue: this.#catalogue });
-    this.#catalogue.forget(provider);
+    await this.#catalogue.forget(provider);
   }
 
   /** Removes the provider's entry from `auth.json`, and tells whether there was one. */
   async logout(provider: string): Promise<boolean> {
     if (!this.#keyring.stored().has(provider)) return false;
     await this.#keyring.file.modify(provider, async () => undefined);
-    this.#catalogue.forget(provider);
+    await this.#catalogue.forget(provider);
     return true;
   }
 
@@ -246,6 +242,11 @@ export class ModelRegistry implements ModelSource {
         this.#catalogue.providers().map((other) => other.id),
       );
     return provider;
+  }
+
+  async #usualId({ id, builtIn }: Provider): Promise<string | undefined> {
+    if (id !== "amazon-bedrock" || !builtIn?.defaultModel) return builtIn?.defaultModel;
+    return (await import("./bedrock/regions.ts")).regionalId(builtIn.defaultModel, this.#keyring.envOf(id));
   }
 
   async #readied(model: KnownModel): Promise<ModelSpec> {

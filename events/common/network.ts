@@ -10,3 +10,8 @@ export function isLoopback(address: string | URL): boolean {
 export function withProxy(env: Env, httpProxy: string | undefined): Env {
   return httpProxy ? { ...env, http_proxy: httpProxy, https_proxy: httpProxy } : env;
 }
+
+/** Whether the user wants nothing fetched that a request to a model does not need. */
+export function isOffline(env: Record<string, string | undefined>): boolean {
+  return /^(1|true|yes)$/i.test(env.REPRISE_OFFLINE ?? env.PI_OFFLINE ?? "");
+}

@@ -1,4 +1,3 @@
-import { UserError } from "../../events/common/errors.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { Access, WireApi } from "../contract.ts";
 import { wireApi } from "../wire/attempt.ts";
@@ -6,21 +5,17 @@ import { baseUrlOf, endpoint, keyHeader } from "../wire/endpoint.ts";
 import type { Target } from "../wire/translator.ts";
 import { awsFramer } from "./frames.ts";
 import { reader } from "./reader.ts";
+import { configuredRegion, DEFAULT_REGION } from "./regions.ts";
 import { body } from "./request.ts";
 
-const DEFAULT_REGION = "us-east-1";
 const STANDARD_URL = /^https:\/\/bedrock-runtime\.[a-z0-9-]+\.amazonaws\.com\/?$/;
 
 /** An ARN's region wins. The catalogue's two addresses are only defaults, but any other names the region. */
-async function regionOf(id: string, baseUrl: string, { env, apiKey }: Access): Promise<string> {
+async function regionOf(id: string, baseUrl: string, access: Access): Promise<string> {
   const inArn = /^arn:[\w-]+:bedrock:([a-z0-9-]+):/.exec(id)?.[1];
   if (inArn) return inArn;
   const inUrl = /bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\./.exec(baseUrl)?.[1];
-  let configured = env.AWS_REGION || env.AWS_DEFAULT_REGION;
-  if (!configured && (!apiKey || env.AWS_PROFILE))
-    configured = await (await import("./aws-login.ts")).profileRegion(env);
-  if (configured && !/^[a-z0-9-]+$/.test(configured))
-    throw new UserError(`"${configured}" is not an AWS region. Set AWS_REGION to one such as ${DEFAULT_REGION}.`);
+  const configured = await configuredRegion(access);
   const isDefault = inUrl === DEFAULT_REGION || (inUrl === "eu-central-1" && configured?.startsWith("eu-"));
   return (isDefault && STANDARD_URL.test(baseUrl) ? configured : undefined) ?? inUrl ?? configured ?? DEFAULT_REGION;
 }

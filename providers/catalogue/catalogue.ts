@@ -62,7 +62,8 @@ export class Catalogue {
   }
 
   /** Has the provider's models put together anew, as they may depend on who is logged in. */
-  forget(id: string): void {
+  async forget(id: string): Promise<void> {
+    if (id === "openai") (await import("./chatgpt-plan.ts")).forgetPlan(this.#agentDir);
     this.#models.delete(id);
   }
 
@@ -126,10 +127,10 @@ export class Catalogue {
     if (gateway) models = redirect(models, { baseUrl: gateway.url });
     // A local server's models come with the address that it was found at.
     const asWritten = isDiscovered(provider) ? { baseUrl: undefined } : {};
-    if (configured) {
-      models = redirect(models, { ...configured, ...asWritten });
-      models = replacing(models, declared(id, configured, models));
-    }
+    if (configured) models = redirect(models, { ...configured, ...asWritten });
+    if (this.#isOnPlan(provider))
+      models = await (await import("./chatgpt-plan.ts")).planModels(provider, models, this.#keyring, this.#agentDir);
+    if (configured) models = replacing(models, declared(id, configured, models));
     if (registered) {
       models = redirect(models, { ...registered, ...asWritten });
       const stored = this.#keyring.stored().get(id);
@@ -161,9 +162,13 @@ export class Catalogue {
     }
   }
 
+  #isOnPlan(provider: Provider): boolean {
+    return provider.id === "openai" && this.#keyring.sourceOf(provider)?.kind === "oauth";
+  }
+
   /** What a request's body takes from the account goes into the spec, so that the log alone can rebuild the body. */
   #accountFitting(provider: Provider): (model: KnownModel) => KnownModel {
-    if (provider.id === "openai" && this.#keyring.sourceOf(provider)?.kind === "oauth")
+    if (this.#isOnPlan(provider))
       return (model): KnownModel => ({ ...model, compat: { ...model.compat, chatGptSignIn: true } });
     const pairs = provider.id === "azure" ? this.#keyring.envOf("azure").AZURE_OPENAI_DEPLOYMENT_NAME_MAP : undefined;
     const deployments = new Map(

@@ -16,7 +16,7 @@ export function modelLike(models: readonly KnownModel[], id: string): KnownModel
     .map((model) => ({ model, shared: sharedPrefixLength(model.id, id) }))
     .filter(({ shared }) => shared >= needed)
     .sort((a, b) => b.shared - a.shared || compare(b.model.id, a.model.id));
-  if (relative) return { ...relative.model, id, name: id, cost: FREE };
+  if (relative) return { ...relative.model, id, name: id, cost: FREE, isCostKnown: undefined };
 
   const usual = commonest(models);
   if (!usual) return undefined;

@@ -25,7 +25,7 @@ export function declared(provider: string, entry: ProviderEntry, known: readonly
     if (api === undefined || baseUrl === undefined)
       throw new UserError(`The model ${provider}/${model.id} needs "${api ? "baseUrl" : "api"}".`);
     const base = { ...plainModel(provider, model.id, api, baseUrl), type, compat: entry.compat };
-    return { ...override(base, model), provider };
+    return { ...withTraits(base, model), provider };
   });
 }
 
@@ -46,7 +46,11 @@ export function replacing(models: readonly KnownModel[], added: readonly KnownMo
 
 export function withOverrides(model: KnownModel, entry: ProviderEntry | undefined): KnownModel {
   const overrides = model.type === "classifier" ? entry?.classifierModelOverrides : entry?.modelOverrides;
-  return override(model, overrides?.[model.id] ?? {});
+  return withTraits(model, overrides?.[model.id] ?? {});
+}
+
+function withTraits(model: KnownModel, traits: { cost?: object }): KnownModel {
+  return override(model, { ...traits, isCostKnown: traits.cost && true });
 }
 
 /** Objects merge field by field; anything else is replaced. */

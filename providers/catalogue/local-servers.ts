@@ -50,7 +50,8 @@ export async function inspect(provider: Provider, model: KnownModel, keyring: Ke
 
 function described(model: KnownModel, traits: Traits): KnownModel {
   const contextWindow = traits.contextWindow || SMALLEST_WINDOW;
-  return { ...model, ...traits, contextWindow, maxTokens: Math.min(32_768, Math.floor(contextWindow / 2)) };
+  const maxTokens = Math.min(32_768, Math.floor(contextWindow / 2));
+  return { ...model, ...traits, contextWindow, maxTokens, isCostKnown: true };
 }
 
 function dialectOf(provider: Provider): Dialect {

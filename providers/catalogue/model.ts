@@ -9,6 +9,8 @@ export interface KnownModel extends ModelSpec {
   headers?: Record<string, string>;
   /** Of several matches for a pattern, those of the lowest rank are preferred. */
   rank?: number;
+  /** The user gave its cost, or runs it, so zeros mean that it is free. */
+  isCostKnown?: boolean;
   inputLimits?: { images?: { maxPerRequest?: number } };
 }
 
@@ -32,6 +34,9 @@ export function referenceOf(model: { provider: string; id: string }): string {
 export function specOf(model: KnownModel): ModelSpec {
   const { id, name, provider, api, reasoning, input, contextWindow, maxTokens, cost } = model;
   const { thinkingLevelMap, samplingParams, samplingParamsByThinkingLevel, compat } = model;
+  // A ChatGPT plan is not paid by the token, and takes neither cache options nor an output cap.
+  const promptCache = compat?.chatGptSignIn ? undefined : model.promptCache;
+  const amends = amendsOf(model);
   return {
     ...{ id, name, provider, api, baseUrl: withoutSecrets(model.baseUrl) },
     ...{ reasoning, input, contextWindow, maxTokens, cost },
@@ -39,7 +44,26 @@ export function specOf(model: KnownModel): ModelSpec {
     ...(samplingParams && { samplingParams }),
     ...(samplingParamsByThinkingLevel && { samplingParamsByThinkingLevel }),
     ...(compat && { compat }),
+    ...(promptCache && { promptCache }),
+    ...(amends.length > 0 && { amends }),
+    ...(isUnpriced(model) && { isUnpriced: true }),
   };
+}
+
+function isUnpriced({ id, cost, isCostKnown }: KnownModel): boolean {
+  return !cost.input && !cost.output && !isCostKnown && !/[:-]free$/.test(id);
+}
+
+/** What the model's API lets change in mid-conversation, by Pi's names in `compat`. */
+function amendsOf({ api, compat = {} }: KnownModel): NonNullable<ModelSpec["amends"]> {
+  const isResponses = api.endsWith("openai-responses");
+  const isMessages = api === "anthropic-messages";
+  const thinking = (isMessages || isResponses) && compat.supportsMidConvoEffort && !compat.chatGptSignIn;
+  const inSystemMessage = isMessages
+    ? compat.supportsMidConvoToolChanges
+    : api === "openai-completions" && compat.supportsMidConvoToolAdditions;
+  const tools = isResponses ? compat.supportsAdditionalTools : compat.supportsMidConvoSystemMessages && inSystemMessage;
+  return [...(thinking ? ["thinking" as const] : []), ...(tools ? ["tools" as const] : [])];
 }
 
 /** Drops the user, the password and the query. */

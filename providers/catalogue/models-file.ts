@@ -5,6 +5,7 @@ const { Optional, Partial } = Type;
 const Text = Type.String({ minLength: 1 });
 const Tokens = Type.Integer({ minimum: 1 });
 const Price = Type.Number({ minimum: 0 });
+const Seconds = Type.Number({ exclusiveMinimum: 0 });
 const Headers = Type.Record(Type.String(), Type.String());
 
 const rates = { input: Price, output: Price, cacheRead: Price, cacheWrite: Price };
@@ -19,6 +20,7 @@ const traits = {
   cost: Cost,
   contextWindow: Tokens,
   maxTokens: Tokens,
+  promptCache: Partial(Type.Object({ short: Seconds, long: Seconds })),
   samplingParams: JsonObject,
   samplingParamsByThinkingLevel: Type.Record(Type.String(), JsonObject),
   headers: Headers,

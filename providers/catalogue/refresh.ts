@@ -1,13 +1,11 @@
-import { mkdirSync } from "node:fs";
-import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
-import writeFileAtomic from "write-file-atomic";
-import { messageOf, UserError } from "../../events/common/errors.ts";
+import { UserError } from "../../events/common/errors.ts";
 import type { Env } from "../credentials/config-value.ts";
 import { BUILT_IN } from "./built-in.ts";
-import { bundledSnapshot, refreshedPath, type Snapshot } from "./bundled.ts";
+import { bundledSnapshot, refreshedPath, saveCached, stampOf } from "./bundled.ts";
+import { forgetPlan } from "./chatgpt-plan.ts";
 import { requestJson } from "./json-request.ts";
 import { modelLike } from "./kinship.ts";
 import { type FREE, type KnownModel, typeOf, withoutSecrets } from "./model.ts";
@@ -67,15 +65,18 @@ export async function refreshCatalogue(agentDir: string, env: Env, url = MODELS_
     const shipped = bundled.models.filter((model) => typeOf(model) === "chat");
     const byId = new Map(shipped.map((model) => [model.id, model]));
     const models = usable.flatMap(([id, listing]) => {
-      const model = updated(byId.get(id), () => modelLike(shipped, id), listing);
-      return model && !isDeepStrictEqual(model, byId.get(id)) ? [model] : [];
+      const known = byId.get(id);
+      const listed = updated(known, () => modelLike(shipped, id), listing);
+      const model = listed && belowPriceRise(listed, known ? [known] : shipped);
+      return model && !isDeepStrictEqual(model, known) ? [model] : [];
     });
     const changed = models.filter(({ id }) => byId.has(id)).length;
-    save(refreshedPath(agentDir, provider), { date: bundled.date, models });
+    await saveCached(refreshedPath(agentDir, provider), { date: stampOf(bundled), models });
     reports.push({ provider, added: models.length - changed, changed });
   }
   if (reports.length === 0)
     throw new UserError(`${withoutSecrets(url)} lists no models in the format of models.dev. Nothing was changed.`);
+  forgetPlan(agentDir);
   return reports;
 }
 
@@ -97,6 +98,14 @@ function updated(
   };
 }
 
+/** Where `examples` ship with a window that ends as the price rises, so does this model's, and compaction comes first. */
+function belowPriceRise(model: KnownModel, examples: readonly KnownModel[]): KnownModel {
+  const risesAt = ({ cost }: KnownModel, tokens: number): boolean =>
+    cost.tiers?.some((tier) => tier.inputTokensAbove === tokens) ?? false;
+  const edges = examples.flatMap((example) => (risesAt(example, example.contextWindow) ? example.contextWindow : []));
+  return { ...model, contextWindow: Math.min(model.contextWindow, ...edges.filter((edge) => risesAt(model, edge))) };
+}
+
 /** What the listing leaves out stays as it was. */
 function costOf(cost: NonNullable<Listing["cost"]>, before: KnownModel["cost"]): KnownModel["cost"] {
   const ratesOf = (rates: Static<typeof Rates>, fallback: typeof FREE): typeof FREE => ({
@@ -109,13 +118,4 @@ function costOf(cost: NonNullable<Listing["cost"]>, before: KnownModel["cost"]):
   const listed = cost.tiers ?? (cost.context_over_200k && [{ ...cost.context_over_200k, tier: { size: 200_000 } }]);
   const tiers = listed?.map((tier) => ({ inputTokensAbove: tier.tier.size, ...ratesOf(tier, base) })) ?? before.tiers;
   return { ...base, ...(tiers && { tiers }) };
-}
-
-function save(path: string, snapshot: Snapshot): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(path, JSON.stringify(snapshot), { fsync: false });
-  } catch (error) {
-    throw new UserError(`Cannot write ${path}: ${messageOf(error)}`);
-  }
 }

@@ -78,6 +78,7 @@ test("a model newer than the catalogue takes after its nearest relative, with a 
   expect(model).toEqual({
     ...relative,
     id: "claude-opus-99",
+    isUnpriced: true,
     name: "claude-opus-99",
     cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
   });

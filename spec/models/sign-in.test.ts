@@ -40,7 +40,8 @@ async function openAi(grantChange: object = {}) {
       ...grantChange,
     };
   });
-  const box = home();
+  // Offline, the account is not asked for its models.
+  const box = home({}, { REPRISE_OFFLINE: "1" });
   const registry = await box.open();
   const register = (previous?: object) =>
     registry.registerProvider("openai", {
