@@ -30,9 +30,9 @@ function matching(models: ModelSpec[], search: string): ModelSpec[] {
   return models.filter(({ provider, id }) => fuzzysort.single(search, `${provider}/${id}`));
 }
 
-function rowOf({ provider, id, contextWindow, maxTokens, reasoning, input, cost }: ModelSpec): string[] {
+function rowOf({ provider, id, contextWindow, maxTokens, reasoning, input, cost, isUnpriced }: ModelSpec): string[] {
   const yesNo = (holds: boolean): string => (holds ? "yes" : "no");
-  const price = (dollars: number): string => (dollars ? String(Number(dollars.toPrecision(3))) : "-");
+  const price = (dollars: number): string => (isUnpriced ? "-" : String(Number(dollars.toPrecision(3))));
   return [
     provider,
     id,

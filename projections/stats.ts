@@ -1,6 +1,7 @@
 import { shortId } from "../events/common/hash.ts";
 import type { Entry } from "../events/entries.ts";
 import type { Header, LogRecord } from "../events/records.ts";
+import { addCharge, type Bill, type Charge, emptyBill, Ledger } from "./bill.ts";
 import { FullFold } from "./state.ts";
 import { usageOf } from "./totals.ts";
 
@@ -18,7 +19,15 @@ export const FIGURES = [
 export type Figures = Record<(typeof FIGURES)[number], number>;
 
 /** What one entry cost. It is a tuple because the cache holds one for every reply and result. */
-export type Spending = [key: string, isCopy: boolean, at: number, model: string, tool: string, figures: number[]];
+export type Spending = [
+  key: string,
+  isCopy: boolean,
+  at: number,
+  model: string,
+  tool: string,
+  figures: number[],
+  charge?: Charge,
+];
 
 export interface SessionSpending {
   startedAt: number;
@@ -26,7 +35,7 @@ export interface SessionSpending {
   items: Spending[];
 }
 
-function spendingOf(entry: Entry, isCopy: boolean, model: string): Spending | undefined {
+function spendingOf(entry: Entry, isCopy: boolean, model: string, charge: Charge | undefined): Spending | undefined {
   const message = entry.type === "message" ? entry.message : undefined;
   const result = message?.role === "toolResult" ? message : undefined;
   const usage = usageOf(entry);
@@ -36,21 +45,24 @@ function spendingOf(entry: Entry, isCopy: boolean, model: string): Spending | un
   const figures = [cost?.total ?? 0, Number(!result), input, output, cacheRead, cacheWrite, ...tool];
   // Pi gives the copies of one entry different ids when it updates old files, so a copy is known by what it holds.
   const key = shortId(JSON.stringify([entry.at, message?.timestamp, result?.toolCallId, figures]));
-  return [key, isCopy, entry.at, model, result?.toolName ?? "", figures];
+  const item: Spending = [key, isCopy, entry.at, model, result?.toolName ?? "", figures];
+  if (charge) item[6] = charge;
+  return item;
 }
 
 /** Tools and summaries count for the model that was at work. */
 export function spendingIn(header: Header, records: Iterable<LogRecord>): SessionSpending {
   const fold = new FullFold(header);
+  const ledger = new Ledger();
   const items: Spending[] = [];
   let atWork = "unknown";
   for (const record of records) {
-    for (const entry of fold.apply(record).flatMap(({ added }) => added)) {
+    for (const { entry, charge } of fold.apply(record).flatMap((change) => ledger.apply(change))) {
       if (entry.type === "model") atWork = `${entry.model.provider}/${entry.model.id}`;
       if (entry.type === "message" && entry.message.role === "assistant")
         atWork = `${entry.message.provider}/${entry.message.model}`;
       const model = entry.type === "usage" ? `${entry.provider}/${entry.model}` : atWork;
-      const item = spendingOf(entry, record.event.type === "entry.imported", model);
+      const item = spendingOf(entry, record.event.type === "entry.imported", model, charge);
       if (item) items.push(item);
     }
   }
@@ -61,7 +73,7 @@ export const GROUPINGS = ["day", "model", "project", "tool"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
 /** `cacheHitRate` is the share of prompt tokens that were read from the cache. */
-export type StatsRow = Figures & { name: string; cacheHitRate: number | null };
+export type StatsRow = Figures & { name: string; cacheHitRate: number | null; bill: Bill };
 export type Stats = Record<Grouping, StatsRow[]> & { total: StatsRow };
 
 /** Each item once: in the session that made it, or where that is gone, in the oldest that has a copy. */
@@ -79,11 +91,33 @@ function* distinct(sessions: readonly SessionSpending[]): Generator<[Spending, p
   }
 }
 
-function rowOf(name: string, sums: readonly number[]): StatsRow {
+interface Tally {
+  sums: number[];
+  bill: Bill;
+}
+
+const emptyTally = (): Tally => ({ sums: [], bill: emptyBill() });
+
+function add(tally: Tally, figures: number[], charge: Charge | undefined): Tally {
+  const { sums, bill } = tally;
+  for (let index = 0; index < figures.length; index++) sums[index] = (sums[index] ?? 0) + (figures[index] ?? 0);
+  if (charge) addCharge(bill, charge);
+  return tally;
+}
+
+function rounded<Costs extends object>(costs: Costs): Costs {
+  return Object.fromEntries(Object.entries(costs).map(([name, cost]) => [name, Number(cost.toFixed(8))])) as Costs;
+}
+
+function rowOf(name: string, { sums, bill }: Tally): StatsRow {
   const figures = Object.fromEntries(FIGURES.map((figure, index) => [figure, sums[index] ?? 0])) as Figures;
   const prompt = figures.input + figures.cacheRead + figures.cacheWrite;
-  const cost = Number(figures.cost.toFixed(8));
-  return { name, ...figures, cost, cacheHitRate: prompt ? figures.cacheRead / prompt : null };
+  return {
+    name,
+    ...rounded(figures),
+    cacheHitRate: prompt ? figures.cacheRead / prompt : null,
+    bill: { ...bill, parts: rounded(bill.parts), losses: rounded(bill.losses) },
+  };
 }
 
 export interface StatsScope {
@@ -95,22 +129,18 @@ export interface StatsScope {
 
 /** Days are in order. The other rows start with the dearest, and then the busiest. */
 export function statsOf(sessions: readonly SessionSpending[], scope: StatsScope): Stats {
-  const groups = GROUPINGS.map(() => new Map<string, number[]>());
-  const total: number[] = [];
-  const add = (sums: number[], figures: number[]): number[] => {
-    for (let index = 0; index < figures.length; index++) sums[index] = (sums[index] ?? 0) + (figures[index] ?? 0);
-    return sums;
-  };
-  for (const [[, , at, model, tool, figures], project] of distinct(sessions)) {
+  const groups = GROUPINGS.map(() => new Map<string, Tally>());
+  const total = emptyTally();
+  for (const [[, , at, model, tool, figures, charge], project] of distinct(sessions)) {
     if (at < scope.since || (scope.project !== undefined && project !== scope.project)) continue;
-    add(total, figures);
+    add(total, figures, charge);
     for (const [index, name] of [scope.dayOf(at), model, project || "unknown", tool].entries())
-      if (name) groups[index]?.set(name, add(groups[index].get(name) ?? [], figures));
+      if (name) groups[index]?.set(name, add(groups[index].get(name) ?? emptyTally(), figures, charge));
   }
   const rows = GROUPINGS.map((grouping, index): [Grouping, StatsRow[]] => [
     grouping,
     [...(groups[index] ?? [])]
-      .map(([name, sums]) => rowOf(name, sums))
+      .map(([name, tally]) => rowOf(name, tally))
       .sort(
         (a, b) => (grouping === "day" ? 0 : b.cost - a.cost || b.toolCalls - a.toolCalls) || (a.name < b.name ? -1 : 1),
       ),

@@ -6,7 +6,7 @@ import { logsIn, type SessionStore } from "./locate.ts";
 /** Null for a file that is no log. */
 export const SPENDING: CachedScan<(SessionSpending & { damagedLines: number }) | null> = {
   file: "spending.cache",
-  version: 1,
+  version: 2,
   scan: (path) =>
     headerAt(path)
       ? readLog(path, (log) => ({ ...spendingIn(log.header, log.records()), damagedLines: log.damage.length }))

@@ -1,9 +1,10 @@
 import { parseArgs } from "node:util";
 import { readSpending } from "../../actors/archive/index.ts";
 import { UsageError } from "../../events/common/errors.ts";
-import { duration, shortCount } from "../../events/common/wording.ts";
+import { duration, NO_PRICE, shortCount } from "../../events/common/wording.ts";
 import { GROUPINGS, type Grouping, type Stats, type StatsRow, statsOf } from "../../projections/stats.ts";
 import { storeFor } from "../find-log.ts";
+import { billFacts, unpricedWords } from "../money-text.ts";
 import { warn } from "../output.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
@@ -21,6 +22,8 @@ Sums up every session. What a fork copied from another session counts once.
   --json            One JSON object, with exact figures
 
 INPUT counts all prompt tokens, and CACHED is the share of them that was read from a cache.
+Under the table, the total is split into output, fresh input, cache reads, warming, and cache lost:
+history that was paid for again, with the cause. A cost with + leaves out requests with no known price.
 Costs follow from the models' listed prices, and are no bill.
 `;
 
@@ -31,8 +34,13 @@ const OPTIONS = {
   json: { type: "boolean" },
 } as const;
 
+function costOf({ cost, bill }: StatsRow): string {
+  if (bill.unpricedRequests > 0 && cost === 0) return NO_PRICE;
+  return `$${cost.toFixed(cost && cost < 0.1 ? 4 : 2)}${bill.unpricedRequests > 0 ? "+" : ""}`;
+}
+
 const COLUMNS: Record<string, (row: StatsRow) => string> = {
-  COST: ({ cost }) => `$${cost.toFixed(cost && cost < 0.1 ? 4 : 2)}`,
+  COST: costOf,
   INPUT: ({ input, cacheRead, cacheWrite }) => shortCount(input + cacheRead + cacheWrite),
   OUTPUT: ({ output }) => shortCount(output),
   CACHED: ({ cacheHitRate }) => (cacheHitRate === null ? "-" : `${Math.round(100 * cacheHitRate)}%`),
@@ -62,7 +70,9 @@ function tableOf(stats: Stats, groupings: readonly Grouping[]): string {
       ? [[grouping.toUpperCase(), ...Object.keys(COLUMNS)], ...stats[grouping].map(cells), []]
       : [],
   );
-  return table([...sections, cells(stats.total)]);
+  const { bill } = stats.total;
+  const unpriced = bill.unpricedRequests > 0 ? `The costs leave out ${unpricedWords(bill)}.\n` : "";
+  return [table([...sections, cells(stats.total)]), table(billFacts(bill)), unpriced].filter(Boolean).join("\n");
 }
 
 export async function run(args: string[], context: CommandContext): Promise<number> {

@@ -37,6 +37,13 @@ export function dollars(cost: number): string {
   return `$${cost.toFixed(cost < 1 ? 3 : 2)}`;
 }
 
+export const NO_PRICE = "no price";
+
+/** Tokens that cost nothing are those of a model with no known price. */
+export function costWords({ totalTokens, cost }: { totalTokens: number; cost: { total: number } }): string {
+  return totalTokens > 0 && cost.total === 0 ? NO_PRICE : dollars(cost.total);
+}
+
 /** The start of a text of any length, on one line. */
 export function oneLine(text: string, most: number = 200): string {
   const line = text

@@ -1,4 +1,4 @@
-import { plural } from "../../events/common/wording.ts";
+import { NO_PRICE, plural } from "../../events/common/wording.ts";
 import { asContent, textOf } from "../../events/content.ts";
 import type { Entry } from "../../events/entries.ts";
 import type { AssistantMessage, Content, Message, ToolCall, ToolResultMessage, Usage } from "../../events/messages.ts";
@@ -105,7 +105,8 @@ function asidePassages(message: Message): Passage[] {
 
 function usageFacts({ input, output, cacheRead, cacheWrite, cost }: Usage): string[] {
   const tokens = input + output + cacheRead + cacheWrite;
-  return [`${tokens.toLocaleString("en-US")} tokens`, ...(cost.total ? [`$${cost.total.toFixed(2)}`] : [])];
+  const price = cost.total ? `$${cost.total.toFixed(2)}` : NO_PRICE;
+  return [`${tokens.toLocaleString("en-US")} tokens`, ...(tokens ? [price] : [])];
 }
 
 /** The current branch from its root, with what was compacted. Branches that the user left are not for readers. */

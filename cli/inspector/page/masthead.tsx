@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { dollars } from "../../../events/common/wording.ts";
+import { costWords } from "../../../events/common/wording.ts";
 import { amount } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
 import { IconButton, type Viewing } from "./parts.tsx";
@@ -49,7 +49,7 @@ export function Masthead({ view, moment }: Viewing & { moment?: Moment }): VNode
       )}
       {totals && (
         <span class="figure" title="Spent up to this record">
-          <b>{amount(totals.usage.totalTokens)}</b> tokens · <b>{dollars(totals.usage.cost.total)}</b>
+          <b>{amount(totals.usage.totalTokens)}</b> tokens · <b>{costWords(totals.usage)}</b>
         </span>
       )}
       {view.boot.maskedSecrets > 0 && (

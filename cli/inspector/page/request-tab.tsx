@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { dollars } from "../../../events/common/wording.ts";
+import { costWords } from "../../../events/common/wording.ts";
 import type { ModelRequest } from "../../../events/model.ts";
 import { digestOf } from "../../../projections/digest.ts";
 import { compareParts, partsOf, tokensIn } from "../../../projections/inspect/request-parts.ts";
@@ -69,7 +69,7 @@ function Counted({ reply }: Pick<RequestReport, "reply">): VNode | null {
     "cache write": amount(usage.cacheWrite),
     uncached: amount(usage.input),
     output: amount(usage.output),
-    cost: dollars(usage.cost.total),
+    cost: costWords(usage),
   };
   return (
     <Section title="As the provider counted">

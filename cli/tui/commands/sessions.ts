@@ -2,7 +2,9 @@ import { FileExistsError } from "../../../actors/archive/index.ts";
 import { exportSession } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { plural } from "../../../events/common/wording.ts";
+import { billOf } from "../../../projections/bill.ts";
 import { absolutePath } from "../../../tools/files/paths.ts";
+import { billFacts, unpricedWords } from "../../money-text.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
 import { offerToGoOn } from "../recovery.ts";
@@ -11,6 +13,7 @@ import { theme } from "../theme/theme.ts";
 import { shortPath } from "../transcript/format.ts";
 import { confirm } from "../widgets/dialogs.ts";
 import { factRows } from "../widgets/facts.ts";
+import { showContext } from "./context.ts";
 
 function pathIn({ agent }: App, args: string): string {
   return absolutePath(agent.cwd, args.replace(/^(["'])(.*)\1$/, "$2"));
@@ -21,6 +24,8 @@ function showSession({ session, stage }: App): void {
   const { contextUsage, model } = session;
   const number = (value: number): string => value.toLocaleString("en");
   const sent = usage.input + usage.cacheRead + usage.cacheWrite;
+  const bill = billOf(session.state.header, session.records());
+  const isUnpriced = bill.unpricedRequests > 0;
   const facts = Object.entries({
     Name: session.name,
     Id: session.id,
@@ -34,9 +39,19 @@ function showSession({ session, stage }: App): void {
     Context:
       contextUsage &&
       `${contextUsage.isEstimate ? "about " : ""}${number(contextUsage.tokens)} of ${number(contextUsage.contextWindow)} tokens`,
-    Cost: `$${usage.cost.total.toFixed(4)}`,
+    Cost: [
+      (usage.cost.total > 0 || !isUnpriced) && `$${usage.cost.total.toFixed(4)}`,
+      isUnpriced && unpricedWords(bill),
+    ]
+      .filter(Boolean)
+      .join(", and "),
   }).flatMap(([name, value]) => (value ? [[name, inertLine(value)] as const] : []));
-  stage.show((width) => [theme.bold("Session"), ...factRows(facts, width)]);
+  const split = billFacts(bill);
+  stage.show((width) => [
+    theme.bold("Session"),
+    ...factRows(facts, width),
+    ...(split.length > 0 ? ["", theme.bold("Where the money went"), ...factRows(split, width)] : []),
+  ]);
 }
 
 async function exportTo(app: App, args: string): Promise<void> {
@@ -91,6 +106,7 @@ export const commands: SlashCommand[] = [
     },
   },
   { name: "session", description: "Show this session's file, tokens and cost", run: showSession },
+  { name: "context", description: "Show what fills the context window", run: showContext },
   {
     name: "compact",
     argumentHint: "[focus]",

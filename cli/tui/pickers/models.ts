@@ -18,10 +18,12 @@ function modelRow(model: ModelSpec, width: number, isSelected: boolean, mark: st
   return spread(left, width > 50 ? theme.fg("dim", shortCount(model.contextWindow)) : "", width);
 }
 
-function about({ name, reasoning, input, cost }: ModelSpec): string {
+function about({ name, reasoning, input, cost, isUnpriced }: ModelSpec): string {
   const price = cost.input + cost.output > 0 && `$${cost.input} in, $${cost.output} out per million tokens`;
   return inertLine(
-    [name, reasoning && "thinks", input.includes("image") && "sees images", price].filter(Boolean).join(" · "),
+    [name, reasoning && "thinks", input.includes("image") && "sees images", isUnpriced ? "no known price" : price]
+      .filter(Boolean)
+      .join(" · "),
   );
 }
 

@@ -1,4 +1,4 @@
-import { dollars, shortCount } from "../../../events/common/wording.ts";
+import { dollars, NO_PRICE, shortCount } from "../../../events/common/wording.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
@@ -12,7 +12,7 @@ export interface FooterFacts {
   cwd: string;
   branch?: string;
   sessionName?: string;
-  model?: Pick<ModelSpec, "id" | "reasoning">;
+  model?: Pick<ModelSpec, "id" | "reasoning" | "isUnpriced">;
   thinkingLevel: ThinkingLevel;
   usage: Usage;
   contextUsage?: { percent: number | null; contextWindow: number };
@@ -82,7 +82,7 @@ function usageRow({ usage, contextUsage, model, thinkingLevel }: FooterFacts, wi
     [
       figure(sent + usage.output > 0 ? `↑${shortCount(sent)} ↓${shortCount(usage.output)}` : "", 2),
       figure(usage.cacheRead + usage.cacheWrite > 0 ? `cache ${Math.floor((100 * usage.cacheRead) / sent)}%` : "", 1),
-      figure(total > 0 ? dollars(total) : "", 3),
+      figure([total > 0 && dollars(total), model?.isUnpriced && sent > 0 && NO_PRICE].filter(Boolean).join(" + "), 3),
       { text: contextUsage && `  ${contextWords(contextUsage)}`, rank: 5, side: "left" },
       {
         text: model ? theme.fg("muted", truncateStart(inertLine(model.id), width)) : theme.fg("warning", "no model"),

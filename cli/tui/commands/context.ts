@@ -1,0 +1,30 @@
+import { UserError } from "../../../events/common/errors.ts";
+import { shortCount } from "../../../events/common/wording.ts";
+import { type Share, windowUse } from "../../../projections/window.ts";
+import type { App } from "../app.ts";
+import { inertLine } from "../text/inert.ts";
+import { truncate } from "../text/row.ts";
+import { theme } from "../theme/theme.ts";
+import { factRows } from "../widgets/facts.ts";
+
+const BAR_COLUMNS = 20;
+
+export function showContext({ session, stage }: App): void {
+  const { model } = session;
+  if (!model) throw new UserError("No model is selected.");
+  const { tokens, isEstimate, kinds, largest } = windowUse(session.state.branch);
+  const percent = Math.round((100 * tokens) / model.contextWindow);
+  const size = `${isEstimate ? "about " : ""}${shortCount(tokens)} of ${shortCount(model.contextWindow)} tokens (${percent}%)`;
+  const count = (share: Share): string => shortCount(share.tokens).padStart(5);
+  const facts = kinds.map((kind): [string, string] => {
+    const bar = theme.fg("accent", "█".repeat(Math.round((BAR_COLUMNS * kind.tokens) / tokens)));
+    return [kind.name, `${count(kind)} ${`${Math.round((100 * kind.tokens) / tokens)}%`.padStart(4)} ${bar}`];
+  });
+  stage.show((width) => [
+    truncate(`${theme.bold("Context")}  ${size}`, width),
+    ...factRows(facts, width),
+    "",
+    theme.bold("Largest"),
+    ...largest.map((share) => truncate(`${count(share)}  ${inertLine(share.name)}`, width)),
+  ]);
+}
