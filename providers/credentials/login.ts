@@ -2,13 +2,13 @@ import { UserError } from "../../events/common/errors.ts";
 import { type Catalogue, isDiscovered } from "../catalogue/catalogue.ts";
 import { rootsOf } from "../catalogue/local-servers.ts";
 import { declaredModelsOf, type Provider, settingOf } from "../catalogue/provider.ts";
-import { addressOf, originOf } from "./address.ts";
+import { addressOf, gatewayOf, originOf } from "./address.ts";
 import type { Credential } from "./auth-file.ts";
 import { checkedForHeader, type Env, isCommand } from "./config-value.ts";
 import type { Keyring } from "./keyring.ts";
 import type { OAuthCallbacks } from "./oauth-flow.ts";
 import { checked, flowOf } from "./renewal.ts";
-import { signInNameOf } from "./sources.ts";
+import { SIGN_INS, signInNameOf } from "./sources.ts";
 
 export type LoginMethod = "oauth" | "api_key";
 
@@ -122,7 +122,9 @@ async function askForKey(provider: Provider, env: Env, ask: Ask): Promise<Creden
     const name = names.find((other) => env[other]) ?? (names[0] as string);
     own[name] = env[name] || (await ask(name));
   }
-  const typed = await ask(`API key for ${provider.name}${local ? ", if it needs one" : ""}`, { isSecret: true });
+  const gateway = settingOf(provider, "baseUrl") ? undefined : gatewayOf(provider, env);
+  const whom = gateway ? `the gateway in ${gateway.variable}` : provider.name;
+  const typed = await ask(`API key for ${whom}${local ? ", if it needs one" : ""}`, { isSecret: true });
   if (!typed && !local) throw new UserError("No key was given, so nothing was saved.");
   const key = isReference(typed) ? typed : checkedForHeader(typed, "The key").replaceAll("$", "$$$$");
   return { type: "api_key", ...(key && { key }), env: own };
@@ -136,6 +138,9 @@ async function originsOf(
   credential: Credential,
 ): Promise<string[]> {
   if (isDiscovered(provider)) return rootsOf(provider, env).map(originOf);
+  // A vendor's sign-in is never for the gateway that a variable happens to name.
+  const issuedFor = credential.type === "oauth" && !provider.registered?.oauth && SIGN_INS.get(provider.id)?.origin;
+  if (issuedFor && gatewayOf(provider, env) && !settingOf(provider, "baseUrl")) return [issuedFor];
   catalogue.forget(provider.id);
   const known = await catalogue.modelsOf(provider).catch(() => []);
   // The account may decide where a registered provider's models are served.

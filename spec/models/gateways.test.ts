@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { accessOf, home } from "./support.ts";
+import { accessOf, home, user } from "./support.ts";
 
 const GATEWAY = { ANTHROPIC_BASE_URL: "https://gate.test" };
 const saved = (rest: object = {}) => ({ "auth.json": { anthropic: { type: "api_key", key: "saved", ...rest } } });
@@ -29,4 +29,13 @@ test("a gateway's token goes to no other host, even if its address is mistyped",
   const elsewhere = { "models.json": { providers: { anthropic: { baseUrl: "https://other.test" } } } };
   await expect(reach(elsewhere, env)).rejects.toThrow("is not sent to https://other.test");
   await expect(reach({}, { ...env, ANTHROPIC_BASE_URL: "gate.test" })).rejects.toThrow("ANTHROPIC_BASE_URL is not");
+});
+
+test("a login beside a gateway says whose key it wants, and that key stays away from the vendor", async () => {
+  const box = home({}, GATEWAY);
+  const asked: string[] = [];
+  const ask = async ({ message }: { message: string }) => (asked.push(message) ? "typed" : undefined);
+  await (await box.open()).login("anthropic", user([], { ask }));
+  expect(asked).toEqual(["API key for the gateway in ANTHROPIC_BASE_URL"]);
+  await expect(reach({ "auth.json": box.auth() }, {})).rejects.toThrow("not sent to https://api.anthropic.com");
 });
