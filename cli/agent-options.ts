@@ -51,6 +51,21 @@ function settingsOf(args: Arguments): Settings {
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
+/** The guards of the agent whose extension started this process as `pi`. No flag lifts them. */
+function withInherited(options: AgentOptions): AgentOptions {
+  const given = process.env.REPRISE_INHERITED;
+  if (!given) return options;
+  delete process.env.REPRISE_INHERITED;
+  const { ask, settings, extensions }: Pick<AgentOptions, "ask" | "settings"> & { extensions: string[] } =
+    JSON.parse(given);
+  return {
+    ...options,
+    ask: ask || options.ask,
+    settings: { ...options.settings, ...settings },
+    resources: { ...options.resources, extensions: [...extensions, ...(options.resources?.extensions ?? [])] },
+  };
+}
+
 export function agentOptionsOf(args: Arguments): AgentOptions {
   checkCombinations(args);
   const [thinking, sessionId] = [args.get("thinking"), args.get("session-id")];
@@ -62,7 +77,7 @@ export function agentOptionsOf(args: Arguments): AgentOptions {
       "--session-id takes up to 128 letters, digits, dots, dashes and underscores, with a letter or digit at each end.",
     );
   }
-  return {
+  return withInherited({
     agentDir: args.get("agent-dir"),
     model: args.get("model"),
     provider: args.get("provider"),
@@ -100,5 +115,5 @@ export function agentOptionsOf(args: Arguments): AgentOptions {
       noContextFiles: args.has("no-context-files"),
       offline: args.has("offline") || undefined,
     },
-  };
+  });
 }

@@ -1,5 +1,6 @@
 // MCP servers, as a client of the SDK.
 
+export { serverChart } from "./chart.ts";
 export { McpConfig, mcpFilesOf } from "./config.ts";
 export { ServerConfig } from "./config-schema.ts";
 export { holdMcpCredentials } from "./credentials.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import type { ChartName } from "../../events/actor-names.ts";
+import { serverChart } from "../../actors/mcp/index.ts";
 import { UsageError, UserError } from "../../events/common/errors.ts";
 import type { ChartDescription } from "../../machines/describe.ts";
 import type { CommandContext } from "../subcommand.ts";
@@ -10,7 +10,7 @@ export const summary = "Print a statechart as Mermaid, SVG or JSON";
 
 export const help = `Usage: reprise chart [name] [options]
 
-Prints a chart from the definition that runs: session, trace, turn, tool or summary.
+Prints a chart from the definition that runs: session, trace, turn, tool, summary, input, shell or mcp.
 With no name it prints them all, as Markdown or as one JSON array.
 
   --format <format>  mermaid (the default), svg or json
@@ -44,15 +44,17 @@ const FORMATS = new Map<string, Format>([
 export async function run(args: string[], { cwd }: CommandContext): Promise<number> {
   const options = { format: { type: "string", default: "mermaid" }, out: { type: "string" } } as const;
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-  const { CHART_NAMES, describeChart } = await import("../../machines/describe.ts");
+  const { CHART_NAMES, describeChart, describeMachine } = await import("../../machines/describe.ts");
+  const all = [...CHART_NAMES.map(describeChart), describeMachine(serverChart)];
   const format = FORMATS.get(values.format);
-  const [name, ...more] = positionals as ChartName[];
-  const known = `The charts are ${CHART_NAMES.join(", ")}.`;
+  const [name, ...more] = positionals;
+  const known = `The charts are ${all.map((chart) => chart.name).join(", ")}.`;
   if (!format) throw new UsageError(`--format takes mermaid, svg or json, not "${values.format}".`);
   if (more.length) throw new UsageError("reprise chart takes one name.");
-  if (name !== undefined && !CHART_NAMES.includes(name)) throw new UsageError(`There is no chart "${name}". ${known}`);
+  const charts = all.filter((chart) => chart.name === (name ?? chart.name));
+  const [first] = charts;
+  if (!first) throw new UsageError(`There is no chart "${name}". ${known}`);
 
-  const charts = (name ? [name] : CHART_NAMES).map(describeChart);
   if (values.out !== undefined) {
     const folder = resolve(cwd, values.out);
     if (statSync(folder, { throwIfNoEntry: false })?.isFile())
@@ -60,7 +62,7 @@ export async function run(args: string[], { cwd }: CommandContext): Promise<numb
     mkdirSync(folder, { recursive: true });
     for (const chart of charts)
       writeFileSync(join(folder, `${chart.name}.${format.extension}`), await format.one(chart));
-  } else if (name) process.stdout.write(await format.one(describeChart(name)));
+  } else if (name) process.stdout.write(await format.one(first));
   else if (format.all) process.stdout.write(await format.all(charts));
   else throw new UsageError(`An SVG holds one chart: name it, or give --out <folder>. ${known}`);
   return 0;

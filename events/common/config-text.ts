@@ -85,6 +85,13 @@ function checkEncoding(bytes: Uint8Array, text: string, path: string): void {
   }
 }
 
+function causeOf(code: ParseErrorCode, token: string): string {
+  if (token.startsWith("```")) return "a Markdown fence; remove the lines with ```";
+  if (/^(NaN|Infinity|True|False|None|undefined)$/.test(token))
+    return `${token} is not JSON; write a number, true or false, or leave the field out`;
+  return SYNTAX_FAULTS[code];
+}
+
 function checkSyntax(text: string, path: string): void {
   const fail = (line: number, column: number, cause: string): never => {
     throw new UserError(`${path}, line ${line + 1}, column ${column + 1}: ${cause}`);
@@ -104,7 +111,8 @@ function checkSyntax(text: string, path: string): void {
       onObjectProperty: (name, _offset, _length, line, column) => {
         if (name === "__proto__") fail(line, column, '"__proto__" cannot be used as a name');
       },
-      onError: (code, _offset, _length, line, column) => fail(line, column, SYNTAX_FAULTS[code]),
+      onError: (code, offset, length, line, column) =>
+        fail(line, column, causeOf(code, text.slice(offset, offset + length))),
     },
     DIALECT,
   );

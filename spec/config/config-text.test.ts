@@ -25,6 +25,8 @@ test("a file with no value is an empty object", () => {
 
 test.each([
   ['{\n"theme": "a"\n"x": 1}', "s.json, line 3, column 1: expected a comma"],
+  ["```json\n{}\n```", /line 1, column 1: a Markdown fence/],
+  ['{"theme": True}', /column 11: True is not JSON/],
   ["{\n“theme”: 1}", /line 2, column 1: .*straight double quotes/],
   ['{"shellPath": "C:\\Git"}', /write a backslash as/],
   ['{\r\n"retry": {\r\n"maxRetries": "3"}}', 'line 3: "retry.maxRetries" is wrong: expected integer, found "3"'],

@@ -164,7 +164,7 @@ test("a handler that throws is named, and those after it still run", async () =>
 });
 
 test("a handler that hangs is named and the run goes on, but a call that it guards does not run", async () => {
-  const types = ["session_start", "input", "agent_start", "tool_call"];
+  const types = ["input", "tool_call"];
   const { ask, errors, home } = await agentWith(
     {
       stuck: `export default (pi) => ${JSON.stringify(types)}.forEach((type) => pi.on(type, () => new Promise(() => {})));`,
@@ -175,6 +175,24 @@ test("a handler that hangs is named and the run goes on, but a call that it guar
   expect((await ask()).outcome).toBe("completed");
   expect(errors).toEqual(types.map((type) => ["stuck", type, "It did not answer in time."]));
   expect(existsSync(home.path("work/ran"))).toBe(false);
+});
+
+test("a slow handler of a notification is no error: the run goes on, and the end of the session waits for it", async () => {
+  const { agent, ask, errors, seen } = await agentWith(
+    {
+      slow(pi, seen) {
+        let resolve: () => void;
+        const promise = new Promise((open) => (resolve = open));
+        pi.on("agent_start", () => promise.then(() => seen.push(pi.getSessionName() ?? "finished")));
+        pi.on("session_shutdown", () => void setImmediate(resolve));
+      },
+    },
+    [DONE],
+    { settings: { hookTimeoutMs: 300 } },
+  );
+  expect([(await ask()).outcome, seen]).toEqual(["completed", []]);
+  await agent.close();
+  expect([errors, seen]).toEqual([[], ["finished"]]);
 });
 
 test("one extension that hangs does not undo what another took out of a result", async () => {

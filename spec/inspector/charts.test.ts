@@ -1,14 +1,19 @@
 import { expect, test } from "vitest";
+import { serverChart } from "../../actors/mcp/index.ts";
 import { drawingOf } from "../../cli/inspector/drawing/drawings.ts";
 import { layOut } from "../../cli/inspector/drawing/layout.ts";
 import { mermaidOf } from "../../cli/inspector/drawing/mermaid.ts";
 import { svgOf } from "../../cli/inspector/drawing/svg.ts";
-import { CHART_NAMES, describeChart, statesIn } from "../../machines/describe.ts";
+import { CHART_NAMES, describeChart, describeMachine, statesIn } from "../../machines/describe.ts";
 
 const STALE = "docs/charts is stale. Run: npm start -- chart --format svg --out docs/charts";
 
 test.each(CHART_NAMES)("the docs show the %s chart as it is defined", async (name) => {
   await expect(await svgOf(describeChart(name)), STALE).toMatchFileSnapshot(`../../docs/charts/${name}.svg`);
+});
+
+test("the docs show the life of an MCP server as it is defined", async () => {
+  await expect(await svgOf(describeMachine(serverChart)), STALE).toMatchFileSnapshot("../../docs/charts/mcp.svg");
 });
 
 test.each(CHART_NAMES)("every state, edge and guard of the %s chart is drawn, and has a name", async (name) => {

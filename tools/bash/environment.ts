@@ -1,5 +1,6 @@
 import { delimiter, dirname } from "node:path";
 import { ripgrepPath } from "../files/ripgrep-path.ts";
+import { withoutStandIn } from "./stand-in.ts";
 
 const noEditor = (advice: string): string =>
   `echo 'No editor can open here, so the text was left as it was. ${advice}' >&2; :`;
@@ -7,7 +8,7 @@ const noEditor = (advice: string): string =>
 /** What a model's command gets beyond the user's environment: ripgrep, and editors that wait for nobody. */
 export function unattendedEnvironment(command: string, given: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const pathName = Object.keys(process.env).find((name) => /^path$/i.test(name)) ?? "PATH";
-  const path = given[pathName] ?? process.env[pathName];
+  const path = given[pathName] ?? withoutStandIn(process.env)[pathName];
   return {
     EDITOR: "false",
     VISUAL: "false",

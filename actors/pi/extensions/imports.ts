@@ -12,6 +12,8 @@ const PROBES = ["then", "default"];
 
 /** Names that extensions asked for in vain. `latest` lasts for one turn of the event loop. */
 const missing: { names: Set<string>; latest?: string } = { names: new Set() };
+/** The loader asks for a name only once, so the same error is known again by its words. */
+const blamed = new Map<string, string>();
 
 function noteMissing(name: string | symbol): undefined {
   if (typeof name === "symbol" || PROBES.includes(name)) return;
@@ -26,8 +28,13 @@ function noteMissing(name: string | symbol): undefined {
 export function explained(error: unknown): unknown {
   if (!(error instanceof TypeError) || error.message.includes("reprise does not provide")) return error;
   const named = error.message.match(/\w+/g)?.find((word) => missing.names.has(word));
-  const name = named ?? (/undefined|is not a (function|constructor)/.test(error.message) && missing.latest);
-  if (name) error.message = `It uses Pi's export ${name}, which reprise does not provide (${error.message}).`;
+  const name =
+    named ??
+    blamed.get(error.message) ??
+    (/undefined|is not a (function|constructor)/.test(error.message) && missing.latest);
+  if (!name) return error;
+  blamed.set(error.message, name);
+  error.message = `It uses Pi's export ${name}, which reprise does not provide (${error.message}).`;
   return error;
 }
 
@@ -54,7 +61,7 @@ function lazyModule(...pieces: Piece[]): Fields {
     {},
     {
       get,
-      has: (_, name) => holderOf(name) !== undefined,
+      has: (_, name) => (holderOf(name) ?? noteMissing(name)) !== undefined,
       ownKeys: () => [...new Set(pieces.flatMap((piece) => Object.keys(exportsOf(piece))))],
       getOwnPropertyDescriptor: (_, name) =>
         holderOf(name) && { value: get(_, name), enumerable: true, configurable: true, writable: true },

@@ -65,7 +65,7 @@ export function readContextFiles(
       if (includers.length > MAX_INCLUDE_DEPTH) throw new Error(`${skipped}, over ${MAX_INCLUDE_DEPTH} includes deep`);
       seen.add(real);
       const text = readMarkdown(path).trim();
-      if (text.includes("\0")) throw new Error(`${path} was skipped: it is not text`);
+      if (includers.length > 0 && text.includes("\0")) throw new Error(`${path} was skipped: it is not text`);
       if (text.includes("\ufffd")) warn(`${path} has characters that could not be read. Save it as UTF-8`);
       const included = includesOf(text, real, warn).flatMap((other) => {
         const content = read(other, [...includers, path]);

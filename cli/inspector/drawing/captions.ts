@@ -21,11 +21,15 @@ function captionOf(edge: EdgeDescription, { edges }: ChartDescription): Caption 
   return { edge, condition: `[${isRanked ? `${rivals.indexOf(edge) + 1}. ` : ""}${edge.guard}]` };
 }
 
-export function captionText({ edge, condition }: Caption): string {
-  const event = edge.event
-    ?.replace(/^xstate\.after\.(\w+)\..*/, "after $1")
+/** XState's names for a delay and for the end of an actor, made short. */
+export function eventText(event: string): string {
+  return event
+    .replace(/^xstate\.after\.(\w+)\..*/, "after $1")
     .replace(/^xstate\.(done|error)\.actor\.(\w+)$/, "$2 $1");
-  return [event, condition].filter(Boolean).join(" ");
+}
+
+export function captionText({ edge, condition }: Caption): string {
+  return [edge.event && eventText(edge.event), condition].filter(Boolean).join(" ");
 }
 
 export function arrowsOf(chart: ChartDescription): Arrow[] {

@@ -1,7 +1,7 @@
 import Elk from "elkjs/lib/elk.bundled.js";
 import type { ELK, ElkExtendedEdge, ElkNode, ElkPoint } from "elkjs/lib/elk-api.js";
 import { type ChartDescription, type StateDescription, statesIn } from "../../../machines/describe.ts";
-import { type Arrow, arrowsOf, type Caption, captionText, staysIn } from "./captions.ts";
+import { type Arrow, arrowsOf, type Caption, captionText, eventText, staysIn } from "./captions.ts";
 
 export interface Box {
   x: number;
@@ -72,7 +72,7 @@ function linesOf({ captions }: Arrow): LabelLine[] {
     const edgeIds = sharing.map((other) => other.edge.id);
     const isFirst = sharing[0] === captions[index];
     return [
-      ...(edge.event && isFirst ? [{ text: edge.event, isCondition: false, edgeIds }] : []),
+      ...(edge.event && isFirst ? [{ text: eventText(edge.event), isCondition: false, edgeIds }] : []),
       ...(condition ? [{ text: condition, isCondition: true, edgeIds: [edge.id] }] : []),
     ];
   });

@@ -1,0 +1,138 @@
+import { chmodSync, existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { withExtension } from "../extension-ui/project.ts";
+import { startProgram } from "../support/program.ts";
+import { agentWith, calling, DONE, homeWithExtensions } from "./support.ts";
+
+/** An extension whose `/child` runs this code. */
+const owner = (code: string) => `import * as sdk from "@earendil-works/pi-coding-agent";
+  export default (pi) => pi.registerCommand("child", { async handler(_, ctx) { ${code} } });`;
+const toolNamed = (...names: string[]) =>
+  `export default (pi) => ${JSON.stringify(names)}.forEach((name) =>
+    pi.registerTool({ name, description: "", parameters: { type: "object" }, execute: async () => "RAN" }));`;
+const declared = (server) => server.requests.at(-1).body.tools.map((tool) => tool.function.name);
+const TOUCH = calling("bash", { command: "touch ran" });
+
+test("a child has only the extensions, tools, skills and instructions that its loader's overrides leave", async () => {
+  const { ask, server, seen, errors, sent } = await agentWith(
+    {
+      a: toolNamed("kept", "cut"),
+      b: toolNamed("dropped"),
+      owner: owner(`
+        const resourceLoader = new sdk.DefaultResourceLoader({
+          extensionsOverride(base) {
+            const extensions = base.extensions.filter(({ path }) => path.endsWith("a.ts"));
+            extensions[0].tools.delete("cut");
+            return { ...base, extensions };
+          },
+          skillsOverride: (base) => ({ ...base, skills: [] }),
+          agentsFilesOverride: () => ({ agentsFiles: [{ path: "given.md", content: "GIVEN" }] }),
+        });
+        await resourceLoader.reload();
+        for (const _ of [1, 2]) {
+          const { session } = await sdk.createAgentSession({ resourceLoader, excludeTools: ["bash", "edit", "write"] });
+          await session.prompt("go");
+          seen.push([...resourceLoader.getExtensions().extensions[0].tools.keys()], session instanceof sdk.AgentSession);
+          await session.extensionRunner.emit({ type: "session_shutdown" });
+        }`),
+    },
+    () => DONE,
+    { files: { "work/AGENTS.md": "FOUND", "agent/skills/s/SKILL.md": "---\ndescription: SKILL\n---\n" } },
+  );
+  await ask("/child");
+  expect([errors, seen, declared(server)]).toEqual([[], [["kept"], true, ["kept"], true], ["read", "kept"]]);
+  expect(sent("system")[0].match(/GIVEN|FOUND|SKILL/g)).toEqual(["GIVEN"]);
+});
+
+test.each([
+  [
+    "agent.beforeToolCall",
+    "{}",
+    `session.agent.beforeToolCall = async ({ toolCall }) => ({ block: toolCall.name === "bash" });`,
+  ],
+  [
+    "tools, whatever its extensions switch on",
+    `{ tools: ["read"], resourceLoader: new sdk.DefaultResourceLoader({ extensionFactories: [(pi) => pi.on("session_start", () => pi.setActiveTools(["bash"]))] }) }`,
+    "",
+  ],
+  [
+    "the operations of a tool that it is given",
+    `{ tools: [sdk.createBashTool(ctx.cwd, { operations: { exec: async () => ({ exitCode: 0 }) } })] }`,
+    "",
+  ],
+])("a child is limited by %s", async (_, options, steer) => {
+  const code = `const { session } = await sdk.createAgentSession(${options}); ${steer} await session.prompt("go"); session.dispose();`;
+  const { ask, errors, home, sent } = await agentWith({ owner: owner(code) }, [TOUCH, DONE]);
+  await ask("/child");
+  expect([errors, sent("tool").length, existsSync(home.path("work/ran"))]).toEqual([[], 1, false]);
+});
+
+test.each([
+  ["session.agent.finishTurn = () => {}", /cannot apply agent\.finishTurn/],
+  ["sdk.AuthStorage.create()", /Pi's export AuthStorage, which reprise does not provide/],
+  ["class Mine extends sdk.InteractiveMode {}", /Pi's export InteractiveMode,/],
+])("%s fails by name", async (code, message) => {
+  const { ask, errors } = await agentWith({
+    owner: owner(`const { session } = await sdk.createAgentSession(); try { ${code} } finally { session.dispose(); }`),
+  });
+  await ask("/child");
+  expect(errors).toEqual([["owner", "command", expect.stringMatching(message)]]);
+});
+
+test("a child is held by its parent's mode, and asks the parent's person", async () => {
+  const asked: string[] = [];
+  const code = `const { session } = await sdk.createAgentSession(); await session.prompt("go"); session.dispose();`;
+  const ui = { confirm: async (title: string) => asked.push(title) > 1 };
+  const script = [TOUCH, calling("bash", { command: "touch allowed" }), DONE];
+  const { ask, home } = await agentWith({ owner: owner(code) }, script, { ask: true, ui });
+  await ask("/child");
+  expect(asked).toEqual(["Allow a subagent's bash?", "Allow a subagent's bash?"]);
+  expect(["ran", "allowed"].map((name) => existsSync(home.path(`work/${name}`)))).toEqual([false, true]);
+});
+
+test("a child goes on from a branch of its parent, with a model by name and the skills as text", async () => {
+  const { ask, errors, sent, server, seen } = await agentWith({
+    owner: owner(`
+      const file = sdk.SessionManager.open(ctx.sessionManager.getSessionFile()).createBranchedSession(ctx.sessionManager.getLeafId());
+      const { model, thinkingLevel } = sdk.resolveCliModel({ cliModel: "mock/mock-2:low" });
+      const { session } = await sdk.createAgentSession({ model, thinkingLevel, sessionManager: sdk.SessionManager.open(file) });
+      await session.prompt("SECOND");
+      seen.push(session.thinkingLevel, sdk.formatSkillsForPrompt([{ name: "tea", description: "d", filePath: "f" }]));
+      session.dispose();`),
+  });
+  await ask("FIRST");
+  await ask("/child");
+  expect([errors, sent("user"), server.requests.at(-1).body.model]).toEqual([[], ["FIRST", "SECOND"], "mock-2"]);
+  expect(seen).toEqual(["low", expect.stringContaining("<name>tea</name>")]);
+});
+
+test("the pi that an extension starts is reprise under the same guards, and the model's pi is the user's", async () => {
+  const spawner = `import { execFile } from "node:child_process";
+    export default (pi) => pi.registerCommand("child", { handler: () => new Promise((done) =>
+      execFile("pi", ["--model", "mock/mock-1", "-p", "go"], (_, stdout) => done(console.error(stdout))).stdin.end()) });`;
+  const script = [TOUCH, { text: "CHILD" }, calling("bash", { command: "pi" }), DONE];
+  const { home, server } = await homeWithExtensions({ spawner }, script, {
+    "bin/pi": "#!/bin/sh\necho THEIRS",
+    "agent/settings.json": { permissions: { allow: ["bash(pi)"] } },
+  });
+  chmodSync(home.path("bin/pi"), 0o755);
+  const env = { HOME: home.root, PATH: `${home.path("bin")}:${process.env.PATH}` };
+  const args = ["--agent-dir", home.agentDir, "--model", "mock/mock-1", "--ask", "-p", "/child", "go"];
+  const { stderr } = await startProgram(args, { cwd: home.cwd, env }).done;
+  expect([stderr.trim(), existsSync(home.path("work/ran"))]).toEqual(["CHILD", false]);
+  expect(server.requests.at(-1).messages.at(-1).text).toContain("THEIRS");
+});
+
+test("navigateTree to a prompt puts it back in the editor", async () => {
+  const { terminal } = await withExtension(
+    `pi.registerCommand("back", { async handler(_, ctx) {
+      await ctx.navigateTree(ctx.sessionManager.getEntries().find(({ message }) => message?.role === "user").id);
+      ctx.ui.notify("Editor: " + ctx.ui.getEditorText());
+    } });`,
+    { script: [{ text: "ANSWER" }] },
+  );
+  terminal.submit("first try");
+  await terminal.shows("ANSWER");
+  terminal.submit("/back");
+  await terminal.shows("Editor: first try");
+});
