@@ -39,6 +39,8 @@ export class Thread {
   /** An editor drops updates for a session that it has not been told of yet. */
   #held?: SessionUpdate[] = [];
   #turn?: AbortController;
+  /** Whether the model declined the last request of this prompt. */
+  #wasDeclined = false;
 
   constructor(id: string, cwd: string, editor: Editor) {
     this.id = id;
@@ -81,12 +83,17 @@ export class Thread {
     const turn = new AbortController();
     const cancel = (): void => void this.cancel();
     this.#turn = turn;
+    this.#wasDeclined = false;
     request.addEventListener("abort", cancel);
     try {
       const { outcome, reason = "The run failed." } = await this.#run(blocks, turn.signal);
       await this.agent.session.idle();
       if (outcome === "aborted" || turn.signal.aborted) return "cancelled";
       if (outcome !== "failed" && outcome !== "stopped") return "end_turn";
+      if (outcome === "failed" && this.#wasDeclined) {
+        await this.#send([remark(reason)]);
+        return "refusal";
+      }
       const last = this.agent.session.messages.at(-1);
       if (last?.role === "assistant" && last.stopReason === "length") return "max_tokens";
       if (outcome === "failed") throw new UserError(reason);
@@ -121,13 +128,16 @@ export class Thread {
   }
 
   #follow(session: Session): void {
+    session.follow(({ record }) => {
+      if (record?.event.type === "model.replied") this.#wasDeclined = record.event.failure?.kind === "refusal";
+    });
     session.subscribe((event) => {
       const notice = noticeOf(event);
       if (notice) this.#notify(...notice);
       if (event.type === "model_changed" && !this.#held) return this.#sendOptions();
       const usage = event.type === "turn_end" && session.contextUsage;
       if (!usage) return this.#send(this.#updates.ofEvent(event, (path) => this.#textAt(path)));
-      const cost = { amount: session.usage.cost.total, currency: "USD" };
+      const cost = session.model?.isUnpriced ? undefined : { amount: session.usage.cost.total, currency: "USD" };
       return this.#send([{ sessionUpdate: "usage_update", used: usage.tokens, size: usage.contextWindow, cost }]);
     });
     relayApprovals(session, (request, signal) =>

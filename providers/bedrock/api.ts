@@ -24,7 +24,9 @@ export async function target({ model }: ModelRequest, access: Access): Promise<T
   const { env } = access;
   const given = baseUrlOf(model, access);
   const region = await regionOf(model.id, given, access);
-  const regional = env.AWS_ENDPOINT_URL_BEDROCK_RUNTIME || `https://bedrock-runtime.${region}.amazonaws.com`;
+  const isIgnored = env.AWS_IGNORE_CONFIGURED_ENDPOINT_URLS?.toLowerCase() === "true";
+  const configured = !isIgnored && (env.AWS_ENDPOINT_URL_BEDROCK_RUNTIME || env.AWS_ENDPOINT_URL);
+  const regional = configured || `https://bedrock-runtime.${region}.amazonaws.com`;
   const url = endpoint(
     STANDARD_URL.test(given) ? regional : given,
     `/model/${encodeURIComponent(model.id)}/converse-stream`,

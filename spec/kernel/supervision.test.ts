@@ -36,12 +36,14 @@ describe("a limit", () => {
     for (const prompt of ["One", "Two"]) expect(await session.prompt(prompt)).toMatchObject({ outcome: "completed" });
   });
 
-  test("on cost says so if the model has no price", async () => {
+  test("on cost refuses a model with no known price, but not one that is free", async () => {
+    const settings = { maxCost: 1 };
+    const unpriced = await makeProject([], { model: { cost: undefined }, settings });
+    const refused = await (await unpriced.open()).session.prompt("Go");
+    expect(refused).toMatchObject({ outcome: "failed", reason: expect.stringContaining("no known price") });
     const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-    const project = await makeProject(undefined, { model: { cost }, settings: { maxCost: 1 } });
-    const { session, notices } = await project.open();
-    await session.prompt("Go");
-    expect(notices().join()).toMatch(/price/);
+    const free = await makeProject([DONE], { model: { cost }, settings });
+    expect((await (await free.open()).session.prompt("Go")).outcome).toBe("completed");
   });
 
   test("on time does not sit out a wait that would outlast it", async () => {

@@ -135,3 +135,15 @@ test("a session that was killed in a call loads with that call failed, and goes 
   expect(await later.prompt(sessionId, "and now?")).toBe("end_turn");
   expect([later.of("tool_call"), later.of("tool_call_update")]).toMatchObject([[{}], [{ status: "failed" }]]);
 });
+
+test("a declined prompt ends as a refusal, and a later failure is an error again", async () => {
+  const home = await makeHome([
+    { status: 400, message: "Stopped by the content filter" },
+    { status: 400, message: "Unknown parameter" },
+  ]);
+  const editor = await openEditor(home);
+  const sessionId = await editor.start();
+  expect(await editor.prompt(sessionId, "one")).toBe("refusal");
+  expect(editor.said()).toContain("content filter");
+  await expect(editor.prompt(sessionId, "two")).rejects.toThrow(/Unknown parameter/);
+});

@@ -86,11 +86,6 @@ export async function equip(
     models.setRuntimeKey(choice.model.provider, options.apiKey);
   if (choice && !options.noKeyCommands) await models.vault.learn(choice.model.provider);
   if (choice) session.setModel(choice.model);
-  if (choice && settings.maxCost && !choice.model.cost.input && !choice.model.cost.output) {
-    warn(
-      `${nameOf(choice.model)} has no price, so the cost limit will never be reached. Give it a cost in models.json, or use --max-turns.`,
-    );
-  }
   for (const name of settings.fallbackModels ?? []) {
     const [provider = "", ...id] = name.split("/");
     // A local server is not woken just to be checked.

@@ -63,6 +63,7 @@ export const STATE: RpcCommands = {
       totalMessages: messages,
       tokens: { input, output, cacheRead, cacheWrite, total: input + output + cacheRead + cacheWrite },
       cost: usage.cost.total,
+      isUnpriced: session.model?.isUnpriced,
       contextUsage: session.contextUsage,
     };
   }),
