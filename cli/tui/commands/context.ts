@@ -2,6 +2,7 @@ import { UserError } from "../../../events/common/errors.ts";
 import { shortCount } from "../../../events/common/wording.ts";
 import { type Share, windowUse } from "../../../projections/window.ts";
 import type { App } from "../app.ts";
+import type { SlashCommand } from "../command.ts";
 import { inertLine } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";
 import { theme } from "../theme/theme.ts";
@@ -28,3 +29,5 @@ export function showContext({ session, stage }: App): void {
     ...largest.map((share) => truncate(`${count(share)}  ${inertLine(share.name)}`, width)),
   ]);
 }
+
+export const commands: SlashCommand[] = [];
