@@ -18,12 +18,12 @@ import {
 import { messageOf } from "../../events/common/errors.ts";
 import type { Fields } from "../../events/common/json.ts";
 import manifest from "../../package.json" with { type: "json" };
+import { NetworkError } from "../../providers/http/fetch.ts";
 import { allPages } from "../../tools/mcp/resources.ts";
 import type { CallOptions, ListedTool } from "../../tools/mcp/tool.ts";
 import { clipLine } from "../../tools/truncate.ts";
 import type { Trouble } from "./connector.ts";
 import { SignInNeeded } from "./logins.ts";
-import { NetworkError } from "./web.ts";
 
 const STATELESS_REVISION = "2026-07-28";
 

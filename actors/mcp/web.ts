@@ -1,15 +1,11 @@
-import type { Dispatcher } from "undici";
 import type { Env } from "../../providers/credentials/config-value.ts";
-import { dispatcherFor } from "../../providers/http/dispatchers.ts";
+import { fetchThroughProxy } from "../../providers/http/fetch.ts";
 import { MAX_REPLY_BYTES, REPLY_TOO_LARGE } from "./limits.ts";
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 
 const CR = 13;
 const LF = 10;
-
-/** A failure to reach a server at all. The SDK tells these by their being a `TypeError`. */
-export class NetworkError extends TypeError {}
 
 /** Caps a body. In an event stream, a closing CR gets its LF, as the SDK's parser would wait to see if one follows. */
 function guarded(isEventStream: boolean): TransformStream<Uint8Array, Uint8Array> {
@@ -28,19 +24,8 @@ function guarded(isEventStream: boolean): TransformStream<Uint8Array, Uint8Array
 
 /** A `fetch` that goes through the user's proxy, has no deadline of its own, and takes no endless reply. */
 export function fetchWith(env: Env): Fetch {
-  const dispatch: Dispatcher["dispatch"] = (options, handler) => {
-    dispatcherFor(new URL(String(options.origin)), env).then(
-      (dispatcher) => dispatcher.dispatch(options, handler),
-      (error) => handler.onError?.(error),
-    );
-    return true;
-  };
   return async (url, init) => {
-    const response = await fetch(url, { ...init, dispatcher: { dispatch } } as RequestInit).catch((error) => {
-      if (!(error instanceof TypeError)) throw error;
-      const { message, code } = (error.cause ?? error) as { message?: string; code?: string };
-      throw new NetworkError(`${new URL(url).origin} could not be reached (${message || code})`);
-    });
+    const response = await fetchThroughProxy(env, url, init);
     if (!response.body) return response;
     const isEventStream = /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
     return new Response(response.body.pipeThrough(guarded(isEventStream)), response);
