@@ -5,6 +5,7 @@ import type { TestProject } from "vitest/node";
 const PROBES = {
   tmux: "tmux -V >/dev/null && command -v tmux",
   Chromium: 'command -v "${CHROMIUM:-chromium}" || command -v chromium-browser || command -v google-chrome',
+  clangd: "command -v clangd",
   bubblewrap: "bwrap --unshare-all --ro-bind / / --proc /proc true && command -v bwrap",
 };
 

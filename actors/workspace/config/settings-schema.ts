@@ -56,6 +56,17 @@ export const PackageEntry = Type.Union([
 ]);
 export type PackageEntry = Static<typeof PackageEntry>;
 
+const languageServer = group(
+  {
+    command: Type.Array(Type.String(), { minItems: 1, description: "The program and its arguments." }),
+    extensions: list("The endings of the files that it checks."),
+    env: Type.Record(Type.String(), Type.String(), { description: "More environment variables." }),
+    initializationOptions: Type.Object({}, { description: "Sent to it at its start." }),
+    settings: Type.Object({}, { description: "What it is told when it asks for its configuration." }),
+  },
+  { additionalProperties: false },
+);
+
 export const Settings = group({
   defaultProvider: text("The provider of the model that a new session starts with."),
   defaultModel: text("The model that a new session starts with."),
@@ -85,6 +96,10 @@ export const Settings = group({
     { additionalProperties: false },
   ),
   bashTimeoutSeconds: seconds("The deadline of a command that names none. 0: no limit."),
+  languageServers: about(
+    "The servers that check edits in a trusted project, by name. false turns one off, or all.",
+    Type.Union([Type.Literal(false), Type.Record(Type.String(), Type.Union([Type.Literal(false), languageServer]))]),
+  ),
   shellPath: text("The shell that runs commands."),
   shellCommandPrefix: text("A line that runs before each command."),
   codemode: group({
