@@ -50,3 +50,6 @@ export type { Settings } from "./workspace/config/settings.ts";
 
 /** Judges a call by permission rules, as a session does: by real paths, and shell commands part by part. */
 export const judgeCall = lazy(() => import("../tools/permissions/judge.ts"), "judgeCall");
+
+/** A git worktree for an agent to work in, as `--worktree` makes one. */
+export const openWorktree = lazy(() => import("./worktrees/index.ts"), "openWorktree");

@@ -58,6 +58,11 @@ export class Arguments {
       .filter(Boolean);
   }
 
+  /** Rewrites the `@files` and the file of `--schema`. */
+  changePaths(change: (path: string) => string): void {
+    for (const paths of [this.files, this.all("schema") ?? []]) paths.splice(0, paths.length, ...paths.map(change));
+  }
+
   #add(name: string, value: string | undefined): void {
     if (value === undefined) throw new UsageError(`--${name} needs a value: ${FLAGS.get(name)?.value}.`);
     if (!this.#values.get(name)?.push(value)) this.#values.set(name, [value]);

@@ -10,6 +10,8 @@ export interface Flag {
 export const FLAG_GROUPS = {
   Output: {
     print: { short: "p", about: "Run the prompts, print the last reply and exit" },
+    json: { about: "Like -p, but print one object: outcome, text, cost, files, refused calls" },
+    schema: { value: "<file>", about: "Like -p, but print a value that fits this JSON Schema" },
     mode: { value: "<mode>", about: "text, json (one event a line), rpc or acp" },
   },
   Model: {
@@ -28,6 +30,7 @@ export const FLAG_GROUPS = {
     fork: { value: "<path|id>", about: "Go on in a copy of that session, which may be Pi's" },
     at: { value: "<record>", about: "With --fork, copy the session as it was after that record" },
     name: { short: "n", value: "<name>", about: "Name the session" },
+    worktree: { value: "<name>", about: "Work in a git worktree of its own, on the branch reprise/<name>" },
     "no-session": { about: "Keep no log" },
     "session-dir": { value: "<folder>", about: "Keep and look for sessions there" },
     export: { value: "<log>", about: "The same as: reprise export <log> [file]" },
@@ -64,7 +67,7 @@ export const FLAG_GROUPS = {
   Program: {
     "agent-dir": { value: "<folder>", about: "Settings, keys and sessions; else $REPRISE_AGENT_DIR, else ~/.reprise" },
     offline: { about: "Fetch no missing package" },
-    verbose: { about: "List what was loaded at the start, whatever quietStartup says" },
+    verbose: { about: "List what was loaded; with -p, show progress on standard error" },
     "tui-mode": { value: "<mode>", about: "Accepted for Pi's sake: the terminal UI is always full-screen" },
     help: { short: "h", about: "Show this" },
     version: { short: "v", about: "Show the version" },

@@ -45,6 +45,8 @@ function modeOf(args: Arguments): string {
   const mode = args.get("mode") ?? "text";
   if (!["text", "json", "rpc", "acp"].includes(mode))
     throw new UsageError(`--mode takes text, json, rpc or acp, not "${mode}".`);
+  const forScripts = (["json", "schema"] as const).find((flag) => args.has(flag));
+  if (forScripts && mode !== "text") throw new UsageError(`--${forScripts} and --mode ${mode} do not go together.`);
   if (mode === "rpc" || mode === "acp") {
     if (args.files.length) throw new UsageError(`--mode ${mode} takes its prompts on standard input, and no @file.`);
     return mode;
@@ -52,6 +54,7 @@ function modeOf(args: Arguments): string {
   const isTerminal =
     mode === "text" &&
     !args.has("print") &&
+    !forScripts &&
     fstatSync(0).isCharacterDevice() &&
     process.stdin.isTTY &&
     process.stdout.isTTY;
@@ -80,7 +83,10 @@ async function run(argv: string[]): Promise<number> {
     return (await import("./enquiries.ts")).showModels(options, args.get("list-models") ?? "");
   const mode = await loadMode(modeOf(args));
   if (!mode) throw new UsageError("This build has no such mode.");
-  return mode.run(options, args);
+  return mode.run(
+    args.has("worktree") ? await (await import("./enter-worktree.ts")).inWorktree(options, args) : options,
+    args,
+  );
 }
 
 function exitCodeOf(error: unknown): number {

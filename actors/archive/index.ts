@@ -23,6 +23,7 @@ export {
 } from "./locate.ts";
 export { deleteSession, renameSession } from "./manage.ts";
 export { piHeaderAt } from "./pi-file.ts";
+export { isFolderInUse, occupyFolder } from "./presence.ts";
 export { bodyOf, type Divergence, describeDivergence, Replay, type Replayed } from "./replay.ts";
 export { FileExistsError, maskedNotice, maskForSharing, writeShared } from "./share.ts";
 export { readSpending } from "./spending.ts";

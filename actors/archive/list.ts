@@ -1,6 +1,7 @@
 import { textOf } from "../../events/content.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { applyOverview, OVERVIEW_LINE, type Overview, saidIn } from "../../projections/overview.ts";
+import { twinsOf } from "../../tools/files/worktree-paths.ts";
 import { eachInTurn, headerIn, linesOf } from "../kernel/index.ts";
 import { type CachedScan, scanLogs } from "./folder-cache.ts";
 import { logsIn, type SessionStore } from "./locate.ts";
@@ -48,11 +49,12 @@ export const OVERVIEWS: CachedScan<Scanned> = {
     }),
 };
 
-/** The sessions of `cwd`, or with no `cwd`, of every project. The latest comes first. */
+/** The sessions of `cwd` and its worktrees, or with no `cwd`, of every project. The latest comes first. */
 export async function listSessions(store: SessionStore, cwd?: string): Promise<SessionInfo[]> {
   const sessions: SessionInfo[] = [];
-  for (const [path, log] of await scanLogs(OVERVIEWS, logsIn(store, cwd))) {
-    if (log && (cwd === undefined || log.cwd === cwd))
+  const folders: (string | undefined)[] = cwd === undefined ? [undefined] : [cwd, ...twinsOf(cwd)];
+  for (const [path, log] of await scanLogs(OVERVIEWS, [...new Set(folders.flatMap((one) => logsIn(store, one)))])) {
+    if (log && (cwd === undefined || folders.includes(log.cwd)))
       sessions.push({ path, id: log.id, cwd: log.cwd, createdAt: log.at, parent: log.parent, ...log.overview });
   }
   return sessions.sort((a, b) => b.changedAt - a.changedAt);

@@ -5,6 +5,7 @@ import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
 import type { Header } from "../../events/records.ts";
 import { statOf } from "../../tools/files/local.ts";
 import { absolutePath } from "../../tools/files/paths.ts";
+import { projectOf } from "../../tools/files/worktree-paths.ts";
 import { headerAt, lockLog, realDisk } from "../kernel/index.ts";
 
 /** Where sessions are kept: under `root`, in a folder for each project unless the user chose one for all. */
@@ -15,7 +16,7 @@ export interface SessionStore {
 
 export function storeOf(agentDir: string, cwd: string, sessionDir: string | undefined): SessionStore {
   return sessionDir
-    ? { root: absolutePath(cwd, sessionDir), isFlat: true }
+    ? { root: absolutePath(projectOf(cwd), sessionDir), isFlat: true }
     : { root: join(agentDir, "sessions"), isFlat: false };
 }
 

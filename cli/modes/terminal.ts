@@ -1,5 +1,6 @@
 import type { AgentOptions } from "../../actors/sdk/index.ts";
 import type { Arguments } from "../arguments.ts";
+import { joinFolder } from "../presence.ts";
 import { attachments, messagesIn, type Prompt, promptsOf } from "../prompts.ts";
 import { exitAtTheLatest } from "../signals.ts";
 import { App } from "../tui/app.ts";
@@ -28,6 +29,8 @@ async function begin(app: App, options: AgentOptions, args: Arguments, attached:
     const { resumeSession } = await import("../tui/pickers/sessions.ts");
     if (!(await resumeSession(app))) return app.quit();
   }
+  if (joinFolder(app.agent))
+    await stage.attempt(async () => (await import("../tui/shared-folder.ts")).offerWorktree(app, options));
   const prompts = promptsOf(messagesIn(args, app.agent), attached);
   if (!app.session.model) await stage.attempt(async () => (await import("../tui/first-run.ts")).firstRun(app, options));
   if (prompts.length === 0) return stage.attempt(() => offerToGoOn(app));

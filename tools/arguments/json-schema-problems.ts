@@ -6,7 +6,7 @@ type Check = (args: unknown) => OutputUnit[];
 /** These only say that something further down failed. */
 const SUMMARIES = new Set(["properties", "items", "prefixItems", "$ref", "allOf", "anyOf", "false"]);
 
-function isPattern(source: string): boolean {
+export function isPattern(source: string): boolean {
   try {
     return Boolean(new RegExp(source, "u"));
   } catch {

@@ -53,6 +53,8 @@ export interface AgentOptions extends SessionChoice, ModelOptions, ToolChoice {
   agentDir?: string;
 
   name?: string;
+  /** Warnings to give when the first session opens. */
+  notices?: readonly string[];
   /** Above the user's and the project's settings. */
   settings?: Settings;
   resources?: ResourceOptions;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ancestorsOf, expandHome, realPath } from "../../../tools/files/paths.ts";
+import { projectOf } from "../../../tools/files/worktree-paths.ts";
 
 /** `given` is the value of `--agent-dir`. */
 export function agentDirOf(given?: string): string {
@@ -10,8 +11,9 @@ export function agentDirOf(given?: string): string {
 
 /** `.reprise/`, or `.pi/` where only that exists. In the home folder it may be the agent directory: then there is none. */
 export function projectDirOf(cwd: string, agentDir: string): string | undefined {
-  const own = join(cwd, ".reprise");
-  const found = [own, join(cwd, ".pi")].find((dir) => existsSync(dir));
+  const project = projectOf(cwd);
+  const own = join(project, ".reprise");
+  const found = [own, join(project, ".pi")].find((dir) => existsSync(dir));
   const isAgentDir = found ? realPath(found) === realPath(agentDir) : own === agentDir;
   return isAgentDir ? undefined : (found ?? own);
 }

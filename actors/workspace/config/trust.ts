@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { readConfig } from "../../../tools/files/local.ts";
 import { ancestorsOf, realPath } from "../../../tools/files/paths.ts";
+import { projectOf } from "../../../tools/files/worktree-paths.ts";
 import { projectDirOf, projectSharedSkillsDirs } from "./paths.ts";
 import { readUserSettings } from "./settings.ts";
 
@@ -72,7 +73,7 @@ export async function resolveTrust({ agentDir, cwd, approve, decide, ask }: Trus
 /** The saved decision of the nearest folder that has one. */
 function savedTrust(agentDir: string, cwd: string): { folder: string; trusted: boolean } | undefined {
   const decisions = readConfig(join(agentDir, "trust.json"), TrustFile);
-  const folder = decisions && ancestorsOf(realPath(cwd)).find((dir) => typeof decisions[dir] === "boolean");
+  const folder = decisions && ancestorsOf(projectOf(realPath(cwd))).find((dir) => typeof decisions[dir] === "boolean");
   return folder ? { folder, trusted: decisions[folder] === true } : undefined;
 }
 
@@ -83,7 +84,7 @@ export async function saveTrust(
   trusted: boolean | undefined,
   where: "folder" | "parent" = "folder",
 ): Promise<void> {
-  const folder = realPath(cwd);
+  const folder = projectOf(realPath(cwd));
   const own = { path: [folder], value: where === "folder" ? trusted : undefined };
   const edits = where === "folder" ? [own] : [own, { path: [dirname(folder)], value: trusted }];
   const { editConfig } = await import("./edit-config.ts");

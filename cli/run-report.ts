@@ -1,0 +1,88 @@
+import { costWords, elapsed, mainArgument, oneLine, plural } from "../events/common/wording.ts";
+import { addUsage, NO_USAGE, textOf } from "../events/content.ts";
+import type { Entry } from "../events/entries.ts";
+import type { Usage } from "../events/messages.ts";
+import { fileHistories } from "../projections/file-changes.ts";
+import { callAt, type OpenCall } from "../projections/open-calls.ts";
+import type { Change } from "../projections/state.ts";
+import { usageOf } from "../projections/totals.ts";
+
+interface Denial {
+  tool: string;
+  arguments: Record<string, unknown>;
+  reason: string;
+}
+
+export interface Tally {
+  turns: number;
+  cost: number;
+  usage: Omit<Usage, "cost">;
+  files: string[];
+  denied: Denial[];
+}
+
+const lineOf = (tool: string, args: Record<string, unknown>): string =>
+  `${tool} ${oneLine(mainArgument(args) ?? JSON.stringify(args))}`;
+
+/** What the runs of this process did, for a script to read and for a person to watch. */
+export class RunReport {
+  /** The answer that fitted the schema in the last run. */
+  answer?: { value: unknown };
+  readonly #startedAt = Date.now();
+  readonly #changers: Entry[] = [];
+  readonly #denied: Denial[] = [];
+  readonly #warn: (line: string) => void;
+  readonly #progress?: (line: string) => void;
+  #turns = 0;
+  #usage = NO_USAGE;
+
+  constructor(warn: (line: string) => void, progress?: (line: string) => void) {
+    this.#warn = warn;
+    this.#progress = progress;
+  }
+
+  get tally(): Tally {
+    const { cost, ...usage } = this.#usage;
+    const files = [...fileHistories(this.#changers)].flatMap(([path, { first, last }]) => (first === last ? [] : path));
+    return { turns: this.#turns, cost: cost.total, usage, files: files.sort(), denied: this.#denied };
+  }
+
+  take({ happening, before, added }: Change): void {
+    for (const entry of added) this.#count(entry);
+    if (happening.type === "trace.started") this.answer = undefined;
+    else if (happening.type === "answer.checked" && !happening.problem)
+      this.answer = { value: happening.value ?? null };
+    else if (happening.type === "tool.launched" && this.#progress) {
+      const open = callAt(before.activity.calls, happening.actor);
+      if (open) this.#progress(`> ${lineOf(open.call.name, open.args)}`);
+    } else if (happening.type === "tool.ended" && isDenial(happening.cause)) {
+      const open = callAt(before.activity.calls, happening.actor);
+      if (open) this.#noteDenial(open, textOf(happening.refusal?.content ?? []));
+    } else if (happening.type === "summary.started") this.#progress?.("Summarising the conversation");
+    else if (happening.type === "trace.settled" && this.#progress) {
+      const spent = `${plural(this.#turns, "turn")}, ${elapsed(Date.now() - this.#startedAt)}, ${costWords(this.#usage)}`;
+      this.#progress(`Run ${happening.outcome}: ${spent}, ${plural(this.tally.files.length, "file")} changed`);
+    }
+  }
+
+  #count(entry: Entry): void {
+    const usage = usageOf(entry);
+    if (usage) this.#usage = addUsage(this.#usage, usage);
+    if (entry.type !== "message") return;
+    const { message } = entry;
+    if (entry.changes) this.#changers.push(entry);
+    if (message.role === "assistant" && message.stopReason !== "error") this.#turns++;
+    if (!this.#progress) return;
+    if (message.role === "assistant" && message.stopReason === "toolUse" && textOf(message.content).trim())
+      this.#progress(oneLine(textOf(message.content)));
+    if (message.role === "toolResult" && message.isError && !isDenial(entry.refused))
+      this.#progress(`${message.toolName} failed: ${oneLine(textOf(message.content).trim().split("\n").at(-1) ?? "")}`);
+  }
+
+  #noteDenial({ call: { name }, args }: OpenCall, reason: string): void {
+    this.#denied.push({ tool: name, arguments: args, reason });
+    this.#warn(`Refused: ${lineOf(name, args)} (${oneLine(reason)})`);
+  }
+}
+
+const isDenial = (cause: string | undefined): boolean => cause === "denied" || cause === "blocked";

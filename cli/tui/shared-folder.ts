@@ -1,0 +1,25 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { AgentOptions } from "../../actors/sdk/index.ts";
+import { openWorktree } from "../../actors/worktrees/index.ts";
+import { ancestorsOf } from "../../tools/files/paths.ts";
+import { enterWorktree } from "../enter-worktree.ts";
+import { joinFolder, SHARED_FOLDER } from "../presence.ts";
+import type { App } from "./app.ts";
+import { choose } from "./widgets/dialogs.ts";
+
+/** Says that another reprise works here. A session that has not begun can move to a worktree instead. */
+export async function offerWorktree(app: App, options: AgentOptions): Promise<void> {
+  const { stage, session } = app;
+  const isRepository = ancestorsOf(session.cwd).some((folder) => existsSync(join(folder, ".git")));
+  if (!isRepository || session.state.totals.messages) return stage.notify(SHARED_FOLDER, "warning");
+  const moves = await choose(stage.layers, { title: "This folder is in use", message: SHARED_FOLDER }, [
+    { value: false, label: "Work here too" },
+    { value: true, label: "Work in a new worktree", description: "a copy of the last commit, on its own branch" },
+  ]);
+  if (!moves) return;
+  const worktree = await openWorktree(session.cwd, "task", { fresh: true });
+  await app.start(enterWorktree(worktree, options));
+  joinFolder(app.agent);
+  stage.notify(`Working on ${worktree.branch}. To bring it home: reprise worktrees merge ${worktree.name}`);
+}
