@@ -20,17 +20,17 @@ export type Part = keyof typeof PARTS;
 
 /** Why history was paid for again. Where several apply, the earliest here would have lost it without the others. */
 export const LOSSES = {
-  model: "the model changed",
-  expired: "it expired",
-  tools: "the tools changed",
-  systemPrompt: "the system prompt changed",
-  thinking: "the thinking level changed",
-  compaction: "a compaction",
-  move: "a move in the tree",
+  model: "new model",
+  expired: "expired",
+  tools: "new tools",
+  systemPrompt: "system prompt",
+  thinking: "thinking level",
+  compaction: "compaction",
+  move: "undo or /tree",
   shelving: "shelving",
-  edit: "a message was edited or dropped",
-  hook: "an extension's hook",
-  unknown: "the provider missed it",
+  edit: "edited history",
+  hook: "extension hook",
+  unknown: "provider's miss",
 } as const;
 export type Loss = keyof typeof LOSSES;
 

@@ -43,7 +43,7 @@ const OVERFLOW = anyOf(
   '"code":"?1261\\b',
 );
 const WINDOW =
-  "(context[_ ](length|size|window|limit)|(token|input|prompt) limit|n_ctx|max(imum)?[_ ](model|seq|input)\\w*[_ ](len|tokens))";
+  "(context[_ ](length|size|window|limit)|(?<!(output|completion|daily|weekly|monthly) )(token|input|prompt) limit|n_ctx|max(imum)?[_ ](model|seq|input)\\w*[_ ](len|tokens))";
 /** Local servers and gateways word it as they like. Rate limits are worded alike, so these count only where there is none. */
 const OVERFLOW_IN_WORDS = anyOf(
   `\\b(exceed\\w*|over|overflows?|beyond|above|surpass\\w*|(larger|longer|greater|more) than|too \\w+ for|not fit)\\b.{0,60}${WINDOW}`,
@@ -135,7 +135,7 @@ function kindOf({ provider, headers, otherwise }: Rejection, status: number | un
   if (status === 413 && isThrottled) return "fatal";
   if (status !== 429 && (status === 413 || OVERFLOW.test(text))) return "overflow";
   if (status === 400 && provider === "cerebras" && text === "") return "overflow";
-  if (!isThrottled && OVERFLOW_IN_WORDS.test(text)) return "overflow";
+  if (!isThrottled && status !== 403 && OVERFLOW_IN_WORDS.test(text)) return "overflow";
   if (AUTH.test(text)) return "auth";
   const isTransient = status !== undefined && (status >= 500 || [408, 409, 429, 499].includes(status));
   if (!isTransient && SIGNATURE.test(text)) return "signature";

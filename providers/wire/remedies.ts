@@ -13,7 +13,7 @@ const TOTAL = /(?:requested|come to|total of)\D{0,10}(\d{3,})/i;
 const PROMPT = /(\d+) \+ \d+ >|(\d+) `?inputs?`? tokens/i;
 const PROMPT_ALONE = /(prompt|input) (is )?too long|input token count|request_too_large|available context size/i;
 const CAP_FIELD = /max(imum)?[_ ]?(new|completion|output)?[_ ]?tokens/i;
-const HIGHEST_CAP = /(?:at most|less than or equal to|<=|\d >|\[1, ?)\s*`?(\d{3,})/i;
+const HIGHEST_CAP = /(?:at most|limit of|less than or equal to|<=|\d >|\[1, ?)\s*`?(\d{3,})/i;
 const MUST_THINK =
   /reasoning is mandatory|(thinking|reasoning).{0,40}cannot be (disabled|turned off)|(disabled|none)\W{1,4}is not supported|not support.{0,40}\b(disabled|none)\b/i;
 

@@ -58,6 +58,7 @@ test.each([
   [400, "prompt is too long: 213462 tokens > 200000 maximum", undefined],
   [413, "Rate limit on tokens per minute: Limit 8000, Requested 103000", lower(4500)],
   [400, "max_tokens: 100000 > 32000, which is the maximum allowed", lower(32_000)],
+  [400, "max_tokens exceeds the output token limit of 8192", lower(8192)],
   [400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", lower(8192)],
   [
     400,

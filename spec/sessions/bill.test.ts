@@ -89,7 +89,7 @@ test("stats split the cost, and say which model has no price", async () => {
   expect(Object.values<number>(total.bill.parts).reduce((sum, part) => sum + part)).toBeCloseTo(total.cost, 6);
   const { stdout } = await home.run(["stats", "--by", "model"]);
   expect(stdout).toMatch(/mock-2 +no price .*\ntotal +\$[\d.]+\+/s);
-  expect(stdout).toMatch(/Cache lost .*\n {2}the provider missed it .*leave out 1 request with no known price/s);
+  expect(stdout).toMatch(/Cache lost .*\n {2}provider's miss .*leave out 1 request with no known price/s);
 });
 
 test("the window's shares name the instructions and the largest result, and add up to the provider's count", async () => {

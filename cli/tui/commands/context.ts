@@ -9,6 +9,8 @@ import { theme } from "../theme/theme.ts";
 import { factRows } from "../widgets/facts.ts";
 
 const BAR_COLUMNS = 20;
+/** What a row needs for its name and figures. */
+const TEXT_COLUMNS = 30;
 
 export function showContext({ session, stage }: App): void {
   const { model } = session;
@@ -17,13 +19,17 @@ export function showContext({ session, stage }: App): void {
   const percent = Math.round((100 * tokens) / model.contextWindow);
   const size = `${isEstimate ? "about " : ""}${shortCount(tokens)} of ${shortCount(model.contextWindow)} tokens (${percent}%)`;
   const count = (share: Share): string => shortCount(share.tokens).padStart(5);
-  const facts = kinds.map((kind): [string, string] => {
-    const bar = theme.fg("accent", "█".repeat(Math.round((BAR_COLUMNS * kind.tokens) / tokens)));
-    return [kind.name, `${count(kind)} ${`${Math.round((100 * kind.tokens) / tokens)}%`.padStart(4)} ${bar}`];
-  });
+  const factOf = (kind: Share, width: number): [string, string] => {
+    const share = kind.tokens / tokens;
+    const bar = "█".repeat(Math.round(share * Math.min(BAR_COLUMNS, Math.max(0, width - TEXT_COLUMNS))));
+    return [kind.name, `${count(kind)} ${`${Math.round(100 * share)}%`.padStart(4)} ${theme.fg("accent", bar)}`];
+  };
   stage.show((width) => [
     truncate(`${theme.bold("Context")}  ${size}`, width),
-    ...factRows(facts, width),
+    ...factRows(
+      kinds.map((kind) => factOf(kind, width)),
+      width,
+    ),
     "",
     theme.bold("Largest"),
     ...largest.map((share) => truncate(`${count(share)}  ${inertLine(share.name)}`, width)),
