@@ -2,13 +2,14 @@ import { pastPrompts } from "../../actors/archive/index.ts";
 import type { Agent, AgentOptions, Session } from "../../actors/sdk/index.ts";
 import type { TrustAnswer } from "../../actors/workspace/index.ts";
 import { messageText } from "../../events/content.ts";
-import type { PublicEvent } from "../../projections/pi/events.ts";
+import type { News } from "../../projections/news.ts";
 import { AppKeys } from "./app-keys.ts";
 import { Approvals } from "./approvals.ts";
 import { imagePathsIn } from "./attachments.ts";
 import { Attention } from "./attention.ts";
 import { builtInCompletion } from "./completion/built-in.ts";
 import type { CompletionProvider } from "./completion/provider.ts";
+import { keybindings } from "./input/keybindings.ts";
 import { Outbox } from "./outbox.ts";
 import { Preferences } from "./preferences.ts";
 import { SessionRows } from "./session-rows.ts";
@@ -23,16 +24,19 @@ const STREAMING_FRAME_MS = 50;
 /** Text that comes several rows at a time is too fast to read, and gets half as many. */
 const RUSH_CHARS = 200;
 
-function frameAfter(event: PublicEvent): number | undefined {
-  if (!event.type.endsWith("_update")) return undefined;
-  const piece = event.type === "message_update" ? event.assistantMessageEvent : undefined;
-  return piece && "delta" in piece && piece.delta.length > RUSH_CHARS ? 2 * STREAMING_FRAME_MS : STREAMING_FRAME_MS;
+/** A command that has run this long may be one that never ends. */
+const BACKGROUND_HINT_AFTER_MS = 3000;
+
+function frameAfter({ delta }: News): number | undefined {
+  const piece = delta?.type === "reply.streamed" ? delta.event : undefined;
+  if (piece && "delta" in piece && piece.delta.length > RUSH_CHARS) return 2 * STREAMING_FRAME_MS;
+  return delta && STREAMING_FRAME_MS;
 }
 
-/** Ties the stage to an agent: events fold into the view, and keys become commands to the session. */
+/** Ties the stage to an agent: its news folds into the view, and keys become commands to the session. */
 export class App implements Director {
   readonly stage: Stage = new Stage(this);
-  readonly attention: Attention = new Attention(this.stage.screen.terminal);
+  readonly attention: Attention = new Attention(this.stage.screen.terminal, this.stage.view);
   readonly keys: AppKeys = new AppKeys(this);
   readonly outbox: Outbox = new Outbox(this);
   readonly preferences: Preferences = new Preferences(this);
@@ -43,7 +47,8 @@ export class App implements Director {
   ready: Promise<void> = Promise.resolve();
   readonly #approvals = new Approvals(this);
   #agent: Agent | undefined;
-  #rows: SessionRows | undefined;
+  readonly #rows = new SessionRows(this.stage.view);
+  #commandSince: number | undefined;
   #shownId: string | undefined;
   #header: Component | undefined;
   #isReady: (() => void) | undefined;
@@ -109,17 +114,24 @@ export class App implements Director {
   }
 
   queueRows(width: number): string[] {
-    return this.#rows?.queue(width, this.stage.view.getSnapshot().context) ?? [];
+    return this.#rows.queue(width, keybindings.label("app.message.dequeue"));
   }
 
   footerRows(width: number): string[] {
     const statuses = [...this.statuses].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, text]) => text);
-    return this.#rows?.footer(width, statuses) ?? ["", ""];
+    return this.#rows.footer(width, { statuses });
   }
 
   borderColor(text: string): string {
     if (this.stage.editor.getText().startsWith("!")) return theme.fg("bashMode", text);
     return theme.getThinkingBorderColor(this.#agent?.session.thinkingLevel ?? "off")(text);
+  }
+
+  hint(): string {
+    const key = keybindings.label("app.jobs.background");
+    this.#commandSince = this.#agent?.jobs.canMoveToBackground ? (this.#commandSince ?? Date.now()) : undefined;
+    const isLong = Date.now() - (this.#commandSince ?? Number.POSITIVE_INFINITY) > BACKGROUND_HINT_AFTER_MS;
+    return key && isLong ? theme.fg("dim", `${key} sends the command to the background`) : "";
   }
 
   handleKey(data: string): boolean {
@@ -140,28 +152,19 @@ export class App implements Director {
   #follow(session: Session, agent: Agent): void {
     const { stage } = this;
     this.#agent = agent;
-    this.#rows = new SessionRows(session);
     this.#holdPrompts();
     // A reload opens the same session again, and what is on screen stays.
     if (session.id !== this.#shownId) {
-      stage.open(session.branch);
+      stage.open(session.state);
       for (const message of session.messages)
         if (message.role === "user") stage.editor.addToHistory?.(messageText(message));
     }
     this.#shownId = session.id;
-    this.attention.follow(session.state);
     this.preferences.load();
-    session.subscribe((event) => this.#hear(event, session));
-  }
-
-  #hear(event: PublicEvent, session: Session): void {
-    const { stage } = this;
-    stage.view.trigger.happened({ event, at: Date.now() });
-    stage.screen.frames.soon(frameAfter(event));
-    if (!event.type.endsWith("_update")) this.attention.follow(session.state);
-    if (event.type === "tree_moved") stage.open(session.branch);
-    else if (event.type === "approval_request") this.#approvals.ask(event);
-    else if (event.type === "approval_end") this.#approvals.withdraw(event.call);
-    else if (event.type === "agent_settled") this.#approvals.withdraw();
+    session.news$.subscribe((news) => {
+      stage.view.trigger.heard({ news });
+      stage.screen.frames.soon(frameAfter(news));
+      if (news.record) for (const change of news.changes) this.#approvals.follow(change);
+    });
   }
 }

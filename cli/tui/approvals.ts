@@ -1,4 +1,5 @@
-import type { ApprovalRequest } from "../../projections/pi/events.ts";
+import { type ApprovalRequest, approvalOf } from "../../projections/approvals.ts";
+import type { Change } from "../../projections/state.ts";
 import type { App } from "./app.ts";
 
 /** Puts the session's questions about tool calls to the user, and takes away those that need no answer any more. */
@@ -10,7 +11,17 @@ export class Approvals {
     this.#app = app;
   }
 
-  ask(request: ApprovalRequest): void {
+  follow({ happening, after: { activity } }: Change): void {
+    for (const [call, question] of this.#open) {
+      if (approvalOf(activity, call)) continue;
+      question.abort();
+      this.#open.delete(call);
+    }
+    const request = happening.type === "tool.asked" && approvalOf(activity, happening.actor);
+    if (request) this.#ask(request);
+  }
+
+  #ask(request: ApprovalRequest): void {
     const { stage, session, outbox } = this.#app;
     const question = new AbortController();
     this.#open.set(request.call, question);
@@ -30,13 +41,5 @@ export class Approvals {
         if (isDecided) return;
       }
     });
-  }
-
-  /** With no call, it withdraws them all. */
-  withdraw(call?: string): void {
-    for (const name of call ? [call] : [...this.#open.keys()]) {
-      this.#open.get(name)?.abort();
-      this.#open.delete(name);
-    }
   }
 }

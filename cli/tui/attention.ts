@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { allCalls } from "../../projections/open-calls.ts";
-import type { SessionState } from "../../projections/state.ts";
+import type { View, ViewStore } from "../../projections/view.ts";
 import { notification } from "./terminal/abilities.ts";
 import type { Terminal } from "./terminal/terminal.ts";
 import { inertLine } from "./text/inert.ts";
+import { isAsking } from "./transcript/status.ts";
 
 /** Where the terminal does not tell of its focus, someone who has pressed no key for this long is taken to be away. */
 const AWAY_AFTER_MS = 15_000;
@@ -13,7 +13,7 @@ const ENDINGS: Record<string, string> = { completed: "Done", failed: "Failed", a
 export class Attention {
   signal: "auto" | "bell" | "off" = "auto";
   readonly #terminal: Terminal;
-  #session: SessionState | undefined;
+  #view: View | undefined;
   /** An extension's, which stands in place of the usual one. */
   #title: string | undefined;
   #questions = 0;
@@ -22,22 +22,22 @@ export class Attention {
   #words = "";
   #lastSeenAt = performance.now();
 
-  constructor(terminal: Terminal) {
+  constructor(terminal: Terminal, store: ViewStore) {
     this.#terminal = terminal;
+    const isSame = (a: View, b: View): boolean => a.session === b.session && a.busySince === b.busySince;
+    store
+      .select((view) => view, isSame)
+      .subscribe((view) => {
+        if (!view.outcome) this.#ending = "";
+        else if (this.#view?.busySince !== undefined && this.#isAway) this.#ending = ENDINGS[view.outcome] ?? "Stopped";
+        this.#view = view;
+        this.#update();
+      });
   }
 
   /** Undefined brings back the usual title. */
   setTitle(title: string | undefined): void {
     this.#title = title;
-    this.#update();
-  }
-
-  follow(session: SessionState): void {
-    const { trace, lastTrace } = session.activity;
-    const hasEnded = !trace && this.#session?.activity.trace && this.#session.header === session.header;
-    this.#session = session;
-    if (trace) this.#ending = "";
-    else if (hasEnded && lastTrace && this.#isAway) this.#ending = ENDINGS[lastTrace.outcome] ?? "Stopped";
     this.#update();
   }
 
@@ -64,15 +64,15 @@ export class Attention {
   }
 
   #update(): void {
-    if (!this.#session) return;
-    const { activity, name, cwd } = this.#session;
-    const isAsking = this.#questions > 0 || allCalls(activity.calls).some((call) => call.isAsking);
-    const isWorking = activity.trace ?? activity.summary;
-    const words = isAsking ? "Waiting for you" : isWorking ? "Working" : this.#ending;
+    if (!this.#view?.session) return;
+    const { name, cwd } = this.#view.session;
+    const waits = this.#questions > 0 || isAsking(this.#view);
+    const isWorking = (this.#view.busySince ?? this.#view.compactingSince) !== undefined;
+    const words = waits ? "Waiting for you" : isWorking ? "Working" : this.#ending;
     const place = ["reprise", name, basename(cwd)].filter(Boolean).join(" - ");
     const title = inertLine(words ? `${words}: ${place}` : place);
     this.#terminal.setTitle(this.#title ?? title);
-    if (words !== this.#words && words && (isAsking || !isWorking) && this.#isAway && this.signal !== "off")
+    if (words !== this.#words && words && (waits || !isWorking) && this.#isAway && this.signal !== "off")
       this.#terminal.write((this.signal === "auto" && notification(title)) || "\x07");
     this.#words = words;
   }

@@ -12,7 +12,6 @@ export class Outbox {
   /** Settles when all that was submitted has reached the session, which it does in order. */
   #delivered: Promise<unknown> = Promise.resolve();
   #undelivered = 0;
-  #isShellRunning = false;
   #doubted: string | undefined;
 
   constructor(app: App) {
@@ -22,6 +21,10 @@ export class Outbox {
   /** Whether Esc has anything to stop. */
   get isBusy(): boolean {
     return this.#isShellRunning || this.#undelivered > 0 || !this.#app.session.isIdle;
+  }
+
+  get #isShellRunning(): boolean {
+    return Object.keys(this.#app.session.state.activity.shells).length > 0;
   }
 
   submit(given: string, whileBusy: WhileBusy): void {
@@ -93,16 +96,6 @@ export class Outbox {
   #shell(command: string, excludeFromContext: boolean): void {
     const { stage, session } = this.#app;
     if (this.#isShellRunning) throw new UserError("Your last command is still running. Wait for it, or stop it first.");
-    this.#isShellRunning = true;
-    stage.view.trigger.shellStarted({ command, excludeFromContext, at: Date.now() });
-    void stage.attempt(async () => {
-      let outcome = { output: "", cancelled: true, truncated: false };
-      try {
-        outcome = await session.bash(command, { excludeFromContext });
-      } finally {
-        this.#isShellRunning = false;
-        if (session.id === this.#app.session.id) stage.view.trigger.shellEnded({ outcome });
-      }
-    });
+    void stage.attempt(() => session.bash(command, { excludeFromContext }));
   }
 }

@@ -1,11 +1,10 @@
-import type { Session } from "../../actors/sdk/index.ts";
-import { queuedTexts } from "../../projections/pi/event-stream.ts";
-import type { View } from "../../projections/view.ts";
-import { keybindings } from "./input/keybindings.ts";
+import { clampThinking } from "../../events/thinking.ts";
+import { contextTokens } from "../../projections/tokens.ts";
+import type { View, ViewStore } from "../../projections/view.ts";
 import { theme } from "./theme/theme.ts";
 import { footerRows } from "./transcript/footer.ts";
 import { gitBranch } from "./transcript/git-branch.ts";
-import { queueRows } from "./transcript/status.ts";
+import { doingWords, queueRows } from "./transcript/status.ts";
 
 /** Computes a value again only when one of its keys is another. */
 function memo<Value>(): (keys: unknown[], compute: () => Value) => Value {
@@ -18,42 +17,45 @@ function memo<Value>(): (keys: unknown[], compute: () => Value) => Value {
 
 /** The rows that tell of a session's state. They change with its log, and never with a token or a key. */
 export class SessionRows {
-  readonly #session: Session;
+  readonly #store: ViewStore;
   readonly #footer = memo<string[]>();
   readonly #queue = memo<string[]>();
-  readonly #context = memo<Session["contextUsage"]>();
+  readonly #tokens = memo<number>();
   readonly #branch = memo<string | undefined>();
 
-  constructor(session: Session) {
-    this.#session = session;
+  constructor(store: ViewStore) {
+    this.#store = store;
   }
 
-  footer(width: number, statuses: readonly string[]): string[] {
-    const session = this.#session;
-    const { state } = session;
+  get #view(): View {
+    return this.#store.getSnapshot().context;
+  }
+
+  /** A session that is only played has no `live` part: no statuses, and no checkout to look at. */
+  footer(width: number, live?: { statuses: readonly string[] }): string[] {
+    const { session, busySince } = this.#view;
+    if (!session) return ["", ""];
+    const { cwd, name: sessionName, totals, activity } = session;
+    const { model, thinkingLevel: wanted = "off" } = session.branch;
     // Someone may check out a branch at any time, so each frame looks, but no more than once a second.
-    const branch = this.#branch([state.branch, Math.floor(Date.now() / 1000)], () => gitBranch(session.cwd));
-    return this.#footer([state, width, theme, branch, statuses.join("\n")], () => {
-      const { cwd, name: sessionName, model, thinkingLevel, usage, charts } = session;
-      const contextUsage = this.#context([state.branch], () => session.contextUsage);
+    const branch = live && this.#branch([session.branch, Math.floor(Date.now() / 1000)], () => gitBranch(cwd));
+    return this.#footer([session, busySince, width, theme, branch, live?.statuses.join("\n")], () => {
+      const tokens = this.#tokens([session.branch], () => contextTokens(session.branch).tokens);
       return footerRows(
-        { cwd, branch, sessionName, model, thinkingLevel, usage, contextUsage, charts, statuses },
+        {
+          ...{ cwd, branch, sessionName, model, usage: totals.usage, ...live },
+          thinkingLevel: model ? clampThinking(model, wanted) : "off",
+          contextUsage: model && { percent: (100 * tokens) / model.contextWindow, contextWindow: model.contextWindow },
+          doing: doingWords(this.#view),
+          jobs: Object.keys(activity.jobs).length,
+        },
         width,
       );
     });
   }
 
-  queue(width: number, view: View): string[] {
-    const { activity } = this.#session.state;
-    return this.#queue([activity.queue, width, theme], () => {
-      const { steering, followUp } = this.#session.queue;
-      // A prompt that waits for a summary to end is shown too, but cannot be taken back.
-      const queue = { steering, followUp: [...queuedTexts(activity, "prompt"), ...followUp] };
-      return queueRows(
-        { ...view, queue },
-        width,
-        steering.length + followUp.length ? keybindings.label("app.message.dequeue") : "",
-      );
-    });
+  queue(width: number, takeBackKey: string = ""): string[] {
+    const queue = this.#view.session?.activity.queue;
+    return this.#queue([queue, width, theme], () => queueRows(queue ?? [], width, takeBackKey));
   }
 }

@@ -1,5 +1,5 @@
 import { messageOf } from "../../events/common/errors.ts";
-import type { Entry } from "../../events/entries.ts";
+import type { SessionState } from "../../projections/state.ts";
 import { createView, type ViewStore } from "../../projections/view.ts";
 import { Editor, type PromptEditor } from "./editor/editor.ts";
 import { parseMouse } from "./input/key.ts";
@@ -21,6 +21,8 @@ export interface Director {
   queueRows(width: number): string[];
   footerRows(width: number): string[];
   borderColor(text: string): string;
+  /** A key that is of use just now, if there is one. */
+  hint(): string;
   /** Is offered each key before the editor, and returns whether it took it. */
   handleKey(data: string): boolean;
   submit(text: string): void;
@@ -83,18 +85,18 @@ export class Stage implements ScreenContent {
     this.requestRender();
   }
 
-  /** Shows a branch in place of the transcript. What was said before there was one stays. */
-  open(entries: readonly Entry[]): void {
+  /** Shows a session in place of the transcript. What was said before there was one stays. */
+  open(session: SessionState): void {
     const early = this.#earlyNotices ?? [];
     this.#earlyNotices = undefined;
-    this.view.trigger.opened({ entries });
+    this.view.trigger.opened({ session });
     for (const notice of early) this.notify(...notice);
   }
 
   /** Adds a line to the transcript. */
   notify(message: string, level: NoticeLevel = "info"): void {
     this.#earlyNotices?.push([message, level]);
-    this.view.trigger.happened({ event: { type: "notice", level, message }, at: Date.now() });
+    this.view.trigger.heard({ news: { delta: { type: "notice", level, message } } });
     this.requestRender();
   }
 
@@ -185,7 +187,9 @@ export class Stage implements ScreenContent {
     if (flashMs > 0) this.screen.frames.after(flashMs);
     const note = flashMs > 0 ? theme.fg("accent", safeRow(this.#flash.text, width)) : "";
     const status = statusText(this.view.getSnapshot().context, Date.now());
-    const label = [status && this.describeWork(status), note].filter(Boolean).join(theme.fg("dim", " · "));
+    const label = [status && this.describeWork(status), note || this.#director.hint()]
+      .filter(Boolean)
+      .join(theme.fg("dim", " · "));
     editor.borderColor = (text): string => this.#director.borderColor(text);
     ownEditor.label = label;
     return editor !== ownEditor && label

@@ -6,6 +6,7 @@ import type { FactOf } from "../../events/facts.ts";
 import type { AssistantMessage, Message, ToolResultMessage } from "../../events/messages.ts";
 import { type Activity, NO_ACTIVITY } from "../activity.ts";
 import { approvalOf, namesOf } from "../approvals.ts";
+import { blamesIn } from "../blames.ts";
 import { isFailedReply } from "../branch.ts";
 import { messageOfEntry } from "../messages.ts";
 import type { Delta } from "../news.ts";
@@ -14,19 +15,6 @@ import type { Change, SessionState } from "../state.ts";
 import { contextTokens } from "../tokens.ts";
 import { toPiEntry } from "./entries.ts";
 import type { CompactionResult, PublicEvent } from "./events.ts";
-
-/** What Pi's extensions call each hook. */
-const PI_EVENTS: Record<string, string> = {
-  beforeTrace: "before_agent_start",
-  transformContext: "context",
-  transformPayload: "before_provider_request",
-  afterReply: "message_end",
-  beforeToolCall: "tool_call",
-  afterToolCall: "tool_result",
-  shouldStopAfterTurn: "turn_end",
-  beforeSettle: "agent_before_settle",
-  beforeCompaction: "session_before_compact",
-};
 
 export function queuedTexts({ queue }: Activity, wanted: Lane): string[] {
   return queue.flatMap(({ lane, messages: [first] }) =>
@@ -167,22 +155,8 @@ export class PublicEvents {
       case "notice.raised":
         this.#emit({ type: "notice", level: happening.level, message: happening.message });
         break;
-      case "hook.answered":
-        for (const { by, message } of happening.errors) this.#blame(by, happening.hook, message);
-        break;
-      case "effect.failed":
-        if (happening.waitingFor) this.#blame(happening.waitingFor.by, happening.waitingFor.hook, happening.message);
-        break;
-      case "deadline.passed":
-        if (happening.waitingFor)
-          this.#blame(happening.waitingFor.by, happening.waitingFor.hook, "It did not answer in time.");
-        break;
     }
-  }
-
-  #blame(extensionPath: string, hook: string, error: string): void {
-    const event = PI_EVENTS[hook] ?? hook;
-    this.#emit({ type: "extension_error", extensionPath, event, error });
+    for (const blame of blamesIn(happening)) this.#events.push(...this.ofDelta(blame));
   }
 
   #noteRetry({ actor, attempt, maxAttempts, delayMs, errorMessage }: FactOf<"retry.scheduled">): void {

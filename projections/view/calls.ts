@@ -1,43 +1,37 @@
-import { EMPTY, itemAt, type Sequence, withItem } from "./sequence.ts";
-import type { CallItem, Item, View } from "./state.ts";
+import type { ToolResult } from "../../events/messages.ts";
+import type { OpenCall } from "../open-calls.ts";
+import { EMPTY, itemAt, withItem } from "./sequence.ts";
+import { type CallItem, put, type View } from "./state.ts";
+
+type Change = (call: CallItem) => Partial<CallItem>;
 
 export function newCall(id: string, name: string, args: unknown, status: CallItem["status"]): CallItem {
   return { kind: "call", id, name, status, args: Object(args), children: EMPTY };
 }
 
-function changedAt<T extends Item>(
-  list: Sequence<T>,
-  [index = 0, ...below]: readonly number[],
-  change: (call: CallItem) => Partial<CallItem>,
-): Sequence<T> {
-  const call = itemAt(list, index) as CallItem;
-  const changes = below.length === 0 ? change(call) : { children: changedAt(call.children, below, change) };
-  return withItem(list, index, { ...call, ...changes } as T);
+function changed(call: CallItem, [index, ...below]: readonly number[], change: Change): CallItem {
+  if (index === undefined) return { ...call, ...change(call) };
+  const child = changed(itemAt(call.children, index) as CallItem, below, change);
+  return { ...call, children: withItem(call.children, index, child) };
 }
 
-export function changeCall(view: View, id: string, change: (call: CallItem) => Partial<CallItem>): View {
-  const path = view.openCalls.get(id);
-  return path ? { ...view, items: changedAt(view.items, path, change) } : view;
+export function changeCall(view: View, id: string | undefined, change: Change): View {
+  const [index, ...below] = view.openCalls.get(id ?? "") ?? [];
+  return index === undefined ? view : put(view, index, changed(itemAt(view.items, index) as CallItem, below, change));
 }
 
 export function trackCall(view: View, id: string, path: readonly number[]): View {
   return { ...view, openCalls: new Map(view.openCalls).set(id, path) };
 }
 
-/** Gives a call that no reply announced its place: under the call that made it, or else at the end. */
-export function placeCall(view: View, call: CallItem, parentId: string | undefined): View {
-  if (view.openCalls.has(call.id)) return view;
-  const parentPath = view.openCalls.get(parentId ?? "");
-  if (!parentPath) {
-    const index = view.items.length;
-    return trackCall({ ...view, items: withItem(view.items, index, call) }, call.id, [index]);
-  }
-  let index = 0;
-  const items = changedAt(view.items, parentPath, ({ children }) => {
-    index = children.length;
-    return { children: withItem(children, index, call) };
+/** Puts a call under the one that made it. */
+export function addChild(view: View, parentId: string, { call }: OpenCall): View {
+  const path = [...(view.openCalls.get(parentId) ?? [])];
+  const next = changeCall(view, parentId, ({ children }) => {
+    path.push(children.length);
+    return { children: withItem(children, children.length, newCall(call.id, call.name, call.arguments, "waiting")) };
   });
-  return trackCall({ ...view, items }, call.id, [...parentPath, index]);
+  return trackCall(next, call.id, path);
 }
 
 export function closeCall(view: View, id: string, outcome: Partial<CallItem>): View {
@@ -52,5 +46,12 @@ export function closeAllCalls(view: View): View {
     next = changeCall(next, id, ({ status }) =>
       status === "done" || status === "failed" ? {} : { status: "unanswered" },
     );
-  return { ...next, openCalls: new Map(), asking: {} };
+  return { ...next, openCalls: new Map() };
+}
+
+export function outcomeOf(
+  { content, details, isError }: ToolResult,
+  durationMs: number | undefined,
+): Partial<CallItem> {
+  return { status: isError ? "failed" : "done", result: { content, details }, durationMs };
 }

@@ -1,11 +1,9 @@
 import type { Entry } from "../../events/entries.ts";
-import type { AssistantMessage, Message } from "../../events/messages.ts";
+import type { AssistantMessage, BashExecutionMessage, Message } from "../../events/messages.ts";
 import type { BlockEvent } from "../../events/model.ts";
-import { closeAllCalls, closeCall, newCall, trackCall } from "./calls.ts";
+import { closeAllCalls, closeCall, newCall, outcomeOf, trackCall } from "./calls.ts";
 import { itemAt } from "./sequence.ts";
-import { add, EMPTY_VIEW, type Item, notify, put, type View } from "./state.ts";
-
-export const ABORTED = "Aborted.";
+import { add, type Item, lastItem, notify, put, type ShellItem, type View } from "./state.ts";
 
 export function withBlockEvent(view: View, event: BlockEvent): View {
   const index = view.blocks[event.contentIndex] ?? view.items.length;
@@ -56,28 +54,32 @@ function withFinalBlocks(view: View, content: AssistantMessage["content"]): View
   return next;
 }
 
-function withReply(view: View, { content, stopReason, errorMessage }: AssistantMessage): View {
+function withReply(view: View, { content, stopReason, errorMessage }: AssistantMessage, reply: string): View {
   const next = withFinalBlocks(closeAllCalls(view), content);
-  if (stopReason === "aborted")
-    return notify(next, "warning", errorMessage?.match(/interrupt/i) ? errorMessage : ABORTED);
-  if (stopReason === "error") return notify(next, "error", errorMessage ?? "The model call failed.");
+  const ending = (level: "warning" | "error", text: string): View => add(next, { kind: "notice", level, text, reply });
+  if (stopReason === "aborted") return ending("warning", errorMessage || "Aborted.");
+  if (stopReason === "error") return ending("error", errorMessage || "The model call failed.");
   return stopReason === "length" ? notify(next, "warning", "The reply was cut off at the model's output limit.") : next;
 }
 
-export function withMessage(view: View, message: Message): View {
+/** A `!` command's result takes the place where it ran, if it was seen running. */
+export function withShellResult(view: View, message: BashExecutionMessage): View {
+  const isIts = (index: number): boolean => (itemAt(view.items, index) as ShellItem).command === message.command;
+  const index = Object.values(view.shells).find(isIts) ?? view.items.length;
+  const shells = Object.fromEntries(Object.entries(view.shells).filter(([, other]) => other !== index));
+  return { ...put(view, index, { ...message, kind: "shell" }), shells };
+}
+
+function withMessage(view: View, message: Message, id: string): View {
   switch (message.role) {
     case "user":
       return add(view, { kind: "user", content: message.content });
     case "assistant":
-      return withReply(view, message);
-    case "toolResult": {
-      const { toolCallId, content, details, isError, durationMs } = message;
-      const outcome = { status: isError ? "failed" : "done", result: { content, details } } as const;
-      return closeCall(view, toolCallId, durationMs === undefined ? outcome : { ...outcome, durationMs });
-    }
+      return withReply(view, message, id);
+    case "toolResult":
+      return closeCall(view, message.toolCallId, outcomeOf(message, message.durationMs));
     case "bashExecution":
-      if (view.heldShells > 0) return { ...view, heldShells: view.heldShells - 1 };
-      return { ...put(view, view.shell ?? view.items.length, { ...message, kind: "shell" }), shell: undefined };
+      return withShellResult(view, message);
     case "custom":
       return message.display ? add(view, { kind: "custom", message }) : view;
     case "branchSummary":
@@ -92,15 +94,21 @@ export function withMessage(view: View, message: Message): View {
   }
 }
 
-export function withEntry(view: View, entry: Entry): View {
-  if (entry.type === "message") return withMessage(view, entry.message);
+/** Every entry reaches the screen through here, whether it is new, or its session was opened or is played. */
+export function withEntry(view: View, entry: Entry, tokensAfter?: number): View {
+  if (entry.type === "message") return withMessage(view, entry.message, entry.id);
   if (entry.type === "custom") return add(view, { kind: "entry", entry });
   if (entry.type === "branchSummary") return add(view, { kind: "summary", of: "branch", text: entry.summary });
-  if (entry.type !== "compaction") return view;
-  return add(view, { kind: "summary", of: "compaction", text: entry.summary, tokensBefore: entry.tokensBefore });
-}
-
-/** The view of a branch, in place of another. */
-export function reopened({ epoch }: View, entries: readonly Entry[]): View {
-  return entries.reduce(withEntry, { ...EMPTY_VIEW, epoch: epoch + 1 });
+  if (entry.type === "compaction")
+    return add(view, {
+      kind: "summary",
+      of: "compaction",
+      text: entry.summary,
+      tokensBefore: entry.tokensBefore,
+      tokensAfter,
+    });
+  // A failed reply leaves the context when it is tried again.
+  const last = lastItem(view);
+  const isRetry = entry.type === "contextEdit" && last?.kind === "notice" && last.reply === entry.targetId;
+  return isRetry ? put(view, view.items.length - 1, { ...last, level: "retried" }) : view;
 }

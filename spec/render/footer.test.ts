@@ -3,7 +3,6 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { visibleWidth } from "../../cli/tui/text/width.ts";
-import { chartWords } from "../../cli/tui/transcript/chart-words.ts";
 import { type FooterFacts, footerRows } from "../../cli/tui/transcript/footer.ts";
 import { gitBranch } from "../../cli/tui/transcript/git-branch.ts";
 import { NO_USAGE } from "../../events/content.ts";
@@ -17,17 +16,13 @@ const facts: FooterFacts = {
   thinkingLevel: "high",
   usage: { ...NO_USAGE, input: 1000, output: 812, cacheRead: 9000, cost: { ...NO_USAGE.cost, total: 0.042 } },
   contextUsage: { percent: 22.4, contextWindow: 200_000 },
-  charts: {
-    session: "open.running",
-    "turn:4": "runningTools",
-    "tool:4.0": "running.working",
-    "tool:4.1": "running.working",
-  },
+  doing: "turn 4 › 2 tools running",
+  jobs: 2,
 };
 
 test("the footer says where the session is, what it does and what it has used", () => {
   expect(bare(footerRows(facts, 80)).map((row) => row.trim().split(/ {3,}/))).toEqual([
-    ["~/code/shop (main) · fix cart", "turn 4 › 2 tools running"],
+    ["~/code/shop (main) · fix cart", "2 jobs  turn 4 › 2 tools running"],
     ["↑10k ↓812  cache 90%  $0.042  22%/200k", "claude-sonnet-4-5 · high"],
   ]);
 });
@@ -38,15 +33,6 @@ test("at any width it fits, and down to 20 columns it keeps the model", () => {
     expect(Math.max(...rows.map(visibleWidth))).toBeLessThanOrEqual(width);
     if (width >= 20) expect(rows[1]).toContain("claude-sonnet-4-5");
   }
-});
-
-test.each([
-  [{ session: "open.idle" }, "idle"],
-  [{ session: "open.running", "trace:1": "backingOff" }, "trace 1 › backing off"],
-  [{ "trace:1": "turning", "turn:2": "calling.streaming" }, "turn 2 › streaming"],
-  [{ "turn:2": "runningTools", "tool:2.0": "checking.asking" }, "turn 2 › 1 tool asking"],
-])("the charts %j read as %s", (charts, words) => {
-  expect(chartWords(charts)).toBe(words);
 });
 
 test("the branch is found from a subfolder, in a worktree and on a detached head", () => {

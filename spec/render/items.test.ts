@@ -10,13 +10,14 @@ beforeAll(ready);
 
 test("a command shows its last lines and its time while it runs, and the rest when unfolded", () => {
   const stage = staged();
-  const about = { toolCallId: "a", toolName: "bash", args: { command: "make" } };
-  stage.say(reply([call("a", "bash", about.args)]));
-  stage.send({ type: "tool_execution_start", ...about });
-  stage.send({
-    type: "tool_execution_update",
-    ...about,
-    partialResult: textResult(`${numbered(11).join("\n")}\n10%\r90%`),
+  stage.calls(call("a", "bash", { command: "make" }));
+  stage.send({ type: "approval.decided", call: "tool:1.0", allow: true });
+  expect(stage.text()).toBe("○ $ make  approved, waits its turn");
+  stage.send({ type: "tool.launched", actor: "tool:1.0" });
+  stage.hear({
+    type: "call.progressed",
+    actor: "tool:1.0",
+    partial: textResult(`${numbered(11).join("\n")}\n10%\r90%`),
   });
   expect(stage.text()).toMatch(/\$ make +0s\n │ … 7 earlier lines · Ctrl\+O to expand\n │ line 8\n[\s\S]*│ 90%$/);
   stage.clock.now += 61_000;
@@ -76,10 +77,12 @@ test("a unified diff gets its line numbers", () => {
 
 test("calls made by a call stand under it", () => {
   const stage = staged();
-  stage.say(reply([call("p", "script", { n: 1 }), call("q", "ls", {})]));
-  const child = { toolCallId: "c", toolName: "read", parentToolCallId: "p" };
-  stage.send({ type: "tool_execution_start", ...child, args: { path: "a" } });
-  stage.send({ type: "tool_execution_end", ...child, result: textResult("x"), isError: false });
+  stage.calls(call("p", "script", { n: 1 }), call("q", "ls", {}));
+  stage.send(
+    { type: "tool.requested", actor: "tool:1.0", call: call("c", "read", { path: "a" }) },
+    { type: "tool.finished", actor: "tool:1.0.0", result: textResult("x") },
+    { type: "tool.ended", actor: "tool:1.0.0" },
+  );
   stage.say(result("p", "sum"));
   expect(stage.text()).toBe("✓ script n=1\n │ ✓ read a  1 line\n │ sum\n\n ○ ls .");
 });
@@ -87,13 +90,27 @@ test("calls made by a call stand under it", () => {
 test("a retry takes the place of its error and counts down", () => {
   const stage = staged();
   stage.say(reply([], { stopReason: "error", errorMessage: "Overloaded" }));
-  stage.send({ type: "auto_retry_start", attempt: 1, maxAttempts: 3, delayMs: 4000, errorMessage: "Overloaded" });
-  expect(stage.text()).toBe("↻ Retry 1 of 3 in 4s\n   Overloaded");
+  stage.send({ type: "retry.scheduled", actor: "trace:1", attempt: 1, maxAttempts: 3, delayMs: 4000 });
+  expect(stage.text()).toBe("↻ Overloaded");
   stage.clock.now += 2500;
-  expect(stage.text()).toContain("in 2s");
-  expect(statusText(stage.view.getSnapshot().context, stage.clock.now)).toContain("Retrying in 2s");
-  stage.send({ type: "turn_start" });
-  expect(stage.text()).toBe("↻ Retry 1 of 3\n   Overloaded");
+  const status = () => bare([statusText(stage.view.getSnapshot().context, stage.clock.now)])[0];
+  expect(status()).toContain("Retrying in 2s 1 of 3");
+  stage.send({ type: "turn.started", actor: "turn:2" });
+  expect(status()).toBe("");
+});
+
+test("failures are marked on the scrollbar, but for one that was tried again", () => {
+  const stage = staged({ height: 10 });
+  stage.say(reply([], { stopReason: "error", errorMessage: "Overloaded" }));
+  stage.send({ type: "retry.scheduled", actor: "trace:1" });
+  for (let nth = 0; nth < 100; nth++) stage.ran("fetch", {}, "a\nb", { isError: nth === 75 });
+  stage.rows();
+  stage.transcript.toTop();
+  expect(
+    bare(stage.rows())
+      .map((row) => row.at(-1))
+      .join(""),
+  ).toBe("┃││││││■││");
 });
 
 test("thinking and summaries fold", () => {
@@ -112,8 +129,8 @@ test("thinking and summaries fold", () => {
 
 test("a ! command shows its output as it comes, then how it ended", () => {
   const stage = staged();
-  stage.view.trigger.shellStarted({ command: "make", excludeFromContext: true, at: stage.clock.now });
-  stage.send({ type: "bash_execution_update", delta: "built" });
+  stage.send({ type: "shell.started", command: "make", excludeFromContext: true });
+  stage.hear({ type: "shell.printed", shell: 1, text: "built" });
   expect(stage.text()).toMatch(/!! make {2}hidden from the model +0s\n │ built$/);
   stage.say({
     role: "bashExecution",
@@ -128,9 +145,11 @@ test("a ! command shows its output as it comes, then how it ended", () => {
 });
 
 test("queued messages are listed, each on one row", () => {
-  const stage = staged();
-  stage.send({ type: "queue_update", steering: ["go\nleft"], followUp: ["then rest"] });
-  expect(bare(queueRows(stage.view.getSnapshot().context, 40, "Alt+Up"))).toEqual([
+  const queue = [
+    { id: 1, lane: "followUp" as const, messages: [user("then rest")] },
+    { id: 2, lane: "steer" as const, messages: [user("go\nleft")] },
+  ];
+  expect(bare(queueRows(queue, 40, "Alt+Up"))).toEqual([
     " Steering: go left",
     " Follow-up: then rest",
     " ↳ Alt+Up to edit",
@@ -162,7 +181,7 @@ test("extensions draw their own calls, messages and entries, and cannot break th
   stage.ran("todo", { n: 3 }, "ok");
   stage.say({ role: "custom", customType: "note", content: "", display: true, timestamp: 0 });
   for (const customType of ["mark", "unknown"])
-    stage.send({ type: "entry_appended", entry: { type: "custom", customType, data: 7 } });
+    stage.send({ type: "entry.appended", entry: { type: "custom", customType, data: 7 } });
   const screen = await emulated(stage.rows(), 40);
   expect(screen.lines.filter(Boolean)).toEqual([
     " ✓ Todo 3",
@@ -177,7 +196,7 @@ test("extensions rewrite Markdown, and reword folded thinking and the working si
   const markdown = (text: string, { messageType }: { messageType: string }) => `${text} (${messageType})`;
   const stage = staged({ renderers: { markdown, thinkingLabel: "Pondering" } });
   stage.transcript.thinkingHidden = true;
-  stage.send({ type: "agent_start" });
+  stage.send({ type: "trace.started", actor: "trace:1" });
   stage.say(user("hi"), reply([{ type: "thinking", thinking: "Hmm" }]));
   for (const delta of ["a", "b"]) {
     stage.update({ type: "text_delta", contentIndex: 0, delta });
@@ -217,7 +236,6 @@ function everyKindOfItem(text: string, width: number) {
     { role: "custom", customType: text, content: text, display: true, timestamp: 0 },
     { role: "branchSummary", summary: text, fromId: null, timestamp: 0 },
   );
-  stage.send({ type: "auto_retry_start", attempt: 1, maxAttempts: 2, delayMs: 1, errorMessage: text });
   stage.update({ type: "toolcall_start", contentIndex: 0, id: "s", toolName: "write" });
   stage.update({ type: "toolcall_delta", contentIndex: 0, delta: JSON.stringify(args).slice(0, -1) });
   const folded = stage.rows();

@@ -94,5 +94,5 @@ test("a crash shows as an interruption, after the text that had come", async () 
     { kind: "user" },
     { kind: "text", text: "Later" },
   ]);
-  expect(view.busy).toBe(false);
+  expect(view.busySince).toBeUndefined();
 });

@@ -10,7 +10,9 @@ import { Transcript, type TranscriptOptions } from "../../cli/tui/transcript/tra
 import { asContent, emptyReply, NO_USAGE, textResult } from "../../events/content.ts";
 import type { AssistantMessage, Message } from "../../events/messages.ts";
 import type { BlockEvent } from "../../events/model.ts";
-import type { PublicEvent } from "../../projections/pi/events.ts";
+import type { Header, LogRecord } from "../../events/records.ts";
+import type { Delta } from "../../projections/news.ts";
+import { FullFold } from "../../projections/state.ts";
 import { createView } from "../../projections/view.ts";
 
 export const bare = (rows: readonly string[]) => rows.map((row) => stripStyles(row).trimEnd());
@@ -61,12 +63,20 @@ export function staged({
   const clock = { now: 1_000_000 };
   const size = { width, height };
   const transcript = new Transcript(view, { cwd: "/work", requestRender() {}, now: () => clock.now, ...options });
-  const send = (...events: PublicEvent[]) => {
-    for (const event of events) view.trigger.happened({ event, at: clock.now });
+  const fold = new FullFold({ type: "header", id: "s", at: 0, cwd: "/work" } as unknown as Header);
+  const hear = (delta: Delta) => view.trigger.heard({ news: { delta } });
+  /** Each event or fact is folded as a record of its own. */
+  const send = (...happenings: object[]) => {
+    for (const event of happenings) {
+      const record = { seq: fold.state.seq + 1, at: clock.now, event } as LogRecord;
+      view.trigger.heard({ news: { record, changes: fold.apply(record) } });
+    }
   };
   const rows = () => transcript.render(size.width, size.height);
   const say = (...messages: Message[]) =>
-    send(...messages.map((message) => ({ type: "message_end" as const, message })));
+    send(
+      ...messages.map((message) => ({ type: "entry.added", actor: "session", entry: { type: "message", message } })),
+    );
   return {
     view,
     clock,
@@ -75,8 +85,17 @@ export function staged({
     send,
     say,
     rows,
-    update: (assistantMessageEvent: BlockEvent) =>
-      send({ type: "message_update", usage: NO_USAGE, assistantMessageEvent }),
+    hear,
+    update: (event: BlockEvent) => hear({ type: "reply.streamed", usage: NO_USAGE, event }),
+    /** Starts a turn with these calls, which are then `tool:1.0`, `tool:1.1` and so on. */
+    calls(...calls: ReturnType<typeof call>[]) {
+      const actor = "turn:1";
+      send(
+        { type: "turn.started", actor },
+        { type: "model.replied", actor, message: reply(calls) },
+        { type: "reply.kept", actor },
+      );
+    },
     ran(name: string, args: object, text: string, more: object = {}) {
       say(reply([call("c", name, args)]), result("c", text, more));
     },

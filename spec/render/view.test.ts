@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Entry } from "../../events/entries.ts";
 import { EMPTY, itemsOf, type Sequence, withItem } from "../../projections/view/sequence.ts";
-import { call, reply, result, staged, user } from "./support.ts";
+import { call, reply, staged, user } from "./support.ts";
 
 const itemsIn = ({ view }: ReturnType<typeof staged>) => itemsOf(view.getSnapshot().context.items);
 
@@ -22,29 +21,6 @@ test("a sequence behaves as an array, and its earlier versions do not change", (
     }),
     { seed: 1, numRuns: 30, examples: [[1024, [1024]]] },
   );
-});
-
-test("a session that is opened shows what it showed live", () => {
-  const messages = [
-    user("hi"),
-    reply([{ type: "text", text: "Look" }, call("a", "ls", {})]),
-    result("a", "x", { durationMs: 4 }),
-  ];
-  const live = staged();
-  live.say(messages[0]!);
-  live.update({ type: "text_delta", contentIndex: 0, delta: "Lo" });
-  live.update({ type: "toolcall_start", contentIndex: 1, id: "a", toolName: "ls" });
-  live.say(messages[1]!);
-  live.send({ type: "tool_execution_start", toolCallId: "a", toolName: "ls", args: {} });
-  live.say(messages[2]!);
-
-  const opened = staged();
-  const entries = messages.map(
-    (message, n): Entry => ({ type: "message", message, id: `${n}`, parentId: null, at: 0 }),
-  );
-  opened.view.trigger.opened({ entries });
-  expect(opened.rows()).toEqual(live.rows());
-  expect(opened.text()).toMatch(/hi\s+Look\s+✓ ls \. {2}1 item +4ms$/);
 });
 
 test("a delta changes its own item and no other", () => {
@@ -68,19 +44,20 @@ test("the finished reply replaces what streamed, also when it has fewer blocks",
 
 test("an abort is reported once, and leaves nothing running", () => {
   const stage = staged();
-  stage.send({ type: "agent_start" });
+  stage.send({ type: "trace.started", actor: "trace:1" });
   stage.say(reply([call("a", "bash", { command: "sleep 9" })], { stopReason: "aborted" }));
-  stage.send({ type: "agent_settled", aborted: true, outcome: "aborted" });
+  stage.send({ type: "trace.settled", actor: "trace:1", outcome: "aborted" });
   expect(itemsIn(stage)).toMatchObject([{ status: "unanswered" }, { kind: "notice", text: "Aborted." }]);
-  expect(stage.view.getSnapshot().context.busy).toBe(false);
+  expect(stage.view.getSnapshot().context.busySince).toBeUndefined();
 });
 
-test("a ! command that ends during a turn is finished at once, and shown once", () => {
+test("a ! command that ends during a turn is finished at once, and shown once, also if it is opened meanwhile", () => {
   const stage = staged();
-  const outcome = { output: "out", exitCode: 0, cancelled: false, truncated: false };
-  stage.view.trigger.shellStarted({ command: "ls", at: 0 });
-  stage.view.trigger.shellEnded({ outcome });
+  const message = { role: "bashExecution", command: "ls", output: "out", exitCode: 0 };
+  stage.send({ type: "shell.started", command: "ls" }, { type: "shell.finished", actor: "shell:1", message });
   expect(stage.text()).toBe("✓ ! ls\n │ out");
-  stage.say({ role: "bashExecution", command: "ls", ...outcome, timestamp: 0 });
+  stage.view.trigger.opened({ session: stage.view.getSnapshot().context.session! });
+  expect(stage.text()).toBe("✓ ! ls\n │ out");
+  stage.send({ type: "messages.delivered", actor: "session", ids: [2] });
   expect(itemsIn(stage)).toHaveLength(1);
 });

@@ -31,8 +31,7 @@ function conversation(turns: number) {
 
 test("the view follows the end until it is scrolled, then stays put whatever changes above or below", () => {
   const stage = staged({ height: 10 });
-  const about = { toolCallId: "a", toolName: "bash", args: {} };
-  stage.say(reply([call("a", "bash", { command: "x" })]));
+  stage.calls(call("a", "bash", { command: "x" }));
   const stream = (delta: string) => stage.update({ type: "text_delta", contentIndex: 0, delta });
   stream(numbered(40).join("\n"));
   expect(stage.text()).toMatch(/line 40$/);
@@ -41,7 +40,7 @@ test("the view follows the end until it is scrolled, then stays put whatever cha
   const before = page(stage);
   expect(before[0]).toBe("line 28");
   stream("\nmore".repeat(50));
-  stage.send({ type: "tool_execution_update", ...about, partialResult: textResult("a\nb\nc") });
+  stage.hear({ type: "call.progressed", actor: "tool:1.0", partial: textResult("a\nb\nc") });
   expect(page(stage)).toEqual(before);
 
   drag(stage, stage.find("Ctrl+End for the latest"));

@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { PhotonImage } from "@silvia-odwyer/photon-node";
 import { expect, onTestFinished, test } from "vitest";
+import { deleteSession } from "../../actors/archive/manage.ts";
 import { bash } from "../support/helpers.ts";
 import { converse, desk, editorHolds } from "./harness.ts";
 
@@ -23,6 +24,32 @@ test("/help, /clear and /init work, and the user's own /review goes before ours"
   await terminal.hides("Done.");
   await converse(terminal, "/review this", "Done.");
   expect(await prompts(1)).toEqual(["My own review of this"]);
+});
+
+test("Up and Ctrl+R reach the prompts of earlier sessions, but not those of a deleted one", async () => {
+  const { open, logs } = await desk();
+  const first = await open();
+  await converse(first, "paint the Fence green", "Done.");
+  await converse(first, "!echo shed", "│ shed");
+  const [log] = logs();
+  const second = await open();
+  for (const text of ["!echo shed", "paint the Fence green"]) {
+    second.press("Up");
+    await editorHolds(second, text);
+  }
+  second.press("C-c", "C-r");
+  await second.shows("Earlier prompts");
+  second.type("green fence");
+  await second.shows("❯ paint the Fence", { not: "shed" });
+  second.press("Enter");
+  await editorHolds(second, "paint the Fence green");
+
+  first.press("C-d");
+  await first.exited();
+  deleteSession(log!);
+  expect(readFileSync(join(dirname(log!), "prompts.cache"), "utf8")).not.toContain("Fence");
+  second.press("C-r");
+  await second.shows("No prompt in this folder");
 });
 
 test("the title tells the state, and only someone who is away is called", async () => {

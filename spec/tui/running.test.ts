@@ -126,21 +126,69 @@ test("/diff shows the changes, /undo takes files and prompt back, and /redo retu
   expect(read("a.txt")).toBe("new\n");
 });
 
-test("/jobs shows a background job with its output, and stops it", async () => {
-  const { open } = await desk(({ index }) =>
-    index === 0
-      ? { calls: [bash(`${UNTIL_GO}; echo up$((1)); sleep 100`, { background: true })] }
-      : { text: "Started." },
-  );
+test("a key sends a command to the background, and /jobs shows its whole log, live, and stops it", async () => {
+  const serve = bash(`echo row 1; ${UNTIL_GO}; seq -f 'row %g' 2 9000; sleep 100`);
+  const { open, write } = await desk([{ calls: [serve] }, { text: "Started." }]);
   const terminal = await open();
-  await converse(terminal, "serve", "Started.");
-  terminal.submit("!touch go");
+  terminal.submit("serve");
+  await terminal.shows("ctrl+s sends the command to the background");
+  terminal.press("C-s");
+  await terminal.shows("Started.", /1 job +idle/);
   terminal.submit("/jobs");
-  await terminal.shows(/up1\n[\s\S]*job-1.*running/);
+  await terminal.shows(/❯ job-1.*running/);
   terminal.press("Enter");
+  await terminal.shows(/^ row 1\n/, "esc back");
+  write("go", "");
+  await terminal.shows("row 9000");
+  terminal.press("Home");
+  await terminal.shows(/^ row 1 /);
+  terminal.type("/row 4567");
+  await terminal.shows(/row 4566.*\n row 4567.*\n row 4568/);
+  terminal.press("Escape", "C-d");
   await terminal.shows("Stop job-1?");
   terminal.press("Enter");
-  await terminal.shows(/❯ job-1.*stopped/);
+  await terminal.shows(/❯ job-1.*stopped/, { not: "1 job" });
+});
+
+test("a session that is reopened or played shows what it showed live", async () => {
+  const edit = { name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } };
+  const { open, launch, write, logs } = await desk(
+    [
+      { status: 529, message: "Busy now" },
+      {
+        thinking: "Hmm",
+        text: "Some **work**.",
+        calls: [edit, bash("echo no; false"), { name: "nonesuch", args: {} }],
+      },
+      { text: "Half a reply", chunk: 4, hangAfter: 2 },
+      { status: 400, message: "No such thing" },
+      { calls: [bash("echo be$((1))gun; sleep 100")] },
+    ],
+    { retry: { baseDelayMs: 1 }, quietStartup: true },
+  );
+  write("a.txt", "old\n");
+  const size = { rows: 70 };
+  const live = await open([], size);
+  await converse(live, "!echo mine", "│ mine");
+  live.submit("first");
+  await live.shows("Half");
+  live.press("Escape");
+  await live.shows("Aborted.", "idle");
+  await converse(live, "second", "No such thing");
+  live.submit("third");
+  await live.shows("be1gun");
+  live.press("Escape");
+  const transcript = (screen: string) => screen.replace(/\n[─━].*/s, "").trim();
+  const shown = transcript(await live.shows(/be1gun.*Aborted\..*idle/s));
+  expect(shown).toMatch(/mine.*↻ .*Busy now.*Some work.*\+ new.*✗ \$ echo no.*✗ nonesuch.*Half.*Aborted.*✗ .*No such/s);
+  live.press("C-d");
+  await live.exited();
+
+  const played = launch(["replay", logs()[0]!, "--play"], size);
+  await played.shows("Playing");
+  played.press("End");
+  for (const terminal of [played, await open(["-c"], size)])
+    await terminal.until(`this transcript:\n${shown}\n`, (screen) => transcript(screen) === shown);
 });
 
 test("prompts on the command line run in order", async () => {

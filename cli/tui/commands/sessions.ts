@@ -115,14 +115,9 @@ export const commands: SlashCommand[] = [
     async run({ session, outbox }, instructions): Promise<void> {
       outbox.takeBack();
       // Once it has begun, the transcript tells how it ends.
-      let hasBegun = false;
-      const stopListening = session.subscribe(({ type }) => {
-        hasBegun ||= type === "compaction_start";
-      });
-      await session
-        .compact(instructions || undefined)
-        .catch((error) => hasBegun || Promise.reject(error))
-        .finally(stopListening);
+      const begun = (): number | undefined => session.state.activity.counts.summary;
+      const before = begun();
+      await session.compact(instructions || undefined).catch((error) => begun() !== before || Promise.reject(error));
     },
   },
   {

@@ -1,15 +1,11 @@
 import { elapsed } from "../../../events/common/wording.ts";
-import type { Branch } from "../../../projections/branch.ts";
-import { contextTokens } from "../../../projections/tokens.ts";
 import { createView } from "../../../projections/view.ts";
 import { matchesKey, parseKey } from "../input/key.ts";
 import { keybindings } from "../input/keybindings.ts";
 import type { ScreenContent } from "../screen.ts";
-import { inertLine } from "../text/inert.ts";
+import { SessionRows } from "../session-rows.ts";
 import { spread } from "../text/row.ts";
 import { theme } from "../theme/theme.ts";
-import { type FooterFacts, footerRows } from "../transcript/footer.ts";
-import { queueRows } from "../transcript/status.ts";
 import { Transcript } from "../transcript/transcript.ts";
 import { TranscriptInput } from "../transcript-input.ts";
 import { type Hint, hintRows } from "../widgets/chrome.ts";
@@ -41,18 +37,18 @@ export class Player implements ScreenContent {
   readonly #host: PlayerHost;
   readonly #playhead: Playhead;
   readonly #view = createView();
+  readonly #rows = new SessionRows(this.#view);
   readonly #input: TranscriptInput;
   /** The digits of a turn's number, while they are typed. */
   #typed = "";
   #advancedAt: number | undefined;
-  #context: { branch: Branch; usage: FooterFacts["contextUsage"] } | undefined;
 
   constructor(reel: Reel, host: PlayerHost) {
     this.#reel = reel;
     this.#host = host;
     this.#playhead = new Playhead(reel.stills);
     this.transcript = new Transcript(this.#view, {
-      cwd: reel.last.cwd,
+      cwd: reel.last.view.session?.cwd ?? "",
       requestRender: host.requestRender,
       now: (): number => this.#playhead.now,
       keys: { expand: keybindings.label("app.tools.expand"), bottom: keybindings.label("tui.altScreen.bottom") },
@@ -123,10 +119,9 @@ export class Player implements ScreenContent {
     this.#advancedAt = isMoving ? now : undefined;
     if (isMoving) this.#host.requestRender();
 
-    const { view } = head;
-    this.#view.trigger.restored({ view });
+    this.#view.trigger.restored({ view: head.view });
     const controls = this.#input.searchRows(width) ?? this.#controls(width);
-    const below = ["", ...queueRows(view, width, ""), ...controls, ...this.#footer(width)].slice(
+    const below = ["", ...this.#rows.queue(width), ...controls, ...this.#rows.footer(width)].slice(
       -Math.max(1, height - 1),
     );
     this.scrollingRows = height - below.length;
@@ -142,25 +137,12 @@ export class Player implements ScreenContent {
     const place = this.#typed
       ? `Go to turn ${this.#typed}${theme.inverse(" ")} ${theme.fg("dim", `of ${last.turn}, then Enter`)}`
       : `${state} ${theme.fg("muted", `${speed}× · turn ${still.turn}/${last.turn} · ${elapsed(now - (stills[0]?.at ?? now))}`)}`;
-    const record = width < 70 ? "" : theme.fg("dim", `${inertLine(still.event)} · record ${index}/${total} `);
+    const record = width < 70 ? "" : theme.fg("dim", `record ${index}/${total} `);
     return [
       theme.fg("accent", "━".repeat(played)) + theme.fg("borderMuted", "─".repeat(width - played)),
       spread(` ${place}`, record, width),
       ...hintRows(HINTS, width),
       theme.fg("borderMuted", "─".repeat(width)),
     ];
-  }
-
-  #footer(width: number): string[] {
-    const { cwd, name: sessionName, branch, usage, charts } = this.#playhead.still;
-    const { model, thinkingLevel = "off" } = branch;
-    if (this.#context?.branch !== branch) {
-      const percent = model && (100 * contextTokens(branch).tokens) / model.contextWindow;
-      this.#context = { branch, usage: model && { percent: percent ?? 0, contextWindow: model.contextWindow } };
-    }
-    return footerRows(
-      { cwd, sessionName, model, thinkingLevel, usage, contextUsage: this.#context.usage, charts },
-      width,
-    );
   }
 }

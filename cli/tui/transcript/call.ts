@@ -1,6 +1,6 @@
 import { duration, elapsed, plural, shortCount } from "../../../events/common/wording.ts";
 import { itemAt } from "../../../projections/view/sequence.ts";
-import type { CallItem, ShellItem } from "../../../projections/view/state.ts";
+import { type CallItem, isFailure, type ShellItem } from "../../../projections/view/state.ts";
 import { codeRows, languageOfPath } from "../markdown/code.ts";
 import { inert, inertLine } from "../text/inert.ts";
 import { HANDLE, TEXT_ENDS, TEXT_STARTS } from "../text/marks.ts";
@@ -132,6 +132,7 @@ function extensionRows(call: CallItem, renderer: ToolRenderer, scene: Scene): { 
 
 function gistOf(call: CallItem): string {
   if (call.status === "asking") return theme.fg("warning", "waits for your approval");
+  if (call.status === "approved") return "approved, waits its turn";
   if (call.status === "unanswered") return "did not finish";
   return call.status === "done" ? (kindOf(call).gist?.(call) ?? "") : "";
 }
@@ -164,7 +165,7 @@ export function callRows(item: CallItem, scene: Scene, isTitleOnly: boolean = fa
 /** A command that the user ran with `!`. */
 export function shellRows(shell: ShellItem, scene: Scene): Rows {
   const { startedAt, exitCode, cancelled, excludeFromContext, fullOutputPath } = shell;
-  const status = startedAt !== undefined ? "running" : cancelled || exitCode !== 0 ? "failed" : "done";
+  const status = startedAt !== undefined ? "running" : isFailure(shell) ? "failed" : "done";
   const remarks = [
     cancelled && "cancelled",
     !cancelled && exitCode && `exit code ${exitCode}`,

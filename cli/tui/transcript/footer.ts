@@ -1,11 +1,10 @@
-import { dollars, NO_PRICE, shortCount } from "../../../events/common/wording.ts";
+import { dollars, NO_PRICE, plural, shortCount } from "../../../events/common/wording.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
 import { spread, truncate, truncateStart } from "../text/row.ts";
 import { visibleWidth } from "../text/width.ts";
 import { theme } from "../theme/theme.ts";
-import { type ChartStates, chartWords } from "./chart-words.ts";
 import { shortPath } from "./format.ts";
 
 export interface FooterFacts {
@@ -16,7 +15,9 @@ export interface FooterFacts {
   thinkingLevel: ThinkingLevel;
   usage: Usage;
   contextUsage?: { percent: number | null; contextWindow: number };
-  charts: ChartStates;
+  doing: string;
+  /** How many run in the background. */
+  jobs?: number;
   /** From extensions, who may colour them. */
   statuses?: readonly string[];
 }
@@ -43,8 +44,7 @@ function fitted(parts: Part[], width: number): string {
   return spread(join("left"), join("right"), width);
 }
 
-function placeRow({ cwd, branch, sessionName, charts }: FooterFacts, width: number): string {
-  const state = inertLine(chartWords(charts));
+function placeRow({ cwd, branch, sessionName, doing: state, jobs }: FooterFacts, width: number): string {
   const isIdle = state === "idle";
   const onBranch = branch && ` (${inertLine(branch)})`;
   const room = Math.max(Math.min(width, 12), width - visibleWidth(state + (onBranch ?? "")) - 2);
@@ -53,6 +53,7 @@ function placeRow({ cwd, branch, sessionName, charts }: FooterFacts, width: numb
       { text: theme.fg("muted", truncateStart(inertLine(shortPath(cwd)), room)), rank: 3, side: "left" },
       { text: onBranch && theme.fg("dim", onBranch), rank: 2, side: "left" },
       { text: sessionName && theme.fg("dim", ` · ${truncate(inertLine(sessionName), 40)}`), rank: 1, side: "left" },
+      { text: jobs ? theme.fg("success", `${plural(jobs, "job")}  `) : "", rank: 3.5, side: "right" },
       { text: theme.fg(isIdle ? "dim" : "accent", state), rank: isIdle ? 0 : 4, side: "right" },
     ],
     width,

@@ -2,7 +2,7 @@ import { shortCount } from "../../../events/common/wording.ts";
 import { textOf } from "../../../events/content.ts";
 import type { Content, CustomMessage } from "../../../events/messages.ts";
 import { withSkillNamed } from "../../../projections/overview.ts";
-import type { Item, NoticeItem, ProseItem, RetryItem, SummaryItem } from "../../../projections/view/state.ts";
+import type { Item, NoticeItem, ProseItem, SummaryItem } from "../../../projections/view/state.ts";
 import type { Component } from "../text/component.ts";
 import { inert, inertLine } from "../text/inert.ts";
 import { HANDLE, ORNAMENT, TEXT_ENDS } from "../text/marks.ts";
@@ -16,10 +16,19 @@ import { imageRows } from "./images.ts";
 import { folded, outputRows, withImagesNamed } from "./output.ts";
 import type { ProseType } from "./renderers.ts";
 import { hanging, narrower, type Scene } from "./scene.ts";
-import { countdown } from "./status.ts";
 
 const FOLDED_ROWS = 14;
-const NOTICE_LOOKS = { info: ["·", "muted"], warning: ["!", "warning"], error: ["✗", "error"] } as const;
+const NOTICE_LOOKS = {
+  info: ["·", "muted"],
+  warning: ["!", "warning"],
+  error: ["✗", "error"],
+  retried: ["↻", "muted"],
+} as const;
+/** What reprise's own messages to the model are called on screen. An extension's go by their type. */
+const LABELS = new Map([
+  ["job", "Background job"],
+  ...["nudge", "loop-guard", "answer"].map((type) => [type, "Reminder to the model"] as const),
+]);
 
 function panel(background: ThemeBg, rows: Rows, width: number): Rows {
   return mapRows(rows, (row) => theme.bg(background, pad(row + TEXT_ENDS, width)));
@@ -89,7 +98,10 @@ function customRows(message: CustomMessage, scene: Scene): Rows {
     );
   if (own) return own;
   const within = narrower(scene, 3);
-  const label = truncate(theme.fg("customMessageLabel", `◆ ${theme.bold(inertLine(message.customType))}`), scene.width);
+  const label = truncate(
+    theme.fg("customMessageLabel", `◆ ${theme.bold(inertLine(LABELS.get(message.customType) ?? message.customType))}`),
+    scene.width,
+  );
   const body = mapRows(markdownRows(textOf(message.content), "custom", within), (row) =>
     theme.fg("customMessageText", row),
   );
@@ -104,19 +116,9 @@ function noticeRows({ level, text }: NoticeItem, scene: Scene): Rows {
   const [mark, colour] = NOTICE_LOOKS[level];
   const within = narrower(scene, 2);
   const rows = wrapMarked(theme.fg(colour, inert(text).trim()), within.width);
-  return hanging(`${theme.fg(colour, mark)} `, "  ", level === "info" ? rows : folded(rows, FOLDED_ROWS, within));
-}
-
-function retryRows({ attempt, maxAttempts, error, until }: RetryItem, scene: Scene): Rows {
-  const within = narrower(scene, 2);
-  const title = mapRows([""], () => {
-    const wait = until === undefined ? "" : ` in ${countdown(until, scene.now())}`;
-    return truncate(theme.fg(wait ? "warning" : "muted", `↻ Retry ${attempt} of ${maxAttempts}${wait}`), scene.width);
-  });
-  return stack([
-    title,
-    hanging("  ", "  ", folded(wrapMarked(theme.fg("dim", inert(error).trim()), within.width), 3, within)),
-  ]);
+  const shown = level === "info" ? rows : folded(rows, level === "retried" ? 3 : FOLDED_ROWS, within);
+  if (level !== "error") return hanging(`${theme.fg(colour, mark)} `, "  ", shown);
+  return panel("toolErrorBg", hanging(`${theme.fg(colour, mark)} `, `${theme.fg(colour, "┃")} `, shown), scene.width);
 }
 
 export function itemRows(item: Item, scene: Scene): Rows {
@@ -138,8 +140,8 @@ export function itemRows(item: Item, scene: Scene): Rows {
       return customRows(item.message, scene);
     case "notice":
       return noticeRows(item, scene);
-    case "retry":
-      return retryRows(item, scene);
+    case "log":
+      return outputRows(item.text, { rows: 0, from: "start" }, { ...scene, open: true });
     case "entry": {
       const renderer = scene.renderers.entries?.get(item.entry.customType);
       const make = (): Component | undefined => renderer?.(item.entry, { expanded: open, outputPad: 0 }, theme);

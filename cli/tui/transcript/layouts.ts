@@ -110,6 +110,6 @@ export class Layouts {
   #hasGap(index: number, item: Item): boolean {
     const before = this.itemAt(index - 1);
     const isBrief = (some: Item | undefined): boolean => some?.kind === "call" && !!kindOf(some).isBrief;
-    return index !== HEADER && !(isBrief(item) && isBrief(before) && !this.isOpen(index - 1));
+    return index !== HEADER && item.kind !== "log" && !(isBrief(item) && isBrief(before) && !this.isOpen(index - 1));
   }
 }

@@ -38,9 +38,8 @@ function wordsOf(item: Item): string {
     case "shell":
       return `${item.command}\n${item.output}`;
     case "notice":
+    case "log":
       return item.text;
-    case "retry":
-      return item.error;
     case "entry":
     case "attachment":
       return "";

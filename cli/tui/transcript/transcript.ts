@@ -1,3 +1,4 @@
+import { isFailure } from "../../../projections/view/state.ts";
 import type { ViewStore } from "../../../projections/view.ts";
 import { markdownParser } from "../markdown/markdown.ts";
 import type { Component } from "../text/component.ts";
@@ -200,7 +201,9 @@ export class Transcript {
     if (!this.following && height > 0) rows.push(this.#withHint(rows.pop() ?? "", width));
     const hasScrollbar = this.scrollbar === "always" || (this.scrollbar === "auto" && !this.following);
     this.#pointer.scrollbarColumn = hasScrollbar ? width - 1 : undefined;
-    return hasScrollbar ? withScrollbar(rows, width, this.#viewport.extent(this.#viewport.top)) : rows;
+    if (!hasScrollbar) return rows;
+    const failures = layouts.view.failures.filter((index) => isFailure(layouts.itemAt(index)));
+    return withScrollbar(rows, width, this.#viewport.extent(this.#viewport.top, failures));
   }
 
   #catchUp(): void {
@@ -217,7 +220,7 @@ export class Transcript {
     layouts.view = view;
     layouts.nextFrame(this.header);
     // The wait for the model's first word is the time to load what will draw it.
-    if (view.busy) markdownParser();
+    if (view.busySince !== undefined) markdownParser();
   }
 
   #keepMoving(): void {

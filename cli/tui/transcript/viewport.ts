@@ -6,6 +6,12 @@ export interface Place {
   row: number;
 }
 
+export interface Extent {
+  above: number;
+  total: number;
+  marked: number[];
+}
+
 /** Stands in for the height of an item that was never laid out. */
 const TYPICAL_HEIGHT = 4;
 
@@ -62,15 +68,17 @@ export class Viewport {
     this.places();
   }
 
-  /** Roughly how many rows lie above a place, and how many there are in all. */
-  extent(top: Place): { above: number; total: number } {
-    let above = (top.item - HEADER) * TYPICAL_HEIGHT + top.row;
-    let total = (this.#layouts.last + 1 - HEADER) * TYPICAL_HEIGHT;
-    for (const [index, height] of this.#layouts.knownHeights()) {
-      total += height - TYPICAL_HEIGHT;
-      if (index < top.item) above += height - TYPICAL_HEIGHT;
+  /** Roughly how many rows lie above a place, how many there are in all, and at which of them some items start. */
+  extent(top: Place, items: readonly number[] = []): Extent {
+    const known = [...this.#layouts.knownHeights()].sort(([a], [b]) => a - b);
+    const starts = new Map<number, number>();
+    let [passed, excess] = [0, 0];
+    for (const item of [top.item, this.#layouts.last + 1, ...items].sort((a, b) => a - b)) {
+      for (let next = known[passed]; next && next[0] < item; next = known[++passed]) excess += next[1] - TYPICAL_HEIGHT;
+      starts.set(item, (item - HEADER) * TYPICAL_HEIGHT + excess);
     }
-    return { above, total };
+    const startOf = (item: number): number => starts.get(item) ?? 0;
+    return { above: startOf(top.item) + top.row, total: startOf(this.#layouts.last + 1), marked: items.map(startOf) };
   }
 
   /** Goes a fraction of the way through the transcript. */
