@@ -44,9 +44,9 @@ function joined(content: Content): Content {
 }
 
 /** What the model is told of a script. The limit cuts only the output, never the error. */
-export function contentOf({ outputs, error, calls, seconds }: Outcome, maxOutputTokens: number): Content {
+export function contentOf({ outputs, error, calls, seconds }: Outcome, maxOutputTokens: number, room: number): Content {
   const heading = `Script ${error === undefined ? "completed" : "failed"} in ${seconds.toFixed(1)} s.`;
-  const items = withinLimit(itemsOf(outputs), maxOutputTokens * BYTES_PER_TOKEN);
+  const items = withinLimit(itemsOf(outputs), Math.min(maxOutputTokens * BYTES_PER_TOKEN, room));
   if (error === undefined)
     return joined([...asContent(items.length > 0 ? heading : `${heading} It output nothing.`), ...items]);
   const made = calls.length > 0 ? `\nIts calls to these tools are not undone: ${[...new Set(calls)].join(", ")}.` : "";

@@ -2,6 +2,7 @@ import { isRecord } from "../../events/common/json.ts";
 import { textOf } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { unlessAborted } from "../mcp/abortable.ts";
+import { roomIn } from "../output/caps.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { Lookup } from "./lookup.ts";
 import { ModelCalls } from "./models.ts";
@@ -101,7 +102,7 @@ export async function runCode(
     );
     if (change) operations.changeStore(change);
     const seconds = (performance.now() - startedAt) / 1000;
-    const content = contentOf({ outputs, error, calls, seconds }, maxOutputTokens);
+    const content = contentOf({ outputs, error, calls, seconds }, maxOutputTokens, roomIn(context.model));
     return { content, usage: models.usage, ...(error !== undefined && { isError: true }) };
   } finally {
     clearTimeout(deadline);

@@ -67,13 +67,13 @@ function listTool(name: string, what: string, listing: Listing, servers: Resourc
     }),
     outputSchema: Type.Object({ [field]: Type.Array(Type.Object({})), nextCursor: Type.Optional(Type.String()) }),
     callableWhileInactive: true,
-    async execute({ server, cursor }, { signal }) {
+    async execute({ server, cursor }, { signal, model }) {
       if (cursor && !server) throw new Error("A cursor needs the server that gave it.");
       const page = server && (await (await serverNamed(servers, server)).read(method, { cursor }, { signal }));
       const list = page
         ? { server, [field]: shown(server, recordsIn(page[field])), nextCursor: page.nextCursor }
         : await listAll(await servers(), listing, { signal });
-      return limitedResult(asContent(JSON.stringify(list)), list);
+      return limitedResult(asContent(JSON.stringify(list)), list, model);
     },
   });
 }
@@ -96,10 +96,10 @@ export function createResourceTools(servers: ResourceServers): Tool[] {
         contents: Type.Array(Type.Partial(Type.Object({ text: Type.String(), blob: Type.String() }))),
       }),
       callableWhileInactive: true,
-      async execute({ server, uri }, { signal }) {
+      async execute({ server, uri }, { signal, model }) {
         const reply = await (await serverNamed(servers, server)).read("resources/read", { uri }, { signal });
         const contents = recordsIn(reply.contents);
-        return limitedResult(contents.flatMap(resourceContent), { server, uri, contents });
+        return limitedResult(contents.flatMap(resourceContent), { server, uri, contents }, model);
       },
     }),
   ];

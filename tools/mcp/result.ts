@@ -1,6 +1,8 @@
 import { type Fields, isRecord } from "../../events/common/json.ts";
 import { asContent } from "../../events/content.ts";
 import type { Content, ToolResult } from "../../events/messages.ts";
+import type { ModelSpec } from "../../events/model.ts";
+import { roomIn } from "../output/caps.ts";
 import { formatSize } from "../truncate.ts";
 import { saved, withinLimit } from "./overflow.ts";
 
@@ -39,8 +41,8 @@ function blockContent(block: Fields, server: string): Content {
 }
 
 /** The model gets `content` within the limit, and a script gets all of `structuredContent`. */
-export function limitedResult(content: Content, structuredContent: unknown): ToolResult {
-  const shown = withinLimit(content, MAX_TEXT_BYTES);
+export function limitedResult(content: Content, structuredContent: unknown, model: ModelSpec | undefined): ToolResult {
+  const shown = withinLimit(content, Math.min(MAX_TEXT_BYTES, roomIn(model)));
   return { content: shown.length > 0 ? shown : asContent("(no output)"), structuredContent };
 }
 
@@ -55,11 +57,14 @@ function isRepeatedIn(text: string, data: unknown): boolean {
   return text !== "" && isSaid(data);
 }
 
-export function toolResultOf({ _meta, ...reply }: Fields, server: string): ToolResult {
+export function toolResultOf({ _meta, ...reply }: Fields, server: string, model?: ModelSpec): ToolResult {
   const blocks = recordsIn(typeof reply.content === "string" ? asContent(reply.content) : reply.content);
   const content = blocks.flatMap((block) => blockContent(block, server));
   const { structuredContent: data } = reply;
   if (data !== undefined && !isRepeatedIn(blocks.flatMap(({ text }) => stringIn(text) ?? []).join("\n"), data))
     content.push(...asContent(JSON.stringify(data)));
-  return { ...limitedResult(content, { ...reply, content: blocks }), ...(reply.isError === true && { isError: true }) };
+  return {
+    ...limitedResult(content, { ...reply, content: blocks }, model),
+    ...(reply.isError === true && { isError: true }),
+  };
 }

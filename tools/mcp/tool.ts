@@ -51,7 +51,7 @@ export function createMcpTool(name: string, listed: ListedTool, server: McpOpera
         context.progress(textResult(clipLine(text.trim(), MAX_PROGRESS_LENGTH)));
       };
       const reply = await server.callTool(listed, args as Fields, { signal: context.signal, onProgress });
-      return toolResultOf(reply, server.name);
+      return toolResultOf(reply, server.name, context.model);
     },
   };
 }

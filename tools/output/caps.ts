@@ -15,14 +15,19 @@ export interface Caps {
 export const USUAL_CAPS: Caps = { commandBytes: 16_000, fileBytes: MAX_BYTES, lines: MAX_LINES, lineLength: 2000 };
 const LEAST_WINDOW = 4000;
 
-/** The user's caps, lowered so that a file takes about a quarter of a small window, and a command an eighth. */
+/** The bytes that fill about a quarter of a model's window. No result is larger. */
+export function roomIn(model: ModelSpec | undefined): number {
+  return Math.max(LEAST_WINDOW, model?.contextWindow || Infinity);
+}
+
+/** The user's caps, lowered for a small window. */
 export function capsFor(model: ModelSpec | undefined, chosen: Partial<Caps> = {}): Caps {
   const { commandBytes, fileBytes, lines, lineLength } = { ...USUAL_CAPS, ...chosen };
-  const tokens = Math.max(LEAST_WINDOW, model?.contextWindow || Infinity);
+  const room = roomIn(model);
   return {
-    commandBytes: Math.min(commandBytes, Math.floor(tokens / 2)),
-    fileBytes: Math.min(fileBytes, tokens),
+    commandBytes: Math.min(commandBytes, Math.floor(room / 2)),
+    fileBytes: Math.min(fileBytes, room),
     lines,
-    lineLength: Math.min(lineLength, Math.floor(tokens / 8)),
+    lineLength: Math.min(lineLength, Math.floor(room / 8)),
   };
 }
