@@ -9,6 +9,7 @@ import { createFindTool, type FindOperations } from "./find/tool.ts";
 import { createGrepTool, type GrepOperations } from "./grep/tool.ts";
 import { createLsTool, type LsOperations } from "./ls/tool.ts";
 import type { Caps } from "./output/caps.ts";
+import { createPatchTool } from "./patch/tool.ts";
 import { createReadTool, type ReadOperations } from "./read/tool.ts";
 import type { Tool } from "./tool.ts";
 import { createWriteTool, type WriteOperations } from "./write/tool.ts";
@@ -60,5 +61,7 @@ export function createBuiltinTools(options: BuiltinToolOptions): Tool[] {
     createGrepTool(cwd, { operations: operations.grep, hiddenPaths, caps }),
     createFindTool(cwd, { operations: operations.find, hiddenPaths, caps }),
     createLsTool(cwd, { operations: operations.ls, hiddenPaths, caps }),
+    // It works on this machine's files only.
+    ...(operations.edit || operations.write ? [] : [createPatchTool(cwd, { seen })]),
   ].map((tool) => withDialects(options.feedback?.wrap(tool) ?? tool));
 }

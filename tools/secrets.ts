@@ -61,18 +61,17 @@ export function mapTexts(value: unknown, change: (text: string) => string): unkn
   return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 }
 
+/** A search or a shortened output shows single lines of a private key. */
+function withLines(secret: string): string[] {
+  return secret.includes("\n") ? [secret, ...(secret.match(/^[\w+/=]{32,}$/gm) ?? [])] : [secret];
+}
+
 /** Masks the secrets in every string of a JSON value. Whatever holds none is returned as the same object. */
 export function maskSecrets<T>(value: T, secrets: readonly string[]): T {
   // Longest first, so that a secret inside another leaves nothing of the other behind.
-  const long = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH).sort((a, b) => b.length - a.length);
+  const long = secrets
+    .flatMap(withLines)
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
+    .sort((a, b) => b.length - a.length);
   return long.length === 0 ? value : (mapTexts(value, (text) => maskText(text, long)) as T);
-}
-
-/** Keeps a model from writing the mask over the credential that it stands for. */
-export function refuseMask(text: string, field: string): void {
-  if (!text.includes(SECRET_MASK)) return;
-  throw new Error(
-    `${field} contains ${SECRET_MASK}, which stands for a credential that is hidden from you. Nothing was written. ` +
-      "Use edit on the text around it, so that the real value stays.",
-  );
 }

@@ -2,6 +2,7 @@ import { applyPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { editedBytes } from "../../tools/edit/edit.ts";
+import { SECRET_MASK } from "../../tools/secrets.ts";
 import { workspace } from "./workspace.ts";
 
 test.each([
@@ -107,6 +108,22 @@ edits[2].oldText was not found. The nearest text is on line 8:
   await drop(record, 'fast');
 
 edits[3].oldText was not found. Nothing in the file is like it.`);
+});
+
+test.each([
+  ["A=#\nB=#", "B=#\nC=1\nA=# ; moved", "B=key-two\nC=1\nA=key-one ; moved\n"],
+  ["B=#", "export RENAMED=#", "A=key-one\nexport RENAMED=key-two\n"],
+  ["B=#", "B=#\nCOPY=#", /adds/],
+  ["A=", "C=#\nA=", /adds/],
+  ["A=#\nB=#", "X=#\nY=#", /which credential/],
+  ["=#", "=", /more than once/],
+])("a masked %j is found, and keeps its key or is refused", async (oldText, newText, outcome) => {
+  const env = "A=key-one\nB=key-two\n";
+  const { call, text } = workspace({ env });
+  const edit = { oldText: oldText.replaceAll("#", SECRET_MASK), newText: newText.replaceAll("#", SECRET_MASK) };
+  const result = await call("edit", { path: "env", ...edit }, { secrets: () => ["key-one", "key-two"] });
+  expect(result.text).toMatch(typeof outcome === "string" ? "Made 1 edit" : outcome);
+  expect(text("env")).toBe(typeof outcome === "string" ? outcome : env);
 });
 
 test("edits through different spellings of a path all land", async () => {

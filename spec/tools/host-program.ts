@@ -13,7 +13,13 @@ function takeEveryDescriptor() {
 
 async function main() {
   const tools = createBuiltinTools({ cwd: process.cwd(), jobs: new Jobs() });
-  const context: any = { signal: new AbortController().signal, progress() {}, history: () => [], beforeChange() {} };
+  const context: any = {
+    cwd: process.cwd(),
+    signal: new AbortController().signal,
+    progress() {},
+    history: () => [],
+    beforeChange() {},
+  };
   for (const [name, args] of JSON.parse(process.argv[2]!)) {
     if (name === "exhaust") {
       takeEveryDescriptor();

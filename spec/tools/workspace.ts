@@ -30,6 +30,9 @@ export function workspace(files: Record<string, string | Buffer> = {}, options: 
       signal: new AbortController().signal,
       progress() {},
       history: () => history,
+      seenVersion: (names) =>
+        history.flatMap((message: any) => message.details?.seen ?? []).findLast(({ path }) => names.includes(path))
+          ?.version,
       beforeChange: async (change) => void changes.push(change),
       callTool: async () => errorResult("No other tools here."),
       ...overrides,

@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { expect, test } from "vitest";
-import { SECRET_MASK } from "../../tools/secrets.ts";
 import { buildHost } from "./host.ts";
 import { workspace } from "./workspace.ts";
 
@@ -101,6 +100,7 @@ test.each([
   ["CRLF, unless that breaks a script", Buffer.from("a\r\n"), "#!/bin/sh\n", Buffer.from("#!/bin/sh\n")],
 ])("a rewrite keeps %s", async (_, f, content, after) => {
   const { call, bytes } = workspace({ f });
+  await call("read", { path: "f" });
   await call("write", { path: "f", content });
   expect(bytes("f")).toEqual(after);
 });
@@ -108,6 +108,7 @@ test.each([
 test("a replacement character is never written over a byte that it stands for", async () => {
   const f = Buffer.from("caf\xe9", "latin1");
   const { call, bytes } = workspace({ f });
+  await call("read", { path: "f" });
   expect([(await call("write", { path: "f", content: f.toString() })).isError, bytes("f")]).toEqual([true, f]);
 });
 
@@ -120,11 +121,26 @@ test.skipIf(process.getuid?.() === 0)("the file's own mode decides, not its dire
   expect([refused.text, text("locked"), text("closed/open")]).toEqual([expect.stringMatching(/EACCES/), "a", "b"]);
 });
 
-test("the mask is never written over a credential", async () => {
-  const { call, edit, text } = workspace({ env: "KEY=real" });
-  expect((await call("write", { path: "env", content: `KEY=${SECRET_MASK}` })).isError).toBe(true);
-  expect((await edit("env", "KEY=", `OTHER=${SECRET_MASK}\nKEY=`)).isError).toBe(true);
-  expect(text("env")).toBe("KEY=real");
+test("a file is replaced only once all of it has been seen", async () => {
+  const { call, edit, restart } = workspace({ f: `a\n${"x".repeat(3000)}\n${"y\n".repeat(2500)}` });
+  const write = async () => (await call("write", { path: "f", content: "new" })).text;
+  await edit("f", "a", "b");
+  expect(await write()).toMatch(/not seen its text/);
+  await call("read", { path: "f" });
+  expect(await write()).toMatch(/not seen all of line 2\./);
+  await call("read", { path: "f", offset: 2, limit: 1 });
+  await edit("f", "b", "c");
+  restart();
+  expect(await write()).toMatch(/not seen it from line 2001 on/);
+  await call("read", { path: "f", offset: 2001 });
+  expect(await write()).toMatch(/^Wrote/);
+});
+
+test("what is empty, or was printed by a command, needs no read", async () => {
+  const { call } = workspace({ empty: "\n", printed: "one\r\ntwo\r\n", word: "on" });
+  await call("bash", { command: "echo start; cat printed" });
+  const refused = async (path: string) => (await call("write", { path, content: "new" })).isError;
+  expect([await refused("empty"), await refused("printed"), await refused("word")]).toEqual([false, false, true]);
 });
 
 test("a directory or a pipe is not written to", async () => {

@@ -101,3 +101,11 @@ export function describeEdit(
   // One edit to a minified file would otherwise put the file in the log twice.
   return { ...numbered(hunks, endsEarly), patch: patch.length > MAX_PATCH_LENGTH ? "" : patch };
 }
+
+/** The same for whole texts. In `diff`, the lines of each file follow one with its name. */
+export function describeChanges(files: readonly { path: string; before: string; after: string }[]): EditToolDetails {
+  const all = files.map(({ path, before, after }) => ({ path, hunks: hunksOf(before, after) }));
+  const patch = all.map(({ path, hunks }) => unifiedDiff(path, hunks)).join("");
+  const diff = all.map(({ path, hunks }) => ` ${path}\n${numbered(hunks, false).diff}`).join("\n");
+  return { diff: clipLine(diff, MAX_PATCH_LENGTH), patch: patch.length > MAX_PATCH_LENGTH ? "" : patch };
+}

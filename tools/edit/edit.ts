@@ -6,7 +6,7 @@ import { encodingOf } from "../files/encoding.ts";
 import { attempt } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";
 import { readWhole, regularFile } from "../files/regular.ts";
-import { isStale, remember } from "../files/seen.ts";
+import { Sight } from "../files/seen.ts";
 import { locateOrSuggest } from "../files/suggest.ts";
 import { loadNotebook } from "../notebook/load.ts";
 import type { ToolContext } from "../tool.ts";
@@ -45,7 +45,7 @@ export function edit(
   context: ToolContext,
   options: EditToolOptions,
 ): Promise<ToolResult> {
-  const { operations, seen = new Map() } = options;
+  const { operations, seen } = options;
   return attempt("edit", args.path, async () => {
     const absolute = await locateOrSuggest(
       cwd,
@@ -55,13 +55,14 @@ export function edit(
     );
     return withFileQueue(absolute, async (real) => {
       const before = await (operations ? operations.readFile(absolute) : readWhole(absolute));
-      const { after, details, replacements } = await editedFile(before, args);
-      const wasStale = isStale(seen, real, before, context);
+      const { after, details, replacements } = await editedFile(before, args, context.secrets?.());
+      const sight = new Sight(seen, real, context);
+      const unseen = sight.unseen(before);
       context.signal.throwIfAborted();
       await context.beforeChange({ path: real, before, after });
       await (operations ? operations.writeFile(absolute, after) : changeLocally(absolute, before, after));
       // An edit shows the model nothing of what someone else changed.
-      if (!wasStale) details.seen = remember(seen, real, after);
+      if (unseen) details.seen = sight.written(after, unseen);
       const remark = replacements.some(({ isShifted }) => isShifted) ? " The file's own indentation was used." : "";
       return textResult(`Made ${plural(replacements.length, "edit")} to ${args.path}.${remark}`, details);
     });

@@ -4,7 +4,6 @@ import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { codeOf } from "../../events/common/errors.ts";
 import { finishIfKilled } from "../bash/watchdog.ts";
 import { realPath } from "./paths.ts";
 import { temporaryPath } from "./temporary.ts";
@@ -100,18 +99,5 @@ export async function replaceFile(path: string, bytes: Uint8Array, expected?: Ui
     overwrite(real, bytes, !old);
   } finally {
     if (folder) fs.rmSync(folder, { recursive: true });
-  }
-}
-
-/** Removes what a process that was killed while it replaced this file has left beside it. */
-export function removeLeftovers(path: string): void {
-  const folder = dirname(path);
-  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
-    const pid = Number(/^\.reprise-(\d+)-[a-z\d]+\.tmp$/.exec(name)?.[1]);
-    try {
-      if (pid) process.kill(pid, 0);
-    } catch (error) {
-      if (codeOf(error) === "ESRCH") fs.rmSync(join(folder, name), { force: true });
-    }
   }
 }

@@ -14,14 +14,21 @@ export interface Presented {
 }
 
 /** The two ends of a huge output, and the failures between them. */
-async function sampleOf({ start, end, newlines, save }: Captured): Promise<{ lines: Line[]; isSearched: boolean }> {
-  const tail = end.toString("utf8", characterBoundary(end, end.length - END_BYTES, 1));
-  const last = shownLines(ELLIPSIS + tail.replace(/\n$/, ""), newlines - tail.split("\n").length + 2);
-  const first = shownLines(`${start?.toString("utf8", 0, characterBoundary(start, start.length - 4, -1))}${ELLIPSIS}`);
+async function sampleOf(
+  start: Buffer,
+  { end, newlines, save }: Captured,
+): Promise<{ lines: Line[]; isSearched: boolean }> {
+  const cut = (bytes: Buffer, at: number): number => characterBoundary(bytes, at, -1);
+  const head = start.toString("utf8", 0, cut(start, start.length - 4)) + ELLIPSIS;
+  const tail = ELLIPSIS + end.toString("utf8", cut(end, end.length - END_BYTES));
+  // A part of a line is kept only where there is no whole one.
+  const first = shownLines(head.replace(/\n[^\n]*$/, ""));
+  const whole = tail.replace(/^[^\n]*\n(?!$)/, "");
+  const last = shownLines(whole.replace(/\n$/, ""), newlines - whole.split("\n").length + 2);
   const { fullOutputPath } = save();
   const sifted = fullOutputPath ? await (await import("./sift.ts")).siftFailures(fullOutputPath) : undefined;
   const [from, to] = [first.at(-1)?.number ?? 0, last[0]?.number ?? 0];
-  const between = (sifted?.lines ?? []).filter(({ number }) => number >= from && number <= to);
+  const between = (sifted?.lines ?? []).filter(({ number }) => number > from && number < to);
   const lines = [first, between, last].flatMap((part) =>
     part.map((line, at) => ({ ...line, isAfterGap: line.number - 1 !== (part[at - 1]?.number ?? 0) })),
   );
@@ -32,7 +39,7 @@ async function sampleOf({ start, end, newlines, save }: Captured): Promise<{ lin
 export async function present(captured: Captured, caps: Caps): Promise<Presented> {
   const { start, end, newlines, totalBytes, save } = captured;
   const ending = end.at(-1) === 10 ? "\n" : "";
-  const sample = start && (await sampleOf(captured));
+  const sample = start && (await sampleOf(start, captured));
   const lines = withoutRepeats(sample?.lines ?? shownLines(end.toString("utf8", 0, end.length - ending.length)));
   let text =
     sample || lines.length > caps.lines ? undefined : lines.map((line) => lineText(line, caps.lineLength)).join("\n");

@@ -66,7 +66,7 @@ export function patchedBytes(before: Buffer, hunks: readonly Hunk[]): Buffer {
       }
     }
   }
-  if (failures.length > 0) throw new Error(`nothing was changed.\n${failures.join("\n\n")}`);
+  if (failures.length > 0) throw new Error(`its hunks must match it, in order.\n${failures.join("\n\n")}`);
   const ended = [...pieces.flat(), ...units.slice(done)].map((line) =>
     line.endsWith("\n") ? line : line + endingAt(units.length),
   );

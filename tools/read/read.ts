@@ -4,7 +4,7 @@ import { asContent, textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { decodeText, encodingOf, looksBinary, notesOnEncoding, utf16Of } from "../files/encoding.ts";
 import { attempt, realPath } from "../files/paths.ts";
-import { MAX_HASHED_BYTES, remember } from "../files/seen.ts";
+import { type LineRange, MAX_HASHED_BYTES, Sight } from "../files/seen.ts";
 import { locateOrSuggest } from "../files/suggest.ts";
 import { imageTypeOf } from "../images/type.ts";
 import { fitImages } from "../images.ts";
@@ -61,7 +61,7 @@ export function read(
   context: ToolContext,
   options: ReadToolOptions,
 ): Promise<ToolResult> {
-  const { operations = localRead, autoResizeImages, seen = new Map() } = options;
+  const { operations = localRead, autoResizeImages, seen } = options;
   const { signal, model } = context;
   const caps = capsFor(model, options.caps);
   const lineLength = limit === 1 ? caps.fileBytes : caps.lineLength;
@@ -77,11 +77,12 @@ export function read(
     const { imageType, whole, bytes, reachedEnd } = await scan(chunks, window, signal);
     if (first > 1 && first > window.lines && !imageType)
       throw new Error(`offset ${first} is past its end, as it has ${plural(window.lines, "line")}`);
-    const details: ReadToolDetails = { seen: remember(seen, realPath(absolute), json ?? whole) };
+    const sight = new Sight(seen, realPath(absolute), context);
 
     if (imageType && whole) {
       const image = { type: "image", data: whole.toString("base64"), mimeType: imageType } as const;
       const fitted = await fitImages([image], { resize: autoResizeImages });
+      const details = { seen: sight.shown(whole, []) };
       const isError = fitted[0]?.type !== "image";
       return { content: [...asContent(`${path} (${imageType}, ${formatSize(bytes)})`), ...fitted], details, isError };
     }
@@ -90,13 +91,15 @@ export function read(
     const encoding = encodingOf(whole && !utf16Of(whole) && !isAscii(shown) ? whole : shown);
     const limits = { maxLines: Math.min(limit, caps.lines), maxBytes: caps.fileBytes };
     const page = pageOf(decodeText(shown, encoding), first, limits, lineLength);
-    const { head } = page;
+    const { head, last, cutLines } = page;
+    const total = reachedEnd ? window.lines : undefined;
+    const leftOut: LineRange[] = cutLines.map((line) => [line, line]);
+    if (first > 1) leftOut.unshift([1, first - 1]);
+    if (last !== total) leftOut.push([last + 1, Infinity]);
+    const details: ReadToolDetails = { seen: sight.shown(json ?? whole, leftOut) };
     if (head.truncated && (head.outputLines < limit || head.firstLineExceedsLimit))
       details.truncation = { ...head, content: "", totalLines: window.lines, totalBytes: bytes };
-    const notes = [
-      ...notesOnEncoding(encoding),
-      ...notesOn(page, first, reachedEnd ? window.lines : undefined, limit === 1),
-    ];
+    const notes = [...notesOnEncoding(encoding), ...notesOn(page, first, total, limit === 1)];
     return textResult(withNotes(head.content, notes), details);
   });
 }

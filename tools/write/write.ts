@@ -7,9 +7,8 @@ import { bytesIfPresent, changeLocally, refuseMovedProject } from "../files/chan
 import { encodingOf, looksBinary, UTF8, utf16Of } from "../files/encoding.ts";
 import { absolutePath, attempt } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";
-import { isStale, remember } from "../files/seen.ts";
+import { Sight } from "../files/seen.ts";
 import { loadNotebook } from "../notebook/load.ts";
-import { refuseMask } from "../secrets.ts";
 import type { ToolContext } from "../tool.ts";
 import type { WriteInput, WriteOperations, WriteToolOptions } from "./tool.ts";
 
@@ -48,18 +47,17 @@ export function write(
   cwd: string,
   { path, content }: WriteInput,
   context: ToolContext,
-  { operations, seen = new Map() }: WriteToolOptions,
+  { operations, seen }: WriteToolOptions,
 ): Promise<ToolResult> {
   return attempt("write", path, () => {
-    refuseMask(content, "content");
     if (path.endsWith("/")) throw new Error("the path names a directory");
     const absolute = absolutePath(cwd, path);
     return withFileQueue(absolute, async (real) => {
       if (!operations) refuseMovedProject(cwd, absolute);
       const canRead = !operations || operations.readFile !== undefined;
       const before = canRead ? await bytesIfPresent(absolute, operations?.readFile?.bind(operations)) : undefined;
-      if (before && !before.equals(Buffer.from(content)) && isStale(seen, real, before, context))
-        throw new Error("it has changed since you last read it. Read it again, and keep those changes");
+      const sight = new Sight(seen, real, context);
+      if (before && !before.equals(Buffer.from(content))) sight.requireKnown(before);
       // A model may give a notebook back as it was shown.
       const notebook = before && content.startsWith("---") ? await loadNotebook(path, before) : undefined;
       const { after, remarks } = notebook
@@ -73,7 +71,7 @@ export function write(
           : changeLocally(absolute, before, after));
       }
       const summary = `Wrote ${plural(after.length, "byte")} to ${path}.`;
-      return textResult([summary, ...remarks].join(" "), { seen: remember(seen, real, after) });
+      return textResult([summary, ...remarks].join(" "), { seen: sight.written(after) });
     });
   });
 }

@@ -31,7 +31,7 @@ function asPiTool(create: (cwd: string, options: never) => Tool): Maker {
       async execute(toolCallId, args, signal = new AbortController().signal, onUpdate): Promise<ToolResult> {
         const call = runningCalls.get(signal);
         const context: ToolContext = {
-          ...{ toolCallId, cwd, signal, model: call?.model },
+          ...{ toolCallId, cwd, signal, model: call?.model, seenVersion: call?.seenVersion, secrets: call?.secrets },
           progress: (partial) => onUpdate?.(partial),
           history: () => call?.history() ?? [],
           // Undo puts files back on this machine, and other operations may have written elsewhere.

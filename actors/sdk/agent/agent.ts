@@ -12,7 +12,7 @@ import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswe
 import { kernelOf } from "../session/kernel-of.ts";
 import { targetAt } from "../session/moves.ts";
 import { Session } from "../session/session.ts";
-import { addBuiltinTools, tidyAfterCrash } from "./builtin-tools.ts";
+import { addBuiltinTools } from "./builtin-tools.ts";
 import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
 import { equip, namedModel, registryFor } from "./choose-model.ts";
 import type { AgentOptions } from "./options.ts";
@@ -302,7 +302,6 @@ export class Agent {
       !existsSync(cwd) &&
       `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
     for (const notice of [...loading, ...notices, moved]) if (notice) session.notify("warning", notice);
-    await tidyAfterCrash(session);
     session.open(options.ask ? { mode: "ask" } : {});
     this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(

@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
 import { type Job, Jobs } from "../../../tools/bash/jobs.ts";
 import { createBuiltinTools } from "../../../tools/builtin.ts";
+import { isTrainedOnPatches } from "../../../tools/patch/tool.ts";
 import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
 import type { AgentOptions } from "./options.ts";
@@ -32,13 +32,9 @@ export function addBuiltinTools(session: Session, workspace: Workspace, options:
       return rules.length ? (await import("../../../tools/permissions/judge.ts")).hiddenPathsOf(rules, cwd) : undefined;
     },
   });
-  for (const tool of tools) session.tools.add(tool, "builtin");
+  for (const tool of tools) session.tools.add(tool, tool.name === "apply_patch" ? "reserve" : "builtin");
+  // Hooks know the file tools by name, so a patch would pass a guard unseen.
+  const isWatched = (): boolean => session.state.activity.policy.hooks.some((hook) => hook.endsWith("ToolCall"));
+  session.tools.offer("apply_patch", ["edit", "write"], () => isTrainedOnPatches(session.model) && !isWatched());
   return jobs;
-}
-
-/** A write that was cut short leaves a temporary file in the user's project. */
-export async function tidyAfterCrash({ state, cwd }: Session): Promise<void> {
-  for (const { path } of state.activity.calls.flatMap((open) => open?.changes ?? [])) {
-    (await import("../../../tools/files/replace.ts")).removeLeftovers(resolve(cwd, path));
-  }
 }

@@ -50,7 +50,7 @@ export class Loadout {
   /** Takes over the choice of tools that was made at this point of the tree. */
   adopt({ tools, inactiveTools = [] }: Branch): void {
     if (tools)
-      this.tools.choose(
+      this.tools.adopt(
         tools.map(({ name }) => name),
         inactiveTools,
       );
@@ -71,6 +71,8 @@ export class Loadout {
 
   recordPolicy(actor: SessionActor): void {
     if (!actor.isOpen) return;
+    // The tools on offer depend on the model.
+    if (this.#policyModel !== actor.state.branch.model) this.invalidate();
     this.#policyModel = actor.state.branch.model;
     const policy = this.policy(this.#policyModel);
     if (!isSameJson(policy, actor.state.activity.policy)) actor.dispatch({ type: "policy.changed", policy });

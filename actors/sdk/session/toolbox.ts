@@ -23,6 +23,7 @@ export class Toolbox {
   #chosen = new Map<string, boolean>();
   #isConcealed: (tool: Tool) => boolean = () => false;
   #activeTools?: Map<string, Tool>;
+  #offer?: { name: string; beside: readonly string[]; isDue(): boolean };
   readonly #select: Environment["selectTools"];
   readonly #onChange: () => void;
 
@@ -62,7 +63,24 @@ export class Toolbox {
 
   /** The active tools that the model is shown. */
   declared(): Tool[] {
-    return this.active().filter((tool) => !this.#isConcealed(tool));
+    return [...this.active(), ...this.#offered()].filter((tool) => !this.#isConcealed(tool));
+  }
+
+  /**
+   * Shows the model a reserve tool while it is due, and the built-in tools that it stands `beside` are active. The
+   * user's selection may leave it out. It is never active by this, so it goes as soon as it is no longer due.
+   */
+  offer(name: string, beside: readonly string[], isDue: () => boolean): void {
+    this.#offer = { name, beside, isDue };
+    this.#changed();
+  }
+
+  /** Takes over the choice that was made when the model was shown these tools. */
+  adopt(declared: readonly string[], off: readonly string[]): void {
+    this.choose(
+      declared.filter((name) => name !== this.#offer?.name),
+      off,
+    );
   }
 
   /** Tools that pass this test stay active for other tools to call, and the model is not shown them. */
@@ -106,10 +124,27 @@ export class Toolbox {
 
   /** The tool that a call may reach, or what the model is told instead. */
   reach(name: string, isNested: boolean): Tool | string {
-    const tool = this.get(name);
+    const reachable = [...this.active(), ...this.#offered()];
+    // Models also write `Read`, or `functions.read`.
+    const plain = (one: string): string =>
+      one
+        .replace(/^.*[.:/]/, "")
+        .replace(/[_-]/g, "")
+        .toLowerCase();
+    const [alike, rival] = this.get(name) ? [] : reachable.filter((tool) => plain(tool.name) === plain(name));
+    const tool = this.get(name) ?? (rival ? undefined : alike);
     if (isNested && tool?.exposure === "model-only") return `Only the model itself may call ${name}.`;
-    if (tool && (this.isActive(name) || (isNested && tool.callableWhileInactive))) return tool;
-    return `There is no tool named ${name}. The tools are: ${[...this.#activeByName().keys()].join(", ") || "none"}.`;
+    if (tool && (reachable.includes(tool) || (isNested && tool.callableWhileInactive))) return tool;
+    return `There is no tool named ${name}. The tools are: ${reachable.map((one) => one.name).join(", ") || "none"}.`;
+  }
+
+  #offered(): Tool[] {
+    if (!this.#offer?.isDue()) return [];
+    const { name, beside } = this.#offer;
+    const [tool, builtins] = [this.get(name), this.#namesOf("builtin")];
+    if (!tool || this.isActive(name) || this.#chosen.get(name) === false) return [];
+    if (!beside.every((other) => builtins.includes(other) && this.isActive(other))) return [];
+    return this.#select(this.#namesOf("active", "builtin", "reserve"), [name]).includes(name) ? [tool] : [];
   }
 
   #namesOf(...standings: ToolStanding[]): string[] {
