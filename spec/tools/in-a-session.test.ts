@@ -18,7 +18,7 @@ test("a GPT model gets apply_patch until it is swapped, also after a resume, and
   expect([project.read("a"), project.read("c"), project.exists("b")]).toEqual(["1\n", "3\n", false]);
   await session.prompt("Again");
   await agent.close();
-  await project.run(["-c", "--model", "other/thinker", "-p", "Go"]);
+  expect(await project.run(["-c", "--model", "other/thinker", "-p", "Go"])).toMatchObject({ code: 0 });
   expect(offersPatch(project)).toBe(false);
 });
 

@@ -72,6 +72,8 @@ export class Toolbox {
    */
   offer(name: string, beside: readonly string[], isDue: () => boolean): void {
     this.#offer = { name, beside, isDue };
+    // A resumed session has adopted its tools already.
+    this.#chosen.delete(name);
     this.#changed();
   }
 
