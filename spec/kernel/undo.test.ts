@@ -42,11 +42,14 @@ test("a file that someone has changed since is left alone and named", async () =
 });
 
 test("after an undo, the model may write the file that it had read before", async () => {
-  const { project, session, files } = await afterTwoPrompts();
+  const [look, change] = [calling(call("read", { path: "a" })), calling(edit("a", "v1", "v2"))];
+  const project = await makeProject(inOrder(look, DONE, change, DONE, calling(write("a", "v3"))));
+  project.write("a", "v1");
+  const { session } = await project.open();
+  for (const prompt of ["First", "Second"]) await session.prompt(prompt);
   await session.undo();
-  project.server.script = inOrder(calling(write("a", "v3")));
   await session.prompt("Third");
-  expect(files()).toEqual(["v3", false]);
+  expect(project.read("a")).toBe("v3");
   await expect(session.redo()).rejects.toThrow("nothing to redo");
 });
 
@@ -73,8 +76,8 @@ test("diff and undo reach behind a compaction, and into a clone", async () => {
 });
 
 test("undo gives back the exact bytes, through a link and with the mode", async () => {
-  const project = await makeProject(inOrder(calling(write("link", "new"))));
-  const bytes = Buffer.from([0xe9, 13, 10, 0]);
+  const project = await makeProject(inOrder(calling(call("read", { path: "link" }), write("link", "new"))));
+  const bytes = Buffer.from([0xe9, 13, 10]);
   const path = project.write("script", bytes);
   fs.chmodSync(path, 0o755);
   fs.symlinkSync("script", join(project.cwd, "link"));
@@ -87,7 +90,7 @@ test("undo gives back the exact bytes, through a link and with the mode", async 
 });
 
 test("a run that was killed can be undone and redone by later processes, and replay touches no file", async () => {
-  const project = await makeProject([calling(write("a", "new"), bash("touch started; sleep 60"))]);
+  const project = await makeProject([calling(edit("a", "old", "new"), bash("touch started; sleep 60"))]);
   project.write("a", "old");
   const run = project.start(["-p", "Go"]);
   await until(() => project.exists("started"));

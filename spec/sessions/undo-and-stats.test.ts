@@ -9,7 +9,12 @@ const stats = async (home: Home, ...args: string[]) =>
   JSON.parse((await home.run(["stats", "--json", ...args])).stdout);
 
 test("undo restores files, leaves a changed one alone, lists commands, and can be reversed", async () => {
-  const calls = [write("old.txt", "agent"), write("new.txt", "agent"), write("mine.txt", "agent"), bash("touch made")];
+  const calls = [
+    { name: "edit", args: { path: "old.txt", edits: [{ oldText: "original", newText: "agent" }] } },
+    write("new.txt", "agent"),
+    write("mine.txt", "agent"),
+    bash("touch made"),
+  ];
   const home = await makeHome([{ calls }, { text: "Done." }]);
   home.write("old.txt", "original");
   await home.converse(["change things"]);

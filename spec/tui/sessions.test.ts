@@ -86,7 +86,10 @@ test("/tree searches, filters, labels, and moves with a summary of the branch th
 });
 
 test("moving in /tree offers to bring the files along", async () => {
-  const script = [{ calls: [{ name: "write", args: { path: "a.txt", content: "new" } }] }, { text: "Done." }];
+  const script = [
+    { calls: [{ name: "edit", args: { path: "a.txt", oldText: "old", newText: "new" } }] },
+    { text: "Done." },
+  ];
   const { open, write, read } = await desk(script, { branchSummary: { skipPrompt: true } });
   write("a.txt", "old");
   const terminal = await open();
