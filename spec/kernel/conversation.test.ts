@@ -175,7 +175,7 @@ describe("a key", () => {
 
 test("under umask 022, all that a session stores is private", async () => {
   const write = call("write", { path: "file", content: "new ".repeat(20_000) });
-  const project = await makeProject([calling(write), DONE]);
+  const project = await makeProject([calling(call("read", { path: "file" }), write), DONE]);
   project.write("file", "old");
   await project.run(["-p", "Go"], { through: 'umask 022; exec "$@"' });
   const stored = fs
