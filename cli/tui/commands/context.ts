@@ -12,7 +12,7 @@ const BAR_COLUMNS = 20;
 /** What a row needs for its name and figures. */
 const TEXT_COLUMNS = 30;
 
-export function showContext({ session, stage }: App): void {
+function showContext({ session, stage }: App): void {
   const { model } = session;
   if (!model) throw new UserError("No model is selected.");
   const { tokens, isEstimate, kinds, largest } = windowUse(session.state.branch);
@@ -36,4 +36,6 @@ export function showContext({ session, stage }: App): void {
   ]);
 }
 
-export const commands: SlashCommand[] = [];
+export const commands: SlashCommand[] = [
+  { name: "context", description: "Show what fills the context window", run: showContext },
+];

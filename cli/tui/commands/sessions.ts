@@ -13,7 +13,6 @@ import { theme } from "../theme/theme.ts";
 import { shortPath } from "../transcript/format.ts";
 import { confirm } from "../widgets/dialogs.ts";
 import { factRows } from "../widgets/facts.ts";
-import { showContext } from "./context.ts";
 
 function pathIn({ agent }: App, args: string): string {
   return absolutePath(agent.cwd, args.replace(/^(["'])(.*)\1$/, "$2"));
@@ -106,7 +105,6 @@ export const commands: SlashCommand[] = [
     },
   },
   { name: "session", description: "Show this session's file, tokens and cost", run: showSession },
-  { name: "context", description: "Show what fills the context window", run: showContext },
   {
     name: "compact",
     argumentHint: "[focus]",
