@@ -45,9 +45,15 @@ async function runInForeground(
       context.progress(textResult(capture.peek()));
     }, PROGRESS_MS);
   };
-  const call = { signal: context.signal, onData, printed: (): Buffer => Buffer.from(capture.peek()) };
+  let captured: Captured | undefined;
+  const printed = (): Buffer => {
+    captured = capture.finish();
+    const path = captured.start && captured.save().fullOutputPath;
+    return Buffer.concat([Buffer.from(path ? `[What came before is in ${path}]\n` : ""), captured.end]);
+  };
+  const call = { signal: context.signal, onData, printed };
   const ending = await runMovable(jobs, command, call).finally(() => clearTimeout(timer));
-  const captured = capture.finish();
+  captured ??= capture.finish();
   if (ending.job)
     return resultOf(
       captured,
