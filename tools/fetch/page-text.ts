@@ -10,7 +10,7 @@ const BLOCK = { enter: "", exit: "", spacing: [1, 1] as [number, number] };
 function markdownOf(html: string, url: URL): string {
   return htmlToMarkdown(html, {
     origin: url.href,
-    clean: { emptyLinks: true, emptyImages: true, emptyLinkText: true, redundantLinks: true, selfLinkHeadings: true },
+    clean: { emptyImages: true, selfLinkHeadings: true },
     plugins: { filter: { exclude: NOT_CONTENT }, tagOverrides: { dl: BLOCK, dt: BLOCK, dd: BLOCK } },
   }).replace(/\]\(data:[^)]*\)/g, "]()");
 }

@@ -10,6 +10,9 @@ import type { Environment } from "./environment.ts";
 import { Toolbox } from "./toolbox.ts";
 
 const ANSWER_TRIES = 4;
+const ANSWER_INSTRUCTION =
+  "A program will read your final reply. Use tools as needed, then reply with one JSON value and nothing else. " +
+  "It must fit this JSON Schema:";
 
 export function isSameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
@@ -34,7 +37,8 @@ export class Loadout {
   }
 
   get promptSections(): string[] {
-    return [...this.#sections.values()];
+    const answer = this.answerSchema ? [`${ANSWER_INSTRUCTION}\n${JSON.stringify(this.answerSchema)}`] : [];
+    return [...this.#sections.values(), ...answer];
   }
 
   invalidate(): void {

@@ -1,0 +1,19 @@
+import { execSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { bash, calling } from "../support/helpers.ts";
+import { desk } from "./harness.ts";
+
+test("a second session in a repository is offered a worktree, and works there", async () => {
+  const { open, launch, cwd } = await desk([calling(bash("touch made; git branch --show-current")), { text: "Made." }]);
+  const sh = (command: string) => execSync(command, { cwd, encoding: "utf8" });
+  sh("git init -q; git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m start");
+  await open();
+  const second = launch();
+  await second.shows("This folder is in use", "Work in a new worktree");
+  second.press("Down");
+  second.press("Enter");
+  await second.shows("reprise worktrees merge task");
+  second.submit("Go");
+  await second.shows("Made.", "│ reprise/task");
+  expect(sh("git status --short")).toBe("");
+});
