@@ -76,6 +76,22 @@ test("a cache that was written for an hour lasts one, and a model without a cach
   expect(billAfter([plain, plain], { ...MODEL, cost: { ...cost, cacheRead: 0 } }).losses).toEqual({});
 });
 
+test("a live session's losses are put down to a compaction, an undo and a hook", async () => {
+  const settings = { compaction: { keepRecentTokens: 10 } };
+  const home = await makeHome(() => ({ text: "Done.", usage: { input: 20_000 } }), settings);
+  const { session } = await home.agent();
+  const causesAfter = async (change: () => unknown) => {
+    await change();
+    await session.prompt("and on ".repeat(100));
+    return Object.keys(billOf(session.state.header, session.records()).losses);
+  };
+  expect(await causesAfter(() => {})).toEqual([]);
+  const hook = { name: "pruner", transformContext: ({ messages }: any) => ({ messages: messages.slice(-1) }) };
+  expect(await causesAfter(() => session.addHooks(hook))).toEqual(["hook"]);
+  expect(await causesAfter(() => session.undo())).toEqual(["hook", "move"]);
+  expect(await causesAfter(() => session.compact())).toEqual(["hook", "move", "compaction"]);
+});
+
 test("stats split the cost, and say which model has no price", async () => {
   const home = await makeHome(({ index }) => ({ text: "Done.", usage: { input: 50_000 + index } }));
   const models = home.server.modelsJson();
