@@ -1,93 +1,106 @@
-import { existsSync } from "node:fs";
-import { absolutePath, type HiddenTest, realPath, spellingsOf } from "../files/paths.ts";
-import type { Tool } from "../tool.ts";
+import { createBuiltinTools } from "../builtin.ts";
+import { type HiddenTest, realPath } from "../files/paths.ts";
+import type { Subjects, Tool } from "../tool.ts";
 import { clipLine } from "../truncate.ts";
-import { literalPathPattern } from "./path-pattern.ts";
 import { RuleBook, type Ruling } from "./rule-book.ts";
 import type { Rules } from "./rules.ts";
-import type { Subject } from "./subject.ts";
-import { literalPattern } from "./wildcards.ts";
+import type { Reach, Subject } from "./subject.ts";
+import { type Place, subjectsOfCall } from "./subjects-of-call.ts";
+import { exactRule, widerRule } from "./suggestions.ts";
 
-export interface Call {
-  tool: Pick<Tool, "name" | "access">;
+export interface Call extends Place {
+  /** With only a name, it is judged as the built-in tool of that name. */
+  tool: Pick<Tool, "name" | "access" | "subjects">;
   args: Record<string, unknown>;
-  cwd: string;
   /** The user's rules first. Later layers can only tighten them. */
   rules: readonly Rules[];
+  /** Makes `ask` the verdict on whatever may change something, unless an `allow` rule covers it. */
   askBeforeChanges?: boolean;
+  /** What the tool declares of the call, if the caller has asked it already. */
+  subjects?: Subjects;
+  /** The most that runs unasked in the session's mode. It shapes the question, and not the verdict. */
+  unasked?: Reach;
 }
 
 export interface Judgement {
   verdict: Ruling["verdict"];
   reason: string;
-  /** Only with `ask`. */
+  /** The most that the call can do. */
+  reach: Reach;
+  /** The same, of the parts that no `allow` rule covers. */
+  unapproved: Reach;
+  /** Only if there is something to ask. */
   preview?: string;
-  /** What an answer of "always" adds to the user's `allow` rules. */
+  /** The `allow` rules under which this very call is not asked about. */
   rules: string[];
+  /** The same for calls like it, where a sensible prefix or folder exists. */
+  widerRules?: string[];
 }
 
-const READERS = ["read", "grep", "find", "ls"];
+interface Judged {
+  subject: Subject;
+  ruling: Ruling;
+}
+
+const REACHES: Reach[] = ["looks", "edits", "anything"];
 const MAX_QUOTED_LENGTH = 200;
+const VERBS = { tool: "Calling", bash: "Running", read: "Reading", edit: "Changing", fetch: "Fetching" };
 
-async function subjectsOf({ tool: { name, access }, args, cwd }: Call): Promise<Subject[]> {
-  if (name === "bash" && typeof args.command === "string") {
-    // Reading or stopping a job runs nothing new.
-    if (args.job && (args.command === "output" || args.command === "stop")) return [];
-    return (await import("./shell.ts")).subjectsOfShell(args.command, cwd);
-  }
-  const text = args.path ?? ".";
-  if (typeof text !== "string" || ![...READERS, "edit", "write"].includes(name))
-    return [{ kind: "tool", name, needsConsent: access !== "read" }];
-  const written = absolutePath(cwd, text);
-  // Which spelling the tool takes depends on what exists when it runs.
-  const others =
-    name === "write" || existsSync(written) ? [] : spellingsOf(cwd, text).filter((path) => existsSync(path));
-  const reading: Subject = { kind: "read", text, paths: [written, ...others], needsConsent: false };
-  if (READERS.includes(name)) return [reading];
-  // An edit tells what is in a file, and a write would replace what the model may not see.
-  return [
-    { ...reading, kind: "edit", needsConsent: true },
-    { ...reading, isGuess: true },
-  ];
-}
+const farthest = (reaches: Reach[]): Reach => REACHES.findLast((reach) => reaches.includes(reach)) ?? "looks";
 
-function explain(subject: Subject, { verdict, rule, isUncertain }: Ruling): string {
-  const verb = { tool: "Calling", bash: "Running", read: "Reading", edit: "Changing" }[subject.kind];
-  const action = `${verb} \`${clipLine(subject.kind === "tool" ? subject.name : subject.text, MAX_QUOTED_LENGTH)}\``;
+function explain({ subject, ruling: { verdict, rule, isUncertain } }: Judged): string {
+  const action = `${VERBS[subject.kind]} \`${clipLine(subject.text, MAX_QUOTED_LENGTH)}\``;
   if (!rule) return `${action} needs approval.`;
   if (isUncertain)
     return `${action} needs approval: it cannot be checked against the rule ${rule.text} before it runs.`;
   return `${action} ${verdict === "deny" ? "is denied" : "needs approval"} by the rule ${rule.text}.`;
 }
 
-function rulesThatAllow(subject: Subject, { args, cwd }: Call): string[] {
-  if (subject.kind === "tool") return [subject.name];
-  if (subject.kind === "bash") return [`bash(${literalPattern(subject.text.trim())})`];
-  const [path, ...others] = subject.paths ?? [];
-  if (typeof args.command === "string" && (!path || others.length > 0))
-    return [`bash(${literalPattern(args.command.trim())})`];
-  return path ? [`${subject.kind}(${literalPathPattern(cwd, realPath(others.at(-1) ?? path))})`] : [];
+async function declaredBy({ tool, args, cwd }: Call): Promise<Subjects> {
+  const declaring = tool.subjects ? tool : createBuiltinTools({ cwd }).find(({ name }) => name === tool.name);
+  return (await declaring?.subjects?.(args, cwd)) ?? {};
 }
 
 export async function judgeCall(call: Call): Promise<Judgement> {
-  const { tool, args, cwd, askBeforeChanges = false } = call;
-  const policy = new RuleBook(call.rules, cwd, tool.name);
-  const judged = (await subjectsOf(call)).map((subject) => ({
-    subject,
-    ruling: policy.rule(subject, askBeforeChanges),
-  }));
-  const denied = judged.find(({ ruling }) => ruling.verdict === "deny");
-  if (denied) return { verdict: "deny", reason: explain(denied.subject, denied.ruling), rules: [] };
+  const { tool, args, cwd, askBeforeChanges, unasked = askBeforeChanges ? "looks" : "anything" } = call;
+  const declared = call.subjects ?? (await declaredBy(call));
+  const { command } = declared;
+  const subjects = await subjectsOfCall(tool, declared, call);
+  const judgeBy = (layers: readonly Rules[]): Judged[] => {
+    const book = new RuleBook(layers, cwd, tool.name);
+    const judged = subjects.map((subject) => ({ subject, ruling: book.rule(subject) }));
+    return command && book.allowsVerbatim(command) ? judged.filter(({ ruling }) => ruling.verdict === "deny") : judged;
+  };
+  const isAsked = ({ ruling }: Judged): boolean =>
+    ruling.verdict === "ask" || REACHES.indexOf(ruling.unapproved) > REACHES.indexOf(unasked);
 
-  const asked = judged.filter(({ ruling }) => ruling.verdict === "ask");
-  if (asked.length === 0 || (tool.name === "bash" && policy.allowsVerbatim(String(args.command))))
-    return { verdict: "allow", reason: "No rule stands against it.", rules: [] };
-  const reasons = new Set(asked.map(({ subject, ruling }) => explain(subject, ruling)));
+  const judged = judgeBy(call.rules);
+  const reaches = {
+    reach: farthest(subjects.map(({ reach }) => reach)),
+    unapproved: farthest(judged.map(({ ruling }) => ruling.unapproved)),
+  };
+  const denied = judged.find(({ ruling }) => ruling.verdict === "deny");
+  if (denied) return { verdict: "deny", reason: explain(denied), rules: [], ...reaches };
+  const asked = judged.filter(isAsked);
+  if (asked.length === 0) return { verdict: "allow", reason: "No rule stands against it.", rules: [], ...reaches };
+
+  const suggested = (ruleFor: (subject: Subject) => string | undefined): string[] => [
+    ...new Set(asked.flatMap(({ subject }) => ruleFor(subject) ?? [])),
+  ];
+  const rules = suggested((subject) => exactRule(subject, cwd, command));
+  const wider = suggested((subject) => widerRule(subject, cwd) ?? exactRule(subject, cwd, command));
+  const [own = {}, ...later] = call.rules;
+  // A prefix is no exception to an `ask` rule that is as narrow, and must then not be offered.
+  const isWiderOfUse =
+    wider.some((rule) => !rules.includes(rule)) &&
+    !judgeBy([{ ...own, allow: [...(own.allow ?? []), ...wider] }, ...later]).some(isAsked);
   return {
-    verdict: "ask",
-    reason: [...reasons].slice(0, 3).join(" "),
-    preview: await (await import("./preview.ts")).previewOf(tool.name, args, cwd),
-    rules: [...new Set(asked.flatMap(({ subject }) => rulesThatAllow(subject, call)))],
+    verdict: askBeforeChanges || asked.some(({ ruling }) => ruling.verdict === "ask") ? "ask" : "allow",
+    reason: [...new Set(asked.map(explain))].slice(0, 3).join(" "),
+    preview: await (await import("./preview.ts")).previewOf(declared, args, cwd),
+    rules,
+    ...(isWiderOfUse && { widerRules: wider }),
+    ...reaches,
   };
 }
 
@@ -99,7 +112,7 @@ export function hiddenPathsOf(rules: readonly Rules[], cwd: string): HiddenTest 
     // A search follows no links below its root.
     const realOf = (path: string): string => realRoot + path.slice(root.length);
     const rulingOn = (path: string): Ruling =>
-      policy.rule({ kind: "read", text: path, paths: [path], needsConsent: false }, false, realOf);
+      policy.rule({ kind: "read", text: path, paths: [path], reach: "looks" }, realOf);
     const approved = rulingOn(root).rule;
     return (path) => {
       const { verdict, rule } = rulingOn(path);

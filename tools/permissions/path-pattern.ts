@@ -1,5 +1,6 @@
 import { isAbsolute, sep } from "node:path";
 import picomatch from "picomatch";
+import { plainParentheses } from "../files/glob.ts";
 import { absolutePath, displayPath, realPath } from "../files/paths.ts";
 
 /** A pattern that names one absolute path and what is below it. */
@@ -9,7 +10,7 @@ export function literalPathPattern(cwd: string, path: string): string {
 }
 
 export function isLiteralPath(pattern: string): boolean {
-  return !/[*?[{(]/.test(pattern.replace(/\\./g, ""));
+  return !/[*?[{(]/.test(plainParentheses(pattern).replace(/\\./g, ""));
 }
 
 function below(base: string, path: string): string | undefined {
@@ -34,7 +35,7 @@ export function pathTest(pattern: string, cwd: string, restricts: boolean): (pat
   const composed = (name: string): string => (restricts ? name.normalize("NFC") : name);
   const folded = (name: string): string => composed(nocase ? name.toLowerCase() : name);
   const anchored = (root: string, glob: string): ((path: string) => boolean) => {
-    const globs = [glob, `${glob}/**`].map(composed);
+    const globs = [glob, `${glob}/**`].map(plainParentheses).map(composed);
     const matches = glob ? picomatch(globs, { dot: true, nocase, nonegate: true }) : undefined;
     return (path) => {
       const rest = below(folded(root), folded(path));

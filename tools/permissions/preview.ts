@@ -5,6 +5,7 @@ import type { EditInput } from "../edit/tool.ts";
 import { decodeText } from "../files/encoding.ts";
 import { absolutePath, locate } from "../files/paths.ts";
 import { readWhole, regularFile } from "../files/regular.ts";
+import type { Subjects } from "../tool.ts";
 import type { WriteInput } from "../write/tool.ts";
 
 async function editPreview(args: EditInput, cwd: string): Promise<string> {
@@ -26,14 +27,19 @@ async function writePreview({ path, content }: WriteInput, cwd: string): Promise
   return unifiedDiff(path, hunksOf(before.replaceAll("\r\n", "\n"), content.replaceAll("\r\n", "\n")));
 }
 
-/** What to show the person who is asked: the command, a unified diff, or else the arguments. */
-export async function previewOf(tool: string, args: Record<string, unknown>, cwd: string): Promise<string> {
+/** What to show the person who is asked: the command, the addresses, a unified diff, or else the arguments. */
+export async function previewOf(subjects: Subjects, args: Record<string, unknown>, cwd: string): Promise<string> {
+  const { command, folder, urls, writes: [path] = [] } = subjects;
+  if (command) return folder ? `# in ${folder}\n${command}` : command;
+  if (urls?.length && subjects.effect === "looks") return urls.join("\n");
+  const [only, ...others] = Object.values(args);
+  const edit = { ...args, path } as EditInput;
   try {
-    if (tool === "bash" && typeof args.command === "string") return args.command;
-    if (tool === "write") return await writePreview(args as WriteInput, cwd);
-    if (tool === "edit") return await editPreview(args as EditInput, cwd).catch(() => piecesPreview(args as EditInput));
+    if (path && typeof args.content === "string") return await writePreview({ path, content: args.content }, cwd);
+    if (path && args.edits) return await editPreview(edit, cwd).catch(() => piecesPreview(edit));
   } catch {
-    // An extension's tool of the same name may take other arguments.
+    // An extension's tool may mean something else by these arguments.
   }
-  return JSON.stringify(args, undefined, 2);
+  // Such as a patch or a script.
+  return typeof only === "string" && only.includes("\n") && others.length === 0 ? only : JSON.stringify(args, undefined, 2);
 }

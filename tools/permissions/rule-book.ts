@@ -1,12 +1,15 @@
 import { resolve } from "node:path";
 import { absolutePath, realPath } from "../files/paths.ts";
+import { matchesHost } from "./hosts.ts";
 import { isLiteralPath, pathTest } from "./path-pattern.ts";
 import { parseRule, type Rule, type Rules } from "./rules.ts";
-import type { Subject } from "./subject.ts";
+import type { Reach, Subject } from "./subject.ts";
 import { matchesCommand, matchesWildcards, piecesOf } from "./wildcards.ts";
 
 export interface Ruling {
   verdict: "allow" | "ask" | "deny";
+  /** How far it reaches without an `allow` rule of the user's. */
+  unapproved: Reach;
   rule?: Rule;
   /** The rule may or may not apply: that shows only when the command runs. */
   isUncertain?: boolean;
@@ -16,7 +19,7 @@ type Layer = Record<keyof Rules, Rule[]>;
 
 function isExact({ tool, pattern }: Rule): boolean {
   if (pattern === undefined) return !tool.includes("*");
-  return tool === "bash" ? piecesOf(pattern).length === 1 : isLiteralPath(pattern);
+  return tool === "bash" || tool === "fetch" ? piecesOf(pattern).length === 1 : isLiteralPath(pattern);
 }
 
 /** The user's rules, then the project's, as they bear on the calls of one tool. */
@@ -37,26 +40,33 @@ export class RuleBook {
   }
 
   /** `realOf` may be given by a caller that knows the real paths already. */
-  rule(subject: Subject, askBeforeChanges: boolean, realOf: (path: string) => string = realPath): Ruling {
+  rule(subject: Subject, realOf: (path: string) => string = realPath): Ruling {
     const allowing = this.#layers.map(({ allow }) => allow.filter((rule) => this.#allows(rule, subject, realOf)));
+    const unapproved = allowing[0]?.length ? "looks" : this.#riskOf(subject);
     for (const { deny } of this.#layers) {
       const rule = deny.find((candidate) => this.#restricts(candidate, subject, realOf));
-      if (rule) return { verdict: "deny", rule };
+      if (rule) return { verdict: "deny", rule, unapproved };
     }
-    // A mere `cd` or `timeout` is asked about only by a rule that names it.
-    const isAside = subject.kind === "bash" && !subject.needsConsent;
     for (const [depth, { ask, deny }] of this.#layers.entries()) {
       // A layer can make exceptions to its own rules and to later ones, never to earlier ones.
       const exceptions = allowing.slice(0, depth + 1).flat();
+      // A mere `cd` or `timeout` is asked about only by a rule that names it.
       const stands = (rule: Rule): boolean =>
-        !(isAside && rule.pattern === undefined) && !exceptions.some((exception) => this.#isNarrower(exception, rule));
+        !(subject.isAside && rule.pattern === undefined) && !exceptions.some((exception) => this.#isNarrower(exception, rule));
       const rule = ask.find((candidate) => this.#restricts(candidate, subject, realOf) && stands(candidate));
-      if (rule) return { verdict: "ask", rule };
+      if (rule) return { verdict: "ask", rule, unapproved };
       const possible = [...deny, ...ask].find((candidate) => this.#mayRestrict(candidate, subject));
       if (possible && !exceptions.some((exception) => exception.pattern && isExact(exception)))
-        return { verdict: "ask", rule: possible, isUncertain: true };
+        return { verdict: "ask", rule: possible, isUncertain: true, unapproved };
     }
-    return { verdict: askBeforeChanges && subject.needsConsent && !allowing[0]?.length ? "ask" : "allow" };
+    return { verdict: "allow", unapproved };
+  }
+
+  /** An address can carry data away, and a search can show a file that a rule hides, though neither changes anything. */
+  #riskOf(subject: Subject): Reach {
+    const hidesFiles = ({ ask, deny }: Layer): boolean => [...ask, ...deny].some(({ tool }) => tool === "read");
+    const mayReveal = subject.kind === "bash" && subject.readsUnnamed && this.#layers.some(hidesFiles);
+    return subject.kind === "fetch" || mayReveal ? "anything" : subject.reach;
   }
 
   /** Whether the user allowed this very command line, whatever its parts. */
@@ -76,22 +86,24 @@ export class RuleBook {
     if (pattern === undefined) return matchesWildcards(tool, this.#tool) || tool === subject.kind;
     if (subject.kind === "tool" || tool !== subject.kind) return false;
     if (subject.kind === "bash") return matchesCommand(pattern, subject.text);
+    if (subject.kind === "fetch") return matchesHost(pattern, subject.text);
     return subject.paths?.map(realOf).every(this.#pathTest(pattern, false)) ?? false;
   }
 
   #restricts({ tool, pattern }: Rule, subject: Subject, realOf: (path: string) => string): boolean {
     if (subject.kind === "tool") return pattern === undefined && matchesWildcards(tool, this.#tool);
     if (pattern === undefined)
-      return !("isGuess" in subject) && (tool === subject.kind || matchesWildcards(tool, this.#tool));
+      return (subject.kind === "bash" || !subject.isAside) && (tool === subject.kind || matchesWildcards(tool, this.#tool));
     if (tool !== subject.kind) return false;
     if (subject.kind === "bash")
       return [subject.text, ...subject.readings].some((text) => matchesCommand(pattern, text));
+    if (subject.kind === "fetch") return matchesHost(pattern, subject.text);
     const test = this.#pathTest(pattern, true);
     return subject.paths?.some((path) => test(path) || (realOf(path) !== path && test(realOf(path)))) ?? false;
   }
 
   #mayRestrict({ tool, pattern }: Rule, subject: Subject): boolean {
-    if (pattern === undefined || subject.kind === "tool" || tool !== subject.kind) return false;
+    if (pattern === undefined || subject.kind === "tool" || subject.kind === "fetch" || tool !== subject.kind) return false;
     if (subject.kind !== "bash") return subject.paths === undefined;
     const [opening = "", ...rest] = piecesOf(pattern);
     const mayBecome = (start: string): boolean =>
@@ -109,6 +121,7 @@ export class RuleBook {
     if (allow.pattern === undefined) return false;
     if (allow.tool === "bash")
       return isExact(allow) || (allow.pattern !== ask.pattern && matchesCommand(ask.pattern, allow.pattern));
+    if (allow.tool === "fetch") return isExact(allow) && matchesHost(ask.pattern, allow.pattern);
     if (allow.pattern === ask.pattern) return isExact(allow);
     const sample = absolutePath(this.#cwd, allow.pattern.replace(/\\(.)/g, "$1"));
     return this.#pathTest(ask.pattern, true)(sample);

@@ -16,7 +16,7 @@ export interface Rule {
 
 const SYNTAX = /^([\w*.-]+)(?:\((.*)\))?$/s;
 const MAX_GLOB_LENGTH = 4096;
-const TAKE_PATTERNS = ["bash", "read", "edit", "write"];
+const TAKE_PATTERNS = ["bash", "read", "edit", "write", "fetch"];
 
 /** Why some text is not a rule, if it is not. */
 export function ruleProblem(text: string): string | undefined {
@@ -27,6 +27,8 @@ export function ruleProblem(text: string): string | undefined {
   if (pattern.trim() === "") return `${rule} has an empty pattern. Write "${tool}" to mean every call`;
   if (pattern.length > MAX_GLOB_LENGTH && tool.toLowerCase() !== "bash")
     return `A rule for ${tool} has a pattern of more than ${MAX_GLOB_LENGTH} characters`;
+  if (tool.toLowerCase() === "fetch" && !/^([\p{L}\d*._-]+|\[[\da-f:]+\])(:\d+)?$/iu.test(pattern.trim()))
+    return `${rule} must name a domain alone, as in "fetch(example.com)"`;
   if (TAKE_PATTERNS.includes(tool.toLowerCase())) return undefined;
   return `${rule} has a pattern, which only ${TAKE_PATTERNS.join(", ")} can have. read(…) covers grep, find and ls`;
 }

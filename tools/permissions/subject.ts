@@ -1,21 +1,30 @@
+/** The most that something can do: look, change the project's own files, or anything at all. */
+export type Reach = "looks" | "edits" | "anything";
+
 /** One thing that a call does. Each is judged on its own, and the strictest verdict stands. */
-export type Subject = { needsConsent: boolean } & (
-  | { kind: "tool"; name: string }
+export type Subject = {
+  text: string;
+  reach: Reach;
+  /** It is only what a command's arguments suggest, or a step on the way, so rules without a pattern pass over it. */
+  isAside?: boolean;
+} & (
+  | { kind: "tool" }
+  | { kind: "fetch" }
   | {
+      /** Only its `text`, as written, can be allowed. */
       kind: "bash";
-      /** As written. Only this can be allowed. */
-      text: string;
       /** Other ways to say the same, which rules that restrict also see. */
       readings: string[];
       /** For a command whose words are not all known before it runs: how its readings start. */
       knownStarts?: string[];
+      /** It shows what is in files that it does not name, as a search or a glob does. */
+      readsUnnamed?: boolean;
     }
   | {
       kind: "read" | "edit";
-      text: string;
       /** The absolute paths that it may mean. Missing if that is known only at run time. */
       paths?: string[];
-      /** It is only a command's argument that looks like a file, so rules without a pattern pass over it. */
-      isGuess?: boolean;
+      /** A word is taken for a path only if something is there. */
+      mustExist?: boolean;
     }
 );
