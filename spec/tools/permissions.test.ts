@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { hiddenPathsOf, judgeCall } from "../../tools/permissions/judge.ts";
 import { type Rules, ruleProblem } from "../../tools/permissions/rules.ts";
+import type { Subjects } from "../../tools/tool.ts";
 import { scratchFolder } from "../support/home.ts";
 import { workspace } from "./workspace.ts";
 
@@ -42,6 +43,11 @@ describe("with git push denied", () => {
     "find . -exec git push {} ';'",
     "bash -lc 'ls; eval \"git push\"'",
     "trap 'git push' EXIT",
+    "flock lock git push",
+    "flock -xw 5 lock sh -c 'git push'",
+    "flock lock -c 'ls; git push'",
+    "taskset -c 0 chrt -i 0 git push",
+    "strace -f -o log uv run git push",
   ])("%j is denied", async (command) => expect(await court(rules).bash(command)).toBe("deny"));
 
   test.each([
@@ -62,13 +68,17 @@ describe("with git push denied", () => {
     "ls # git push",
     "cat <<'E'\n$(git push)\nE",
     "command -v git push",
+    "flock lock echo git push",
+    "uv run pytest tests/*.py $more",
     "[ -f x ] && bash build.sh",
   ])("%j is allowed", async (command) => expect(await court(rules).bash(command)).toBe("allow"));
 });
 
 test.each([
   ["npm test", "allow"],
-  ["cd app && timeout 5 npm test -- x 2>&1 >/dev/null | head", "allow"],
+  ["cd app && timeout 5 npm test -- x 2>&1 >/dev/null | tail", "allow"],
+  ["for PATH in .; do ls; done; npm test", "ask"],
+  ["flock lock npm test", "ask"],
   ["npm test > src/log", "allow"],
   ["npm test > log", "ask"],
   ["npm test > src/../log", "ask"],
@@ -134,6 +144,56 @@ test("an edit rule covers write, redirections and the usual commands", async () 
   for (const command of ["{ ls; } >src/x", "cd src; ls &>>x", "ls | tee src/x", "sed -i s/a/b/ src/a.ts"])
     expect(await bash(command)).toBe("deny");
   expect([await bash("ls >$out"), await bash("cp src/a.ts b")]).toEqual(["ask", "allow"]);
+});
+
+test("parentheses in a rule are plain characters", async () => {
+  const { verdict } = court({ deny: ["edit(app/(shop)/**)", "read(**/(.)photo/[id]/*)", "read(*.@(pem|key))"] });
+  for (const path of ["app/(shop)/a/page.tsx", "app/@modal/(.)photo/[id]/page.tsx", "a.key"])
+    expect([path, await verdict("write", { path, content: "" })]).toEqual([path, "deny"]);
+  expect(await verdict("write", { path: "app/shop/page.tsx", content: "" })).toBe("allow");
+});
+
+test("rules go by what a tool declares, whatever its name", async () => {
+  const rules = [{ allow: ["fetch(docs.test)"], deny: ["read(.env)", "bash(rm *)", "fetch(bad.docs.test)", "banned"] }];
+  const { cwd } = workspace(FILES);
+  const verdictOn = async (subjects: Subjects, name = "own") =>
+    (await judgeCall({ tool: { name, subjects: () => subjects }, args: {}, cwd, rules, askBeforeChanges: true }))
+      .verdict;
+  const fetching = (url: string) => verdictOn({ urls: [url], effect: "looks" });
+  expect(await verdictOn({ reads: ["src/a.ts", "app/.env"], effect: "looks" })).toBe("deny");
+  expect(await verdictOn({ command: "cat .env", folder: "app" })).toBe("deny");
+  expect(await verdictOn({ reads: ["src/a.ts"], effect: "looks" }, "banned")).toBe("deny");
+  expect(await verdictOn({ reads: ["src/a.ts"], effect: "looks" })).toBe("allow");
+  expect([await verdictOn({ reads: ["src/a.ts"] }), await verdictOn({ command: "ls" })]).toEqual(["ask", "ask"]);
+  for (const url of ["https://docs.test/a", "http://API.docs.test.:81"]) expect(await fetching(url)).toBe("allow");
+  for (const url of ["https://mydocs.test", "https://docs.test@x.test/docs.test"])
+    expect(await fetching(url)).toBe("ask");
+  expect(await fetching("https://a.bad.docs.test")).toBe("deny");
+});
+
+test("only the project's own files are within the reach of edits", async () => {
+  const { judge, path } = court([]);
+  fs.symlinkSync(scratchFolder(), path("out"));
+  fs.symlinkSync(".git", path("door"));
+  const reachOf = async (name: string) => [name, (await judge("write", { path: name, content: "" })).reach];
+  for (const name of ["src/b.ts", ".gitignore"]) expect(await reachOf(name)).toEqual([name, "edits"]);
+  for (const name of ["../a", "out/a", ".git/config", "door/config", "app/.git", ".reprise/settings.json", "app/HEAD"])
+    expect(await reachOf(name)).toEqual([name, "anything"]);
+});
+
+test("a search that may show a denied file is asked about", async () => {
+  const { bash } = court({ deny: ["read(.env)"] }, true);
+  for (const command of ["cat .e*", "grep -r KEY .", 'cat "$f"']) expect(await bash(command)).toBe("ask");
+  for (const command of ["ls *", "grep KEY src/a.ts"]) expect(await bash(command)).toBe("allow");
+});
+
+test.each([
+  ["npm run build --watch && pytest -x a.py", ["bash(npm run build *)", "bash(pytest *)"]],
+  ["python3 -c 'print(1)'", undefined],
+  ["rm -rf build", undefined],
+  ["git push origin", undefined],
+])("the prefix that is offered for %j is %j", async (command, rules) => {
+  expect((await court({ ask: ["bash(git push *)"] }, true).judge("bash", { command })).widerRules).toEqual(rules);
 });
 
 test("a link cannot carry an allowance out of its directory", async () => {

@@ -127,6 +127,7 @@ export function readsUnnamed(program: string, args: ShellWord[]): boolean {
   if (SHOW_NO_CONTENT.test(program)) return false;
   if (program === "git") return valuesOf(args).some((value) => /^(grep|--no-index)$/.test(value));
   if (program === "find") return valuesOf(args).includes("-exec");
-  const isRecursive = /grep$|^diff$/.test(program) && !without("rRd", "recursive dereference-recursive directories")(args);
+  const isRecursive =
+    /grep$|^diff$/.test(program) && !without("rRd", "recursive dereference-recursive directories")(args);
   return program === "rg" || isRecursive || args.some(({ isKnown, hasGlob }) => !isKnown || hasGlob);
 }

@@ -41,5 +41,7 @@ export async function previewOf(subjects: Subjects, args: Record<string, unknown
     // An extension's tool may mean something else by these arguments.
   }
   // Such as a patch or a script.
-  return typeof only === "string" && only.includes("\n") && others.length === 0 ? only : JSON.stringify(args, undefined, 2);
+  return typeof only === "string" && only.includes("\n") && others.length === 0
+    ? only
+    : JSON.stringify(args, undefined, 2);
 }

@@ -52,7 +52,8 @@ export class RuleBook {
       const exceptions = allowing.slice(0, depth + 1).flat();
       // A mere `cd` or `timeout` is asked about only by a rule that names it.
       const stands = (rule: Rule): boolean =>
-        !(subject.isAside && rule.pattern === undefined) && !exceptions.some((exception) => this.#isNarrower(exception, rule));
+        !(subject.isAside && rule.pattern === undefined) &&
+        !exceptions.some((exception) => this.#isNarrower(exception, rule));
       const rule = ask.find((candidate) => this.#restricts(candidate, subject, realOf) && stands(candidate));
       if (rule) return { verdict: "ask", rule, unapproved };
       const possible = [...deny, ...ask].find((candidate) => this.#mayRestrict(candidate, subject));
@@ -93,7 +94,9 @@ export class RuleBook {
   #restricts({ tool, pattern }: Rule, subject: Subject, realOf: (path: string) => string): boolean {
     if (subject.kind === "tool") return pattern === undefined && matchesWildcards(tool, this.#tool);
     if (pattern === undefined)
-      return (subject.kind === "bash" || !subject.isAside) && (tool === subject.kind || matchesWildcards(tool, this.#tool));
+      return (
+        (subject.kind === "bash" || !subject.isAside) && (tool === subject.kind || matchesWildcards(tool, this.#tool))
+      );
     if (tool !== subject.kind) return false;
     if (subject.kind === "bash")
       return [subject.text, ...subject.readings].some((text) => matchesCommand(pattern, text));
@@ -103,7 +106,8 @@ export class RuleBook {
   }
 
   #mayRestrict({ tool, pattern }: Rule, subject: Subject): boolean {
-    if (pattern === undefined || subject.kind === "tool" || subject.kind === "fetch" || tool !== subject.kind) return false;
+    if (pattern === undefined || subject.kind === "tool" || subject.kind === "fetch" || tool !== subject.kind)
+      return false;
     if (subject.kind !== "bash") return subject.paths === undefined;
     const [opening = "", ...rest] = piecesOf(pattern);
     const mayBecome = (start: string): boolean =>

@@ -209,7 +209,9 @@ function read(command: string, cwd: string, folder: string): ShellReader {
 
 /** Every command that a script runs, however nested, and every file that it plainly reads or writes. */
 export function subjectsOfShell(command: string, cwd: string, folder: string): Subject[] {
-  return read(command, cwd, folder).subjects.flatMap((subject) => {
+  const { subjects, isPlain } = read(command, cwd, folder);
+  return subjects.flatMap((subject): Subject | Subject[] => {
+    if (subject.kind === "bash" && !subject.isAside && !isPlain) return { ...subject, reach: "anything" };
     if (!("mustExist" in subject && subject.mustExist)) return subject;
     const paths = subject.paths?.filter((path) => existsSync(path)) ?? [];
     return paths.length > 0 ? { ...subject, paths } : [];

@@ -96,7 +96,9 @@ function launchedBy(program: string, args: ShellWord[], operands: number): Wrapp
     if (most++ >= operands) commands.push(args.slice(at));
     if (!/^-[^=]*[^=-]$/.test(args[at - 1]?.value ?? "")) least++;
   }
-  const lineAt = TAKE_A_LINE.test(program) ? args.findIndex(({ value }) => /^(-[a-z]*c|--command|--run)$/.test(value)) : -1;
+  const lineAt = TAKE_A_LINE.test(program)
+    ? args.findIndex(({ value }) => /^(-[a-z]*c|--command|--run)$/.test(value))
+    : -1;
   return { commands, script: lineAt < 0 ? undefined : args[lineAt + 1], isTransparent: false, isGuess: true };
 }
 
@@ -123,7 +125,8 @@ export function unwrap(name: ShellWord, args: ShellWord[]): Wrapped | undefined 
   if (rest.length === 0) return undefined;
   if (program === "watch") return { commands: [], script: asScript(rest), isTransparent: false };
   // A variable among the options may hold a command, and `env -C` changes what the command's paths mean.
-  const isPlain = ({ isKnown, hasGlob, value }: ShellWord): boolean => isKnown && !hasGlob && !/^(-[a-z0]*[CP]|--ch)/.test(value);
+  const isPlain = ({ isKnown, hasGlob, value }: ShellWord): boolean =>
+    isKnown && !hasGlob && !/^(-[a-z0]*[CP]|--ch)/.test(value);
   const isTransparent = TRANSPARENT.test(program) && options.every(isPlain);
   return { commands: [program === "xargs" ? [...rest, UNKNOWN_WORD] : rest], isTransparent };
 }
