@@ -7,5 +7,5 @@ declare module "@earendil-works/pi-coding-agent" {
     readonly agent: Agent;
   }
 
-  interface ToolDefinition extends Pick<Tool, "access" | "deadlineMs"> {}
+  interface ToolDefinition extends Pick<Tool, "access" | "subjects" | "deadlineMs"> {}
 }

@@ -2,6 +2,7 @@
 export { type ConfigEdit, editConfig } from "./config/edit-config.ts";
 export { agentDirOf, projectDirOf } from "./config/paths.ts";
 export { policyOf } from "./config/policy.ts";
+export { allowedInProject, changeAllowedInProject } from "./config/project-rules.ts";
 export { readUserSettings, type SettingsScope, SettingsStore } from "./config/settings.ts";
 export { Settings } from "./config/settings-schema.ts";
 export { selectTools, type ToolChoice } from "./config/tool-selection.ts";
@@ -31,7 +32,7 @@ export { switchableResources, switchResource } from "./packages/switch.ts";
 export { expandInput } from "./resources/expand.ts";
 export { layersOf } from "./resources/locate.ts";
 export { bodyOf } from "./resources/markdown-file.ts";
-export { nestedContextMessage, nestedContextPaths } from "./resources/nested-context.ts";
+export { nestedContextMessage } from "./resources/nested-context.ts";
 export {
   addResources,
   type ContextFile,

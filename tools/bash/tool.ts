@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Caps } from "../output/caps.ts";
-import type { Tool } from "../tool.ts";
+import type { Subjects, Tool } from "../tool.ts";
 import type { Truncation } from "../truncate.ts";
 import type { Jobs } from "./jobs.ts";
 
@@ -72,6 +72,15 @@ const withJobs = Type.Object({
 /** Other agents' tools have `cwd`, so it is honoured, though not declared. */
 export type BashInput = Static<typeof withJobs> & { cwd?: string };
 
+async function subjectsOf({ command, job, input, cwd: folder }: BashInput, cwd: string): Promise<Subjects | undefined> {
+  if (typeof command !== "string") return undefined;
+  // Reading or stopping a job runs nothing new. What is typed into one may be run, so rules see it as a command.
+  if (job && !input && (command === "output" || command === "stop")) return { reads: [], effect: "looks" };
+  if (input) return { command: job && command === "input" ? input : `${command}\n${input}`, folder };
+  const { effectOfShell } = await import("../permissions/shell.ts");
+  return { command, folder, effect: effectOfShell(command, cwd, folder) };
+}
+
 export function createBashTool(cwd: string, options: BashToolOptions = {}): Tool<typeof withJobs> {
   const usualSeconds = Math.min(options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS);
   return {
@@ -81,6 +90,7 @@ export function createBashTool(cwd: string, options: BashToolOptions = {}): Tool
       "Long output is cut to its start, errors and end, and saved whole to a file, so do not pipe to head or tail.",
     parameters: options.jobs ? withJobs : (Type.Object(foreground) as typeof withJobs),
     promptSnippet: "Run a shell command",
+    subjects: subjectsOf,
     deadlineMs: ({ timeout = usualSeconds }) => timeout && (timeout + SECONDS_TO_END) * 1000,
     execute: async (args, context) =>
       (await import("./bash.ts")).bash(cwd, args, context, { ...options, timeoutSeconds: usualSeconds }),

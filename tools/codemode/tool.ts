@@ -34,6 +34,8 @@ export function createCodemodeTool(operations: () => Promise<CodemodeOperations>
     description: DESCRIPTION,
     parameters,
     exposure: "model-only",
+    // A script acts only through its calls, and each of those is judged.
+    subjects: () => ({ effect: "looks" }),
     promptSnippet: "Run a script that calls tools",
     execute: async ({ code }, context) => (await import("./run.ts")).runCode(code, context, await operations()),
   };

@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
 import type { SeenFile, SeenFiles } from "../files/seen.ts";
+import { writesPath } from "../path-subjects.ts";
 import type { Tool } from "../tool.ts";
 
 export interface EditOperations {
@@ -45,6 +46,7 @@ export function createEditTool(cwd: string, options: EditToolOptions = {}): Tool
       "must occur there once, and must not overlap another. Either all the edits are made, or none.",
     parameters,
     access: "write",
+    subjects: writesPath,
     promptSnippet: "Replace exact pieces of text in a file",
     promptGuidelines: [
       "Put all changes to one file in one edit call, each oldText copied exactly and just long enough to be unique.",

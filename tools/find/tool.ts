@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
 import type { Caps } from "../output/caps.ts";
+import { readsPath } from "../path-subjects.ts";
 import type { Tool } from "../tool.ts";
 
 export interface FindOperations {
@@ -36,6 +37,7 @@ export function createFindTool(cwd: string, options: FindToolOptions = {}): Tool
     description: "Find files and directories by a glob, at any depth. Skips what .gitignore names.",
     parameters,
     access: "read",
+    subjects: readsPath,
     promptSnippet: "Find files by name",
     execute: async (args, context) => (await import("./find.ts")).find(cwd, args, context, options),
   };

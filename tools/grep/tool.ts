@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
 import type { Caps } from "../output/caps.ts";
+import { readsPath } from "../path-subjects.ts";
 import type { Tool } from "../tool.ts";
 
 export interface GrepOperations {
@@ -47,6 +48,7 @@ export function createGrepTool(cwd: string, options: GrepToolOptions = {}): Tool
       "Skips binaries and what .gitignore names. Long lines are cut at 500 characters.",
     parameters,
     access: "read",
+    subjects: readsPath,
     promptSnippet: "Search the text of files",
     execute: async (args, context) => (await import("./grep.ts")).grep(cwd, args, context, options),
   };

@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
 import type { Caps } from "../output/caps.ts";
+import { readsPath } from "../path-subjects.ts";
 import type { Tool } from "../tool.ts";
 
 export interface LsOperations {
@@ -27,6 +28,7 @@ export function createLsTool(cwd: string, options: LsToolOptions = {}): Tool<typ
     description: "List a directory in alphabetical order, dotfiles included. The names of directories end in a slash.",
     parameters,
     access: "read",
+    subjects: readsPath,
     promptSnippet: "List a directory",
     execute: async (args, context) => (await import("./ls.ts")).ls(cwd, args, context, options),
   };

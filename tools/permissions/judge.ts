@@ -1,16 +1,17 @@
+import type { Reach } from "../../events/guards.ts";
 import { createBuiltinTools } from "../builtin.ts";
 import { type HiddenTest, realPath } from "../files/paths.ts";
 import type { Subjects, Tool } from "../tool.ts";
 import { clipLine } from "../truncate.ts";
 import { RuleBook, type Ruling } from "./rule-book.ts";
 import type { Rules } from "./rules.ts";
-import type { Reach, Subject } from "./subject.ts";
-import { type Place, subjectsOfCall } from "./subjects-of-call.ts";
+import type { Subject } from "./subject.ts";
+import { guessedSubjects, type Place, subjectsOfCall } from "./subjects-of-call.ts";
 import { exactRule, widerRule } from "./suggestions.ts";
 
 export interface Call extends Place {
   /** With only a name, it is judged as the built-in tool of that name. */
-  tool: Pick<Tool, "name" | "access" | "subjects">;
+  tool: Pick<Tool, "name" | "access" | "subjects" | "annotations">;
   args: Record<string, unknown>;
   /** The user's rules first. Later layers can only tighten them. */
   rules: readonly Rules[];
@@ -56,16 +57,17 @@ function explain({ subject, ruling: { verdict, rule, isUncertain } }: Judged): s
   return `${action} ${verdict === "deny" ? "is denied" : "needs approval"} by the rule ${rule.text}.`;
 }
 
-async function declaredBy({ tool, args, cwd }: Call): Promise<Subjects> {
+async function declaredBy({ tool, args, cwd }: Call): Promise<Subjects | undefined> {
   const declaring = tool.subjects ? tool : createBuiltinTools({ cwd }).find(({ name }) => name === tool.name);
-  return (await declaring?.subjects?.(args, cwd)) ?? {};
+  return declaring?.subjects?.(args, cwd);
 }
 
 export async function judgeCall(call: Call): Promise<Judgement> {
   const { tool, args, cwd, askBeforeChanges, unasked = askBeforeChanges ? "looks" : "anything" } = call;
   const declared = call.subjects ?? (await declaredBy(call));
-  const { command } = declared;
-  const subjects = await subjectsOfCall(tool, declared, call);
+  const command = declared?.command;
+  const subjects = await subjectsOfCall(tool, declared ?? {}, call);
+  if (!declared) subjects.push(...guessedSubjects(tool, args, cwd));
   const judgeBy = (layers: readonly Rules[]): Judged[] => {
     const book = new RuleBook(layers, cwd, tool.name);
     const judged = subjects.map((subject) => ({ subject, ruling: book.rule(subject) }));
@@ -97,7 +99,7 @@ export async function judgeCall(call: Call): Promise<Judgement> {
   return {
     verdict: askBeforeChanges || asked.some(({ ruling }) => ruling.verdict === "ask") ? "ask" : "allow",
     reason: [...new Set(asked.map(explain))].slice(0, 3).join(" "),
-    preview: await (await import("./preview.ts")).previewOf(declared, args, cwd),
+    preview: await (await import("./preview.ts")).previewOf(declared ?? {}, args, cwd),
     rules,
     ...(isWiderOfUse && { widerRules: wider }),
     ...reaches,

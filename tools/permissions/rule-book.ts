@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
+import type { Reach } from "../../events/guards.ts";
 import { absolutePath, realPath } from "../files/paths.ts";
 import { matchesHost } from "./hosts.ts";
 import { isLiteralPath, pathTest } from "./path-pattern.ts";
 import { parseRule, type Rule, type Rules } from "./rules.ts";
-import type { Reach, Subject } from "./subject.ts";
+import type { Subject } from "./subject.ts";
 import { matchesCommand, matchesWildcards, piecesOf } from "./wildcards.ts";
 
 export interface Ruling {

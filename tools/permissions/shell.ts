@@ -66,9 +66,9 @@ class ShellReader {
   #directories: string[] | undefined;
   readonly #cwd: string;
 
-  constructor(cwd: string, folder: string) {
+  constructor(cwd: string, folder: string = ".") {
     this.#cwd = cwd;
-    this.#directories = [folder];
+    this.#directories = [absolutePath(cwd, folder)];
   }
 
   script(source: string, nesting: number): void {
@@ -201,14 +201,14 @@ class ShellReader {
   }
 }
 
-function read(command: string, cwd: string, folder: string): ShellReader {
+function read(command: string, cwd: string, folder?: string): ShellReader {
   const reader = new ShellReader(cwd, folder);
   reader.script(command, 0);
   return reader;
 }
 
 /** Every command that a script runs, however nested, and every file that it plainly reads or writes. */
-export function subjectsOfShell(command: string, cwd: string, folder: string): Subject[] {
+export function subjectsOfShell(command: string, cwd: string, folder?: string): Subject[] {
   const { subjects, isPlain } = read(command, cwd, folder);
   return subjects.flatMap((subject): Subject | Subject[] => {
     if (subject.kind === "bash" && !subject.isAside && !isPlain) return { ...subject, reach: "anything" };
@@ -219,7 +219,7 @@ export function subjectsOfShell(command: string, cwd: string, folder: string): S
 }
 
 /** Whether a script certainly changes nothing, or plainly changes files. Most do neither. */
-export function effectOfShell(command: string, cwd: string, folder: string): "looks" | "changes" | undefined {
+export function effectOfShell(command: string, cwd: string, folder?: string): "looks" | "changes" | undefined {
   const { subjects, isPlain, changesFiles } = read(command, cwd, folder);
   if (changesFiles) return "changes";
   return isPlain && subjects.every(({ reach }) => reach === "looks") ? "looks" : undefined;

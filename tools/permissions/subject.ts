@@ -1,5 +1,4 @@
-/** The most that something can do: look, change the project's own files, or anything at all. */
-export type Reach = "looks" | "edits" | "anything";
+import type { Reach } from "../../events/guards.ts";
 
 /** One thing that a call does. Each is judged on its own, and the strictest verdict stands. */
 export type Subject = {

@@ -25,10 +25,19 @@ function pathsOf(text: string, cwd: string): string[] {
   return [written, ...(existsSync(written) ? [] : spellingsOf(cwd, text).filter((path) => existsSync(path)))];
 }
 
+/** Of a tool that declares nothing, such as an MCP server's, rules that restrict still see the arguments named as paths. */
+export function guessedSubjects({ annotations }: Pick<Tool, "annotations">, args: object, cwd: string): Subject[] {
+  const kinds = annotations?.readOnlyHint === false ? (["read", "edit"] as const) : (["read"] as const);
+  return Object.entries(args)
+    .flatMap(([name, value]) => (/^((file_?)?paths?|file(s|_?name)?)$/i.test(name) ? value : []))
+    .filter((text) => typeof text === "string")
+    .flatMap((text) => kinds.map((kind) => ({ kind, text, paths: pathsOf(text, cwd), reach: "looks", isAside: true })));
+}
+
 /** What a tool declares of a call, as the parts that rules judge. */
 export async function subjectsOfCall(
   { name, access }: Pick<Tool, "name" | "access">,
-  { reads, writes, urls, command, folder = ".", effect }: Subjects,
+  { reads, writes, urls, command, folder, effect }: Subjects,
   place: Place,
 ): Promise<Subject[]> {
   const { cwd } = place;
@@ -44,7 +53,7 @@ export async function subjectsOfCall(
       ];
     }),
     ...(urls ?? []).map((text): Subject => ({ kind: "fetch", text, reach: "looks" })),
-    ...(command ? (await import("./shell.ts")).subjectsOfShell(command, cwd, absolutePath(cwd, folder)) : []),
+    ...(command ? (await import("./shell.ts")).subjectsOfShell(command, cwd, folder) : []),
   ];
   const looks = effect === "looks" || access === "read";
   const isAccountedFor = looks || parts.some(({ reach }) => reach !== "looks");

@@ -2,6 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
 import type { SeenFile, SeenFiles } from "../files/seen.ts";
 import type { Caps } from "../output/caps.ts";
+import { readsPath } from "../path-subjects.ts";
 import type { Tool } from "../tool.ts";
 import type { Truncation } from "../truncate.ts";
 
@@ -41,6 +42,7 @@ export function createReadTool(cwd: string, options: ReadToolOptions = {}): Tool
       "Long text stops early, and the result then gives the offset to go on from.",
     parameters,
     access: "read",
+    subjects: readsPath,
     promptSnippet: "Read a text file or an image",
     promptGuidelines: ["Look at files with read rather than cat, head or sed."],
     execute: async (args, context) => (await import("./read.ts")).read(cwd, args, context, options),

@@ -20,6 +20,7 @@ export function createSearchTool(operations: () => Promise<SearchOperations>): T
     description: "Search the tools that you have not been shown. The best matches can be called from your next reply.",
     parameters,
     access: "read",
+    subjects: () => ({ effect: "looks" }),
     exposure: "model-only",
     promptSnippet: "Find and load more tools",
     execute: async (args, { signal }) => (await import("./search.ts")).search(args, await operations(), signal),

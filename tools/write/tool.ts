@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { SeenFiles } from "../files/seen.ts";
+import { writesPath } from "../path-subjects.ts";
 import type { Tool } from "../tool.ts";
 
 export interface WriteOperations {
@@ -27,6 +28,7 @@ export function createWriteTool(cwd: string, options: WriteToolOptions = {}): To
     description: "Create a file, with any missing directories, or replace all of one that you have read.",
     parameters,
     access: "write",
+    subjects: writesPath,
     promptSnippet: "Create a file or replace it whole",
     promptGuidelines: ["Keep write for new files and full rewrites; change part of a file with edit."],
     execute: async (args, context) => (await import("./write.ts")).write(cwd, args, context, options),

@@ -20,7 +20,7 @@ export interface ToolRenderers {
 export interface ToolDefinition
   extends ToolRenderers,
     Pick<Tool, "name" | "description" | "parameters" | "promptSnippet" | "promptGuidelines" | "prepareArguments">,
-    Pick<Tool, "access" | "deadlineMs"> {
+    Pick<Tool, "access" | "subjects" | "deadlineMs"> {
   label?: string;
   exposure?: "direct" | "model-only" | "codemode" | "deferred" | "hidden";
   defaultActive?: boolean;

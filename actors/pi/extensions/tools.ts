@@ -55,8 +55,8 @@ export function toolOf(runtime: ExtensionRuntime, extension: Extension, definiti
   return {
     ...{ name, description, parameters, promptSnippet, promptGuidelines, prepareArguments, deadlineMs },
     ...{ exposure: exposure === "hidden" ? undefined : exposure, namespace, annotations, outputSchema },
-    // The later calls of a batch must see what a replaced `write` or `edit` has done.
-    access: definition.access ?? (name === "write" || name === "edit" ? "write" : undefined),
+    access: definition.access,
+    subjects: definition.subjects,
     sequential: definition.executionMode === "sequential",
     callableWhileInactive: isForScripts(definition),
     async execute(args, call): Promise<ToolResult> {

@@ -40,6 +40,18 @@ export type { PromptOptions, RunResult };
 
 const runUserShell = lazy(() => import("./user-shell.ts"), "runUserShell");
 
+/** The answer to an `approval_request`. */
+export interface Decision {
+  allow: boolean;
+  /** Allows the request's `rules` from now on: in this project, or in this session. */
+  always?: boolean;
+  forSession?: boolean;
+  /** Takes the request's `widerRules` in their place. */
+  wider?: boolean;
+  /** What the model is told of a refusal. */
+  reason?: string;
+}
+
 /** One conversation. Its commands become events for its charts. */
 export class Session extends SessionQueries {
   readonly tools: Toolbox;
@@ -231,11 +243,13 @@ export class Session extends SessionQueries {
   }
 
   /** Answers an `approval_request`. */
-  async decide(call: string, answer: { allow: boolean; always?: boolean; reason?: string }): Promise<void> {
+  async decide(call: string, { allow, always, forSession, wider, reason }: Decision): Promise<void> {
     const request = approvalOf(this.state.activity, call);
     if (!request) throw new UserError(`${call} is not waiting for approval.`);
-    if (answer.allow && answer.always) await this.#environment.allowAlways(request.rules);
-    this.#actor.dispatch({ type: "approval.decided", call, allow: answer.allow, reason: answer.reason });
+    const rules = (wider && request.widerRules) || request.rules;
+    if (allow && always) await this.#environment.allowAlways(rules);
+    this.#actor.dispatch({ type: "approval.decided", call, allow, reason });
+    if (allow && forSession) this.setGuards({ allowed: [...new Set([...this.guards.allowed, ...rules])] });
   }
 
   /** Summarises the older part of the conversation. A run that is under way is aborted first. */

@@ -1,10 +1,10 @@
-import type { CustomMessage, Message, ToolCall } from "../../../events/messages.ts";
+import type { CustomMessage, Message } from "../../../events/messages.ts";
+import type { Branch } from "../../../projections/branch.ts";
+import { messagesOf } from "../../../projections/conversation.ts";
 import { statOf } from "../../../tools/files/local.ts";
 import { absolutePath, ancestorsOf, isInside, realPath } from "../../../tools/files/paths.ts";
 import { type ContextFile, contextPathIn, type LinkGuard, readContextFiles } from "./context-files.ts";
 import { instructionBlocks } from "./system-prompt.ts";
-
-type Touch = Pick<ToolCall, "name" | "arguments">;
 
 export interface NestedContextSource extends LinkGuard {
   cwd: string;
@@ -17,6 +17,9 @@ const NESTED_CONTEXT = "folder-instructions";
 /** How much of a command is searched for paths. Past this it is a script or a here-document. */
 const MAX_COMMAND_CHARS = 2000;
 
+/** A command that changes more files than this is a generator or a checkout, and works in none of their folders. */
+const MAX_CHANGES = 50;
+
 /** What a dependency tells its own contributors is no instruction for this project. */
 const FOREIGN = /[\\/](node_modules|site-packages|\.git)([\\/]|$)/;
 
@@ -26,11 +29,11 @@ const FOREIGN = /[\\/](node_modules|site-packages|\.git)([\\/]|$)/;
  */
 export function nestedContextMessage(
   source: NestedContextSource,
-  context: readonly Message[],
+  branch: Branch,
 ): CustomMessage | undefined {
-  const paths = nestedContextPaths(source.cwd, latestCalls(context));
+  const paths = nestedContextPaths(source.cwd, touchedPaths(branch));
   if (paths.length === 0) return undefined;
-  const had = [...source.contextFiles.map(({ path }) => path), ...context.flatMap(deliveredBy)];
+  const had = [...source.contextFiles.map(({ path }) => path), ...messagesOf(branch).flatMap(deliveredBy)];
   const files = readContextFiles(paths, { ...source, seen: new Set(had.map(realPath)) });
   if (files.length === 0) return undefined;
   return {
@@ -43,10 +46,9 @@ export function nestedContextMessage(
   };
 }
 
-/** The instruction files of the folders between `cwd` and what these calls touch, outermost first. */
-export function nestedContextPaths(cwd: string, calls: readonly Touch[]): string[] {
-  const folders = calls
-    .flatMap(pathsIn)
+/** The instruction files of the folders between `cwd` and these paths, outermost first. */
+function nestedContextPaths(cwd: string, touched: string[]): string[] {
+  const folders = touched
     .map((path) => absolutePath(cwd, path))
     .filter((path) => isInside(cwd, path) && statOf(path))
     .flatMap((path) => ancestorsOf(path).slice(0, -ancestorsOf(cwd).length).reverse())
@@ -54,14 +56,17 @@ export function nestedContextPaths(cwd: string, calls: readonly Touch[]): string
   return [...new Set(folders)].flatMap((folder) => contextPathIn(folder) ?? []);
 }
 
-/** Calls that failed are left out: one that a rule refused must not bring in a file from that folder. */
-function latestCalls(context: readonly Message[]): ToolCall[] {
-  const turn = context.slice(context.findLastIndex(({ role }) => role === "assistant"));
-  const succeeded = new Set(
-    turn.flatMap((each) => (each.role === "toolResult" && !each.isError ? each.toolCallId : [])),
-  );
-  const blocks = turn[0]?.role === "assistant" ? turn[0].content : [];
-  return blocks.flatMap((block) => (block.type === "toolCall" && succeeded.has(block.id) ? block : []));
+/** By what the latest calls really did: one that a rule refused must not bring in a file from that folder. */
+function touchedPaths(branch: Branch): string[] {
+  const paths: string[] = [];
+  for (let link = branch.last; link; link = link.previous) {
+    if (link.entry.type !== "message") continue;
+    const { message, did: { reads = [], commands = [] } = {}, changes = [] } = link.entry;
+    if (message.role === "assistant") break;
+    const changed = changes.map(({ path }) => path);
+    paths.unshift(...reads, ...(changed.length > MAX_CHANGES ? [] : changed), ...commands.flatMap(pathsIn));
+  }
+  return paths;
 }
 
 function deliveredBy(message: Message): string[] {
@@ -69,11 +74,7 @@ function deliveredBy(message: Message): string[] {
   return (isOurs && (message.details as { paths?: string[] } | undefined)?.paths) || [];
 }
 
-function pathsIn({ name, arguments: { path, command } }: Touch): string[] {
-  // A file at the root is in no subfolder, and most calls name one.
-  if (["read", "edit", "write"].includes(name) && !/[\\/]/.test(String(path))) return [];
-  if (name !== "bash") return typeof path === "string" ? [path] : [];
-  if (typeof command !== "string") return [];
+function pathsIn(command: string): string[] {
   const words = command
     .slice(0, MAX_COMMAND_CHARS)
     .matchAll(/"([^"]+)"|'([^']+)'|(?<=\bcd\s+)[^\s;&|<>()"']+|[^\s;&|<>()"'=]*\/[^\s;&|<>()"']*/g);

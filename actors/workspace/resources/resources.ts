@@ -72,7 +72,7 @@ async function deniedPathsOf({ settings, cwd }: Workspace): Promise<Resources["i
   if (deny.length === 0) return undefined;
   const policy = new (await import("../../../tools/permissions/rule-book.ts")).RuleBook([{ deny }], cwd, "read");
   return (path) =>
-    policy.rule({ kind: "read", text: path, paths: [path], needsConsent: false }, false).verdict === "deny";
+    policy.rule({ kind: "read", text: path, paths: [path], reach: "looks" }).verdict === "deny";
 }
 
 export async function loadResources(request: Workspace & { options?: ResourceOptions }): Promise<Resources> {

@@ -1,0 +1,75 @@
+// Plan mode, as the model meets it. The tool chart refuses the changes; this tells the model, and takes its plan.
+import { Type } from "@sinclair/typebox";
+import { textResult } from "../../../events/content.ts";
+import type { PermissionMode } from "../../../events/guards.ts";
+import type { Message, ToolResult } from "../../../events/messages.ts";
+import type { Branch } from "../../../projections/branch.ts";
+import type { Tool } from "../../../tools/tool.ts";
+import type { Session } from "../session/session.ts";
+import type { UserInterface } from "../ui.ts";
+
+const NOTE = "plan-mode";
+const TOOL = "plan";
+const PLANNING =
+  "Plan mode is on. Change nothing: only tools and commands that just look, such as ls, rg and git log, will run. " +
+  "Study the code, then write a plan: the steps in order, the files that each touches, and how to check the result.";
+const HOW_TO_FINISH = ` In the reply that holds the plan, call ${TOOL}.`;
+const WORKING = "Plan mode is off. You may change files and run commands.";
+
+const ACCEPTANCES: [PermissionMode, string][] = [
+  ["open", "Carry it out, with no questions"],
+  ["edits", "Carry it out, and ask before commands"],
+  ["ask", "Carry it out, and ask before each change"],
+];
+const [REVISE, STOP] = ["Ask for changes", "Not now"];
+
+function wasToldToPlan(branch: Branch): boolean {
+  for (let link = branch.last; link; link = link.previous) {
+    const message = link.entry.type === "message" ? link.entry.message : undefined;
+    if (message?.role === "custom" && message.customType === NOTE) return message.details === true;
+  }
+  return false;
+}
+
+function planTool(session: Session, ui: UserInterface, modeBefore: () => PermissionMode): Tool {
+  async function ask(signal: AbortSignal): Promise<ToolResult> {
+    const ranked = ACCEPTANCES.toSorted(([a], [b]) => Number(b === modeBefore()) - Number(a === modeBefore()));
+    const choice = await ui.select("The plan is ready", [...ranked.map(([, label]) => label), REVISE, STOP], { signal });
+    const [mode] = ACCEPTANCES.find(([, label]) => label === choice) ?? [];
+    if (mode) {
+      session.setGuards({ mode });
+      return textResult("The plan is accepted.");
+    }
+    const wish = choice === REVISE && (await ui.input("What should change?", "", { signal }));
+    if (wish) return textResult(`Changes to the plan are asked for: ${wish}`);
+    return { ...textResult("The plan is not accepted yet."), terminate: true };
+  }
+  return {
+    name: TOOL,
+    description: "In plan mode, ask the user to accept the plan that you have just written.",
+    parameters: Type.Object({}),
+    exposure: "model-only",
+    subjects: () => ({ effect: "looks" }),
+    execute: async (_args, { signal }) =>
+      session.guards.mode === "plan" ? session.whileAsking(ask(signal)) : textResult(WORKING),
+  };
+}
+
+/** The model hears of the mode in messages, and keeps the tool afterwards, so that accepting a plan keeps the cache. */
+export function addPlanning(session: Session, ui: UserInterface | undefined, usual: PermissionMode): void {
+  let modeBefore = usual === "plan" ? "edits" : usual;
+  if (ui) {
+    session.tools.add(planTool(session, ui, () => modeBefore), "unlisted");
+    session.onRecord(() => {
+      const { mode } = session.guards;
+      if (mode !== "plan") modeBefore = mode;
+      else if (!session.tools.isActive(TOOL)) session.tools.activate([TOOL]);
+    });
+  }
+  session.addNotes((): Message[] => {
+    const isPlanning = session.guards.mode === "plan";
+    if (isPlanning === wasToldToPlan(session.state.branch)) return [];
+    const content = isPlanning ? PLANNING + (ui ? HOW_TO_FINISH : "") : WORKING;
+    return [{ role: "custom", customType: NOTE, content, display: false, details: isPlanning, timestamp: Date.now() }];
+  });
+}

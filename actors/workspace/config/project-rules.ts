@@ -1,0 +1,27 @@
+// The rules that were allowed "always", by project. They are kept in the user's folder, which no repository can write.
+import { join } from "node:path";
+import { Type } from "@sinclair/typebox";
+import { readConfig } from "../../../tools/files/local.ts";
+import { realPath } from "../../../tools/files/paths.ts";
+
+const RulesFile = Type.Record(Type.String(), Type.Array(Type.String()));
+
+const fileIn = (agentDir: string): string => join(agentDir, "allowed.json");
+
+/** Read anew each time, so that what one session allows or removes holds in the others. */
+export function allowedInProject(agentDir: string, cwd: string): string[] {
+  return readConfig(fileIn(agentDir), RulesFile)?.[realPath(cwd)] ?? [];
+}
+
+export async function changeAllowedInProject(
+  agentDir: string,
+  cwd: string,
+  change: (rules: string[]) => string[],
+): Promise<void> {
+  const { editConfig } = await import("./edit-config.ts");
+  const project = realPath(cwd);
+  await editConfig(fileIn(agentDir), RulesFile, (saved) => {
+    const rules = [...new Set(change(saved[project] ?? []))];
+    return [{ path: [project], value: rules.length > 0 ? rules : undefined }];
+  });
+}
