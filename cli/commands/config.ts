@@ -13,7 +13,7 @@ export const summary = "Turn extensions, skills, templates and themes on or off"
 export const help = `Usage: reprise config [--local] [enable|disable <name>...]
 
 Opens a checklist of every resource, or prints it when there is no terminal.
-A name is one from that list, such as skills/brew or builtin:mcp, or the path of a file.
+A name is one from that list, such as skills/brew or builtin:sandbox, or the path of a file.
 
   -l, --local         Save in this project's settings, not the user's
 ${TRUST_HELP}`;
@@ -36,7 +36,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 }
 
 function named(resources: readonly Located[], name: string, cwd: string): Located {
-  const found = resources.filter((each) => nameOf(each) === name || each.sourceInfo.path === absolutePath(cwd, name));
+  const found = resources.filter((each) => [name, `builtin:${name}`].includes(nameOf(each)) || each.sourceInfo.path === absolutePath(cwd, name));
   const [only] = found;
   if (!only) throw new UserError(`There is no resource "${name}". "reprise config" lists them.`);
   if (found.length > 1)

@@ -14,7 +14,7 @@ export default function protectedPaths(pi: ExtensionAPI): void {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     const added = String(pi.getFlag("protect") ?? "").split(/,(?![^{]*})/);
     const deny = [...PROTECTED, ...added].flatMap((pattern) => (pattern.trim() ? [`edit(${pattern.trim()})`] : []));
-    const call = { tool: { name: toolName }, args: input, cwd: ctx.cwd };
+    const call = { tool: ctx.agent.session.tools.get(toolName) ?? { name: toolName }, args: input, cwd: ctx.cwd };
     const { verdict, reason } = await judgeCall({ ...call, rules: [{ deny }] });
     if (verdict === "allow") return undefined;
 

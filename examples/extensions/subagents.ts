@@ -56,8 +56,11 @@ async function startChild(ctx: ExtensionToolContext, name: string, tools: Tool[]
     customTools: tools,
     ...(tools.length > 0 ? { tools: tools.map((tool) => tool.name) } : { noTools: true }),
     canAsk: true,
+    permissions: parent.guards.mode,
   });
   const { session } = child;
+  // For whoever opens the child's log on its own.
+  session.setGuards({ extensions: parent.guards.extensions });
   session.setPromptSection("subagent", BRIEFING);
   session.subscribe((event) => {
     // The child reads the same rules. The parent is about to ask this very question, and once is enough.
@@ -84,6 +87,8 @@ export default function subagents(pi: ExtensionAPI): void {
     }),
     // No tool can call it, so a child starts no children.
     exposure: "model-only",
+    // It acts only through the calls of its child, and each of those is judged.
+    subjects: () => ({ effect: "looks" }),
     deadlineMs: () => 0,
 
     async execute(_id, { title, task, tools }, signal, onUpdate, ctx): Promise<AgentToolResult<unknown>> {

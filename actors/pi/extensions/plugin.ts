@@ -53,6 +53,11 @@ class Extensions implements Plugin {
     return this.runtime.extensions.flatMap(({ flags }) => [...flags].map(([name, flag]) => ({ ...flag, name })));
   }
 
+  get extensions(): Plugin["extensions"] {
+    // A shell of its own may be a sandbox or another machine.
+    return this.runtime.extensions.map((one) => ({ path: one.path, isGuard: one.handles("tool_call") || one.tools.has("bash") }));
+  }
+
   /** One that fails is left out whole. */
   async load(sources: readonly Source[]): Promise<void> {
     const { runtime, home } = this;

@@ -36,7 +36,7 @@ export function modeOnEntering(agent: Agent, reason: Succession, before?: Permis
 export function extensionsFor(
   { guards }: Session,
   present: readonly SourceInfo[],
-  lifted: readonly string[],
+  lifted: readonly string[] = [],
 ): SourceInfo[] | undefined {
   const names = present.map(({ path }) => guardNameOf(path));
   const absent = guards.extensions.filter((name) => !names.includes(name) && !lifted.includes(name));
@@ -46,13 +46,13 @@ export function extensionsFor(
 }
 
 /** The guards that the session has recorded, and those that are loaded now. */
-export function guardNamesOf({ session, plugins }: Agent, lifted: readonly string[]): string[] {
+export function guardNamesOf({ session, plugins, options: { withoutGuards: lifted = [] } }: Agent): string[] {
   const loaded = plugins.flatMap(({ extensions = [] }) => extensions.filter(({ isGuard }) => isGuard));
   const names = new Set([...session.guards.extensions, ...loaded.map(({ path }) => guardNameOf(path))]);
   return [...names].filter((name) => !lifted.includes(name));
 }
 
-export function missingGuards({ guards }: Session, { plugins }: Agent, lifted: readonly string[]): string[] {
+export function missingGuards({ guards }: Session, { plugins, options: { withoutGuards: lifted = [] } }: Agent): string[] {
   const loaded = plugins.flatMap(({ extensions = [] }) => extensions.map(({ path }) => guardNameOf(path)));
   return guards.extensions.filter((name) => !loaded.includes(name) && !lifted.includes(name));
 }
@@ -69,7 +69,7 @@ export function refusalFor(missing: string[]): UserError {
 export function holdCalls(session: Session, missing: string[], ui: UserInterface | undefined): void {
   const { message } = refusalFor(missing);
   const isLifted = (): boolean => !session.guards.extensions.some((name) => missing.includes(name));
-  const beforeToolCall: HookSet["beforeToolCall"] = async (_call, signal) => {
+  const beforeToolCall: HookSet["beforeToolCall"] = async ({ signal }) => {
     if (isLifted()) return undefined;
     const [no, yes] = ["No, stop", "Yes, go on unguarded"];
     const answer = ui && (await session.whileAsking(ui.select(`Go on?\n${absenceOf(missing)}`, [no, yes], { signal })));

@@ -23,6 +23,8 @@ export interface Plugin {
   stop?(session: Session, reason: Succession, nextPath?: string): Promise<void>;
   /** The agent ends, reloads or leaves this folder. */
   close?(): Promise<void>;
+  /** The extensions that it has loaded. One that may stop a call is a guard, which a session does not go on without. */
+  extensions?: readonly { path: string; isGuard: boolean }[];
   /** The flags of `AgentOptions.flags` that it takes, for the check of unknown ones and for the help text. */
   flags?: readonly { name: string; description?: string; type: "boolean" | "string" }[];
 }

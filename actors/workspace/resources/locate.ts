@@ -8,10 +8,11 @@ import { projectDirOf, projectSharedSkillsDirs, userSharedSkillsDir } from "../c
 import type { Settings, SettingsScope } from "../config/settings.ts";
 import { resourcesAt, resourcesListed } from "./scan.ts";
 import { BUILTIN_PREFIX, isAdjustment, selectorOf } from "./selection.ts";
+import { OPTIONAL_EXTENSIONS, SHIPPED_GUARDS } from "./shipped.ts";
 import { type Located, RESOURCE_KINDS, type ResourceKind, type SourceInfo, type Warn } from "./source-info.ts";
 
 /** Features that are switched like extensions, as `builtin:<name>`. */
-const BUILTIN_EXTENSIONS = ["mcp", "codemode", "tool-search"];
+const BUILTIN_EXTENSIONS = ["mcp", "codemode", "tool-search", ...OPTIONAL_EXTENSIONS];
 
 export interface Workspace {
   cwd: string;
@@ -87,11 +88,14 @@ async function locateInLayer(
       return [...bases].map((base) => selectorOf(each.settings[kind]?.filter(isAdjustment) ?? [], base));
     }),
   );
-  return found.map((sourceInfo) => ({
-    kind,
-    sourceInfo,
-    enabled: selectors.map((select) => select(sourceInfo.path)).find((verdict) => verdict !== undefined) ?? true,
-  }));
+  return found.map((sourceInfo) => {
+    const verdicts = selectors.map((select) => select(sourceInfo.path)).filter((verdict) => verdict !== undefined);
+    const builtin = sourceInfo.source === "builtin" ? sourceInfo.path.slice(BUILTIN_PREFIX.length) : "";
+    const enabled = SHIPPED_GUARDS.includes(builtin)
+      ? verdicts.includes(true)
+      : (verdicts[0] ?? !OPTIONAL_EXTENSIONS.includes(builtin));
+    return { kind, sourceInfo, enabled };
+  });
 }
 
 /** The resources at a path that was named for this run. */

@@ -15,6 +15,7 @@ import {
 } from "./locate.ts";
 import { readMarkdown } from "./markdown-file.ts";
 import { BUILTIN_PREFIX } from "./selection.ts";
+import { shippedExtension } from "./shipped.ts";
 import { readSkill, type Skill } from "./skills.ts";
 import { type Located, RESOURCE_KINDS, type ResourceKind, type SourceInfo, type Warn } from "./source-info.ts";
 import { type PromptTemplate, readTemplate } from "./templates.ts";
@@ -161,6 +162,13 @@ async function locateNamed(options: ResourceOptions, search: Search): Promise<Lo
   return found.flat();
 }
 
+/** An optional extension that is turned on is its shipped file, as with `-e`. */
+function asShippedFile(located: Located): Located {
+  const { source, path } = located.sourceInfo;
+  const sourceInfo = located.enabled && source === "builtin" && shippedExtension(path.slice(BUILTIN_PREFIX.length));
+  return sourceInfo ? { ...located, sourceInfo } : located;
+}
+
 async function including(resources: Resources, found: readonly Located[]): Promise<Resources> {
   const warnings = new Set(resources.warnings);
   const warn: Warn = (message) => void warnings.add(message);
@@ -173,7 +181,7 @@ async function including(resources: Resources, found: readonly Located[]): Promi
     readSkill(source, warn).catch((error) => skip(`skill:${basename(dirname(source.path))}`, error));
   const templateAt = (source: SourceInfo): Promise<PromptTemplate | undefined> =>
     readTemplate(source).catch((error) => skip(basename(source.path, ".md"), error));
-  const enabled = distinct(found).filter((each) => each.enabled);
+  const enabled = distinct(found.map(asShippedFile)).filter((each) => each.enabled);
   const of = (kind: ResourceKind): SourceInfo[] =>
     enabled.filter((each) => each.kind === kind).map((each) => each.sourceInfo);
   const builtins = of("extensions").filter(({ source }) => source === "builtin");
