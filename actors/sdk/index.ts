@@ -46,6 +46,6 @@ export { describeDifference } from "./rerun/compare.ts";
 export { type RerunOptions, rerun } from "./rerun/rerun.ts";
 export type { Input, InputHandler, PromptCommand } from "./session/inputs.ts";
 export { type Moved, type MoveOptions, targetAt } from "./session/moves.ts";
-export { type PromptOptions, type RunResult, Session } from "./session/session.ts";
+export { type Decision, type PromptOptions, type RunResult, Session } from "./session/session.ts";
 export { Toolbox, type ToolStanding } from "./session/toolbox.ts";
 export type { DialogOptions, UserInterface } from "./ui.ts";

@@ -1,6 +1,7 @@
 import { type AvailableCommand, RequestError, type SessionConfigOption } from "@agentclientprotocol/sdk";
 import type { Agent, Session } from "../../actors/sdk/index.ts";
 import { nameOf } from "../../actors/sdk/index.ts";
+import { PERMISSION_MODES } from "../../events/guards.ts";
 import { isThinkingLevel, thinkingLevelsOf } from "../../events/thinking.ts";
 import { movedText } from "../moved-text.ts";
 
@@ -56,13 +57,16 @@ export async function optionsOf(agent: Agent): Promise<SessionConfigOption[]> {
   return [
     select("model", "Model", nameOf(model), names),
     ...(model.reasoning ? [select("thought_level", "Thinking", thinkingLevel, thinkingLevelsOf(model))] : []),
+    select("mode", "Permissions", agent.session.guards.mode, PERMISSION_MODES),
   ];
 }
 
 export async function setOption({ session, models }: Agent, id: string, value: string): Promise<void> {
   const [provider = "", ...rest] = value.split("/");
   const model = id === "model" && models.hasCredentials(provider) && (await models.find(provider, rest.join("/")));
+  const mode = id === "mode" && PERMISSION_MODES.find((name) => name === value);
   if (model) session.setModel(model);
+  else if (mode) session.setGuards({ mode });
   else if (id === "thought_level" && isThinkingLevel(value)) session.setThinkingLevel(value);
   else throw RequestError.invalidParams(undefined, `the option ${id} has no value ${value}`);
 }

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import type { DialogOptions, UserInterface } from "../../actors/sdk/index.ts";
-import type { Decision } from "../rpc/approvals.ts";
+import type { PermissionOption, SessionModeState, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Decision, DialogOptions, Session, UserInterface } from "../../actors/sdk/index.ts";
+import { PERMISSION_MODES } from "../../events/guards.ts";
+import type { ApprovalRequest } from "../../projections/approvals.ts";
+import { consentsTo, MODE_WORDS } from "../permission-words.ts";
 
 /** Sends a permission request. It resolves with the chosen option's id, or with nothing if none was chosen. */
 export type Ask = (
@@ -13,21 +15,22 @@ export type Ask = (
 export async function askToAllow(
   ask: Ask,
   call: ToolCallUpdate,
-  rules: string[],
+  request: ApprovalRequest,
   signal: AbortSignal,
 ): Promise<Decision> {
-  const always: PermissionOption = {
-    optionId: "always",
-    kind: "allow_always",
-    name: `Always allow ${rules.join(", ")}`,
-  };
-  const options: PermissionOption[] = [
-    { optionId: "once", kind: "allow_once", name: "Allow once" },
-    ...(rules.length ? [always] : []),
-    { optionId: "deny", kind: "reject_once", name: "Deny" },
-  ];
-  const choice = await ask(call, options, { signal });
-  return { allow: choice === "once" || choice === "always", always: choice === "always" };
+  const consents = consentsTo(request);
+  const options = consents.map(({ id, label, rules }): PermissionOption => ({
+    optionId: id,
+    kind: rules.length > 0 ? "allow_always" : "allow_once",
+    name: ["Allow", rules.join(", "), label].filter(Boolean).join(" "),
+  }));
+  const choice = await ask(call, [...options, { optionId: "deny", kind: "reject_once", name: "Deny" }], { signal });
+  return consents.find(({ id }) => id === choice)?.decision ?? { allow: false };
+}
+
+export function modesOf({ guards }: Session): SessionModeState {
+  const availableModes = PERMISSION_MODES.map((id) => ({ id, name: id, description: MODE_WORDS[id] }));
+  return { currentModeId: guards.mode, availableModes };
 }
 
 /** Extensions' questions, as far as a permission request can put them. One that needs typing counts as cancelled. */

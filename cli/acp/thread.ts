@@ -140,8 +140,13 @@ export class Thread {
       const cost = session.model?.isUnpriced ? undefined : { amount: session.usage.cost.total, currency: "USD" };
       return this.#send([{ sessionUpdate: "usage_update", used: usage.tokens, size: usage.contextWindow, cost }]);
     });
+    session.onRecord(({ event }) => {
+      if (event.type !== "guards.changed" || this.#held) return undefined;
+      void this.#send([{ sessionUpdate: "current_mode_update", currentModeId: event.guards.mode }]);
+      return this.#sendOptions();
+    });
     relayApprovals(session, (request, signal) =>
-      askToAllow(this.#ask, this.#updates.ofApproval(request), request.rules, signal),
+      askToAllow(this.#ask, this.#updates.ofApproval(request), request, signal),
     );
   }
 

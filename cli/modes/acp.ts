@@ -4,6 +4,7 @@ import type { AgentOptions } from "../../actors/sdk/index.ts";
 import { messageOf, UsageError } from "../../events/common/errors.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { optionsOf, setOption } from "../acp/choices.ts";
+import { modesOf } from "../acp/permissions.ts";
 import type { Thread } from "../acp/thread.ts";
 import { Threads } from "../acp/threads.ts";
 import { Output, warn } from "../output.ts";
@@ -38,7 +39,7 @@ async function introduce(thread: Thread): Promise<acp.NewSessionResponse> {
   const configOptions = await optionsOf(thread.agent);
   // After the response that this returns.
   setImmediate(() => thread.greet());
-  return { sessionId: thread.id, configOptions };
+  return { sessionId: thread.id, modes: modesOf(thread.agent.session), configOptions };
 }
 
 function appFor(threads: Threads): acp.AgentApp {
@@ -81,6 +82,13 @@ function appFor(threads: Threads): acp.AgentApp {
         const { agent } = threads.get(params.sessionId);
         await setOption(agent, params.configId, String(params.value));
         return { configOptions: await optionsOf(agent) };
+      }),
+    )
+    .onRequest(
+      "session/set_mode",
+      explained(async ({ params }) => {
+        await setOption(threads.get(params.sessionId).agent, "mode", params.modeId);
+        return {};
       }),
     )
     .onRequest(

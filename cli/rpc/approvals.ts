@@ -1,9 +1,7 @@
-import type { Session } from "../../actors/sdk/index.ts";
+import type { Decision, Session } from "../../actors/sdk/index.ts";
 import { messageOf } from "../../events/common/errors.ts";
 import type { ApprovalRequest } from "../../projections/pi/events.ts";
 import { warn } from "../output.ts";
-
-export type Decision = Parameters<Session["decide"]>[1];
 
 /** Puts each approval to `ask`. Its signal fires when the call no longer waits, and its answer is then dropped. */
 export function relayApprovals(

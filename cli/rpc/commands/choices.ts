@@ -2,6 +2,7 @@ import { Type } from "@sinclair/typebox";
 import type { Agent, Session } from "../../../actors/sdk/index.ts";
 import { nameOf } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
+import { PermissionMode } from "../../../events/guards.ts";
 import { type ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import { QueueMode } from "../../../events/policy.ts";
 import { thinkingLevelsOf } from "../../../events/thinking.ts";
@@ -70,6 +71,8 @@ export const CHOICES: RpcCommands = {
   set_auto_retry: command({ enabled }, (fields, { agent }) =>
     agent.settings.override({ retry: { enabled: fields.enabled } }),
   ),
+
+  set_permission_mode: command({ mode: PermissionMode }, ({ mode }, { session }) => session.setGuards({ mode })),
 
   get_limits: command({}, (_, { agent }) => limitsOf(agent)),
   set_limits: command({ maxTurns: Amount, maxCost: Amount, maxTime: Amount }, (fields, { agent }) => {

@@ -57,8 +57,8 @@ export const PROMPTING: RpcCommands = {
 
   get_approvals: command({}, (_, { session }) => ({ approvals: session.approvals })),
   decide: command(
-    { call: Text, allow: Type.Boolean(), always: MaybeFlag, reason: MaybeText },
-    ({ call, allow, always, reason }, { session }) => session.decide(call, { allow, always, reason }),
+    { call: Text, allow: Type.Boolean(), always: MaybeFlag, forSession: MaybeFlag, wider: MaybeFlag, reason: MaybeText },
+    ({ call, ...decision }, { session }) => session.decide(call, decision),
   ),
 
   get_jobs: command({}, (_, { agent }) => ({ jobs: agent.jobs.list() })),

@@ -46,6 +46,7 @@ export const STATE: RpcCommands = {
       messageCount: session.messages.length,
       pendingMessageCount: steering.length + followUp.length,
       cwd: session.cwd,
+      permissionMode: session.guards.mode,
       canResume: session.isIdle && session.canResume,
       charts: session.charts,
     };

@@ -1,3 +1,5 @@
+import type { Decision } from "../../../actors/sdk/index.ts";
+import { consentsTo } from "../../permission-words.ts";
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import { parseKey, parseMouse } from "../input/key.ts";
 import { keybindings } from "../input/keybindings.ts";
@@ -11,11 +13,28 @@ import { askLine } from "../widgets/dialogs.ts";
 import { labelled } from "../widgets/list.ts";
 import { Picker } from "../widgets/picker.ts";
 
-type Option = readonly [answer: "once" | "always" | "no", label: string, description?: string];
+interface Option {
+  label: string;
+  description?: string;
+  /** Beside its number. */
+  key?: string;
+  answer: Decision | "explain";
+}
 
-export interface Approval {
-  answer: "once" | "always" | "no" | "abort";
-  reason?: string;
+/** For this long after someone last wrote, a letter or a digit is more of their text, and no answer. */
+const STILL_WRITING_MS = 1500;
+
+function optionsOf(request: ApprovalRequest): Option[] {
+  return [
+    ...consentsTo(request).map(({ id, label, rules, decision }) => ({
+      label: `Yes, ${label}`,
+      description: inertLine(rules.join(", ")),
+      key: id === "once" ? "y" : undefined,
+      answer: decision,
+    })),
+    { label: "No", key: "n", answer: { allow: false } },
+    { label: "No, and say why", answer: "explain" },
+  ];
 }
 
 /** Stripping a control sequence would hide the text inside it from the person who is approving it. */
@@ -36,15 +55,15 @@ export async function askApproval(
   stage: Stage,
   request: ApprovalRequest,
   signal: AbortSignal,
-): Promise<Approval | undefined> {
-  const options: Option[] = [["once", "Yes, once"]];
-  if (request.rules.length > 0) options.push(["always", "Yes, always", `allow ${inertLine(request.rules.join(", "))}`]);
-  options.push(["no", "No", "and tell the model why"]);
+): Promise<Decision | "abort" | undefined> {
+  const options = optionsOf(request);
+  const numberOf = (option: Option): string => String(options.indexOf(option) + 1);
 
   let preview = { width: 0, rows: [] as string[] };
   let top = 0;
   let height = 1;
   let wasTyping = false;
+  let wroteAt = stage.editor.getText() === "" ? -Infinity : performance.now();
   const above = (width: number, room: number): string[] => {
     if (width !== preview.width) preview = { width, rows: previewRows(request, width - 4) };
     const total = preview.rows.length;
@@ -59,22 +78,26 @@ export async function askApproval(
   };
 
   const path = typeof request.args.path === "string" ? ` ${request.args.path}` : "";
-  const answer = await stage.layers.open<Approval["answer"]>((done) => {
+  const answer = await stage.layers.open<Option["answer"] | "abort">((done) => {
     const picker = new Picker<Option>({
       title: inertLine(`Allow ${request.toolName}${withControlsShown(path)}?`),
       above,
       items: (): Option[] => options,
-      draw: labelled(options, ([, label, description]) => [label, description]),
-      choose: ([chosen]): void => done(chosen),
+      draw: labelled(options, (option) => [`${numberOf(option)} ${option.label}`, option.description]),
+      choose: (option): void => done(option.answer),
       cancel: (): void => done("abort"),
       cancelVerb: "abort the run",
+      hints: [[{ written: "y" }, "yes"], [{ written: "n" }, "no"]],
       keys: { "tui.select.pageUp": (): void => scroll(-height), "tui.select.pageDown": (): void => scroll(height) },
     });
     return {
       render: (width): string[] => picker.render(width),
       handleInput(data): void {
         const { text = "" } = parseKey(data);
+        const keyed = options.find((option) => [option.key, numberOf(option)].includes(text.toLowerCase()));
+        if (keyed && performance.now() - wroteAt > STILL_WRITING_MS) return done(keyed.answer);
         const isTyping = text !== "";
+        if (isTyping) wroteAt = performance.now();
         const action = parseMouse(data)?.action;
         if (action === "wheelUp" || action === "wheelDown") scroll(action === "wheelUp" ? -3 : 3);
         // Someone who goes on writing has not seen the question. Their text is kept, and their Enter is no answer.
@@ -85,11 +108,11 @@ export async function askApproval(
       },
     };
   }, signal);
-  if (answer !== "no") return answer && { answer };
+  if (answer !== "explain") return answer;
   const reason = await askLine(stage.layers, {
     title: "Why not?",
     placeholder: "What the model should do instead (optional)",
     signal,
   });
-  return reason === undefined ? askApproval(stage, request, signal) : { answer, reason: reason.trim() || undefined };
+  return reason === undefined ? askApproval(stage, request, signal) : { allow: false, reason: reason.trim() || undefined };
 }

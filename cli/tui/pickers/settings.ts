@@ -1,4 +1,5 @@
 import { Settings } from "../../../actors/workspace/index.ts";
+import { PERMISSION_MODES } from "../../../events/guards.ts";
 import { THINKING_LEVELS } from "../../../events/thinking.ts";
 import type { App } from "../app.ts";
 import { matchesKey } from "../input/key.ts";
@@ -7,6 +8,7 @@ import { spread } from "../text/row.ts";
 import { themeNames } from "../theme/choose.ts";
 import { theme } from "../theme/theme.ts";
 import { fuzzyFilter } from "../widgets/fuzzy.ts";
+import { OptionalExtensions } from "./optional-extensions.ts";
 import { Picker } from "../widgets/picker.ts";
 
 /** The first of `values` is the default. */
@@ -27,6 +29,7 @@ function settingsOf(app: App): Setting[] {
     ["steeringMode", "Steering messages", QUEUE_MODES],
     ["followUpMode", "Follow-up messages", QUEUE_MODES],
     ["toolExecution", "Tool calls", ["parallel", "sequential"]],
+    ["permissions.mode", "Permissions at the start", PERMISSION_MODES],
     ["images.autoResize", "Shrink large images", ON],
     ["images.blockImages", "Block images", OFF],
     ["enableSkillCommands", "Skills as commands", ON],
@@ -50,10 +53,12 @@ function dig(from: unknown, path: string[]): unknown {
 }
 
 /** Each change is saved in the user's settings, and takes effect at once. */
-export function editSettings(app: App): Promise<unknown> {
+export async function editSettings(app: App): Promise<void> {
   const { agent, stage } = app;
-  const settings = settingsOf(app);
-  const currentOf = ([field, , values]: Setting): unknown => dig(agent.settings.current, field.split(".")) ?? values[0];
+  const optional = new OptionalExtensions(app);
+  const settings = settingsOf(app).toSpliced(3, 0, ...optional.rows);
+  const currentOf = ([field, , values]: Setting): unknown =>
+ optional.about(field) ? optional.isOn(field) : dig(agent.settings.current, field.split(".")) ?? values[0];
   const isTheProjects = ([field]: Setting): boolean => dig(agent.settings.project, field.split(".")) !== undefined;
   const shown = (value: unknown): string =>
     value === true ? "on" : value === false ? "off" : inertLine(String(value));
@@ -64,10 +69,10 @@ export function editSettings(app: App): Promise<unknown> {
     const [field, , values] = setting;
     const next = (): unknown => values.at((values.indexOf(currentOf(setting)) + step) % values.length);
     saved = saved.then(() =>
-      stage.attempt(() => agent.settings.set(field.split("."), next(), isTheProjects(setting) ? "project" : "user")),
+      stage.attempt(() => optional.about(field) ? optional.set(field, next() === true) : agent.settings.set(field.split("."), next(), isTheProjects(setting) ? "project" : "user")),
     );
   };
-  return stage.layers.open((done) => {
+  await stage.layers.open((done) => {
     const picker = new Picker<Setting>({
       title: "Settings",
       placeholder: "Type to search",
@@ -79,7 +84,7 @@ export function editSettings(app: App): Promise<unknown> {
         return spread(label, theme.fg("muted", value), Math.min(width, ROW_WIDTH));
       },
       about: ([field]): string =>
-        `${field}: ${dig(Settings, [...field.split(".").flatMap((name) => ["properties", name]), "description"])}`,
+        optional.about(field) ?? `${field}: ${dig(Settings, [...field.split(".").flatMap((name) => ["properties", name]), "description"])}`,
       choose: (setting): void => change(setting, 1),
       cancel: done,
       hints: [[{ written: "←→" }, "step"]],
@@ -93,4 +98,6 @@ export function editSettings(app: App): Promise<unknown> {
       },
     };
   });
+  await saved;
+  await optional.apply();
 }
