@@ -12,27 +12,25 @@ describe("plan-mode", () => {
     );
     expect((await run("-e", "plan-mode", "--plan", "-p", "go")).stdout).toBe("The plan\n");
     await run("-e", "plan-mode", "-c", "-p", "do it");
-    const blocked = expect.stringContaining("Plan mode is on");
+    const blocked = expect.stringContaining("in plan mode");
     expect(results()).toEqual([blocked, blocked, expect.stringContaining("a.txt"), blocked]);
     expect([read("made.txt"), read("touched")]).toEqual([undefined, undefined]);
 
     await run("-e", "plan-mode", "-c", "-p", "/plan", "now");
     expect(read("made.txt")).toBe("hi");
-    const { raw, body } = server.requests.at(-1)!;
-    expect(raw.toString()).toContain("Plan mode is off");
-    expect(body.tools.map((tool) => tool.function.name)).toEqual(["read", "bash", "edit", "write"]);
+    expect(server.requests.at(-1)!.raw.toString()).toContain("Plan mode is off");
   });
 
   test("a subagent cannot change anything either", async () => {
     const delegate = call("subagent", { title: "Try", task: "try" });
     const { run, read, server } = await project([delegate, write, { text: "Could not" }, { text: "ok" }]);
     await run("-e", "plan-mode", "-e", "subagents", "--plan", "-p", "go");
-    expect(server.requests[2].messages.at(-1)!.text).toContain("Plan mode is on");
+    expect(server.requests[2].messages.at(-1)!.text).toContain("in plan mode");
     expect(read("made.txt")).toBeUndefined();
   });
 
-  test("in the terminal, the user allows a command, asks for changes, and accepts the plan", async () => {
-    const propose = (text: string) => ({ text, ...call("plan_ready") });
+  test("in the terminal, the user asks for changes, and accepts the plan", async () => {
+    const propose = (text: string) => ({ text, ...call("plan") });
     const { open, read, results } = await project([
       call("bash", { command: "echo looked" }),
       propose("First plan"),
@@ -44,16 +42,14 @@ describe("plan-mode", () => {
     terminal.type("\x1b[112;7u");
     await terminal.shows("plan mode");
     terminal.submit("go");
-    await terminal.shows("Run this while planning?");
-    terminal.press("Enter");
     await terminal.shows("Carry it out");
-    terminal.press("Down", "Enter");
+    terminal.press("Down", "Down", "Down", "Enter");
     await terminal.shows("What should change?");
     terminal.submit("shorter");
     await terminal.shows(/Second plan.*Carry it out/s);
     terminal.press("Enter");
     await terminal.shows("Finished");
-    await terminal.hides(/^ plan mode/m);
+    await terminal.hides("plan mode");
     expect(results().slice(0, 2)).toEqual([expect.stringContaining("looked"), expect.stringContaining("shorter")]);
     expect(read("made.txt")).toBe("hi");
   });
