@@ -1,6 +1,7 @@
 import type { AgentOptions } from "../actors/sdk/index.ts";
 import type { Settings } from "../actors/workspace/index.ts";
 import { UsageError } from "../events/common/errors.ts";
+import { PERMISSION_MODES } from "../events/guards.ts";
 import { isThinkingLevel, THINKING_LEVELS } from "../events/thinking.ts";
 import type { Arguments } from "./arguments.ts";
 import type { FlagName } from "./flags.ts";
@@ -72,6 +73,9 @@ export function agentOptionsOf(args: Arguments): AgentOptions {
   if (thinking !== undefined && !isThinkingLevel(thinking)) {
     throw new UsageError(`--thinking takes ${THINKING_LEVELS.join(", ")}, not "${thinking}".`);
   }
+  const permissions = PERMISSION_MODES.find((mode) => mode === args.get("permissions"));
+  if (args.has("permissions") && !permissions)
+    throw new UsageError(`--permissions takes ${PERMISSION_MODES.join(", ")}, not "${args.get("permissions")}".`);
   if (sessionId !== undefined && !/^[a-z\d]([\w.-]{0,126}[a-z\d])?$/i.test(sessionId)) {
     throw new UsageError(
       "--session-id takes up to 128 letters, digits, dots, dashes and underscores, with a letter or digit at each end.",
@@ -97,7 +101,9 @@ export function agentOptionsOf(args: Arguments): AgentOptions {
     noTools: args.has("no-tools"),
     noBuiltinTools: args.has("no-builtin-tools"),
     noMcp: args.has("no-mcp"),
+    permissions,
     ask: args.has("ask"),
+    withoutGuards: args.all("without-guard"),
     approve: args.has("approve") || (args.has("no-approve") ? false : undefined),
     settings: settingsOf(args),
     flags: args.unknown,

@@ -40,7 +40,9 @@ export const FLAG_GROUPS = {
     "exclude-tools": { short: "xt", value: "<list>", about: "Never these tools" },
     "no-tools": { short: "nt", about: "No tools" },
     "no-builtin-tools": { short: "nbt", about: "Only the tools of extensions" },
+    permissions: { value: "<mode>", about: "What runs unasked: open, edits, ask or plan" },
     ask: { about: "Ask before every call that changes something" },
+    "without-guard": { value: "<name>", about: "Go on without an extension that guarded the session" },
   },
   "Limits, for each prompt": {
     "max-turns": { value: "<count>", about: "Stop after that many model calls" },

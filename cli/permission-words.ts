@@ -23,9 +23,22 @@ export function consentsTo({ rules, widerRules = [] }: ApprovalRequest): Consent
   const lasting = [false, true].flatMap((wider): Consent[] => {
     const [suffix, allowed] = wider ? ["-wider", widerRules] : ["", rules];
     return [
-      { id: `session${suffix}`, label: "for this session", rules: allowed, decision: { allow: true, forSession: true, wider } },
-      { id: `always${suffix}`, label: "always in this project", rules: allowed, decision: { allow: true, always: true, wider } },
+      {
+        id: `session${suffix}`,
+        label: "for this session",
+        rules: allowed,
+        decision: { allow: true, forSession: true, wider },
+      },
+      {
+        id: `always${suffix}`,
+        label: "always in this project",
+        rules: allowed,
+        decision: { allow: true, always: true, wider },
+      },
     ];
   });
-  return [{ id: "once", label: "once", rules: [], decision: { allow: true } }, ...lasting.filter((one) => one.rules.length > 0)];
+  return [
+    { id: "once", label: "once", rules: [], decision: { allow: true } },
+    ...lasting.filter((one) => one.rules.length > 0),
+  ];
 }

@@ -19,11 +19,13 @@ export async function askToAllow(
   signal: AbortSignal,
 ): Promise<Decision> {
   const consents = consentsTo(request);
-  const options = consents.map(({ id, label, rules }): PermissionOption => ({
-    optionId: id,
-    kind: rules.length > 0 ? "allow_always" : "allow_once",
-    name: ["Allow", rules.join(", "), label].filter(Boolean).join(" "),
-  }));
+  const options = consents.map(
+    ({ id, label, rules }): PermissionOption => ({
+      optionId: id,
+      kind: rules.length > 0 ? "allow_always" : "allow_once",
+      name: ["Allow", rules.join(", "), label].filter(Boolean).join(" "),
+    }),
+  );
   const choice = await ask(call, [...options, { optionId: "deny", kind: "reject_once", name: "Deny" }], { signal });
   return consents.find(({ id }) => id === choice)?.decision ?? { allow: false };
 }

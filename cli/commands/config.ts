@@ -36,7 +36,9 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 }
 
 function named(resources: readonly Located[], name: string, cwd: string): Located {
-  const found = resources.filter((each) => [name, `builtin:${name}`].includes(nameOf(each)) || each.sourceInfo.path === absolutePath(cwd, name));
+  const found = resources.filter(
+    (each) => [name, `builtin:${name}`].includes(nameOf(each)) || each.sourceInfo.path === absolutePath(cwd, name),
+  );
   const [only] = found;
   if (!only) throw new UserError(`There is no resource "${name}". "reprise config" lists them.`);
   if (found.length > 1)

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAgent } from "../../actors/create-agent.ts";
-import type { Agent, AgentOptions, Session } from "../../actors/sdk/index.ts";
+import type { Agent, AgentOptions, Decision, Session } from "../../actors/sdk/index.ts";
 import { messageOf } from "../../events/common/errors.ts";
 import { parseJson } from "../../events/common/json-limits.ts";
 import type { ApprovalRequest } from "../../projections/pi/events.ts";
 import { Output, warn } from "../output.ts";
-import { type Decision, relayApprovals } from "../rpc/approvals.ts";
+import { relayApprovals } from "../rpc/approvals.ts";
 import { Dialogs } from "../rpc/dialogs.ts";
 import { MAX_LINE_BYTES, readLines } from "../rpc/lines.ts";
 import { CommandServer, LONGEST_HOLD_MS, type Received } from "../rpc/server.ts";

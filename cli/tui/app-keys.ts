@@ -53,6 +53,7 @@ export class AppKeys {
       "app.thinking.cycle": later(async () => (await choices()).cycleThinking(app)),
       "app.model.cycleForward": later(async () => (await choices()).cycleModel(app, 1)),
       "app.model.cycleBackward": later(async () => (await choices()).cycleModel(app, -1)),
+      "app.permissions.cycle": later(() => runCommand(app, "permissions", "next")),
       "app.model.select": command("model"),
       "app.session.new": command("new"),
       "app.session.tree": command("tree"),

@@ -29,13 +29,13 @@ export class Approvals {
       const { askApproval } = await import("./pickers/approval.ts");
       while (!question.signal.aborted) {
         await stage.typingPause();
-        const { answer, reason } = (await askApproval(stage, request, question.signal)) ?? {};
+        const answer = await askApproval(stage, request, question.signal);
         if (!answer) return;
         if (answer === "abort") return outbox.abort();
         // If the rule cannot be saved, the call still waits, so the question comes again.
         let isDecided = false;
         await stage.attempt(async () => {
-          await session.decide(request.call, { allow: answer !== "no", always: answer === "always", reason });
+          await session.decide(request.call, answer);
           isDecided = true;
         });
         if (isDecided) return;

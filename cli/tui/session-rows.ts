@@ -47,6 +47,7 @@ export class SessionRows {
           thinkingLevel: model ? clampThinking(model, wanted) : "off",
           contextUsage: model && { percent: (100 * tokens) / model.contextWindow, contextWindow: model.contextWindow },
           doing: doingWords(this.#view),
+          mode: activity.guards.mode,
           jobs: Object.keys(activity.jobs).length,
         },
         width,

@@ -24,7 +24,9 @@ export default function planMode(pi: ExtensionAPI): void {
   pi.registerShortcut("ctrl+alt+p", { description: "Switch plan mode on or off", handler: toggle });
   pi.on("session_start", ({ reason }, ctx) => {
     // Version 0.1.0 kept the mode in entries.
-    const kept = ctx.sessionManager.getBranch().findLast((one) => one.type === "custom" && one.customType === "plan-mode");
+    const kept = ctx.sessionManager
+      .getBranch()
+      .findLast((one) => one.type === "custom" && one.customType === "plan-mode");
     const wasPlanning = kept?.type === "custom" && (kept.data as { isPlanning?: boolean } | undefined)?.isPlanning;
     if (wasPlanning || (reason === "startup" && pi.getFlag("plan"))) begin(ctx);
     if (wasPlanning) pi.appendEntry("plan-mode", { isPlanning: false });

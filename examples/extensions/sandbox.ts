@@ -107,28 +107,42 @@ async function openSandbox(first: Walls): Promise<Sandbox> {
   if (first.hasNetwork || !nsenter) return { start: alone };
 
   const keeping = ["--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"];
-  const keeper = spawn(bwrap, [...keeping, "/bin/sh", "-c", "echo $$; read _"], { stdio: ["pipe", "pipe", "ignore"], detached: true });
+  const keeper = spawn(bwrap, [...keeping, "/bin/sh", "-c", "echo $$; read _"], {
+    stdio: ["pipe", "pipe", "ignore"],
+    detached: true,
+  });
   const { value: pid = "" } = await keeper.stdout[Symbol.asyncIterator]().next();
   const entering = [nsenter, "--target", String(pid).trim(), "--user", "--net", "--preserve-credentials"];
   const together = (walls: Walls): string[] => [...entering, ...alone(walls), "--share-net"];
-  const works = await tryOut(together(first)).then(() => true, () => false);
+  const works = await tryOut(together(first)).then(
+    () => true,
+    () => false,
+  );
   return { start: works ? together : alone, keeper };
 }
 
 /** Other tools run outside the sandbox, so what they declare of a call is held to its walls here. */
-async function keepsWithin(walls: Walls, { reads = [], writes = [], urls = [] }: Subjects, cwd: string): Promise<boolean> {
+async function keepsWithin(
+  walls: Walls,
+  { reads = [], writes = [], urls = [] }: Subjects,
+  cwd: string,
+): Promise<boolean> {
   const rules = (kind: string, paths: string[]): string[] =>
     paths.map((path) => `${kind}(${path.replace(/[^\w/.-]/g, "\\$&")})`);
   const allows = async (subjects: Subjects, allow: string[], deny: string[]): Promise<boolean> => {
     const tool = { name: "tool", access: "read", subjects: (): Subjects => subjects } as const;
-    return (await judgeCall({ tool, args: {}, cwd, rules: [{ allow, deny }], askBeforeChanges: true })).verdict === "allow";
+    return (
+      (await judgeCall({ tool, args: {}, cwd, rules: [{ allow, deny }], askBeforeChanges: true })).verdict === "allow"
+    );
   };
   const deny = [...rules("edit", walls.readOnly), ...rules("read", [...walls.hidden, "/proc"])];
   return (
     (walls.hasNetwork || urls.length === 0) &&
     (await allows({ reads, writes }, rules("edit", existing(walls.writable)), deny)) &&
     // A search from above a secret would show it.
-    !existing(reads.map((path) => absolute(cwd, path))).some((top) => [...existing(walls.hidden), "/proc"].some((secret) => isWithin(top, secret)))
+    !existing(reads.map((path) => absolute(cwd, path))).some((top) =>
+      [...existing(walls.hidden), "/proc"].some((secret) => isWithin(top, secret)),
+    )
   );
 }
 
@@ -142,7 +156,9 @@ function sandboxedBash(pi: ExtensionAPI, ctx: ExtensionContext, opened: Promise<
     return local.exec(`exec ${words.map(quote).join(" ")}`, folder, options);
   };
   const [inside, outside] = [{ bash: { exec } }, {}].map((operations) =>
-    createBuiltinTools({ cwd, shellPath, shellCommandPrefix, bashTimeoutSeconds, operations, jobs: agent.jobs }).find(({ name }) => name === "bash"),
+    createBuiltinTools({ cwd, shellPath, shellCommandPrefix, bashTimeoutSeconds, operations, jobs: agent.jobs }).find(
+      ({ name }) => name === "bash",
+    ),
   ) as [Tool, Tool];
   return {
     ...inside,
@@ -155,7 +171,10 @@ function sandboxedBash(pi: ExtensionAPI, ctx: ExtensionContext, opened: Promise<
       const question = `Run it again outside the sandbox?\nIt failed with "${wall}":\n\n${args.command}`;
       if ((await ui.select(question, [STAY, LEAVE], { signal: call.signal })) !== LEAVE) return result;
       const again = await outside.execute(args, call);
-      return { ...again, content: [...again.content, { type: "text", text: "[Run again outside the sandbox, as the user agreed.]" }] };
+      return {
+        ...again,
+        content: [...again.content, { type: "text", text: "[Run again outside the sandbox, as the user agreed.]" }],
+      };
     },
   };
 }
@@ -186,7 +205,9 @@ export default function sandbox(pi: ExtensionAPI): void {
   pi.on("tool_call", async ({ toolName, input }, ctx) => {
     const tool = ctx.agent.session.tools.get(toolName);
     if (toolName === "bash")
-      return tool === bash ? undefined : { block: true, reason: "Another extension has replaced the sandboxed bash, so no command can run." };
+      return tool === bash
+        ? undefined
+        : { block: true, reason: "Another extension has replaced the sandboxed bash, so no command can run." };
     const subjects = await tool?.subjects?.(input, ctx.cwd);
     if (!subjects || (await keepsWithin(wallsOf(pi, ctx), subjects, ctx.cwd))) return undefined;
     return { block: true, reason: `The sandbox does not let ${toolName} reach that.` };

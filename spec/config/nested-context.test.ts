@@ -13,7 +13,10 @@ const FILES = {
 };
 
 const entry = (message, more = {}) => ({ type: "message", message, ...more });
-const turn = (result) => [entry({ role: "assistant", content: [] }), entry({ role: "toolResult", content: [] }, result)];
+const turn = (result) => [
+  entry({ role: "assistant", content: [] }),
+  entry({ role: "toolResult", content: [] }, result),
+];
 const reading = (path) => ({ did: { reads: [path] } });
 const running = (command) => ({ did: { commands: [command] } });
 const after = ({ cwd }, entries) =>

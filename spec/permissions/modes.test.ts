@@ -17,7 +17,12 @@ const eachTime =
 test("a mode holds on every way back into a session, until --permissions lifts it", async () => {
   const { run, read, results } = await project(eachTime(bash("ls"), write("made")), { seen: "" });
   const id = idOf((await run("--permissions", "plan", "--mode", "json", "go")).stdout);
-  for (const way of [["-c", "--ask"], ["--session", id], ["--session-id", id], ["--fork", id]]) {
+  for (const way of [
+    ["-c", "--ask"],
+    ["--session", id],
+    ["--session-id", id],
+    ["--fork", id],
+  ]) {
     await run(...way, "-p", "go");
     expect(results().slice(-2)).toEqual([expect.stringContaining("seen"), expect.stringContaining("plan mode")]);
   }
@@ -27,7 +32,10 @@ test("a mode holds on every way back into a session, until --permissions lifts i
 });
 
 test("a project's settings can tighten the mode, and cannot loosen it", async () => {
-  for (const [user, own] of [["ask", "open"], ["open", "ask"]]) {
+  for (const [user, own] of [
+    ["ask", "open"],
+    ["open", "ask"],
+  ]) {
     const { run, results } = await project([write("made"), DONE], {
       "~/.reprise/settings.json": settings({ permissions: { mode: user } }),
       ".reprise/settings.json": settings({ permissions: { mode: own } }),
@@ -70,7 +78,12 @@ test("a shipped guard comes back by its name, with its flags", async () => {
 });
 
 test("reprise config turns a shipped extension on for good, and a project cannot turn a guard off", async () => {
-  const { run, results, server, write: put } = await project([write(".env"), DONE], {
+  const {
+    run,
+    results,
+    server,
+    write: put,
+  } = await project([write(".env"), DONE], {
     "~/.reprise/settings.json": settings({ extensions: ["+builtin:todo", "+builtin:protected-paths"] }),
   });
   put(".reprise/settings.json", settings({ extensions: ["-builtin:protected-paths"] }));
@@ -80,14 +93,17 @@ test("reprise config turns a shipped extension on for good, and a project cannot
 });
 
 test("an extension's tool is judged by its subjects, or by those of the tool that it replaces", async () => {
-  const { run, results } = await project([call("peek", { at: ".env" }), call("peek", { at: "a" }), bash("rm a"), DONE], {
-    "~/.reprise/settings.json": settings({ permissions: { deny: ["read(.env)", "bash(rm *)"] } }),
-    "tools.ts": `export default (pi) => {
+  const { run, results } = await project(
+    [call("peek", { at: ".env" }), call("peek", { at: "a" }), bash("rm a"), DONE],
+    {
+      "~/.reprise/settings.json": settings({ permissions: { deny: ["read(.env)", "bash(rm *)"] } }),
+      "tools.ts": `export default (pi) => {
       const tool = { description: "", parameters: { type: "object" }, execute: async () => "ran" };
       pi.registerTool({ ...tool, name: "peek", subjects: ({ at }) => ({ reads: [at], effect: "looks" }) });
       pi.registerTool({ ...tool, name: "bash" });
     }`,
-  });
+    },
+  );
   await run("-e", "tools.ts", "--ask", "-p", "go");
   expect(results()).toEqual([expect.stringContaining("read(.env)"), "ran", expect.stringContaining("bash(rm *)")]);
 });
@@ -97,7 +113,12 @@ test("keys answer a question, and /permissions lists and removes what they allow
   const { open, read, pathOf } = await project([...commands.map(bash), DONE]);
   const terminal = await open("--ask");
   terminal.submit("go");
-  for (const [rule, key] of [["touch a", "y"], ["touch b", "n"], ["touch c", "2"], ["mkdir d", "5"]]) {
+  for (const [rule, key] of [
+    ["touch a", "y"],
+    ["touch b", "n"],
+    ["touch c", "2"],
+    ["mkdir d", "5"],
+  ]) {
     await terminal.shows(new RegExp(`2 Yes, for this session +bash\\(${rule}\\)`));
     terminal.type(key);
   }
@@ -147,7 +168,9 @@ const inSandbox = test.runIf(pathOfProgram("bubblewrap") !== "");
 
 inSandbox("a job runs in the sandbox, where the next command can reach it", async () => {
   const node = (code: string) => `${process.execPath} -e '${code}'`;
-  const serve = node(`require("http").createServer((_, r) => r.end("served")).listen(8123, "127.0.0.1", () => console.log("up"))`);
+  const serve = node(
+    `require("http").createServer((_, r) => r.end("served")).listen(8123, "127.0.0.1", () => console.log("up"))`,
+  );
   const { run, read, results } = await project([
     call("bash", { command: `touch ~/escaped; ${serve}`, background: true, until: "up" }),
     bash(node(`fetch("http://127.0.0.1:8123").then((r) => r.text()).then(console.log)`)),
@@ -159,7 +182,9 @@ inSandbox("a job runs in the sandbox, where the next command can reach it", asyn
 });
 
 inSandbox("a command that hits the sandbox's walls runs outside only once the user agrees", async () => {
-  const { open, read } = await project([bash("touch .git/first"), bash("touch .git/second"), DONE], { ".git/HEAD": "" });
+  const { open, read } = await project([bash("touch .git/first"), bash("touch .git/second"), DONE], {
+    ".git/HEAD": "",
+  });
   const terminal = await open("-e", "sandbox");
   terminal.submit("go");
   await terminal.shows(/outside the sandbox\?.*touch \.git\/first/s);

@@ -91,7 +91,7 @@ test("an approval shows the command or the diff, and takes once, always, no with
   await terminal.shows(/Allow edit a.txt\?[\s\S]*- ?old\n.*\+ ?new/);
   terminal.submit("still typing");
   terminal.press("Down");
-  await terminal.shows("❯ Yes, always");
+  await terminal.shows("❯ 2 Yes, for this session");
   expect(read("a.txt")).toBe("old\n");
   terminal.press("Up", "Enter");
   await terminal.shows(/Allow bash\?.*\n +touch b/);

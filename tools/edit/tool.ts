@@ -47,6 +47,7 @@ export function createEditTool(cwd: string, options: EditToolOptions = {}): Tool
     parameters,
     access: "write",
     subjects: writesPath,
+    resolvesMask: true,
     promptSnippet: "Replace exact pieces of text in a file",
     promptGuidelines: [
       "Put all changes to one file in one edit call, each oldText copied exactly and just long enough to be unique.",

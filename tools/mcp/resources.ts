@@ -67,6 +67,7 @@ function listTool(name: string, what: string, listing: Listing, servers: Resourc
     }),
     outputSchema: Type.Object({ [field]: Type.Array(Type.Object({})), nextCursor: Type.Optional(Type.String()) }),
     callableWhileInactive: true,
+    subjects: () => ({ effect: "looks" }),
     async execute({ server, cursor }, { signal, model }) {
       if (cursor && !server) throw new Error("A cursor needs the server that gave it.");
       const page = server && (await (await serverNamed(servers, server)).read(method, { cursor }, { signal }));
@@ -96,6 +97,7 @@ export function createResourceTools(servers: ResourceServers): Tool[] {
         contents: Type.Array(Type.Partial(Type.Object({ text: Type.String(), blob: Type.String() }))),
       }),
       callableWhileInactive: true,
+      subjects: ({ uri }) => ({ reads: uri.startsWith("file://") ? [uri] : undefined, effect: "looks" }),
       async execute({ server, uri }, { signal, model }) {
         const reply = await (await serverNamed(servers, server)).read("resources/read", { uri }, { signal });
         const contents = recordsIn(reply.contents);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { hunksOf, unifiedDiff } from "../edit/diff.ts";
-import { editedBytes } from "../edit/edit.ts";
+import { editedFile } from "../edit/edit.ts";
 import type { EditInput } from "../edit/tool.ts";
 import { decodeText } from "../files/encoding.ts";
 import { absolutePath, locate } from "../files/paths.ts";
@@ -9,7 +9,7 @@ import type { Subjects } from "../tool.ts";
 import type { WriteInput } from "../write/tool.ts";
 
 async function editPreview(args: EditInput, cwd: string): Promise<string> {
-  const { details } = editedBytes(await readWhole(await locate(cwd, args.path, regularFile)), args);
+  const { details } = await editedFile(await readWhole(await locate(cwd, args.path, regularFile)), args);
   return details.patch || details.diff;
 }
 

@@ -55,7 +55,10 @@ class Extensions implements Plugin {
 
   get extensions(): Plugin["extensions"] {
     // A shell of its own may be a sandbox or another machine.
-    return this.runtime.extensions.map((one) => ({ path: one.path, isGuard: one.handles("tool_call") || one.tools.has("bash") }));
+    return this.runtime.extensions.map((one) => ({
+      path: one.path,
+      isGuard: one.handles("tool_call") || one.tools.has("bash"),
+    }));
   }
 
   /** One that fails is left out whole. */

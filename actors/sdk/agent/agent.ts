@@ -15,7 +15,17 @@ import { Session } from "../session/session.ts";
 import { addBuiltinTools } from "./builtin-tools.ts";
 import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
 import { equip, namedModel, registryFor } from "./choose-model.ts";
+import {
+  extensionsFor,
+  guardNamesOf,
+  holdCalls,
+  missingGuards,
+  modeOnEntering,
+  refusalFor,
+  usualMode,
+} from "./guards.ts";
 import type { AgentOptions } from "./options.ts";
+import { addPlanning } from "./planning.ts";
 import type { BuiltinPlugin, Departure, Plugin, Succession } from "./plugins.ts";
 import { environmentOf, followFolders, loadWorkspace, type Workspace } from "./workspace.ts";
 
@@ -79,7 +89,8 @@ export class Agent {
     const agent = new Agent(options, agentDir, models, workspace, builtins);
     try {
       await agent.#loadPlugins();
-      agent.#checkFlags();
+      // A session that is opened again may bring back a guard, and with it that guard's flags.
+      if (!(options.continue || options.session || options.sessionId)) agent.#checkFlags();
       const named = await namedModel(models, options);
       if (options.sessionId !== undefined && !options.noSession)
         agent.#releaseId = claimSessionId(agent.store, cwd, options.sessionId);
@@ -174,6 +185,13 @@ export class Agent {
     });
   }
 
+  /** Goes on without a guarding extension, by its name in `session.guards`. It reloads, so the session must be idle. */
+  async liftGuard(name: string): Promise<void> {
+    if (!this.session.isIdle) throw new UserError(`Wait for the run to end, or abort it, to go on without ${name}.`);
+    this.options.withoutGuards = [...(this.options.withoutGuards ?? []), name];
+    await this.reload();
+  }
+
   /** Aborts what is under way, ends jobs and plug-ins, and lets go of the log. */
   close(): Promise<void> {
     this.#closing ??= this.#inTurn(async () => {
@@ -217,6 +235,10 @@ export class Agent {
       const plugin = await load(this);
       if (plugin) this.plugins.push(plugin);
     }
+    if (this.options.flags?.has("plan") && !this.#flagNames.includes("plan")) {
+      this.plugins.push({ flags: [{ name: "plan", type: "boolean" }] });
+      this.options.permissions ??= "plan";
+    }
     // Plug-ins add providers and servers, so only now are all credentials named.
     if (!this.options.noKeyCommands) await this.models.vault.learn();
   }
@@ -231,8 +253,12 @@ export class Agent {
     await this.#loadPlugins();
   }
 
+  get #flagNames(): string[] {
+    return this.plugins.flatMap(({ flags = [] }) => flags.map(({ name }) => name));
+  }
+
   #checkFlags(): void {
-    const known = this.plugins.flatMap(({ flags = [] }) => flags.map(({ name }) => name));
+    const known = this.#flagNames;
     const unknown = [...(this.options.flags?.keys() ?? [])].find((name) => !known.includes(name));
     if (unknown) throw new UsageError(`There is no option --${unknown}. \`reprise --help\` lists them.`);
   }
@@ -275,6 +301,20 @@ export class Agent {
     }
   }
 
+  /** Loads the shipped guards that a session has recorded, and returns the names of the user's that are missing. */
+  async #restoreGuards(session: Session, isFirst: boolean): Promise<string[]> {
+    const { workspace, options } = this;
+    const extensionPaths = extensionsFor(session, workspace.resources.extensionPaths, options.withoutGuards);
+    if (extensionPaths) {
+      workspace.resources = { ...workspace.resources, extensionPaths };
+      await this.#moveIn(workspace);
+    }
+    const missing = missingGuards(session, this);
+    if (isFirst) this.#checkFlags();
+    if (isFirst && missing.length > 0 && !options.ui) throw refusalFor(missing);
+    return missing;
+  }
+
   async #enter(
     { journal, notices, prepare, previousPath }: Entering,
     reason: Succession,
@@ -283,6 +323,13 @@ export class Agent {
     const { options, workspace } = this;
     const session = new Session(journal, environmentOf(workspace, options, this.models, this.#blobs));
     const isFirst = reason === "startup";
+    // What was lifted, was lifted from one session.
+    if (reason === "resume") options.withoutGuards = [];
+    const missing = await this.#restoreGuards(session, isFirst).catch((error) => {
+      journal.close();
+      throw error;
+    });
+    const modeBefore = this.session?.guards.mode;
     this.session = session;
     this.jobs = addBuiltinTools(session, workspace, options);
     if (options.tools || options.excludeTools || options.noTools || options.noBuiltinTools) {
@@ -290,9 +337,11 @@ export class Agent {
     }
     for (const tool of options.customTools ?? []) session.tools.add(tool);
     if (!options.resources?.noContextFiles) followFolders(session, workspace);
+    addPlanning(session, options.ui, usualMode(this));
     for (const plugin of this.plugins) plugin.attach?.(session);
     if (options.hooks) session.addHooks({ ...options.hooks, name: "sdk" });
     options.onSession?.(session, this);
+    if (missing.length > 0) holdCalls(session, missing, options.ui);
 
     const { cwd } = session.state;
     const loading =
@@ -302,7 +351,7 @@ export class Agent {
       !existsSync(cwd) &&
       `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
     for (const notice of [...loading, ...notices, moved]) if (notice) session.notify("warning", notice);
-    session.open(options.ask ? { mode: "ask" } : {});
+    session.open({ mode: modeOnEntering(this, reason, modeBefore), extensions: guardNamesOf(this) });
     this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(
       session,
@@ -314,6 +363,8 @@ export class Agent {
     if (isFirst && options.name) session.setName(options.name);
     await prepare?.(session);
     for (const plugin of this.plugins) await plugin.start?.(session, reason, previousPath);
+    // An extension may begin to guard only once it has started.
+    session.setGuards({ extensions: guardNamesOf(this) });
     // A mistake in --tools should show now, and not at the first prompt.
     session.tools.selected();
     this.sessions$.next(session);

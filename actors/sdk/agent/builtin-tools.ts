@@ -4,7 +4,7 @@ import { isTrainedOnPatches } from "../../../tools/patch/tool.ts";
 import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
 import type { AgentOptions } from "./options.ts";
-import { rulesOf, type Workspace } from "./workspace.ts";
+import { isRestricted, rulesOf, type Workspace } from "./workspace.ts";
 
 function jobsOf(session: Session): Jobs {
   const onEnd = ({ id, command, status, exitCode }: Job): void => {
@@ -28,8 +28,9 @@ export function addBuiltinTools(session: Session, workspace: Workspace, options:
     autoResizeImages: images?.autoResize,
     operations: options.operations,
     hiddenPaths: async () => {
-      const rules = rulesOf(workspace, options);
-      return rules.length ? (await import("../../../tools/permissions/judge.ts")).hiddenPathsOf(rules, cwd) : undefined;
+      if (!isRestricted(workspace)) return undefined;
+      const { hiddenPathsOf } = await import("../../../tools/permissions/judge.ts");
+      return hiddenPathsOf(rulesOf(workspace, options, session.guards.allowed), cwd);
     },
   });
   for (const tool of tools) session.tools.add(tool, tool.name === "apply_patch" ? "reserve" : "builtin");

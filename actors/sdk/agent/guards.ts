@@ -52,7 +52,10 @@ export function guardNamesOf({ session, plugins, options: { withoutGuards: lifte
   return [...names].filter((name) => !lifted.includes(name));
 }
 
-export function missingGuards({ guards }: Session, { plugins, options: { withoutGuards: lifted = [] } }: Agent): string[] {
+export function missingGuards(
+  { guards }: Session,
+  { plugins, options: { withoutGuards: lifted = [] } }: Agent,
+): string[] {
   const loaded = plugins.flatMap(({ extensions = [] }) => extensions.map(({ path }) => guardNameOf(path)));
   return guards.extensions.filter((name) => !loaded.includes(name) && !lifted.includes(name));
 }

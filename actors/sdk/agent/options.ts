@@ -1,3 +1,4 @@
+import type { PermissionMode } from "../../../events/guards.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import type { WireApi } from "../../../providers/contract.ts";
 import type { ModelRegistry, ProviderConfig } from "../../../providers/registry.ts";
@@ -61,8 +62,12 @@ export interface AgentOptions extends SessionChoice, ModelOptions, ToolChoice {
   /** Trusts or distrusts the project for this process. */
   approve?: boolean;
   askTrust?: TrustQuestion;
-  /** Asks before every call that changes something. */
+  /** The permission mode to start in, whatever the session has recorded. */
+  permissions?: PermissionMode;
+  /** Asks before every call that changes something: the mode is `ask` at the least. */
   ask?: boolean;
+  /** Guarding extensions that the session is to go on without, by their names in `session.guards`. */
+  withoutGuards?: readonly string[];
   /** Someone answers `approval_request` events. True where there is a `ui`. Otherwise, to ask is to deny. */
   canAsk?: boolean;
   ui?: UserInterface;

@@ -34,7 +34,9 @@ function wasToldToPlan(branch: Branch): boolean {
 function planTool(session: Session, ui: UserInterface, modeBefore: () => PermissionMode): Tool {
   async function ask(signal: AbortSignal): Promise<ToolResult> {
     const ranked = ACCEPTANCES.toSorted(([a], [b]) => Number(b === modeBefore()) - Number(a === modeBefore()));
-    const choice = await ui.select("The plan is ready", [...ranked.map(([, label]) => label), REVISE, STOP], { signal });
+    const choice = await ui.select("The plan is ready", [...ranked.map(([, label]) => label), REVISE, STOP], {
+      signal,
+    });
     const [mode] = ACCEPTANCES.find(([, label]) => label === choice) ?? [];
     if (mode) {
       session.setGuards({ mode });
@@ -59,7 +61,10 @@ function planTool(session: Session, ui: UserInterface, modeBefore: () => Permiss
 export function addPlanning(session: Session, ui: UserInterface | undefined, usual: PermissionMode): void {
   let modeBefore = usual === "plan" ? "edits" : usual;
   if (ui) {
-    session.tools.add(planTool(session, ui, () => modeBefore), "unlisted");
+    session.tools.add(
+      planTool(session, ui, () => modeBefore),
+      "unlisted",
+    );
     session.onRecord(() => {
       const { mode } = session.guards;
       if (mode !== "plan") modeBefore = mode;

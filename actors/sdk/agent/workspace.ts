@@ -1,15 +1,16 @@
-import { toolCallsOf } from "../../../events/content.ts";
+import type { Reach } from "../../../events/guards.ts";
 import type { ModelSource } from "../../../providers/contract.ts";
 import type { ShellOptions } from "../../../tools/bash/tool.ts";
 import { asToolName } from "../../../tools/names.ts";
 import type { Rules } from "../../../tools/permissions/rules.ts";
 import type { BlobStore } from "../../kernel/index.ts";
 import {
+  allowedInProject,
   buildSystemPrompt,
+  changeAllowedInProject,
   expandInput,
   loadResources,
   nestedContextMessage,
-  nestedContextPaths,
   policyOf,
   type Resources,
   resolveTrust,
@@ -19,7 +20,6 @@ import {
   type TrustAnswer,
 } from "../../workspace/index.ts";
 import { bareEnvironment, type Environment } from "../session/environment.ts";
-import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
 import type { AgentOptions } from "./options.ts";
 import type { BuiltinPlugin } from "./plugins.ts";
@@ -27,9 +27,12 @@ import type { BuiltinPlugin } from "./plugins.ts";
 const JOB_WAIT_MS = 5000;
 const DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 
+const UNASKED: Record<string, Reach> = { open: "anything", edits: "edits", ask: "looks", plan: "looks" };
+
 /** A folder, and what its own files and the user's make of the agent there. */
 export interface Workspace {
   readonly cwd: string;
+  readonly agentDir: string;
   readonly trust: Trust;
   readonly settings: SettingsStore;
   /** Plug-ins may replace it with one that has more. */
@@ -52,32 +55,39 @@ export async function loadWorkspace(
   const settings = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings });
   return {
     cwd,
+    agentDir,
     trust,
     settings,
     resources: await loadResources({ cwd, agentDir, settings, trusted, options: options.resources }),
   };
 }
 
-/** The user's rules, then the project's, which can only tighten them. Empty if there is no rule at all. */
-export function rulesOf({ settings }: Workspace, options: AgentOptions): Rules[] {
+/** The user's rules, with those that answers have added, then the project's, which can only tighten them. */
+export function rulesOf(workspace: Workspace, options: AgentOptions, sessionsOwn: readonly string[] = []): Rules[] {
+  const { settings, agentDir, cwd } = workspace;
   const [saved = {}, given = {}, project = {}] = [settings.user, options.settings, settings.project].map(
     (layer) => layer?.permissions,
   );
   const both = (list: keyof Rules): string[] => [...(saved[list] ?? []), ...(given[list] ?? [])];
-  const layers = [{ allow: both("allow"), ask: both("ask"), deny: both("deny") }, project];
-  return layers.some(({ ask, deny }) => ask?.length || deny?.length) || options.ask ? layers : [];
+  const allow = [...both("allow"), ...allowedInProject(agentDir, cwd), ...sessionsOwn];
+  return [{ allow, ask: both("ask"), deny: both("deny") }, project];
+}
+
+/** Whether any rule asks or denies. */
+export function isRestricted({ settings }: Workspace): boolean {
+  const { ask = [], deny = [] } = settings.current.permissions ?? {};
+  return ask.length + deny.length > 0;
 }
 
 /** Adds a subfolder's `AGENTS.md` as a message once a tool touches that folder, so the cached prefix stays. */
 export function followFolders(session: Session, workspace: Workspace): void {
   const { cwd, trust } = workspace;
   const warn = (message: string): void => session.notify("warning", message);
-  session.subscribe((event) => {
-    if (event.type !== "turn_end" || !nestedContextPaths(cwd, toolCallsOf(event.message)).length) return;
+  session.addNotes(() => {
     const { contextFiles, isDenied } = workspace.resources;
     const source = { cwd, trusted: trust.trusted, contextFiles, isDenied, warn };
-    const message = nestedContextMessage(source, session.messages);
-    if (message) kernelOf(session).post({ type: "message.queued", lane: "aside", messages: [message] });
+    const message = nestedContextMessage(source, session.state.branch);
+    return message ? [message] : [];
   });
 }
 
@@ -92,7 +102,7 @@ export function environmentOf(
   models: ModelSource,
   blobs: BlobStore,
 ): Environment {
-  const { cwd, settings } = workspace;
+  const { cwd, agentDir, settings } = workspace;
   const [tools, excludeTools] = [options.tools, options.excludeTools].map((list) =>
     list?.map((entry) => entry.replace(/\w.*/, asToolName)),
   );
@@ -103,7 +113,7 @@ export function environmentOf(
     blobs,
     policy: (model) => ({
       ...policyOf(settings.current, model),
-      judgesCalls: rulesOf(workspace, options).length > 0,
+      judgesCalls: isRestricted(workspace),
       canAsk,
       // These end with their run, and take the jobs along.
       jobWaitMs: options.mode === "print" || options.mode === "json" ? JOB_WAIT_MS : undefined,
@@ -118,23 +128,13 @@ export function environmentOf(
         moreMayCome: workspace.resources.extensionPaths.length > 0 || options.plugins !== undefined,
       }),
     expand: (text) => expandInput(text, workspace.resources),
-    judge: async (tool, args, _subjects, { mode }) => {
-      const { judgeCall } = await import("../../../tools/permissions/judge.ts");
-      const judgement = await judgeCall({
-        tool,
-        args,
-        cwd,
-        rules: rulesOf(workspace, options),
-        askBeforeChanges: mode !== "open",
-      });
-      return { ...judgement, reach: tool.access === "read" ? "looks" : "anything", unapproved: "looks" };
-    },
-    allowAlways: (rules) =>
-      settings.edit("user", ({ permissions }) =>
-        rules
-          .filter((rule) => !permissions?.allow?.includes(rule))
-          .map((value) => ({ path: ["permissions", "allow", -1], value })),
-      ),
+    judge: async (tool, args, subjects, { mode, allowed }) =>
+      (await import("../../../tools/permissions/judge.ts")).judgeCall({
+        ...{ tool, args, cwd, subjects, unasked: UNASKED[mode] },
+        rules: rulesOf(workspace, options, allowed),
+        reserved: [agentDir, options.sessionDir ?? settings.current.sessionDir ?? agentDir],
+      }),
+    allowAlways: (rules) => changeAllowedInProject(agentDir, cwd, (saved) => [...saved, ...rules]),
     shell: () => shellOf(workspace, options),
     resizesImages: () => settings.current.images?.autoResize ?? true,
   });

@@ -38,7 +38,11 @@ export class Toolbox {
       throw new UserError(`"${tool.name}" cannot name a tool: use letters, digits, _ and -.`);
     if (!tool.parameters || typeof tool.parameters !== "object")
       throw new UserError(`The tool ${tool.name} has no schema of its parameters.`);
-    const registration = { tool, standing };
+    // One that takes another's place is about the same things, unless it says otherwise.
+    const { subjects } = this.#byName.get(tool.name)?.at(-1)?.tool ?? {};
+    const heir =
+      subjects && !tool.subjects && Object.setPrototypeOf({ ...tool, subjects }, Object.getPrototypeOf(tool));
+    const registration: Registration = { tool: heir || tool, standing };
     this.#byName.set(tool.name, [...(this.#byName.get(tool.name) ?? []), registration]);
     this.#changed();
     return (): void => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { readConfig } from "../../../tools/files/local.ts";
 import { realPath } from "../../../tools/files/paths.ts";
+import { projectOf } from "../../../tools/files/worktree-paths.ts";
 
 const RulesFile = Type.Record(Type.String(), Type.Array(Type.String()));
 
@@ -10,7 +11,7 @@ const fileIn = (agentDir: string): string => join(agentDir, "allowed.json");
 
 /** Read anew each time, so that what one session allows or removes holds in the others. */
 export function allowedInProject(agentDir: string, cwd: string): string[] {
-  return readConfig(fileIn(agentDir), RulesFile)?.[realPath(cwd)] ?? [];
+  return readConfig(fileIn(agentDir), RulesFile)?.[projectOf(realPath(cwd))] ?? [];
 }
 
 export async function changeAllowedInProject(
@@ -19,7 +20,7 @@ export async function changeAllowedInProject(
   change: (rules: string[]) => string[],
 ): Promise<void> {
   const { editConfig } = await import("./edit-config.ts");
-  const project = realPath(cwd);
+  const project = projectOf(realPath(cwd));
   await editConfig(fileIn(agentDir), RulesFile, (saved) => {
     const rules = [...new Set(change(saved[project] ?? []))];
     return [{ path: [project], value: rules.length > 0 ? rules : undefined }];

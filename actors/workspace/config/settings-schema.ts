@@ -12,6 +12,7 @@ import {
   type TString,
   Type,
 } from "@sinclair/typebox";
+import { PermissionMode } from "../../../events/guards.ts";
 import { CacheRetention, ThinkingLevel } from "../../../events/model.ts";
 import { QueueMode } from "../../../events/policy.ts";
 import { oneOf } from "../../../events/schema.ts";
@@ -89,6 +90,7 @@ export const Settings = group({
   // A misspelt list must not pass for one that protects something.
   permissions: group(
     {
+      mode: about("The permission mode that a session starts in.", PermissionMode),
       allow: list("Calls that run without a question."),
       ask: list("Calls that need approval."),
       deny: list("Calls that are refused."),

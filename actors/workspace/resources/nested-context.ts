@@ -27,10 +27,7 @@ const FOREIGN = /[\\/](node_modules|site-packages|\.git)([\\/]|$)/;
  * The instructions of the subfolders that the latest turn touched, unless the model has them already.
  * The context is the only memory of that, so it is right after a resume, a compaction or a move in the tree.
  */
-export function nestedContextMessage(
-  source: NestedContextSource,
-  branch: Branch,
-): CustomMessage | undefined {
+export function nestedContextMessage(source: NestedContextSource, branch: Branch): CustomMessage | undefined {
   const paths = nestedContextPaths(source.cwd, touchedPaths(branch));
   if (paths.length === 0) return undefined;
   const had = [...source.contextFiles.map(({ path }) => path), ...messagesOf(branch).flatMap(deliveredBy)];

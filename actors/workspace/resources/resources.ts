@@ -72,8 +72,7 @@ async function deniedPathsOf({ settings, cwd }: Workspace): Promise<Resources["i
   const deny = layers.flatMap((layer) => layer?.permissions?.deny ?? []).filter((rule) => /^\s*read\(/i.test(rule));
   if (deny.length === 0) return undefined;
   const policy = new (await import("../../../tools/permissions/rule-book.ts")).RuleBook([{ deny }], cwd, "read");
-  return (path) =>
-    policy.rule({ kind: "read", text: path, paths: [path], reach: "looks" }).verdict === "deny";
+  return (path) => policy.rule({ kind: "read", text: path, paths: [path], reach: "looks" }).verdict === "deny";
 }
 
 export async function loadResources(request: Workspace & { options?: ResourceOptions }): Promise<Resources> {

@@ -57,7 +57,14 @@ export const PROMPTING: RpcCommands = {
 
   get_approvals: command({}, (_, { session }) => ({ approvals: session.approvals })),
   decide: command(
-    { call: Text, allow: Type.Boolean(), always: MaybeFlag, forSession: MaybeFlag, wider: MaybeFlag, reason: MaybeText },
+    {
+      call: Text,
+      allow: Type.Boolean(),
+      always: MaybeFlag,
+      forSession: MaybeFlag,
+      wider: MaybeFlag,
+      reason: MaybeText,
+    },
     ({ call, ...decision }, { session }) => session.decide(call, decision),
   ),
 

@@ -5,6 +5,7 @@ export const OWN_ACTIONS = {
   "app.history.search": ["ctrl+r", "Search earlier prompts"],
   "app.jobs.background": ["ctrl+s", "Send the running command to the background"],
   "app.jobs.stop": ["ctrl+d", "Stop the job"],
+  "app.permissions.cycle": ["alt+m", "Next permission mode"],
 } as const satisfies Actions;
 
 /** Every action that can be bound: its default keys, separated by spaces, and what it does. The ids are Pi's. */

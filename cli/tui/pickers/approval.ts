@@ -1,6 +1,6 @@
 import type { Decision } from "../../../actors/sdk/index.ts";
-import { consentsTo } from "../../permission-words.ts";
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
+import { consentsTo } from "../../permission-words.ts";
 import { parseKey, parseMouse } from "../input/key.ts";
 import { keybindings } from "../input/keybindings.ts";
 import type { Stage } from "../stage.ts";
@@ -87,7 +87,10 @@ export async function askApproval(
       choose: (option): void => done(option.answer),
       cancel: (): void => done("abort"),
       cancelVerb: "abort the run",
-      hints: [[{ written: "y" }, "yes"], [{ written: "n" }, "no"]],
+      hints: [
+        [{ written: "y" }, "yes"],
+        [{ written: "n" }, "no"],
+      ],
       keys: { "tui.select.pageUp": (): void => scroll(-height), "tui.select.pageDown": (): void => scroll(height) },
     });
     return {
@@ -114,5 +117,7 @@ export async function askApproval(
     placeholder: "What the model should do instead (optional)",
     signal,
   });
-  return reason === undefined ? askApproval(stage, request, signal) : { allow: false, reason: reason.trim() || undefined };
+  return reason === undefined
+    ? askApproval(stage, request, signal)
+    : { allow: false, reason: reason.trim() || undefined };
 }

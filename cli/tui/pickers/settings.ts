@@ -8,8 +8,8 @@ import { spread } from "../text/row.ts";
 import { themeNames } from "../theme/choose.ts";
 import { theme } from "../theme/theme.ts";
 import { fuzzyFilter } from "../widgets/fuzzy.ts";
-import { OptionalExtensions } from "./optional-extensions.ts";
 import { Picker } from "../widgets/picker.ts";
+import { OptionalExtensions } from "./optional-extensions.ts";
 
 /** The first of `values` is the default. */
 type Setting = readonly [field: string, label: string, values: readonly unknown[]];
@@ -58,7 +58,7 @@ export async function editSettings(app: App): Promise<void> {
   const optional = new OptionalExtensions(app);
   const settings = settingsOf(app).toSpliced(3, 0, ...optional.rows);
   const currentOf = ([field, , values]: Setting): unknown =>
- optional.about(field) ? optional.isOn(field) : dig(agent.settings.current, field.split(".")) ?? values[0];
+    optional.about(field) ? optional.isOn(field) : (dig(agent.settings.current, field.split(".")) ?? values[0]);
   const isTheProjects = ([field]: Setting): boolean => dig(agent.settings.project, field.split(".")) !== undefined;
   const shown = (value: unknown): string =>
     value === true ? "on" : value === false ? "off" : inertLine(String(value));
@@ -69,7 +69,11 @@ export async function editSettings(app: App): Promise<void> {
     const [field, , values] = setting;
     const next = (): unknown => values.at((values.indexOf(currentOf(setting)) + step) % values.length);
     saved = saved.then(() =>
-      stage.attempt(() => optional.about(field) ? optional.set(field, next() === true) : agent.settings.set(field.split("."), next(), isTheProjects(setting) ? "project" : "user")),
+      stage.attempt(() =>
+        optional.about(field)
+          ? optional.set(field, next() === true)
+          : agent.settings.set(field.split("."), next(), isTheProjects(setting) ? "project" : "user"),
+      ),
     );
   };
   await stage.layers.open((done) => {
@@ -84,7 +88,8 @@ export async function editSettings(app: App): Promise<void> {
         return spread(label, theme.fg("muted", value), Math.min(width, ROW_WIDTH));
       },
       about: ([field]): string =>
-        optional.about(field) ?? `${field}: ${dig(Settings, [...field.split(".").flatMap((name) => ["properties", name]), "description"])}`,
+        optional.about(field) ??
+        `${field}: ${dig(Settings, [...field.split(".").flatMap((name) => ["properties", name]), "description"])}`,
       choose: (setting): void => change(setting, 1),
       cancel: done,
       hints: [[{ written: "←→" }, "step"]],

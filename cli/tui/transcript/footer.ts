@@ -1,4 +1,5 @@
 import { dollars, NO_PRICE, plural, shortCount } from "../../../events/common/wording.ts";
+import type { PermissionMode } from "../../../events/guards.ts";
 import type { Usage } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
@@ -11,6 +12,7 @@ export interface FooterFacts {
   cwd: string;
   branch?: string;
   sessionName?: string;
+  mode?: PermissionMode;
   model?: Pick<ModelSpec, "id" | "reasoning" | "isUnpriced">;
   thinkingLevel: ThinkingLevel;
   usage: Usage;
@@ -44,15 +46,19 @@ function fitted(parts: Part[], width: number): string {
   return spread(join("left"), join("right"), width);
 }
 
-function placeRow({ cwd, branch, sessionName, doing: state, jobs }: FooterFacts, width: number): string {
+function placeRow({ cwd, branch, sessionName, doing: state, jobs, mode = "open" }: FooterFacts, width: number): string {
   const isIdle = state === "idle";
   const onBranch = branch && ` (${inertLine(branch)})`;
-  const room = Math.max(Math.min(width, 12), width - visibleWidth(state + (onBranch ?? "")) - 2);
+  const room = Math.max(
+    Math.min(width, 12),
+    width - visibleWidth(state + (onBranch ?? "") + (mode === "open" ? "" : `${mode} mode  `)) - 2,
+  );
   return fitted(
     [
       { text: theme.fg("muted", truncateStart(inertLine(shortPath(cwd)), room)), rank: 3, side: "left" },
       { text: onBranch && theme.fg("dim", onBranch), rank: 2, side: "left" },
       { text: sessionName && theme.fg("dim", ` · ${truncate(inertLine(sessionName), 40)}`), rank: 1, side: "left" },
+      { text: mode !== "open" && theme.fg("warning", `${mode} mode  `), rank: 5, side: "right" },
       { text: jobs ? theme.fg("success", `${plural(jobs, "job")}  `) : "", rank: 3.5, side: "right" },
       { text: theme.fg(isIdle ? "dim" : "accent", state), rank: isIdle ? 0 : 4, side: "right" },
     ],
