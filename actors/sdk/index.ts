@@ -22,6 +22,7 @@ export {
   type ConfigEdit,
   type ContextFile,
   editConfig,
+  guardNameOf,
   loadResources,
   projectDirOf,
   protectedPaths,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { nestedContextMessage } from "../../actors/workspace/resources/nested-context.ts";
+import { emptyReply } from "../../events/content.ts";
 import { EMPTY_BRANCH, withEntries } from "../../projections/branch.ts";
 import { homeWith } from "./home.ts";
 
@@ -14,7 +15,7 @@ const FILES = {
 
 const entry = (message, more = {}) => ({ type: "message", message, ...more });
 const turn = (result) => [
-  entry({ role: "assistant", content: [] }),
+  entry(emptyReply({ api: "", provider: "", id: "" }, 0)),
   entry({ role: "toolResult", content: [] }, result),
 ];
 const reading = (path) => ({ did: { reads: [path] } });

@@ -1,5 +1,6 @@
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import type { AgentOptions, Session, Settings, SourceInfo } from "../../sdk/index.ts";
+import { guardNameOf } from "../../sdk/index.ts";
 import type { Home } from "../extensions/runtime.ts";
 
 /** The settings of the parent's process, with its rules in every layer: a child in another folder would not read them. */
@@ -10,16 +11,26 @@ export function settingsUnder({ agent, options }: Home, wished: Settings = {}): 
   return { ...wished, ...options.settings, permissions: { allow, ask, deny } };
 }
 
-export function guardingExtensionsOf(_home: Home): SourceInfo[] {
-  return [];
+export function guardingExtensionsOf({ agent }: Home): SourceInfo[] {
+  const names = agent?.session?.guards.extensions ?? [];
+  return agent?.resources.extensionPaths.filter(({ path }) => names.includes(guardNameOf(path))) ?? [];
 }
 
 export function guardOptionsOf(home: Home, wished?: Settings): AgentOptions {
-  return { ask: home.options.ask, settings: settingsUnder(home, wished), canAsk: home.options.ui !== undefined };
+  const { agent, options } = home;
+  const mode = agent?.session
+    ? { permissions: agent.session.guards.mode }
+    : { ask: options.ask, permissions: options.permissions };
+  return { ...mode, settings: settingsUnder(home, wished), canAsk: options.ui !== undefined };
 }
 
 /** Puts a child's approvals to the person whom its parent would ask. */
-export function keepGuarded(child: Session, { options: { ui } }: Home): void {
+export function keepGuarded(child: Session, { agent, options: { ui } }: Home): void {
+  // The user may switch the mode while the child works.
+  const following = agent?.session?.onRecord(({ event }) => {
+    if (event.type === "guards.changed" && child.isOpen) child.setGuards({ mode: event.guards.mode });
+  });
+  child.news$.subscribe({ complete: following });
   const questions = new Map<string, AbortController>();
   const relay = async ({ call, toolName, args, preview = JSON.stringify(args) }: ApprovalRequest): Promise<void> => {
     const { signal } = questions.set(call, new AbortController()).get(call) as AbortController;

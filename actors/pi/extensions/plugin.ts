@@ -117,6 +117,7 @@ class Extensions implements Plugin {
     this.runtime.attach(session);
     this.#notifier = new Notifier(this.runtime);
     joinSession(this.runtime, this.#notifier);
+    session.onRecord(({ event }) => void (event.type === "guards.changed" && this.#offerPi()));
   }
 
   async start(session: Session, reason: Succession, previousSessionFile?: string): Promise<void> {

@@ -98,16 +98,16 @@ export async function askApproval(
       handleInput(data): void {
         const { text = "" } = parseKey(data);
         const keyed = options.find((option) => [option.key, numberOf(option)].includes(text.toLowerCase()));
-        if (keyed && performance.now() - wroteAt > STILL_WRITING_MS) return done(keyed.answer);
         const isTyping = text !== "";
-        if (isTyping) wroteAt = performance.now();
         const action = parseMouse(data)?.action;
         if (action === "wheelUp" || action === "wheelDown") scroll(action === "wheelUp" ? -3 : 3);
+        else if (keyed && performance.now() - wroteAt > STILL_WRITING_MS) done(keyed.answer);
         // Someone who goes on writing has not seen the question. Their text is kept, and their Enter is no answer.
         else if (isTyping || (wasTyping && keybindings.matches(data, "tui.select.confirm")))
           stage.editor.insertTextAtCursor?.(text);
         else picker.handleInput(data);
         wasTyping = isTyping;
+        if (isTyping) wroteAt = performance.now();
       },
     };
   }, signal);
