@@ -57,11 +57,17 @@ function withInherited(options: AgentOptions): AgentOptions {
   const given = process.env.REPRISE_INHERITED;
   if (!given) return options;
   delete process.env.REPRISE_INHERITED;
-  const { ask, settings, extensions }: Pick<AgentOptions, "ask" | "settings"> & { extensions: string[] } =
-    JSON.parse(given);
+  const {
+    ask,
+    permissions,
+    settings,
+    extensions,
+  }: Pick<AgentOptions, "ask" | "permissions" | "settings"> & { extensions: string[] } = JSON.parse(given);
   return {
     ...options,
     ask: ask || options.ask,
+    permissions: PERMISSION_MODES.findLast((mode) => mode === permissions || mode === options.permissions),
+    withoutGuards: undefined,
     settings: { ...options.settings, ...settings },
     resources: { ...options.resources, extensions: [...extensions, ...(options.resources?.extensions ?? [])] },
   };

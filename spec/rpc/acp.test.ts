@@ -89,6 +89,7 @@ test("sessions run side by side, each with its model, and a cancel stops only it
   expect((await editor.agent.request("session/set_config_option", choice)).configOptions).toMatchObject([
     { currentValue: "mock/mock-2" },
     { category: "thought_level" },
+    { category: "mode", currentValue: "open" },
   ]);
   const stopped = editor.prompt(slow, "wait");
   expect(await editor.prompt(quick, "go")).toBe("end_turn");
