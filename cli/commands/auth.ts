@@ -105,11 +105,16 @@ async function login(agentDir: string, flags: Flags): Promise<number> {
     const choices = registry
       .providers()
       .map(({ id, name, signIn }) => ({ id, label: signIn ? `${name} (${signIn}, or a key)` : name }));
-    const id = flags.provider ?? (await ui.choose("Log in to which provider?", choices));
+    const gateway = { id: "://", label: "A gateway or another server, by its address" };
+    const id = flags.provider ?? (await ui.choose("Log in to which provider?", [...choices, gateway]));
     if (!id) return 130;
     if (id.includes("://")) {
       const { addGateway } = await import("../../providers/credentials/gateway.ts");
-      const added = await addGateway(registry, ui, { agentDir, env: userEnv(agentDir), address: id });
+      const added = await addGateway(registry, ui, {
+        agentDir,
+        env: userEnv(agentDir),
+        address: id === gateway.id ? undefined : id,
+      });
       return print(
         `Added ${added} to ${join(agentDir, "models.json")}. See its models: reprise --list-models ${added}`,
       );

@@ -30,7 +30,7 @@ test("a command shows its last lines and its time while it runs, and the rest wh
 
 test("one enormous line of output stays folded to a few rows", () => {
   const stage = staged();
-  stage.ran("fetch", { url: "u" }, "x".repeat(50_000));
+  stage.ran("lookup", { url: "u" }, "x".repeat(50_000));
   expect(stage.text().split("\n")).toHaveLength(8);
 });
 
@@ -70,6 +70,21 @@ test("an edit is a numbered diff in colour, with the changed words marked", asyn
   expect([2, 3].map((y) => screen.cell(7, y).getFgColor())).toEqual([0xf2837f, 0x8fcf8a]);
 });
 
+test("reprise's own tools, jobs and reminders are shown in plain words", () => {
+  const stage = staged({ width: 80, height: 30 });
+  const input = "*** Begin Patch\n*** Update File: a.ts\n*** Add File: b.ts\n*** End Patch";
+  stage.ran("apply_patch", { input }, "ok", { details: { diff: " a.ts\n+1 new\n b.ts\n 1 kept\n+2 more" } });
+  stage.ran("bash", { command: "serve" }, "up\n\n[You will be told.]", { details: { job: "job-1" } });
+  stage.ran("bash", { command: "output", job: "job-1" }, "hit\n\n[job-1 is still running.]");
+  stage.say({ role: "custom", customType: "loop-guard", content: "Stop", display: true, timestamp: 0 });
+  expect(stage.text().split(/\n+ /)).toEqual([
+    ...["✓ edit a.ts, b.ts  +2 -0", "│ a.ts", "│ 1 + new", "│ b.ts", "│ 1   kept", "│ 2 + more"],
+    ...["✓ $ serve  in the background as job-1", "│ up"],
+    ...["✓ Check on job-1", "│ hit", "│ job-1 is still running."],
+    ...["◆ Reminder to the model", "  Stop"],
+  ]);
+});
+
 test("a unified diff gets its line numbers", () => {
   const patch = "--- a\n+++ a\n@@ -9,2 +9,2 @@\n same\n--- old\n+new\n@@ -20 +20 @@\n-x\n+y\n";
   expect(bare(diffRows(patch, 40))).toEqual([" 9   same", "10 - -- old", "10 + new", " ⋮", "20 - x", "20 + y"]);
@@ -94,7 +109,7 @@ test("a retry takes the place of its error and counts down", () => {
   expect(stage.text()).toBe("↻ Overloaded");
   stage.clock.now += 2500;
   const status = () => bare([statusText(stage.view.getSnapshot().context, stage.clock.now)])[0];
-  expect(status()).toContain("Retrying in 2s 1 of 3");
+  expect(status()).toContain("Retrying in 2s · 1 of 3");
   stage.send({ type: "turn.started", actor: "turn:2" });
   expect(status()).toBe("");
 });
@@ -103,7 +118,7 @@ test("failures are marked on the scrollbar, but for one that was tried again", (
   const stage = staged({ height: 10 });
   stage.say(reply([], { stopReason: "error", errorMessage: "Overloaded" }));
   stage.send({ type: "retry.scheduled", actor: "trace:1" });
-  for (let nth = 0; nth < 100; nth++) stage.ran("fetch", {}, "a\nb", { isError: nth === 75 });
+  for (let nth = 0; nth < 100; nth++) stage.ran("lookup", {}, "a\nb", { isError: nth === 75 });
   stage.rows();
   stage.transcript.toTop();
   expect(

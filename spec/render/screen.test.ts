@@ -53,7 +53,7 @@ test("calls show live output, a fold and diffs, while the footer follows the cha
 test("a retry counts down", async () => {
   const shop = await project([{ status: 529, message: "Overloaded" }], { retry: { baseDelayMs: 50_000 } });
   const terminal = await prompted(shop.open());
-  const [, seconds] = /in (\d+)s/.exec(await terminal.shows(/↻ .*Overloaded[\s\S]*Retrying in \d+s 1 of \d/))!;
+  const [, seconds] = /in (\d+)s/.exec(await terminal.shows(/↻ .*Overloaded[\s\S]*Retrying in \d+s · 1 of \d/))!;
   await terminal.until("the count to fall", (screen) => Number(/in (\d+)s/.exec(screen)?.[1]) < Number(seconds));
   terminal.press("Escape");
   await terminal.shows("Aborted.", { not: / in \d+s/ });

@@ -85,7 +85,7 @@ test("!command is shown to the model, !!command is not, and Esc stops one", asyn
   terminal.submit("!!echo sec$((1+2)); sleep 100");
   await terminal.shows("sec3");
   terminal.press("Escape");
-  await terminal.shows(/cancelled/i);
+  await terminal.shows(/aborted/);
   terminal.submit("go");
   const said = (await prompts(0)).join();
   expect(said).toContain("pub2");

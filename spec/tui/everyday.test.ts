@@ -52,6 +52,12 @@ test("Up and Ctrl+R reach the prompts of earlier sessions, but not those of a de
   await second.shows("No prompt in this folder");
 });
 
+test("/review asks for a review of what is named", async () => {
+  const { open, prompts } = await desk();
+  (await open()).submit("/review src/pay.ts");
+  expect(await prompts(0)).toEqual([expect.stringMatching(/^Review src\/pay.ts. Change no file/)]);
+});
+
 test("the title tells the state, and only someone who is away is called", async () => {
   const { open, write } = await desk([
     { text: "One." },

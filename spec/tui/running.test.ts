@@ -110,7 +110,7 @@ test("an approval shows the command or the diff, and takes once, always, no with
 });
 
 test("/diff shows the changes, /undo takes files and prompt back, and /redo returns them", async () => {
-  const calls = [{ name: "write", args: { path: "a.txt", content: "new\n" } }, bash("true")];
+  const calls = [{ name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } }, bash("true")];
   const { open, write, read } = await desk([{ calls }, { text: "Done." }]);
   write("a.txt", "old\n");
   const terminal = await open();

@@ -16,7 +16,7 @@ test("/name, /session, /export, /new and /resume, and the way back is printed on
   await terminal.shows("· Fruit {bold}");
   await terminal.has("pane_title", "reprise - Fruit {bold} - project");
   terminal.submit("/session");
-  await terminal.shows(/Messages +2 prompts, 2 responses/, /Fresh input +\$/);
+  await terminal.shows(/Messages +2 prompts, 2 replies/, /Fresh input +\$/);
   terminal.submit("/context");
   await terminal.shows(/Tool definitions +\d/);
   terminal.submit("/export out.md");

@@ -37,5 +37,5 @@ function showContext({ session, stage }: App): void {
 }
 
 export const commands: SlashCommand[] = [
-  { name: "context", description: "Show what fills the context window", run: showContext },
+  { name: "context", description: "Show what fills the context window", givesWay: true, run: showContext },
 ];

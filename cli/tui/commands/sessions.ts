@@ -30,7 +30,7 @@ function showSession({ session, stage }: App): void {
     Id: session.id,
     File: session.path ? shortPath(session.path) : "none: this session is not saved",
     Model: model && `${model.provider}/${model.id}`,
-    Messages: `${plural(userMessages, "prompt")}, ${plural(assistantMessages, "response")}, ${plural(toolCalls, "tool call")}`,
+    Messages: `${plural(userMessages, "prompt")}, ${plural(assistantMessages, "reply", "replies")}, ${plural(toolCalls, "tool call")}`,
     Tokens: `${number(sent)} in, ${number(usage.output)} out`,
     Cache:
       usage.input < sent &&

@@ -4,6 +4,7 @@ import { loadWorkspace } from "../../../actors/sdk/index.ts";
 import { messageOf } from "../../../events/common/errors.ts";
 import type { CommandContext } from "../../subcommand.ts";
 import { loadKeybindings } from "../input/keybindings-file.ts";
+import { imagesOf } from "../preferences.ts";
 import { Screen } from "../screen.ts";
 import { copyText } from "../system/clipboard.ts";
 import { loadThemes } from "../theme/choose.ts";
@@ -51,6 +52,7 @@ export async function playSession(logPath: string, { cwd, agentDir }: CommandCon
       suspend: (): void => void screen.terminal.suspend(),
       quit: (): void => screen.close(),
     });
+    player.transcript.configure({ images: imagesOf(settings.current) });
     const screen: Screen = new Screen(player);
     try {
       screen.useTheme(settings.current.theme, palettes);

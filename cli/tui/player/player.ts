@@ -12,7 +12,7 @@ import { type Hint, hintRows } from "../widgets/chrome.ts";
 import { Playhead } from "./playhead.ts";
 import type { Reel } from "./reel.ts";
 
-export interface PlayerHost {
+export interface PlayerOwner {
   requestRender(): void;
   copy(text: string): void;
   suspend(): void;
@@ -34,7 +34,7 @@ export class Player implements ScreenContent {
   scrollingRows = 0;
   readonly transcript: Transcript;
   readonly #reel: Reel;
-  readonly #host: PlayerHost;
+  readonly #owner: PlayerOwner;
   readonly #playhead: Playhead;
   readonly #view = createView();
   readonly #rows = new SessionRows(this.#view);
@@ -43,24 +43,24 @@ export class Player implements ScreenContent {
   #typed = "";
   #advancedAt: number | undefined;
 
-  constructor(reel: Reel, host: PlayerHost) {
+  constructor(reel: Reel, owner: PlayerOwner) {
     this.#reel = reel;
-    this.#host = host;
+    this.#owner = owner;
     this.#playhead = new Playhead(reel.stills);
     this.transcript = new Transcript(this.#view, {
       cwd: reel.last.view.session?.cwd ?? "",
-      requestRender: host.requestRender,
+      requestRender: owner.requestRender,
       now: (): number => this.#playhead.now,
       keys: { expand: keybindings.label("app.tools.expand"), bottom: keybindings.label("tui.altScreen.bottom") },
     });
-    this.#input = new TranscriptInput(this.transcript, host.copy);
+    this.#input = new TranscriptInput(this.transcript, owner.copy);
   }
 
   handleInput(data: string): void {
     if (this.#input.handleInput(data) || this.#takeTurnNumber(data)) return;
     const { transcript } = this;
     const head = this.#playhead;
-    const { quit, suspend } = this.#host;
+    const { quit, suspend } = this.#owner;
     const seek = (move: () => void) => (): void => {
       move();
       transcript.toBottom();
@@ -117,7 +117,7 @@ export class Player implements ScreenContent {
     head.advance(now - (this.#advancedAt ?? now));
     const isMoving = head.isPlaying && !head.isAtEnd;
     this.#advancedAt = isMoving ? now : undefined;
-    if (isMoving) this.#host.requestRender();
+    if (isMoving) this.#owner.requestRender();
 
     this.#view.trigger.restored({ view: head.view });
     const controls = this.#input.searchRows(width) ?? this.#controls(width);

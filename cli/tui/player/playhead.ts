@@ -39,6 +39,8 @@ export class Playhead {
   readonly #stills: readonly Still[];
   /** How long the present still has been held, at normal speed. */
   #heldMs = 0;
+  /** Where it was last told to go. The log may not have been read that far yet. */
+  #goal = 0;
 
   constructor(stills: readonly Still[]) {
     this.#stills = stills;
@@ -78,7 +80,11 @@ export class Playhead {
   }
 
   advance(ms: number): void {
-    if (!this.isPlaying) return;
+    if (!this.isPlaying) {
+      if (this.#goal > this.index) this.goTo(this.#goal);
+      return;
+    }
+    this.#goal = 0;
     this.#heldMs += ms * this.speed;
     for (; this.#next && this.#heldMs >= this.#holdMs; this.index++) this.#heldMs -= this.#holdMs;
     if (this.isAtEnd) this.#heldMs = 0;
@@ -97,6 +103,7 @@ export class Playhead {
 
   /** Pauses there. */
   goTo(index: number): void {
+    this.#goal = index;
     this.index = Math.max(0, Math.min(index, this.#stills.length - 1));
     this.#heldMs = 0;
     this.isPlaying = false;
@@ -105,7 +112,7 @@ export class Playhead {
   /** Goes to where a turn begins, or to the end if there is no such turn. */
   goToTurn(turn: number): void {
     const index = this.#stills.findIndex((still) => still.turn >= turn);
-    this.goTo(index < 0 ? this.#stills.length : index);
+    this.goTo(index < 0 ? this.#stills.length - 1 : index);
   }
 
   /** Backwards, the first stop is the start of the present turn. */

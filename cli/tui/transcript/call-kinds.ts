@@ -34,8 +34,20 @@ export function diffOf({ result }: CallItem): string {
   return textIn((result?.details as { diff?: unknown } | undefined)?.diff);
 }
 
+/** Our own tools whose names are for the model. Other people's keep theirs, which their users know. */
+const PLAIN_NAMES = new Map(
+  Object.entries({
+    apply_patch: "edit",
+    tool_search: "look for tools",
+    plan_ready: "propose the plan",
+    read_mcp_resource: "read from MCP",
+    list_mcp_resources: "list MCP resources",
+    list_mcp_resource_templates: "list MCP templates",
+  }),
+);
+
 function named(name: string): string {
-  return theme.fg("toolTitle", theme.bold(inertLine(name)));
+  return theme.fg("toolTitle", theme.bold(PLAIN_NAMES.get(name) ?? inertLine(name)));
 }
 
 function pathOf({ args }: CallItem): string {
@@ -49,7 +61,7 @@ function onPath(call: CallItem, { cwd }: Scene): string {
 /** A tool's own remark, such as an exit code or how to read on, closes its result in brackets. */
 function splitRemark(text: string): { output: string; remark: string } {
   const start = text.lastIndexOf("\n\n[");
-  const remark = start < 0 ? undefined : /^\[([A-Z][^\n]{0,500}\.)\]\s*$/.exec(text.slice(start + 2))?.[1];
+  const remark = start < 0 ? undefined : /^\[((?:[A-Z]|job-)[^\n]{0,500}\.)\]\s*$/.exec(text.slice(start + 2))?.[1];
   return remark ? { output: text.slice(0, start), remark } : { output: text, remark: "" };
 }
 
@@ -108,6 +120,25 @@ const edit: CallKind = {
     diffOf(call) ? folded(diffLineRows(numberedDiff(diffOf(call)), scene.width), 40, scene) : other.body(call, scene),
 };
 
+const patch: CallKind = {
+  ...edit,
+  title(call: CallItem, { cwd }: Scene): string {
+    const headers = textIn(call.args.input).matchAll(/^\*\*\* \w+ File: (.+)/gm);
+    const paths = [...headers].map(([, path = ""]) => shortPath(path, cwd));
+    return `${named(call.name)} ${theme.fg("accent", inertLine(paths.join(", ")))}`;
+  },
+};
+
+const fetch: CallKind = {
+  ...read,
+  title: ({ name, args }): string => `${named(name)} ${theme.fg("accent", inertLine(textIn(args.url)))}`,
+};
+
+/** The job that a command was started as, or became. */
+function jobOf({ args, result }: CallItem): string {
+  return args.job ? "" : textIn(Object(result?.details).job);
+}
+
 const bash: CallKind = {
   title(call: CallItem, scene: Scene): string {
     const command = textIn(call.args.command).trim();
@@ -120,12 +151,14 @@ const bash: CallKind = {
       ? `${theme.fg("bashMode", "$")} ${theme.fg("toolTitle", theme.bold(inert(command)))}`
       : other.title(call, scene);
   },
-  gist: ({ args, result }): string => (!args.job && Object(result?.details).job ? "in the background" : ""),
+  gist: (call): string => jobOf(call) && `in the background as ${inertLine(jobOf(call))}`,
   body(call: CallItem, scene: Scene): Rows {
     const { output, remark } = splitRemark(resultText(call));
-    const ending = remark
-      ? wrapMarked(theme.fg(call.status === "failed" ? "error" : "dim", inert(remark)), scene.width)
-      : [];
+    // That a job goes on is in the title, and the remark on it is for the model.
+    const ending =
+      remark && (call.status === "failed" || !jobOf(call) || call.args.until)
+        ? wrapMarked(theme.fg(call.status === "failed" ? "error" : "dim", inert(remark)), scene.width)
+        : [];
     return stack([outputRows(output, { rows: 5, from: "end" }, scene), ending]);
   },
 };
@@ -160,6 +193,8 @@ const KINDS = new Map(
     edit,
     bash,
     codemode,
+    fetch,
+    apply_patch: patch,
     grep: listing("line"),
     find: listing("path"),
     ls: listing("item"),

@@ -167,7 +167,7 @@ export function shellRows(shell: ShellItem, scene: Scene): Rows {
   const { startedAt, exitCode, cancelled, excludeFromContext, fullOutputPath } = shell;
   const status = startedAt !== undefined ? "running" : isFailure(shell) ? "failed" : "done";
   const remarks = [
-    cancelled && "cancelled",
+    cancelled && "aborted",
     !cancelled && exitCode && `exit code ${exitCode}`,
     excludeFromContext && "hidden from the model",
   ]

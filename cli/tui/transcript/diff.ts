@@ -23,6 +23,8 @@ export function numberedDiff(diff: string): DiffLine[] {
     .split("\n")
     .map((line): DiffLine => {
       const [start, sign, number] = /^([-+ ]) *(\d+) ?/.exec(line) ?? [];
+      // The name of another file starts the count again.
+      if (!start && !/^\s*(\.\.\.)?$/.test(line)) growth = 0;
       if (!start) return { text: line.trim().replace(/^\.\.\.$/, "⋮") };
       if (sign !== " ") growth += sign === "+" ? 1 : -1;
       return { sign, number: Number(number) + (sign === " " ? growth : 0), text: line.slice(start.length) };

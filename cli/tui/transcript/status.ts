@@ -57,7 +57,7 @@ export function statusText(view: View, now: number, look: WorkingLook = {}): str
   const { retry, compactingSince, busySince } = view;
   if (isAsking(view)) return theme.fg("warning", "Waiting for you");
   if (retry) {
-    const tries = theme.fg("dim", `${retry.attempt} of ${retry.maxAttempts}`);
+    const tries = theme.fg("dim", `· ${retry.attempt} of ${retry.maxAttempts}`);
     return `${theme.fg("warning", `${spinner(now)} Retrying in ${elapsed(retry.until - now + 999)}`)} ${tries}`;
   }
   const since = compactingSince ?? busySince;
