@@ -11,6 +11,7 @@ const KINDS = new Map<string, ToolKind>([
   ["read", "read"],
   ["edit", "edit"],
   ["write", "edit"],
+  ["apply_patch", "edit"],
   ["bash", "execute"],
   ["grep", "search"],
   ["find", "search"],
@@ -27,10 +28,13 @@ export function verbatim(text: string): ToolCallContent {
 }
 
 /** The protocol wants the texts before and after, so each hunk becomes a pair. Other text gives none. */
-export function diffsIn(patch: unknown, path: string): ToolCallContent[] {
+export function diffsIn(patch: unknown, pathOf: (name: string) => string): ToolCallContent[] {
   try {
-    const hunks = typeof patch === "string" ? parsePatch(patch).flatMap((file) => file.hunks) : [];
-    return hunks.map(({ lines }) => {
+    const files = typeof patch === "string" ? parsePatch(patch) : [];
+    const hunks = files.flatMap(({ hunks, newFileName = "" }) =>
+      hunks.map(({ lines }) => ({ lines, path: pathOf(newFileName) })),
+    );
+    return hunks.map(({ lines, path }) => {
       const side = (signs: RegExp): string =>
         lines.map((line) => (signs.test(line) ? `${line.slice(1)}\n` : "")).join("");
       return { type: "diff", path, oldText: side(/^[ -]/) || null, newText: side(/^[ +]/) };

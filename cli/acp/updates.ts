@@ -2,12 +2,14 @@ import type { SessionUpdate, ToolCallContent, ToolCallUpdate } from "@agentclien
 import { asContent, textOf } from "../../events/content.ts";
 import type { Message, ToolResult } from "../../events/messages.ts";
 import type { ApprovalRequest, PublicEvent } from "../../projections/pi/events.ts";
+import { absolutePath } from "../../tools/files/paths.ts";
 import { blockOf, describeCall, diffsIn, outputOf, pathIn, verbatim } from "./calls.ts";
 
 interface OpenCall {
   /** Some models use one id again and again, and an editor needs a new one for each call. */
   id: string;
   path?: string;
+  isPatch?: boolean;
   /** What a `write` will have done, if it succeeds. */
   written?: ToolCallContent;
 }
@@ -81,7 +83,7 @@ export class Updates {
   /** The call that a permission request is about, with what it would do. */
   ofApproval({ toolCallId, toolName, args, preview = "" }: ApprovalRequest): ToolCallUpdate {
     const { id = toolCallId, path } = this.#calls.get(toolCallId) ?? {};
-    const diffs = path ? diffsIn(preview, path) : [];
+    const diffs = path ? diffsIn(preview, () => path) : [];
     return { ...describeCall(id, toolName, args, this.#cwd), content: diffs.length ? diffs : [verbatim(preview)] };
   }
 
@@ -91,7 +93,11 @@ export class Updates {
     args: Record<string, unknown>,
     textAt?: (path: string) => string | undefined,
   ): SessionUpdate {
-    const call: OpenCall = { id: `${callId}-${++this.#count}`, path: pathIn(name, args, this.#cwd) };
+    const call: OpenCall = {
+      id: `${callId}-${++this.#count}`,
+      path: pathIn(name, args, this.#cwd),
+      isPatch: name === "apply_patch",
+    };
     if (name === "write" && call.path && typeof args.content === "string")
       call.written = { type: "diff", path: call.path, oldText: textAt?.(call.path) ?? null, newText: args.content };
     this.#calls.set(callId, call);
@@ -104,9 +110,10 @@ export class Updates {
   }
 
   #ended(callId: string, result: ToolResult, isError: boolean): SessionUpdate[] {
-    const { path, written } = this.#calls.get(callId) ?? {};
+    const { path, written, isPatch } = this.#calls.get(callId) ?? {};
     const { patch } = (result.details ?? {}) as { patch?: unknown };
-    const diffs = isError || !path ? [] : written ? [written] : diffsIn(patch, path);
+    const pathOf = (name: string): string => path ?? absolutePath(this.#cwd, name);
+    const diffs = isError || !(path || isPatch) ? [] : written ? [written] : diffsIn(patch, pathOf);
     const content = diffs.length ? diffs : outputOf(result);
     const updates = this.#changed(callId, { status: isError ? "failed" : "completed", content });
     this.#calls.delete(callId);

@@ -59,7 +59,8 @@ function callParts({ name, arguments: args }: ToolCall, details: unknown): Pick<
   const { [main ?? ""]: value = "", ...others } = args;
   const parts = commandParts(String(value));
   const { patch, diff = patch } = (details ?? {}) as { patch?: unknown; diff?: unknown };
-  if (name === "edit" && typeof diff === "string") return { ...parts, input: { language: "diff", text: diff } };
+  if ((name === "edit" || name === "apply_patch") && typeof diff === "string")
+    return { ...parts, input: { language: "diff", text: diff } };
   if (name === "write" && typeof args.content === "string")
     return { ...parts, input: { language: "", text: args.content } };
   if (!Object.keys(others).length) return parts;

@@ -73,3 +73,12 @@ test("ls sorts, marks directories and keeps broken links", async () => {
   expect((await call("ls", {})).text).toBe(".a\nb/\nC\nd");
   expect((await call("ls", { limit: 1 })).text).toBe(".a\n\n[The first 1 of 4 entries. Raise limit for more.]");
 });
+
+test("parentheses and brackets in a folder's name are plain characters", async () => {
+  const { call, path } = workspace({ "app/(shop)/[id]/page.tsx": "needle", "app/shop/i/page.ts": "needle" });
+  for (const pattern of ["app/(shop)/**/*.tsx", "(shop)/[id]/*.tsx", path("app/(shop)/**/*.tsx"), "*.@(tsx|jsx)"])
+    expect((await call("find", { pattern })).text).toBe("app/(shop)/[id]/page.tsx");
+  expect((await call("grep", { pattern: "needle", glob: "app/(shop)/**" })).text).toBe(
+    "app/(shop)/[id]/page.tsx:1: needle",
+  );
+});

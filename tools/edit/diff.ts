@@ -39,8 +39,14 @@ export function unifiedDiff(path: string, hunks: Hunk[]): string {
 /** Whole lines around each group of nearby replacements, so that a diff costs what the change costs. */
 function regionsOf(file: string, replacements: Replacement[]): { start: number; end: number; inside: Replacement[] }[] {
   const regions: ReturnType<typeof regionsOf> = [];
+  let lineEnd = -1;
   for (const replacement of replacements) {
     let { start, end } = replacement;
+    if (end <= lineEnd) {
+      regions.at(-1)?.inside.push(replacement);
+      continue;
+    }
+    lineEnd = (file.indexOf("\n", end) + 1 || file.length + 1) - 1;
     for (let line = 0; line <= MARGIN_LINES; line++) {
       start = start < 2 ? 0 : file.lastIndexOf("\n", start - 2) + 1;
       end = file.indexOf("\n", end) + 1 || file.length;

@@ -27,14 +27,11 @@ function likelyStarts(lines: string[], wanted: string[]): number[] {
   return best.map(([start]) => Math.max(0, start));
 }
 
-/** Of a very long line, the part around the longest word that was asked for. */
+/** Of a very long line, the part around the most telling word that was asked for. */
 function relevantPart(line: string, wanted: string): string {
   if (line.length <= Math.max(MAX_SHOWN_LENGTH, 2 * wanted.length)) return line;
-  const word =
-    wanted
-      .match(WORD)
-      ?.sort((a, b) => b.length - a.length)
-      .find((one) => line.includes(one)) ?? "";
+  const words = (wanted.match(WORD) ?? []).filter((one) => line.includes(one)).sort((a, b) => b.length - a.length);
+  const word = words.find((one) => line.indexOf(one) === line.lastIndexOf(one)) ?? words[0] ?? "";
   const start = Math.max(0, line.indexOf(word) - wanted.indexOf(word));
   return (start > 0 ? ELLIPSIS : "") + clipLine(line.slice(start), wanted.length + 20).toWellFormed();
 }

@@ -44,6 +44,7 @@ class Planner {
   readonly #foldings: (() => Folding)[];
   readonly #folded: { folding: Folding; file: Folded }[] = [];
   #decoded: string | undefined;
+  #line = { from: 0, to: -1, ending: "\n" };
 
   constructor(file: string, encoding: Encoding, edits: readonly Edit[], secrets: readonly string[]) {
     this.#file = file;
@@ -118,11 +119,20 @@ class Planner {
     return undefined;
   }
 
+  /** The last answer is kept, since one edit may replace something all along a minified line. */
+  #endingAt(offset: number): string {
+    if (offset < this.#line.from || offset > this.#line.to) {
+      const next = this.#file.indexOf("\n", offset);
+      const isCrlf = this.#file[(next < 0 ? this.#file.lastIndexOf("\n") : next) - 1] === "\r";
+      this.#line = { from: offset, to: next < 0 ? Infinity : next, ending: isCrlf ? "\r\n" : "\n" };
+    }
+    return this.#line.ending;
+  }
+
   /** The new text, in which lines that the edit only repeats keep their bytes and others take the local ending. */
   #blend(start: number, end: number, old: string, next: string): string {
     const file = this.#file;
-    const nextNewline = file.indexOf("\n", start);
-    let ending = file[(nextNewline < 0 ? file.lastIndexOf("\n") : nextNewline) - 1] === "\r" ? "\r\n" : "\n";
+    let ending = this.#endingAt(start);
     const found = file.slice(start, end);
     if (found === old && ending === "\n") return next;
     const changes = diffArrays(linesOf(old), linesOf(next), { maxEditLength: MAX_CHANGED_LINES });

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import picomatch from "picomatch";
+import { plainParentheses } from "./glob.ts";
 import { ripgrepPath } from "./ripgrep-path.ts";
 
 export interface Search {
@@ -28,7 +29,10 @@ export function globTest(glob: string): (path: string) => boolean {
     const excluded = [globTest(glob.slice(1)), globTest(`${glob.slice(1)}/**`)];
     return (path) => !excluded.some((test) => test(path));
   }
-  const regex = picomatch.makeRe(/^(\.|\*\*)\//.test(glob) ? glob : `**/${glob}`, { dot: true, posix: true });
+  const regex = picomatch.makeRe(plainParentheses(/^(\.|\*\*)\//.test(glob) ? glob : `**/${glob}`), {
+    dot: true,
+    posix: true,
+  });
   return (path) => regex.test(path);
 }
 

@@ -151,7 +151,8 @@ export function digest(lines: readonly Line[], { commandBytes, lineLength }: Cap
   const { failures, warnings } = isDiff ? choice.takeFileHeadings() : choice.takeTrouble();
   const rows = choice.rows();
   const [start, end] = [rows.splice(0, startLines), rows.splice(rows.length - endLines)];
-  const gap = `Lines ${lines[startLines]?.isAfterGap ? (start.at(-1)?.number ?? 0) + 1 : lines[startLines]?.number}-${(end[0]?.number ?? 1) - 1} are left out`;
+  const { number: before = 0, repeats = 0 } = lines[startLines - 1] ?? {};
+  const gap = `Lines ${before + repeats + 1}-${(end[0]?.number ?? 1) - 1} are left out`;
   const middle =
     rows.length > 0
       ? [

@@ -22,7 +22,7 @@ async function sampleOf(
   const head = start.toString("utf8", 0, cut(start, start.length - 4)) + ELLIPSIS;
   const tail = ELLIPSIS + end.toString("utf8", cut(end, end.length - END_BYTES));
   // A part of a line is kept only where there is no whole one.
-  const first = shownLines(head.replace(/\n[^\n]*$/, ""));
+  const first = newlines === 0 && head.includes("\r") ? [] : shownLines(head.replace(/\n[^\n]*$/, ""));
   const whole = tail.replace(/^[^\n]*\n(?!$)/, "");
   const last = shownLines(whole.replace(/\n$/, ""), newlines - whole.split("\n").length + 2);
   const { fullOutputPath } = save();
