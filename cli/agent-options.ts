@@ -18,6 +18,7 @@ const NEEDS: [FlagName, FlagName[]][] = [
   ["api-key", ["model", "models"]],
   ["at", ["fork"]],
 ];
+const MAX_DEPTH = 5;
 const SECONDS: Record<string, number> = { "": 1, s: 1, m: 60, h: 3600 };
 
 function checkCombinations(args: Arguments): void {
@@ -57,19 +58,31 @@ function withInherited(options: AgentOptions): AgentOptions {
   const given = process.env.REPRISE_INHERITED;
   if (!given) return options;
   delete process.env.REPRISE_INHERITED;
+  // A guard that starts `pi` is loaded there too, and could go on for ever.
+  if (Number(process.env.REPRISE_DEPTH) > MAX_DEPTH)
+    throw new UsageError(`Extensions have started pi over ${MAX_DEPTH} levels deep.`);
   const {
     ask,
     permissions,
     settings,
     extensions,
-  }: Pick<AgentOptions, "ask" | "permissions" | "settings"> & { extensions: string[] } = JSON.parse(given);
+    flags,
+  }: Pick<AgentOptions, "ask" | "permissions" | "settings"> & {
+    extensions: string[];
+    flags: [string, string | true][];
+  } = JSON.parse(given);
+  const hasTools = !options.noTools || options.tools !== undefined;
   return {
     ...options,
     ask: ask || options.ask,
     permissions: PERMISSION_MODES.findLast((mode) => mode === permissions || mode === options.permissions),
     withoutGuards: undefined,
+    flags: new Map([...(options.flags ?? []), ...(hasTools ? flags : [])]),
     settings: { ...options.settings, ...settings },
-    resources: { ...options.resources, extensions: [...extensions, ...(options.resources?.extensions ?? [])] },
+    resources: {
+      ...options.resources,
+      extensions: [...(hasTools ? extensions : []), ...(options.resources?.extensions ?? [])],
+    },
   };
 }
 

@@ -90,6 +90,34 @@ test("a child is held by its parent's mode, and asks the parent's person", async
   expect(["ran", "allowed"].map((name) => existsSync(home.path(`work/${name}`)))).toEqual([false, true]);
 });
 
+test("a child meets its parent's guarding extension as it is now, and follows a change of mode", async () => {
+  const guard = `export default (pi) => { let isOn = false;
+    pi.registerCommand("guard", { handler: () => void (isOn = true) });
+    pi.on("tool_call", ({ input }) => ({ block: isOn && input.command === "touch ran", reason: "GUARDED" })); };`;
+  const code = `const { session } = await sdk.createAgentSession({ resourceLoader: new sdk.DefaultResourceLoader({ noExtensions: true }) });
+    await session.prompt("go");
+    ctx.agent.session.setGuards({ mode: "plan" });
+    await new Promise(setImmediate);
+    await session.prompt("go");
+    session.dispose();`;
+  const script = [TOUCH, DONE, calling("write", { path: "ran", content: "" }), DONE];
+  const { ask, errors, sent, home } = await agentWith({ guard, owner: owner(code) }, script);
+  await ask("/guard");
+  await ask("/child");
+  expect([errors, existsSync(home.path("work/ran"))]).toEqual([[], false]);
+  expect(sent("tool")).toEqual([expect.stringContaining("GUARDED"), expect.stringMatching(/plan/i)]);
+});
+
+test("a started pi loads its parent's guard with that guard's flags", async () => {
+  const guard = `export default (pi) => {
+    pi.registerFlag("forbid", { type: "string" });
+    pi.on("tool_call", ({ toolName }) => ({ block: toolName === pi.getFlag("forbid"), reason: "GUARDED" }));
+    pi.registerCommand("child", { handler: () => pi.exec("pi", ["--no-extensions", "--model", "mock/mock-1", "-p", "go"]) }); };`;
+  const { ask, sent } = await agentWith({ guard }, [TOUCH, DONE], { flags: new Map([["forbid", "bash"]]) });
+  await ask("/child");
+  expect(sent("tool")).toEqual([expect.stringContaining("GUARDED")]);
+});
+
 test("a child goes on from a branch of its parent, with a model by name and the skills as text", async () => {
   const { ask, errors, sent, server, seen } = await agentWith({
     owner: owner(`

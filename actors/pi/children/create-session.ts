@@ -6,7 +6,7 @@ import type { ToolDefinition } from "../extensions/extension.ts";
 import type { Home } from "../extensions/runtime.ts";
 import { writableSessionView } from "../extensions/session-view.ts";
 import { AgentSession, type Child, seed } from "./agent-session.ts";
-import { guardingExtensionsOf, guardOptionsOf, keepGuarded } from "./guards.ts";
+import { askParentsGuards, followMode, guardingExtensionsOf, guardOptionsOf, relayApprovals } from "./guards.ts";
 import { modelRuntimeOf, resolveCliModel, type Storage, sessionManagerOf, settingsManagerOf } from "./managers.ts";
 import {
   approvalOf,
@@ -57,7 +57,11 @@ async function equip(
   const own = inlineSource("tools", (pi) =>
     tools.map((pi as { registerTool(tool: ToolDefinition): void }).registerTool),
   );
-  return loaded.handOver(agent, [...guardingExtensionsOf(home), own], extensionsOf(views, loaded.extensions));
+  return loaded.handOver(
+    agent,
+    [...guardingExtensionsOf(home).map(({ sourceInfo }) => sourceInfo), own],
+    extensionsOf(views, loaded.extensions),
+  );
 }
 
 async function createAgentSession(
@@ -79,7 +83,8 @@ async function createAgentSession(
   const failures: Child["failures"] = [];
   const onSession = (session: Session): void => {
     session.subscribe((event) => void (event.type === "extension_error" && failures.push(event)));
-    keepGuarded(session, home);
+    relayApprovals(session, home);
+    askParentsGuards(session, home);
     // Whatever the child's extensions switch on.
     if (allowed || excludeTools.length)
       session.addHooks({
@@ -118,6 +123,7 @@ async function createAgentSession(
     // The plug-in that decides trust is the one for extensions, whose place the loader takes.
     (home.agent?.builtins ?? []).map((plugin) => (plugin.decideTrust ? { ...plugin, load: loadExtensions } : plugin)),
   );
+  if (home.agent?.session) followMode(agent, home.agent.session);
   await seed(agent.session, seeds);
   const sessionManager = Object.assign(given.sessionManager ?? {}, writableSessionView(agent.session, agent));
   const { runtime } = handed as Handed;

@@ -1,7 +1,9 @@
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
-import type { AgentOptions, Session, Settings, SourceInfo } from "../../sdk/index.ts";
-import { guardNameOf } from "../../sdk/index.ts";
-import type { Home } from "../extensions/runtime.ts";
+import type { Agent, AgentOptions, Session, Settings } from "../../sdk/index.ts";
+import type { Extension } from "../extensions/extension.ts";
+import { Asking } from "../extensions/hooks/asking.ts";
+import { beforeToolCall } from "../extensions/hooks/calls.ts";
+import type { ExtensionRuntime, Home } from "../extensions/runtime.ts";
 
 /** The settings of the parent's process, with its rules in every layer: a child in another folder would not read them. */
 export function settingsUnder({ agent, options }: Home, wished: Settings = {}): Settings {
@@ -11,9 +13,18 @@ export function settingsUnder({ agent, options }: Home, wished: Settings = {}): 
   return { ...wished, ...options.settings, permissions: { allow, ask, deny } };
 }
 
-export function guardingExtensionsOf({ agent }: Home): SourceInfo[] {
-  const names = agent?.session?.guards.extensions ?? [];
-  return agent?.resources.extensionPaths.filter(({ path }) => names.includes(guardNameOf(path))) ?? [];
+/** The extensions of an agent and of those above it. */
+function lineage(home?: Home): { runtime: ExtensionRuntime; extension: Extension }[] {
+  const { runtime } = home ?? {};
+  return runtime ? [...runtime.extensions.map((extension) => ({ runtime, extension })), ...lineage(home?.parent)] : [];
+}
+
+/** Those that a child must load for itself: a shell of their own may be a sandbox. Another process needs all guards. */
+export function guardingExtensionsOf(home: Home, isOtherProcess: boolean = false): Extension[] {
+  return lineage(home)
+    .map(({ extension }) => extension)
+    .filter((one) => one.tools.has("bash") || (isOtherProcess && one.handles("tool_call")))
+    .filter(({ sourceInfo }) => sourceInfo.source !== "inline");
 }
 
 export function guardOptionsOf(home: Home, wished?: Settings): AgentOptions {
@@ -21,16 +32,49 @@ export function guardOptionsOf(home: Home, wished?: Settings): AgentOptions {
   const mode = agent?.session
     ? { permissions: agent.session.guards.mode }
     : { ask: options.ask, permissions: options.permissions };
-  return { ...mode, settings: settingsUnder(home, wished), canAsk: options.ui !== undefined };
+  return { ...mode, settings: settingsUnder(home, wished), canAsk: personOf(home) !== undefined };
+}
+
+/** Tells of each change to a session's guards. Returns the way to stop. */
+export function onGuardsChanged(session: Session, listener: () => void): () => void {
+  return session.follow(({ record }) => void (record?.event.type === "guards.changed" && listener()));
+}
+
+/** Keeps an open child in its parent's mode, with what the user has allowed there, for as long as it lives. */
+export function followMode(child: Agent, parent: Session): void {
+  const copy = (): void => child.session.setGuards({ mode: parent.guards.mode, allowed: parent.guards.allowed });
+  copy();
+  child.sessions$.subscribe({ complete: onGuardsChanged(parent, () => child.session.isOpen && copy()) });
+}
+
+/** The parent's own `tool_call` handlers judge a child's calls, since only they know what the user has told them. */
+export function askParentsGuards(child: Session, home: Home): void {
+  const guards = (): ReturnType<typeof lineage> =>
+    lineage(home).filter(({ extension }) => extension.handles("tool_call"));
+  if (guards().length === 0) return;
+  child.addHooks({
+    name: "parent",
+    async beforeToolCall(call): ReturnType<typeof beforeToolCall> {
+      let { args } = call;
+      for (const { runtime, extension } of guards()) {
+        const asking = beforeToolCall(new Asking(runtime, extension, call.signal), { ...call, args });
+        const verdict = await child.whileAsking(asking);
+        if (verdict?.block) return verdict;
+        args = verdict?.args ?? args;
+      }
+      return args === call.args ? undefined : { args };
+    },
+  });
+}
+
+/** The user interface of the topmost agent. */
+function personOf({ options, parent }: Home): AgentOptions["ui"] {
+  return parent ? personOf(parent) : options.ui;
 }
 
 /** Puts a child's approvals to the person whom its parent would ask. */
-export function keepGuarded(child: Session, { agent, options: { ui } }: Home): void {
-  // The user may switch the mode while the child works.
-  const following = agent?.session?.onRecord(({ event }) => {
-    if (event.type === "guards.changed" && child.isOpen) child.setGuards({ mode: event.guards.mode });
-  });
-  child.news$.subscribe({ complete: following });
+export function relayApprovals(child: Session, home: Home): void {
+  const ui = personOf(home);
   const questions = new Map<string, AbortController>();
   const relay = async ({ call, toolName, args, preview = JSON.stringify(args) }: ApprovalRequest): Promise<void> => {
     const { signal } = questions.set(call, new AbortController()).get(call) as AbortController;

@@ -15,8 +15,10 @@ const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
  */
 export function pathWithPi(home: Home): string | undefined {
   const { canAsk: _, ...guards } = guardOptionsOf(home);
-  const inherited = { ...guards, extensions: guardingExtensionsOf(home).map(({ path }) => path) };
-  const variables = `REPRISE_AGENT_DIR=${quoted(home.agentDir)} REPRISE_INHERITED=${quoted(JSON.stringify(inherited))}`;
+  const extensions = guardingExtensionsOf(home, true);
+  const flags = [...(home.options.flags ?? [])].filter(([name]) => extensions.some((one) => one.flags.has(name)));
+  const inherited = { ...guards, flags, extensions: extensions.map(({ path }) => path) };
+  const variables = `REPRISE_DEPTH=$((REPRISE_DEPTH + 1)) REPRISE_AGENT_DIR=${quoted(home.agentDir)} REPRISE_INHERITED=${quoted(JSON.stringify(inherited))}`;
   const script = `#!/bin/sh\n${variables} exec ${quoted(process.execPath)} ${quoted(shippedPath("dist/reprise.cjs"))} "$@"\n`;
   const folder = join(home.agentDir, STAND_IN_FOLDER, shortId(script));
   const { PATH } = withoutStandIn(process.env);

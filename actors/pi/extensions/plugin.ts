@@ -5,6 +5,7 @@ import { ModelRegistry } from "../../../providers/registry.ts";
 import type { Agent, Departure, Plugin, Session, SourceInfo, Succession, TrustAnswer } from "../../sdk/index.ts";
 import { addResources, projectDirOf } from "../../sdk/index.ts";
 import { sessionExportsOf } from "../children/create-session.ts";
+import { onGuardsChanged } from "../children/guards.ts";
 import { pathWithPi } from "../children/pi-command.ts";
 import type { Handed, Loaded, Source } from "../children/resource-loader.ts";
 import { apiOf } from "./api.ts";
@@ -40,7 +41,7 @@ class Extensions implements Plugin {
     };
     this.loader = new Loader(
       providedModules({
-        agent: { ...folders, ...sessionExportsOf(this.home, loadForChild.bind(undefined, models)) },
+        agent: { ...folders, ...sessionExportsOf(this.home, loadForChild.bind(undefined, this.home)) },
         ai: aiExportsOf(models),
       }),
     );
@@ -128,6 +129,7 @@ class Extensions implements Plugin {
     runtime.screen = (await this.home.options.ui?.forExtensions?.(runtime)) ?? {};
     runtime.scopedModels = await runtime.agent.scopedModels();
     this.#offerPi();
+    onGuardsChanged(session, () => this.#offerPi());
     this.#notifier?.start();
     await runtime.emit("session_start", () => ({ reason, previousSessionFile }));
     await this.#discoverResources(session, reason === "reload" ? reason : "startup");
@@ -199,8 +201,9 @@ export async function loadExtensions(agent: Agent): Promise<Plugin> {
 }
 
 /** A child shares its parent's models, so that a provider which both register outlasts either. */
-async function loadForChild(models: Models, place: Place, sources: readonly Source[]): Promise<Loaded> {
-  const extensions = new Extensions(place, models);
+async function loadForChild(parent: Home, place: Place, sources: readonly Source[]): Promise<Loaded> {
+  const extensions = new Extensions(place, parent.models);
+  extensions.home.parent = parent;
   await extensions.load(sources);
   return extensions.offer();
 }

@@ -23,6 +23,10 @@ export interface Home extends Place {
   readonly models: Models;
   /** Missing while the project's trust is being decided. */
   agent?: Agent;
+  /** The extensions of the present session. */
+  runtime?: ExtensionRuntime;
+  /** For a child, that of the agent whose extension started it. */
+  parent?: Home;
 }
 
 interface Dispatch {
@@ -58,6 +62,7 @@ export class ExtensionRuntime implements ExtensionHost {
 
   constructor(home: Home) {
     this.home = home;
+    home.runtime = this;
   }
 
   get ended(): AbortSignal {
