@@ -1,11 +1,12 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Feedback } from "../../tools/feedback/feedback.ts";
 import type { ServerSettings } from "../../tools/feedback/servers.ts";
-import { isAlive } from "../support/helpers.ts";
+import { bash, call, calling, isAlive } from "../support/helpers.ts";
 import { scratchFolder } from "../support/home.ts";
 import { needs } from "../support/needs.ts";
+import { inOrder, makeProject } from "../support/project.ts";
 import { PATIENTLY, workspace } from "./workspace.ts";
 
 const INSTALLED = join(import.meta.dirname, "../../node_modules/.bin");
@@ -120,4 +121,28 @@ test.each([
     expect([await errorsOf(result), (await result).isError]).toEqual([[], false]);
   }
   expect(warnings).toEqual([expect.stringMatching(reason)]);
+});
+
+test("a session starts a project's server only once it is trusted and unguarded, and passes on what comes late", async () => {
+  const session = await makeProject(undefined, {
+    settings: { languageServers: { slow: { command: ["./serve"], extensions: ["txt"] } } },
+  });
+  chmodSync(
+    session.write("serve", `#!/bin/sh\nexec ${SLOW_SERVER.slow.command.map((word) => `'${word}'`).join(" ")}`),
+    0o755,
+  );
+  const writing = (path: string) => calling(call("write", { path, content: "BAD\n" }));
+  for (const [index, flags] of [[], ["--approve", "--permissions", "edits"]].entries()) {
+    session.server.script = inOrder(writing(`${index}.txt`));
+    await session.run([...flags, "-p", "Go"]);
+    expect([session.exists(`${index}.txt`), session.exists("pid")]).toEqual([true, false]);
+  }
+  const replies = inOrder(writing("a.txt"));
+  session.server.script = (request) => {
+    if (request.raw.includes("a.txt:1:1: BAD")) return { text: "Seen." };
+    const reply = replies();
+    return reply.calls ? reply : calling(bash(`touch go; sleep .5 # ${session.server.requests.length}`));
+  };
+  expect((await session.run(["--approve", "--max-turns", "60", "-p", "Go"])).stdout).toBe("Seen.\n");
+  expect(isAlive(Number(session.read("pid")))).toBe(false);
 });

@@ -5,14 +5,24 @@ import { UsageError, UserError } from "../../../events/common/errors.ts";
 import type { ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
 import type { Jobs } from "../../../tools/bash/jobs.ts";
 import { statOf } from "../../../tools/files/local.ts";
-import { claimSessionId, copyOfPath, findSession, type SessionStore, storeOf, writeCopy } from "../../archive/index.ts";
+import { twinsOf } from "../../../tools/files/worktree-paths.ts";
+import {
+  claimSessionId,
+  copyOfPath,
+  findSession,
+  latestSession,
+  listSessions,
+  type SessionStore,
+  storeOf,
+  writeCopy,
+} from "../../archive/index.ts";
 import { folderBlobs, memoryBlobs } from "../../kernel/index.ts";
 import type { Resources } from "../../workspace/index.ts";
 import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswer } from "../../workspace/index.ts";
 import { kernelOf } from "../session/kernel-of.ts";
 import { targetAt } from "../session/moves.ts";
 import { Session } from "../session/session.ts";
-import { addBuiltinTools } from "./builtin-tools.ts";
+import { addBuiltinTools, type Background } from "./builtin-tools.ts";
 import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
 import { equip, namedModel, registryFor } from "./choose-model.ts";
 import {
@@ -47,10 +57,9 @@ export class Agent {
     new BehaviorSubject<{ name: string; config: object; extensionPath: string }[]>([]);
   workspace: Workspace;
   session!: Session;
-  /** The background jobs of the current session. */
-  jobs!: Jobs;
   plugins: Plugin[] = [];
   readonly #blobs;
+  #background!: Background;
   #settingsWatch?: Subscription;
   /** Sessions are replaced one at a time. */
   #lastChange: Promise<unknown> = Promise.resolve();
@@ -78,11 +87,14 @@ export class Agent {
     let cwd = resolve(options.cwd ?? "");
     if (!statOf(cwd)?.isDirectory()) throw new UserError(`The working directory ${cwd} does not exist.`);
     options.sessionDir &&= storeOf(agentDir, cwd, options.sessionDir).root;
-    if (options.session) {
+    const twins = options.continue ? twinsOf(cwd) : [];
+    if (options.session || twins.length > 0) {
       const { trusted } = await resolveTrust({ agentDir, cwd, approve: options.approve });
       const { sessionDir } = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings }).current;
-      options.session = findSession(storeOf(agentDir, cwd, options.sessionDir ?? sessionDir), cwd, options.session);
-      cwd = await folderOf(options.session, cwd);
+      const store = storeOf(agentDir, cwd, options.sessionDir ?? sessionDir);
+      if (options.session) options.session = findSession(store, cwd, options.session);
+      else if (!latestSession(store, cwd)) options.session = (await listSessions(store, cwd))[0]?.path;
+      if (options.session) cwd = await folderOf(options.session, cwd);
     }
     const workspace = await loadWorkspace(cwd, agentDir, options, builtins);
     const models = await registryFor(agentDir, workspace.settings.current, options);
@@ -100,6 +112,11 @@ export class Agent {
       await agent.close();
       throw error;
     }
+  }
+
+  /** The background jobs of the current session. */
+  get jobs(): Jobs {
+    return this.#background.jobs;
   }
 
   get cwd(): string {
@@ -297,7 +314,7 @@ export class Agent {
       for (const plugin of this.plugins) await plugin.stop?.(session, reason, nextPath);
     } finally {
       // Jobs end after the log has closed, so that whoever opens it next tells the model of it.
-      await session.close({ keepJournal: reason === "reload" }).finally(() => this.jobs.stopAll());
+      await session.close({ keepJournal: reason === "reload" }).finally(() => this.#background.stop());
     }
   }
 
@@ -331,7 +348,7 @@ export class Agent {
     });
     const modeBefore = this.session?.guards.mode;
     this.session = session;
-    this.jobs = addBuiltinTools(session, workspace, options);
+    this.#background = addBuiltinTools(session, workspace, options);
     if (options.tools || options.excludeTools || options.noTools || options.noBuiltinTools) {
       if (reason !== "reload") session.tools.choose([], []);
     }
@@ -350,7 +367,8 @@ export class Agent {
       cwd !== this.cwd &&
       !existsSync(cwd) &&
       `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
-    for (const notice of [...loading, ...notices, moved]) if (notice) session.notify("warning", notice);
+    for (const notice of [...loading, ...(isFirst ? (options.notices ?? []) : []), ...notices, moved])
+      if (notice) session.notify("warning", notice);
     session.open({ mode: modeOnEntering(this, reason, modeBefore), extensions: guardNamesOf(this) });
     this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(

@@ -1,16 +1,21 @@
+import { withProxy } from "../../../events/common/network.ts";
 import { type Job, Jobs } from "../../../tools/bash/jobs.ts";
 import { createBuiltinTools } from "../../../tools/builtin.ts";
+import { createFetchTool } from "../../../tools/fetch/tool.ts";
 import { isTrainedOnPatches } from "../../../tools/patch/tool.ts";
+import type { Tool } from "../../../tools/tool.ts";
 import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
+import { feedbackFor } from "./feedback.ts";
 import type { AgentOptions } from "./options.ts";
 import { isRestricted, rulesOf, type Workspace } from "./workspace.ts";
 
 function jobsOf(session: Session): Jobs {
-  const onEnd = ({ id, command, status, exitCode }: Job): void => {
-    const content = `Background job ${id} (${command}) has exited with code ${exitCode}. What it printed can still be read.`;
-    const report = { role: "custom", customType: "job", content, display: true, timestamp: Date.now() } as const;
-    kernelOf(session).post({ type: "job.ended", job: id, report: status === "exited" ? report : undefined });
+  const onEnd = ({ id }: Job, content?: string): void => {
+    const report = content
+      ? ({ role: "custom", customType: "job", content, display: true, timestamp: Date.now() } as const)
+      : undefined;
+    kernelOf(session).post({ type: "job.ended", job: id, report });
   };
   return new Jobs({
     onStart: ({ id, command }) => kernelOf(session).post({ type: "job.started", job: id, command }),
@@ -18,13 +23,28 @@ function jobsOf(session: Session): Jobs {
   });
 }
 
-/** Gives a session the built-in tools, and returns the background jobs that its `bash` will start. */
-export function addBuiltinTools(session: Session, workspace: Workspace, options: AgentOptions): Jobs {
+function fetchToolOf({ settings }: Workspace, options: AgentOptions): Tool {
+  const fetch = async (url: URL, init: RequestInit): Promise<Response> => {
+    const { fetchThroughProxy } = await import("../../../providers/http/fetch.ts");
+    return fetchThroughProxy(withProxy(options.env ?? process.env, settings.current.httpProxy), url, init);
+  };
+  return createFetchTool({ operations: { fetch } });
+}
+
+/** What a session's tools leave running between calls. */
+export interface Background {
+  jobs: Jobs;
+  /** Ends the jobs and the language servers. */
+  stop(): Promise<unknown>;
+}
+
+export function addBuiltinTools(session: Session, workspace: Workspace, options: AgentOptions): Background {
   const { cwd, settings } = workspace;
   const { shellPath, shellCommandPrefix, bashTimeoutSeconds, images } = settings.current;
   const jobs = jobsOf(session);
+  const feedback = feedbackFor(session, workspace, options);
   const tools = createBuiltinTools({
-    ...{ cwd, shellPath, shellCommandPrefix, bashTimeoutSeconds, jobs },
+    ...{ cwd, shellPath, shellCommandPrefix, bashTimeoutSeconds, jobs, feedback },
     autoResizeImages: images?.autoResize,
     operations: options.operations,
     hiddenPaths: async () => {
@@ -34,8 +54,9 @@ export function addBuiltinTools(session: Session, workspace: Workspace, options:
     },
   });
   for (const tool of tools) session.tools.add(tool, tool.name === "apply_patch" ? "reserve" : "builtin");
+  session.tools.add(fetchToolOf(workspace, options), "reserve");
   // Hooks know the file tools by name, so a patch would pass a guard unseen.
   const isWatched = (): boolean => session.state.activity.policy.hooks.some((hook) => hook.endsWith("ToolCall"));
   session.tools.offer("apply_patch", ["edit", "write"], () => isTrainedOnPatches(session.model) && !isWatched());
-  return jobs;
+  return { jobs, stop: () => Promise.all([jobs.stopAll(), feedback.checker?.close()]) };
 }
