@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError, UserError } from "../../events/common/errors.ts";
 import { CHECKOUT_FILE } from "../../tools/files/worktree-paths.ts";
+import { findWorktree, removeWorktree, unmergedWork } from "./manage.ts";
 import { branchOf, commitOf, git, Repository } from "./repository.ts";
 
 const NAME = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
@@ -13,6 +14,8 @@ export interface OpenedWorktree {
   cwd: string;
   /** It was made just now, and lacks changes that are not committed where it came from. */
   lacksChanges: boolean;
+  /** Removes it unless it holds work, which is then given in words. */
+  removeIfUnused(): Promise<string | undefined>;
 }
 
 async function freeName(checkout: string, wanted: string, taken: Map<string, string>): Promise<string> {
@@ -20,6 +23,13 @@ async function freeName(checkout: string, wanted: string, taken: Map<string, str
     const name = count === 1 ? wanted : `${wanted}-${count}`;
     if (!taken.has(name) && !(await commitOf(checkout, `refs/heads/${branchOf(name)}`))) return name;
   }
+}
+
+async function removeIfUnused(cwd: string, name: string): Promise<string | undefined> {
+  const worktree = await findWorktree(cwd, name);
+  const work = unmergedWork(worktree);
+  if (!work) await removeWorktree(cwd, worktree);
+  return work || undefined;
 }
 
 /** The worktree of that name, made from the last commit if there is none. `fresh` adds a number to a name in use. */
@@ -50,6 +60,6 @@ export async function openWorktree(
     // git keeps no folder that holds only untracked files.
     mkdirSync(join(path, prefix), { recursive: true });
     const lacksChanges = isNew && (await git(cwd, "--no-optional-locks", "status", "--porcelain")) !== "";
-    return { name, branch, cwd: join(path, prefix), lacksChanges };
+    return { name, branch, cwd: join(path, prefix), lacksChanges, removeIfUnused: () => removeIfUnused(cwd, name) };
   });
 }

@@ -2,6 +2,8 @@
 //
 // A child has a log of its own, but no tools of its own. Each of its calls is passed to the parent, so the parent's
 // permission rules, approvals, hooks, sandbox and undo hold for it. It runs in this process, and cannot outlive it.
+//
+// A child in a worktree does have its own tools. It loads the parent's extensions, and keeps to the parent's mode.
 import { stripVTControlCharacters as plain } from "node:util";
 import {
   type AgentToolResult,
@@ -10,7 +12,15 @@ import {
   getMarkdownTheme,
 } from "@earendil-works/pi-coding-agent";
 import { Markdown, Text } from "@earendil-works/pi-tui";
-import { type Agent, createAgent, type Tool, type ToolResult, textOf } from "reprise-agent";
+import {
+  type Agent,
+  type AgentOptions,
+  createAgent,
+  openWorktree,
+  type Tool,
+  type ToolResult,
+  textOf,
+} from "reprise-agent";
 import { Type } from "typebox";
 
 const FOLDED_LINES = 6;
@@ -36,8 +46,36 @@ function borrowTools(ctx: ExtensionToolContext, wanted: string[] | undefined): T
     }));
 }
 
-async function startChild(ctx: ExtensionToolContext, name: string, tools: Tool[], model?: string): Promise<Agent> {
+/** What differs for a child in a worktree. Only the tools of servers and of the SDK's caller stay borrowed. */
+function apart({ agent, hasUI }: ExtensionToolContext, cwd: string, tools: Tool[]): AgentOptions {
+  const { resources, flags, hooks, plugins, operations, customTools = [] } = agent.options;
+  const extensions = agent.resources.extensionPaths.map(({ path }) => path);
+  const isBorrowed = ({ name, namespace }: Tool): boolean =>
+    Boolean(namespace) || customTools.some((own) => own.name === name);
+  return {
+    ...{ cwd, flags, hooks, plugins, operations },
+    resources: { ...resources, extensions, noExtensions: true },
+    customTools: tools.filter(isBorrowed),
+    canAsk: hasUI,
+  };
+}
+
+async function whereWorkIs({ name, cwd, removeIfUnused }: Awaited<ReturnType<typeof openWorktree>>): Promise<string> {
+  const work = await removeIfUnused();
+  return work
+    ? `It left ${work} in ${cwd}. To bring that here: reprise worktrees merge ${name}`
+    : "It changed nothing.";
+}
+
+async function startChild(
+  ctx: ExtensionToolContext,
+  name: string,
+  tools: Tool[],
+  model?: string,
+  folder?: string,
+): Promise<Agent> {
   const { agentDir, models, options, session: parent } = ctx.agent;
+  const own = folder ? apart(ctx, folder, tools) : { customTools: tools };
   const child = await createAgent({
     cwd: ctx.cwd,
     agentDir,
@@ -53,18 +91,28 @@ async function startChild(ctx: ExtensionToolContext, name: string, tools: Tool[]
     settings: options.settings,
     resources: { ...options.resources, extensions: [], noExtensions: true },
     noMcp: true,
-    customTools: tools,
     ...(tools.length > 0 ? { tools: tools.map((tool) => tool.name) } : { noTools: true }),
     canAsk: true,
     permissions: parent.guards.mode,
+    ...own,
   });
   const { session } = child;
   // For whoever opens the child's log on its own.
-  session.setGuards({ extensions: parent.guards.extensions });
+  session.setGuards(parent.guards);
   session.setPromptSection("subagent", BRIEFING);
+  // The user may change the mode while the child works.
+  const following = parent.news$.subscribe(({ record }) => {
+    if (record?.event.type === "guards.changed" && session.isOpen) session.setGuards(parent.guards);
+  });
+  child.sessions$.subscribe({ complete: () => following.unsubscribe() });
   session.subscribe((event) => {
-    // The child reads the same rules. The parent is about to ask this very question, and once is enough.
-    if (event.type === "approval_request") session.decide(event.call, { allow: true }).catch(() => {});
+    if (event.type !== "approval_request") return;
+    // The child reads the same rules. Of a borrowed tool, the parent is about to ask this very question.
+    const isBorrowed = own.customTools?.some((tool) => tool.name === event.toolName);
+    const question = `${event.toolName} ${event.preview ?? JSON.stringify(event.args)}`;
+    Promise.resolve(isBorrowed || ctx.ui.confirm(`Allow this for "${name}"?`, question, { signal: session.signal }))
+      .then((allow) => session.decide(event.call, { allow }))
+      .catch(() => {});
   });
   return child;
 }
@@ -84,16 +132,25 @@ export default function subagents(pi: ExtensionAPI): void {
       title: Type.String({ minLength: 1, description: "A few words, for the user" }),
       task: Type.String({ minLength: 1, description: "What to do, and what to report" }),
       tools: Type.Optional(Type.Array(Type.String(), { description: "Only these of your tools; else all" })),
+      worktree: Type.Optional(Type.Boolean({ description: "Let it work apart, in a git worktree of the last commit" })),
     }),
     // No tool can call it, so a child starts no children.
     exposure: "model-only",
-    // It acts only through the calls of its child, and each of those is judged.
-    subjects: () => ({ effect: "looks" }),
+    // But for making a worktree, it acts only through the calls of its child, and each of those is judged.
+    subjects: ({ worktree }) => (worktree ? undefined : { effect: "looks" }),
     deadlineMs: () => 0,
 
-    async execute(_id, { title, task, tools }, signal, onUpdate, ctx): Promise<AgentToolResult<unknown>> {
+    async execute(_id, { title, task, tools, worktree }, signal, onUpdate, ctx): Promise<AgentToolResult<unknown>> {
       const model = pi.getFlag("subagent-model") as string | undefined;
-      const child = await startChild(ctx, title, borrowTools(ctx, tools), model);
+      const offered = borrowTools(ctx, tools);
+      const slug =
+        title
+          .toLowerCase()
+          .match(/[a-z\d]+/g)
+          ?.join("-")
+          .slice(0, 40) ?? "subagent";
+      const place = worktree ? await openWorktree(ctx.cwd, slug, { fresh: true }) : undefined;
+      const child = await startChild(ctx, title, offered, model, place?.cwd);
       const { session } = child;
       const details = { sessionPath: session.path };
       const abort = (): void => void session.abort();
@@ -105,7 +162,10 @@ export default function subagents(pi: ExtensionAPI): void {
         const { outcome, reason, text } = await session.prompt(task, { expand: false });
         const isError = outcome !== "completed";
         const report = isError ? `The subagent did not finish (${reason ?? outcome}).\n${text}`.trim() : text;
-        return { content: [{ type: "text", text: report || "No report." }], details, usage: session.usage, isError };
+        // Its jobs must be over before its worktree is looked at.
+        await child.close();
+        const parts = [report || "No report.", ...(place ? [await whereWorkIs(place)] : [])];
+        return { content: [{ type: "text", text: parts.join("\n\n") }], details, usage: session.usage, isError };
       } finally {
         signal?.removeEventListener("abort", abort);
         await child.close();

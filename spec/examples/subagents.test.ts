@@ -1,8 +1,10 @@
+import { execSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call, project } from "../extension-ui/project.ts";
 import { isAlive } from "../support/helpers.ts";
 import type { ScriptedReply, SeenRequest } from "../support/model-server.ts";
+import { startProgram } from "../support/program.ts";
 
 const delegate = (task: string, more = {}) => call("subagent", { title: "Helper", task, ...more });
 const promptOf = ({ messages }: SeenRequest) => messages.find(({ role }) => role === "user")!.text;
@@ -129,4 +131,34 @@ test("a kill of the parent ends the child's command", async () => {
   child.kill("SIGKILL");
   await expect.poll(() => isAlive(Number(read("pid"))), { timeout: 30_000 }).toBe(false);
   expect(readdirSync(pathOf("~/.reprise/sessions"), { recursive: true }).join()).toMatch(/\.subagents.[^,]+\.jsonl/);
+});
+
+test("a child in a worktree leaves the checkout alone, under its parent's rules, mode and guards", async () => {
+  const write = (path: string) => call("write", { path, content: "x\n" }).calls[0];
+  const { run, pathOf, env, results, server } = await project(
+    byPrompt({
+      go: [delegate("work", { worktree: true }), delegate("idle", { worktree: true }), { text: "ok" }],
+      work: [
+        { calls: [write("made"), write(".env"), write("guarded"), call("bash", { command: "touch ran" }).calls[0]] },
+        { text: "Made" },
+      ],
+      idle: [{ text: "Nothing" }],
+    }),
+    {
+      "~/.reprise/settings.json": JSON.stringify({ permissions: { allow: ["subagent"], deny: ["edit(.env)"] } }),
+      "../guard.ts": `export default (pi) => pi.on("tool_call", ({ input }) => ({ block: input.path === "guarded" }));`,
+    },
+  );
+  const sh = (command: string) => execSync(command, { cwd: pathOf("."), encoding: "utf8" });
+  sh("git init -q; git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m start");
+  await run("-e", "subagents", "-e", "../guard.ts", "--permissions", "edits", "-p", "go");
+  expect(results()).toEqual([
+    expect.stringMatching(/^Made.*1 uncommitted file.*worktrees merge helper$/s),
+    expect.stringMatching(/changed nothing/),
+  ]);
+  expect(toolsOf(server.requests[1])).toEqual(["read", "bash", "edit", "write"]);
+  expect(linesOf((await startProgram(["worktrees", "--json"], { cwd: pathOf("."), env }).done).stdout)).toMatchObject([
+    { name: "helper", uncommitted: ["made"] },
+  ]);
+  expect(sh("git status --short")).toBe("");
 });
