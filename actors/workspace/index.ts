@@ -41,6 +41,6 @@ export {
   type Resources,
   type Skill,
 } from "./resources/resources.ts";
-export { guardNameOf, OPTIONAL_EXTENSIONS, shippedExtension } from "./resources/shipped.ts";
+export { guardNameOf, OPTIONAL_EXTENSIONS, SHIPPED_GUARDS, shippedExtension } from "./resources/shipped.ts";
 export { type Located, RESOURCE_KINDS, type SourceInfo } from "./resources/source-info.ts";
 export { buildSystemPrompt, skillList } from "./resources/system-prompt.ts";

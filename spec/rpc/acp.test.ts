@@ -81,6 +81,20 @@ test("permission requests show the change, and a cancel ends one that is open", 
   expect(await editor.prompt(sessionId, "again")).toBe("end_turn");
 });
 
+test("the editor sets the mode, hears of it, and a question that the new mode does not ask goes away", async () => {
+  const home = await makeHome([{ calls: [edit] }, { text: "Edited it." }]);
+  home.write("a.txt", "old\n");
+  const editor = await openEditor(home, ["--ask"]);
+  const { sessionId, modes } = await editor.agent.request("session/new", editor.place);
+  expect(modes?.currentModeId).toBe("ask");
+  const ended = editor.prompt(sessionId, "go");
+  await expect.poll(() => editor.questions.length, { timeout: 30_000 }).toBe(1);
+  await expect(editor.agent.request("session/set_mode", { sessionId, modeId: "all" })).rejects.toThrow();
+  await editor.agent.request("session/set_mode", { sessionId, modeId: "edits" });
+  expect([await ended, home.read("a.txt")]).toEqual(["end_turn", "new\n"]);
+  expect(editor.of("current_mode_update")).toMatchObject([{ currentModeId: "edits" }]);
+});
+
 test("sessions run side by side, each with its model, and a cancel stops only its own", async () => {
   const home = await makeHome(({ body }) => ({ text: body.model, hangAfter: body.model === "mock-1" ? 1 : undefined }));
   const editor = await openEditor(home);

@@ -17,11 +17,13 @@ test("choices hold for the process, and leave the settings file alone", async ()
   expect(await call("cycle_thinking_level")).toEqual({ level: "medium" });
   await call("set_steering_mode", { mode: "all" });
   await call("set_auto_compaction", { enabled: false });
+  await call("set_permission_mode", { mode: "edits" });
   await call("new_session");
   await call("steer", { message: "later" });
   expect(await call("get_state")).toMatchObject({
     ...{ model: { id: "mock-2" }, thinkingLevel: "medium", steeringMode: "all", autoCompactionEnabled: false },
     pendingMessageCount: 1,
+    permissionMode: "edits",
   });
   expect(await call("clear_queue")).toEqual({ steering: ["later"], followUp: [] });
   expect(JSON.stringify(await call("get_available_models"))).not.toContain("mock-key");

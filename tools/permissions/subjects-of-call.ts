@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { absolutePath, realPath, spellingsOf } from "../files/paths.ts";
 import type { Subjects, Tool } from "../tool.ts";
-import { pathTest } from "./path-pattern.ts";
+import { literalPathPattern, pathTest } from "./path-pattern.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Place {
   cwd: string;
-  /** Absolute paths that are not the project's own files even where they lie in it, such as the user's settings. */
+  /** Paths that are not the project's own files even where they lie in it, such as the user's settings. */
   reserved?: readonly string[];
 }
 
@@ -15,7 +15,7 @@ const NEVER_THE_PROJECTS = "**/{.git,.reprise,.pi,.agents,HEAD}";
 
 function isProjectFile(path: string, { cwd, reserved = [] }: Place): boolean {
   const real = realPath(path);
-  const isReserved = [NEVER_THE_PROJECTS, ...reserved].map((pattern) => pathTest(pattern, cwd, true));
+  const isReserved = [NEVER_THE_PROJECTS, ...reserved.map((one) => literalPathPattern(cwd, absolutePath(cwd, one)))].map((pattern) => pathTest(pattern, cwd, true));
   return pathTest("./", cwd, false)(real) && !isReserved.some((test) => test(real) || test(path));
 }
 

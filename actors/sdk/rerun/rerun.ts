@@ -9,6 +9,7 @@ import { callSubject, plural } from "../../../projections/inspect/words.ts";
 import { allCalls, callAt } from "../../../projections/open-calls.ts";
 import { type Change, FullFold } from "../../../projections/state.ts";
 import { readLog } from "../../kernel/index.ts";
+import { SHIPPED_GUARDS } from "../../workspace/index.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { AgentOptions } from "../agent/options.ts";
 import { kernelOf } from "../session/kernel-of.ts";
@@ -258,7 +259,12 @@ export async function rerun(
     if (log.damage[0]) throw new UserError(`${logPath}: ${log.damage[0]}. A damaged log cannot be rerun.`);
     return read;
   });
-  const { cwd, agentDir, approve, resources, customTools, hooks } = options;
+  const { cwd, agentDir, approve, customTools, hooks } = options;
+  // What ran in the sandbox runs there again.
+  const shipped = SHIPPED_GUARDS.filter((name) =>
+    script.actions.some(({ state }) => state.activity.guards.extensions.includes(name)),
+  );
+  const resources = { ...options.resources, extensions: [...shipped, ...(options.resources?.extensions ?? [])] };
   let run: Rerun | undefined;
   const agent = await createAgent({
     ...{ cwd, agentDir, approve, resources, customTools, hooks },

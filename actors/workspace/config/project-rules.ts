@@ -1,6 +1,8 @@
 // The rules that were allowed "always", by project. They are kept in the user's folder, which no repository can write.
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
+import { UserError } from "../../../events/common/errors.ts";
+import { ruleProblem } from "../../../tools/permissions/rules.ts";
 import { readConfig } from "../../../tools/files/local.ts";
 import { realPath } from "../../../tools/files/paths.ts";
 import { projectOf } from "../../../tools/files/worktree-paths.ts";
@@ -11,7 +13,10 @@ const fileIn = (agentDir: string): string => join(agentDir, "allowed.json");
 
 /** Read anew each time, so that what one session allows or removes holds in the others. */
 export function allowedInProject(agentDir: string, cwd: string): string[] {
-  return readConfig(fileIn(agentDir), RulesFile)?.[projectOf(realPath(cwd))] ?? [];
+  const rules = readConfig(fileIn(agentDir), RulesFile)?.[projectOf(realPath(cwd))] ?? [];
+  const problem = rules.map(ruleProblem).find(Boolean);
+  if (problem) throw new UserError(`${fileIn(agentDir)}: ${problem}.`);
+  return rules;
 }
 
 export async function changeAllowedInProject(
