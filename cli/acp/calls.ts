@@ -4,19 +4,18 @@ import { mainArgument } from "../../events/common/wording.ts";
 import type { Content, ToolResult } from "../../events/messages.ts";
 import { fenced } from "../../projections/export/prose.ts";
 import { absolutePath } from "../../tools/files/paths.ts";
+import type { Tool } from "../../tools/tool.ts";
 
 type Args = Record<string, unknown>;
 
-const KINDS = new Map<string, ToolKind>([
-  ["read", "read"],
-  ["edit", "edit"],
-  ["write", "edit"],
-  ["apply_patch", "edit"],
-  ["bash", "execute"],
-  ["grep", "search"],
-  ["find", "search"],
-  ["ls", "search"],
-]);
+/** An editor is told of a call before it is checked, and of old calls too, so this goes by its tool and its looks. */
+export function kindOf(tool: Tool | undefined, args: Args): ToolKind {
+  if (typeof args.command === "string") return "execute";
+  if (!tool?.subjects) return "other";
+  if (tool.access === "write" || "edits" in args || "content" in args) return "edit";
+  if (typeof args.url === "string") return "fetch";
+  return "pattern" in args ? "search" : "path" in args ? "read" : "other";
+}
 
 export function blockOf(block: Content[number]): ContentBlock {
   return block.type === "text" ? { type: "text", text: block.text } : block;
@@ -44,18 +43,18 @@ export function diffsIn(patch: unknown, pathOf: (name: string) => string): ToolC
   }
 }
 
-export function pathIn(name: string, { path }: Args, cwd: string): string | undefined {
-  return KINDS.has(name) && typeof path === "string" ? absolutePath(cwd, path) : undefined;
+export function pathIn(kind: ToolKind, { path }: Args, cwd: string): string | undefined {
+  return kind !== "other" && typeof path === "string" ? absolutePath(cwd, path) : undefined;
 }
 
-export function describeCall(toolCallId: string, name: string, args: Args, cwd: string): ToolCall {
+export function describeCall(toolCallId: string, name: string, kind: ToolKind, args: Args, cwd: string): ToolCall {
   const subject = mainArgument(args) ?? "";
-  const path = pathIn(name, args, cwd);
+  const path = pathIn(kind, args, cwd);
   return {
     toolCallId,
     name,
-    title: (name === "bash" && subject ? subject : `${name} ${subject}`).trim().slice(0, 500),
-    kind: KINDS.get(name) ?? "other",
+    title: (kind === "execute" && subject ? subject : `${name} ${subject}`).trim().slice(0, 500),
+    kind,
     locations: path ? [{ path }] : [],
     rawInput: args,
   };

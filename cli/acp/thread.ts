@@ -39,13 +39,14 @@ export class Thread {
   /** An editor drops updates for a session that it has not been told of yet. */
   #held?: SessionUpdate[] = [];
   #turn?: AbortController;
+  #session?: Session;
   /** Whether the model declined the last request of this prompt. */
   #wasDeclined = false;
 
   constructor(id: string, cwd: string, editor: Editor) {
     this.id = id;
     this.#editor = editor;
-    this.#updates = new Updates(cwd);
+    this.#updates = new Updates(cwd, (name) => this.#session?.tools.get(name));
   }
 
   async open(options: AgentOptions): Promise<void> {
@@ -128,6 +129,7 @@ export class Thread {
   }
 
   #follow(session: Session): void {
+    this.#session = session;
     session.follow(({ record }) => {
       if (record?.event.type === "model.replied") this.#wasDeclined = record.event.failure?.kind === "refusal";
     });

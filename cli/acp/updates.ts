@@ -3,7 +3,8 @@ import { asContent, textOf } from "../../events/content.ts";
 import type { Message, ToolResult } from "../../events/messages.ts";
 import type { ApprovalRequest, PublicEvent } from "../../projections/pi/events.ts";
 import { absolutePath } from "../../tools/files/paths.ts";
-import { blockOf, describeCall, diffsIn, outputOf, pathIn, verbatim } from "./calls.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { blockOf, describeCall, diffsIn, kindOf, outputOf, pathIn, verbatim } from "./calls.ts";
 
 interface OpenCall {
   /** Some models use one id again and again, and an editor needs a new one for each call. */
@@ -22,9 +23,11 @@ export function remark(text: string): SessionUpdate {
 export class Updates {
   readonly #calls = new Map<string, OpenCall>();
   readonly #cwd: string;
+  readonly #toolNamed: (name: string) => Tool | undefined;
   #count = 0;
 
-  constructor(cwd: string) {
+  constructor(cwd: string, toolNamed: (name: string) => Tool | undefined) {
+    this.#toolNamed = toolNamed;
     this.#cwd = cwd;
   }
 
@@ -84,7 +87,10 @@ export class Updates {
   ofApproval({ toolCallId, toolName, args, preview = "" }: ApprovalRequest): ToolCallUpdate {
     const { id = toolCallId, path } = this.#calls.get(toolCallId) ?? {};
     const diffs = path ? diffsIn(preview, () => path) : [];
-    return { ...describeCall(id, toolName, args, this.#cwd), content: diffs.length ? diffs : [verbatim(preview)] };
+    return {
+      ...describeCall(id, toolName, kindOf(this.#toolNamed(toolName), args), args, this.#cwd),
+      content: diffs.length ? diffs : [verbatim(preview)],
+    };
   }
 
   #started(
@@ -93,15 +99,16 @@ export class Updates {
     args: Record<string, unknown>,
     textAt?: (path: string) => string | undefined,
   ): SessionUpdate {
+    const kind = kindOf(this.#toolNamed(name), args);
     const call: OpenCall = {
       id: `${callId}-${++this.#count}`,
-      path: pathIn(name, args, this.#cwd),
-      isPatch: name === "apply_patch",
+      path: pathIn(kind, args, this.#cwd),
+      isPatch: kind === "edit" && args.path === undefined,
     };
-    if (name === "write" && call.path && typeof args.content === "string")
+    if (kind === "edit" && call.path && typeof args.content === "string")
       call.written = { type: "diff", path: call.path, oldText: textAt?.(call.path) ?? null, newText: args.content };
     this.#calls.set(callId, call);
-    return { sessionUpdate: "tool_call", ...describeCall(call.id, name, args, this.#cwd), status: "in_progress" };
+    return { sessionUpdate: "tool_call", ...describeCall(call.id, name, kind, args, this.#cwd), status: "in_progress" };
   }
 
   #changed(callId: string, change: Omit<ToolCallUpdate, "toolCallId">): SessionUpdate[] {

@@ -1,7 +1,9 @@
-import { rmSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { createAgent } from "../../actors/create-agent.ts";
 import { call, project } from "../extension-ui/project.ts";
 import { pathOfProgram } from "../support/needs.ts";
+import { startProgram } from "../support/program.ts";
 
 const bash = (command: string) => call("bash", { command });
 const write = (path: string) => call("write", { path, content: "x" });
@@ -46,14 +48,16 @@ test("a project's settings can tighten the mode, and cannot loosen it", async ()
 });
 
 test("a session does not go on without the user's guard, and never loads it by itself", async () => {
-  const { run, open, read, pathOf, server } = await project(eachTime(write("made")), {
+  const { run, open, read, pathOf, server, env } = await project(eachTime(write("made")), {
     "gate.ts": `export default (pi) => pi.on("tool_call", () => ({ block: true }));`,
   });
+  const command = (name: string) => startProgram([name], { cwd: pathOf(""), env }).done;
   await run("-e", "gate.ts", "-p", "go");
   const asked = server.requests.length;
   const refusal = { code: 1, stderr: expect.stringContaining("--without-guard gate.ts") };
   expect(await run("-c", "-p", "go")).toMatchObject(refusal);
   expect(server.requests).toHaveLength(asked);
+  expect(await command("undo")).toMatchObject({ code: 0 });
 
   const terminal = await open("--fork", idOf((await run("-e", "gate.ts", "-c", "--mode", "json", "go")).stdout));
   terminal.submit("go");
@@ -133,6 +137,20 @@ test("keys answer a question, and /permissions lists and removes what they allow
   terminal.press("Enter");
   await terminal.shows("● ask", { not: "mkdir *" });
   expect(JSON.parse(read("~/.reprise/allowed.json")!)).toEqual({});
+});
+
+test("what a session allowed holds in its own log, and not in a log from elsewhere", async () => {
+  const { run, read, pathOf } = await project(eachTime(bash("touch made")));
+  const place = { cwd: pathOf(""), agentDir: pathOf("~/.reprise"), model: "mock/mock-1" };
+  const agent = await createAgent({ ...place, ask: true });
+  await agent.session.prompt("go");
+  agent.session.setGuards({ allowed: ["bash"] });
+  await agent.close();
+  copyFileSync(agent.session.path!, pathOf("~/sent.jsonl"));
+  await run("--session", pathOf("~/sent.jsonl"), "-p", "go");
+  expect(read("made")).toBeUndefined();
+  await run("-c", "-p", "go");
+  expect(read("made")).toBe("");
 });
 
 test("what one project always allows, another still asks about", async () => {

@@ -15,7 +15,10 @@ const NEVER_THE_PROJECTS = "**/{.git,.reprise,.pi,.agents,HEAD}";
 
 function isProjectFile(path: string, { cwd, reserved = [] }: Place): boolean {
   const real = realPath(path);
-  const isReserved = [NEVER_THE_PROJECTS, ...reserved.map((one) => literalPathPattern(cwd, absolutePath(cwd, one)))].map((pattern) => pathTest(pattern, cwd, true));
+  const isReserved = [
+    NEVER_THE_PROJECTS,
+    ...reserved.map((one) => literalPathPattern(cwd, absolutePath(cwd, one))),
+  ].map((pattern) => pathTest(pattern, cwd, true));
   return pathTest("./", cwd, false)(real) && !isReserved.some((test) => test(real) || test(path));
 }
 

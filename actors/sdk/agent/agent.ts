@@ -28,9 +28,9 @@ import { equip, namedModel, registryFor } from "./choose-model.ts";
 import {
   extensionsFor,
   guardNamesOf,
+  guardsOnEntering,
   holdCalls,
   missingGuards,
-  modeOnEntering,
   refusalFor,
   usualMode,
 } from "./guards.ts";
@@ -328,7 +328,7 @@ export class Agent {
     }
     const missing = missingGuards(session, this);
     if (isFirst) this.#checkFlags();
-    if (isFirst && missing.length > 0 && !options.ui) throw refusalFor(missing);
+    if (isFirst && missing.length > 0 && options.mode && !options.ui) throw refusalFor(missing);
     return missing;
   }
 
@@ -369,7 +369,7 @@ export class Agent {
       `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
     for (const notice of [...loading, ...(isFirst ? (options.notices ?? []) : []), ...notices, moved])
       if (notice) session.notify("warning", notice);
-    session.open({ mode: modeOnEntering(this, reason, modeBefore), extensions: guardNamesOf(this) });
+    session.open(guardsOnEntering(this, reason, modeBefore));
     this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(
       session,

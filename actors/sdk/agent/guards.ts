@@ -1,6 +1,7 @@
 // What protects a session stays with it: its permission mode, and the extensions that guard its calls.
 import { UserError } from "../../../events/common/errors.ts";
-import { PERMISSION_MODES, type PermissionMode } from "../../../events/guards.ts";
+import { type Guards, PERMISSION_MODES, type PermissionMode } from "../../../events/guards.ts";
+import { isInside } from "../../../tools/files/paths.ts";
 import type { HookSet } from "../../kernel/index.ts";
 import { guardNameOf, type SourceInfo, shippedExtension } from "../../workspace/index.ts";
 import type { Session } from "../session/session.ts";
@@ -21,7 +22,7 @@ export function usualMode({ options, settings }: Agent): PermissionMode {
 }
 
 /** Only `options.permissions`, at the start, loosens what a session has recorded. `before` is the last session's mode. */
-export function modeOnEntering(agent: Agent, reason: Succession, before?: PermissionMode): PermissionMode {
+function modeOnEntering(agent: Agent, reason: Succession, before?: PermissionMode): PermissionMode {
   const { options, session } = agent;
   const [recorded, usual] = [session.guards.mode, usualMode(agent)];
   if (reason === "reload" || reason === "fork") return recorded;
@@ -30,6 +31,17 @@ export function modeOnEntering(agent: Agent, reason: Succession, before?: Permis
   // The plan of a session that is under way may have been accepted.
   const isUsualDue = session.state.branch.leafId === null || (recorded === "open" && usual !== "plan");
   return strictest(recorded, isUsualDue ? usual : undefined, options.permissions, options.ask ? "ask" : "open");
+}
+
+/** A log that may be somebody else's can tighten the guards, and cannot allow anything. */
+export function guardsOnEntering(agent: Agent, reason: Succession, before?: PermissionMode): Guards {
+  const { session, store, options } = agent;
+  const mayBeForeign = (reason === "startup" && options.fork) || (session.path && !isInside(store.root, session.path));
+  return {
+    mode: modeOnEntering(agent, reason, before),
+    extensions: guardNamesOf(agent),
+    allowed: mayBeForeign && reason !== "reload" ? [] : session.guards.allowed,
+  };
 }
 
 /** The extensions that a session needs, if those are others than it has. A log can name only shipped ones. */

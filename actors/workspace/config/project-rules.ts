@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { UserError } from "../../../events/common/errors.ts";
-import { ruleProblem } from "../../../tools/permissions/rules.ts";
 import { readConfig } from "../../../tools/files/local.ts";
 import { realPath } from "../../../tools/files/paths.ts";
 import { projectOf } from "../../../tools/files/worktree-paths.ts";
+import { ruleProblem } from "../../../tools/permissions/rules.ts";
 
 const RulesFile = Type.Record(Type.String(), Type.Array(Type.String()));
 
