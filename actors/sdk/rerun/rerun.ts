@@ -269,6 +269,8 @@ export async function rerun(
   const agent = await createAgent({
     ...{ cwd, agentDir, approve, resources, customTools, hooks },
     ...{ model: script.models[0], noSession: true, canAsk: true, mode: "print" },
+    // The log says which calls its mode held back.
+    ...{ permissions: "open" },
     onSession(session: Session, agent: Agent): void {
       run ??= new Rerun(agent, session, script, options);
     },

@@ -5,7 +5,7 @@ import type { FactOf } from "../../../events/facts.ts";
 import type { BashExecutionMessage } from "../../../events/messages.ts";
 import type { ModelSpec } from "../../../events/model.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
-
+import { needsApproval } from "../../../machines/permission.ts";
 import { allCalls, callAt, type OpenCall } from "../../../projections/open-calls.ts";
 import { type Change, FullFold, type SessionState } from "../../../projections/state.ts";
 import { entryNames, Milestones } from "./milestones.ts";
@@ -177,7 +177,8 @@ export class Script {
     if (!open) return;
     const call = this.#callOf(actor, open.call, seq);
     if (happening.type === "tool.prepared") call.isTimed = happening.access === "any";
-    if (happening.type === "tool.judged" && happening.verdict === "ask") call.approval = "withheld";
+    if (happening.type === "tool.judged" && happening.verdict !== "deny")
+      call.approval = needsApproval(happening, before.activity.guards.mode) ? "withheld" : undefined;
     if (happening.type === "approval.decided" && happening.allow) call.approval = "given";
     if (happening.type === "tool.launched" && !this.#isCut) call.wasLaunched = true;
     if (happening.type === "tool.ended") call.seq = seq;

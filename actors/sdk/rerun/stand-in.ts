@@ -48,8 +48,6 @@ export class StandIn {
     const { session, settings } = this.#agent;
     const isChoice = event.type === "entry.appended" && ["model", "thinking", "tools"].includes(event.entry.type);
     if (isChoice || (!cue && event.type !== "entry.imported" && event.type !== "move.requested")) this.#equip(state);
-    if (event.type === "session.opened" || event.type === "guards.changed")
-      session.setGuards({ mode: state.activity.guards.mode, allowed: state.activity.guards.allowed });
     switch (event.type) {
       case "session.opened":
       case "policy.changed":
