@@ -43,6 +43,10 @@ cat <$where
 timeout $t ls
 env -iS'make' ls
 env -C bare git status
+env --uns ls make
+bash ls -c
+bash -c 'ls '*
+git branch --format=-l new
 git -c core.fsmonitor=make status
 git -C bare status
 cd bare; git status

@@ -53,7 +53,7 @@ const hasOneOperand: Test = (args) =>
 const isPlainGit = without("O", "output ext-diff textconv filters open-files-in-pager show-signature help");
 const GIT_LISTING = "-[arv]+|--(all|remotes|verbose|show-current|no-color|(sort|format)=\\S*)";
 const listsRefs = (more: string): Test =>
-  shaped(new RegExp(`^((${more}) ?)*((-l|--(list|contains|merged|no-merged|points-at))( [^-\\s]\\S*)*)?$`));
+  shaped(new RegExp(`^((${more})( |$))*((-l|--(list|contains|merged|no-merged|points-at))( [^-\\s]\\S*)*)?$`));
 const GIT: Record<string, Test> = {
   ...Object.fromEntries(
     names(`blame cat-file check-ignore count-objects describe diff diff-tree for-each-ref grep log ls-files ls-tree

@@ -134,7 +134,7 @@ class ShellReader {
     else this.#operands(program, args);
     const firstInner = this.subjects.length;
     for (const command of wrapped?.commands ?? []) if (command.length > 0) this.#command(command, nesting + 1);
-    if (wrapped?.script?.isKnown) this.script(wrapped.script.value, nesting + 1);
+    if (wrapped?.script?.isKnown && !wrapped.script.hasGlob) this.script(wrapped.script.value, nesting + 1);
     else if (wrapped?.script) this.#unknown(text);
     // Consent to a launcher's whole line is enough.
     if (wrapped?.isGuess)

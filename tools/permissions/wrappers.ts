@@ -81,7 +81,12 @@ function runByShell(args: ShellWord[]): Wrapped | undefined {
   const [operand] = afterOptions(args, ["-o", "-O", "--rcfile", "--init-file"]);
   const has = (letter: string): boolean =>
     args.some(({ value }) => /^-[a-zA-Z]+$/.test(value) && value.includes(letter));
-  if (has("c") && operand) return { commands: [], script: operand, isTransparent: args.length === 2 };
+  if (has("c") && operand)
+    return {
+      commands: [],
+      script: operand,
+      isTransparent: args.length === 2 && /^-[celux]+$/.test(args[0]?.value ?? ""),
+    };
   const readsStdin = has("s") || (!operand && !args.some(({ value }) => value === "--version"));
   return readsStdin ? { commands: [], script: UNKNOWN_WORD, isTransparent: false } : undefined;
 }
@@ -100,6 +105,13 @@ function launchedBy(program: string, args: ShellWord[], operands: number): Wrapp
     ? args.findIndex(({ value }) => /^(-[a-z]*c|--command|--run)$/.test(value))
     : -1;
   return { commands, script: lineAt < 0 ? undefined : args[lineAt + 1], isTransparent: false, isGuess: true };
+}
+
+/** A variable or a strange option may hide where the command starts, and `env -C` changes what its paths mean. */
+function isUnderstood({ isKnown, hasGlob, value }: ShellWord, takingValues: string[]): boolean {
+  if (!isKnown || hasGlob || /^(-C|--chdir)/.test(value)) return false;
+  const name = value.startsWith("--") ? value.replace(/=.*/s, "") : value.slice(0, 2);
+  return takingValues.includes(name) || /^([^-].*|--|-i|-\d+|--foreground|--preserve-status)$/s.test(value);
 }
 
 export function runsOthers(program: string): boolean {
@@ -124,9 +136,6 @@ export function unwrap(name: ShellWord, args: ShellWord[]): Wrapped | undefined 
     return { commands: [], script: UNKNOWN_WORD, isTransparent: false };
   if (rest.length === 0) return undefined;
   if (program === "watch") return { commands: [], script: asScript(rest), isTransparent: false };
-  // A variable among the options may hold a command, and `env -C` changes what the command's paths mean.
-  const isPlain = ({ isKnown, hasGlob, value }: ShellWord): boolean =>
-    isKnown && !hasGlob && !/^(-[a-z0]*[CP]|--ch)/.test(value);
-  const isTransparent = TRANSPARENT.test(program) && options.every(isPlain);
+  const isTransparent = TRANSPARENT.test(program) && options.every((word) => isUnderstood(word, takingValues));
   return { commands: [program === "xargs" ? [...rest, UNKNOWN_WORD] : rest], isTransparent };
 }
