@@ -1,4 +1,6 @@
 import { lazy } from "../events/common/lazy.ts";
+import { deleteSession as deleteLog } from "./archive/manage.ts";
+import { agentDirOf } from "./workspace/config/paths.ts";
 
 export { Type } from "@sinclair/typebox";
 export { UserError } from "../events/common/errors.ts";
@@ -33,7 +35,7 @@ export type { ReadOperations } from "../tools/read/tool.ts";
 export { defineTool, type Tool, type ToolContext } from "../tools/tool.ts";
 export type { WriteOperations } from "../tools/write/tool.ts";
 export { listSessions, searchSessions } from "./archive/list.ts";
-export { deleteSession, renameSession } from "./archive/manage.ts";
+export { renameSession } from "./archive/manage.ts";
 export { bodyOf, Replay, type Replayed } from "./archive/replay.ts";
 export { createAgent } from "./create-agent.ts";
 export type { FileDiff } from "./kernel/history/diff.ts";
@@ -53,3 +55,8 @@ export const judgeCall = lazy(() => import("../tools/permissions/judge.ts"), "ju
 
 /** A git worktree for an agent to work in, as `--worktree` makes one. */
 export const openWorktree = lazy(() => import("./worktrees/index.ts"), "openWorktree");
+
+/** `agentDir` is where the session kept its versions of files, if that is not the usual one. */
+export function deleteSession(path: string, agentDir?: string): void {
+  deleteLog(path, agentDirOf(agentDir));
+}

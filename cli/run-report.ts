@@ -2,7 +2,7 @@ import { costWords, elapsed, mainArgument, oneLine, plural } from "../events/com
 import { addUsage, NO_USAGE, textOf } from "../events/content.ts";
 import type { Entry } from "../events/entries.ts";
 import type { Usage } from "../events/messages.ts";
-import { fileHistories } from "../projections/file-changes.ts";
+import { changesOf, restorationsOf } from "../projections/file-changes.ts";
 import { callAt, type OpenCall } from "../projections/open-calls.ts";
 import type { Change } from "../projections/state.ts";
 import { usageOf } from "../projections/totals.ts";
@@ -43,7 +43,7 @@ export class RunReport {
 
   get tally(): Tally {
     const { cost, ...usage } = this.#usage;
-    const files = [...fileHistories(this.#changers)].flatMap(([path, { first, last }]) => (first === last ? [] : path));
+    const files = restorationsOf([], this.#changers.flatMap(changesOf)).map(({ path }) => path);
     return { turns: this.#turns, cost: cost.total, usage, files: files.sort(), denied: this.#denied };
   }
 

@@ -1,4 +1,4 @@
-export type ChartName = "session" | "trace" | "turn" | "tool" | "summary" | "input" | "shell";
+export type ChartName = "session" | "trace" | "turn" | "tool" | "summary" | "input" | "shell" | "cache";
 
 /** An actor's name is its chart's, then its number: `turn:3`, `tool:3.0`. */
 export function chartOf(actor: string): ChartName {
@@ -11,7 +11,7 @@ export function callActor(parent: string, index: number): string {
   return `tool:${parent.slice(parent.indexOf(":") + 1)}.${index}`;
 }
 
-/** An input or a shell is numbered by the record that started it. */
+/** An input, a shell or a cache is numbered by the record that started it. */
 export function numberOf(actor: string): number {
   return Number(actor.slice(actor.indexOf(":") + 1));
 }

@@ -22,6 +22,8 @@ export const DEFAULT_POLICY: Policy = {
   hooks: [],
   judgesCalls: false,
   canAsk: false,
+  shelving: { keepTurns: 10, leastTokens: 120, leastBatch: 2000 },
+  warming: { chanceInRun: 0.5, chanceWhenIdle: 0.25 },
   cacheRetention: "short",
   blockImages: false,
 };

@@ -1,4 +1,3 @@
-import type { Entry } from "./entries.ts";
 import type { SummaryCause } from "./facts.ts";
 import type { HookName } from "./policy.ts";
 
@@ -18,8 +17,13 @@ export type EffectBody =
   | { type: "runShell" }
   | { type: "reviewInput" }
   | { type: "checkAnswer" }
-  | { type: "restoreFiles"; toId: Entry["parentId"] }
-  | { type: "wait"; delayMs: number };
+  | { type: "restoreFiles" }
+  /** With `overflowed`, the provider has refused the size, whatever our own count says. */
+  | { type: "planShelf"; overflowed: boolean }
+  | { type: "weighCache" }
+  | { type: "warmCache" }
+  /** With `unref`, the process may end before it. */
+  | { type: "wait"; delayMs: number; unref?: boolean };
 
 export type Effect = EffectBody & {
   actor: string;

@@ -25,7 +25,7 @@ export const FileChange = Type.Object({
   modeBefore: Optional(Type.Integer()),
   modeAfter: Optional(Type.Integer()),
   /** Git ignores the file, so it can be restored, and is shown in no patch or page. */
-  ignored: Optional(Type.Boolean()),
+  ignored: Optional(Type.Literal(true)),
 });
 export type FileChange = Static<typeof FileChange>;
 
@@ -37,6 +37,14 @@ export const Origin = Type.Object({
   manifest: Type.String(),
 });
 export type Origin = Static<typeof Origin>;
+
+/** What files are restored for: a move to `toId`, or with `changes`, only to make those. */
+export const Restoring = Type.Object({
+  toId: MaybeEntryId,
+  cause: Optional(oneOf("undo", "redo")),
+  changes: Optional(Type.Array(FileChange)),
+});
+export type Restoring = Static<typeof Restoring>;
 
 /** Why a call gave no result of its own. `denied` is by a rule, the mode or the user, and `blocked` by a hook. */
 export const RefusalCause = oneOf(
@@ -55,10 +63,20 @@ export type RefusalCause = Static<typeof RefusalCause>;
 export const Deeds = Type.Object({
   reads: Optional(Type.Array(Type.String())),
   commands: Optional(Type.Array(Type.String())),
+  /** Why some of its changes to files were not recorded. */
+  unrecorded: Optional(Type.Array(Type.String())),
 });
 export type Deeds = Static<typeof Deeds>;
 
 const summary = { summary: Type.String(), files: FileLists, usage: Optional(Usage), details: Optional(Json) };
+
+/** What the model is sent in place of a result, or with `at`, of one string in a reply: its block, then its way down. */
+export const Stub = Type.Object({ id: EntryId, at: Optional(Type.Array(Type.String())), text: Type.String() });
+export type Stub = Static<typeof Stub>;
+
+/** What outlives a compaction word for word. `key` tells which later passage replaces it. */
+export const Verbatim = Type.Array(Type.Object({ key: Type.String(), text: Type.String() }));
+export type Verbatim = Static<typeof Verbatim>;
 
 /** A node of the session tree, before it has its place. */
 export const EntryDraft = Type.Union([
@@ -71,7 +89,12 @@ export const EntryDraft = Type.Union([
     refused: Optional(RefusalCause),
   }),
   /** Stands for everything before `firstKeptEntryId`, or for everything if that is null. */
-  tagged("compaction", { ...summary, firstKeptEntryId: MaybeEntryId, tokensBefore: Type.Number() }),
+  tagged("compaction", {
+    ...summary,
+    firstKeptEntryId: MaybeEntryId,
+    tokensBefore: Type.Number(),
+    verbatim: Optional(Verbatim),
+  }),
   tagged("branchSummary", { ...summary, fromId: MaybeEntryId }),
   tagged("model", { model: ModelSpec }),
   tagged("thinking", { level: ThinkingLevel }),
@@ -80,9 +103,13 @@ export const EntryDraft = Type.Union([
   tagged("systemPrompt", { text: Type.String() }),
   /** From here on the model sees other content for an earlier message, or with null, does not see it. */
   tagged("contextEdit", { targetId: EntryId, content: Type.Union([Content, Type.Null()]) }),
+  /** From here on the model is sent these stubs, which make the request about `tokens` smaller. */
+  tagged("shelf", { stubs: Type.Array(Stub), tokens: Type.Number() }),
   /** From here on earlier reasoning is not sent back, and with `signatures`, nor are those on calls and text. */
   tagged("reasoningDrop", { signatures: Optional(Type.Boolean()) }),
   // Neither the model nor the transcript sees the rest.
+  /** Changes that belong to no result: those of a `!command`, a job, a call that was cut short, or a file taken back. */
+  tagged("files", { by: Type.String(), changes: Type.Array(FileChange), did: Optional(Deeds) }),
   tagged("custom", { customType: Type.String(), data: Optional(Json) }),
   tagged("label", { targetId: EntryId, label: Optional(Type.String()) }),
   tagged("name", { name: Type.String() }),

@@ -1,5 +1,15 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
-import { Entry, EntryDraft, FileChange, FileLists, MaybeEntryId } from "./entries.ts";
+import {
+  Entry,
+  EntryDraft,
+  FileChange,
+  FileLists,
+  MaybeEntryId,
+  Origin,
+  Restoring,
+  Stub,
+  Verbatim,
+} from "./entries.ts";
 import { Guards, Reach } from "./guards.ts";
 import {
   AssistantMessage,
@@ -43,8 +53,9 @@ export const CrashedCall = Type.Object({
 });
 export type CrashedCall = Static<typeof CrashedCall>;
 
-/** What a process left open: always a trace, and perhaps a turn. */
+/** What a process left open: a run, perhaps with a turn, or files that were being restored. */
 export const Unfinished = Type.Object({
+  restoring: Optional(Restoring),
   turn: Optional(Type.Object({ actor: Text, replied: Flag, calls: Type.Array(CrashedCall) })),
 });
 export type Unfinished = Static<typeof Unfinished>;
@@ -73,6 +84,7 @@ export const Verdict = Type.Partial(
     stop: Flag,
     continue: Flag,
     cancel: Flag,
+    warm: Flag,
     summary: Text,
     firstKeptEntryId: MaybeEntryId,
   }),
@@ -88,14 +100,34 @@ export const SummaryPlan = Type.Object({
   fromId: MaybeEntryId,
   tokensBefore: Count,
   files: FileLists,
+  verbatim: Optional(Verbatim),
+  /** What the model is asked. Format 1 did not record it. */
+  wording: Optional(Type.Object({ system: Text, task: Text, update: Text, closing: Text })),
 });
 export type SummaryPlan = Static<typeof SummaryPlan>;
 
 export const FilesRestored = Type.Object({
   restored: Names,
-  skipped: Type.Array(Type.Object({ path: Text, reason: Text })),
+  skipped: Type.Array(Type.Object({ path: Text, reason: Text, ignored: Optional(Flag) })),
+  changes: Optional(Type.Array(FileChange)),
 });
 export type FilesRestored = Static<typeof FilesRestored>;
+
+/** What shelving would do now. Costs are in dollars, or for a model with no price, in any one unit. */
+export const Bulk = Type.Object({
+  tokens: Count,
+  /** What sending it has cost since it became old. */
+  carriedCost: Type.Number(),
+  /** What writing the rest to the cache again would cost, and thinking again what is lost with the prefix. */
+  rewriteCost: Type.Number(),
+  /** Until when the cache holds the conversation. 0 if it does not. */
+  cachedUntil: Type.Number(),
+});
+export type Bulk = Static<typeof Bulk>;
+
+/** Where a run pauses: before the work of a state such as `turn.calling`, or before a call of one of these tools. */
+export const Breakpoints = Type.Object({ states: Names, tools: Names });
+export type Breakpoints = Static<typeof Breakpoints>;
 
 const Commands = Type.Union([
   /** A process took the log. It resets the charts, so that they never depend on stepping through older records. */
@@ -105,6 +137,7 @@ const Commands = Type.Union([
     charts: Optional(Text),
     policy: Policy,
     guards: Optional(Guards),
+    breakpoints: Optional(Breakpoints),
     queue: Type.Array(Queued),
     counts: Type.Record(Text, Count),
     unfinished: Optional(Unfinished),
@@ -123,6 +156,9 @@ const Commands = Type.Union([
     /** In format 1, the record of the `!command` that this reports. */
     shell: Optional(Count),
   }),
+  tagged("breakpoints.changed", { breakpoints: Breakpoints }),
+  /** Ends a pause. With `step`, the run pauses again before its next piece of work. */
+  tagged("pause.lifted", { step: Flag }),
   tagged("queue.cleared", {}),
   tagged("trace.resumed", { owesReply: Flag }),
   /** With `failure`, a subscriber threw, and the run fails instead. With `limit`, it is stopped for that reason. */
@@ -133,10 +169,15 @@ const Commands = Type.Union([
     toId: MaybeEntryId,
     summarize: Flag,
     instructions: Optional(Text),
-    /** Brings the files that `write` and `edit` changed along. */
+    /** Brings the files along. */
     withFiles: Flag,
     cause: Optional(oneOf("undo", "redo")),
   }),
+  /** Makes these changes to files, where each still holds its `before`, and leaves the conversation where it is. */
+  tagged("restore.requested", { changes: Type.Array(FileChange) }),
+  tagged("project.seen", { origin: Origin }),
+  /** `by` is a call's actor, `shell:<record>` or `job:<id>`. Without it, somebody else made the changes. */
+  tagged("files.changed", { by: Optional(Text), changes: Type.Array(FileChange), unrecorded: Optional(Text) }),
   tagged("entry.appended", { entry: EntryDraft }),
   /** An entry of another session, with the place that it had there. */
   tagged("entry.imported", { entry: Entry }),
@@ -174,10 +215,21 @@ const Outcomes = Type.Union([
     compactable: Flag,
     /** The name of the model, if it has no known price. */
     unpriced: Optional(Text),
+    bulk: Optional(Bulk),
+    /** Results that the model has yet to see are too large to be sent whole. */
+    isFlooded: Optional(Flag),
   }),
+  outcome("context.shelved", { stubs: Type.Array(Stub), tokens: Count, tokensBefore: Count }),
+  /** Without `stakes`, the next request would no longer begin with the last one. */
+  outcome("cache.weighed", {
+    stakes: Optional(Type.Object({ warmCost: Type.Number(), missCost: Type.Number(), isIdle: Flag })),
+  }),
+  outcome("cache.warmed", { provider: Text, model: Text, usage: Usage, failure: Optional(Failure) }),
   outcome("summary.planned", { plan: SummaryPlan }),
   outcome("request.built", {
     digest: Text,
+    /** How long the provider keeps this request, if keeping it longer can be priced. */
+    cacheMs: Optional(Count),
     /** For a summary, the range of the transcript that the request covers. */
     piece: Optional(Type.Tuple([Count, Count])),
     /** The top-level fields of the body that hooks replaced or removed. */

@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { EntryDraft, MaybeEntryId, RefusalCause } from "./entries.ts";
+import { EntryDraft, MaybeEntryId, RefusalCause, Restoring } from "./entries.ts";
 import { Remedy, ToolResult } from "./messages.ts";
 import { oneOf, tagged } from "./schema.ts";
 
@@ -55,6 +55,11 @@ export const FactBody = Type.Union([
   tagged("summary.advanced", {}),
   tagged("summary.ended", { outcome: oneOf("written", "aborted", "failed"), errorMessage: Optional(Text) }),
   tagged("entry.added", { entry: EntryDraft }),
+  /** No new work starts until the pause has ended. */
+  tagged("pause.began", { state: Text }),
+  tagged("pause.ended", {}),
+  tagged("restore.started", Restoring.properties),
+  tagged("restore.ended", {}),
   tagged("tree.moved", { toId: MaybeEntryId, cause: Optional(oneOf("undo", "redo")) }),
   tagged("notice.raised", { level: oneOf("info", "warning", "error"), message: Text }),
 ]);

@@ -14,6 +14,7 @@ export const HookName = oneOf(
   "shouldStopAfterTurn",
   "beforeSettle",
   "beforeCompaction",
+  "beforeWarming",
 );
 export type HookName = Static<typeof HookName>;
 
@@ -66,6 +67,14 @@ export const Policy = Type.Object({
   judgesCalls: Type.Boolean(),
   /** Whether a person is there to answer a question. */
   canAsk: Type.Boolean(),
+  /** Whether the model has a tool that reads the log, so that what leaves its context can be had back. */
+  canRecall: Optional(Type.Boolean()),
+  /** Results and arguments of at least `leastTokens` may be shelved after `keepTurns`, `leastBatch` or more at a time. */
+  shelving: Optional(
+    Type.Object({ keepTurns: Type.Integer(), leastTokens: Type.Integer(), leastBatch: Type.Integer() }),
+  ),
+  /** The chance that a wait ends before the first warming has worn off, during a run and between runs. */
+  warming: Optional(Type.Object({ chanceInRun: Type.Number(), chanceWhenIdle: Type.Number() })),
   cacheRetention: CacheRetention,
   thinkingBudgets: Optional(Type.Record(Type.String(), Type.Number())),
   blockImages: Type.Boolean(),

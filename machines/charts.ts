@@ -1,5 +1,6 @@
 import type { AnyStateMachine } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
+import { cacheChart } from "./cache.ts";
 import { inputChart } from "./input.ts";
 import { sessionChart } from "./session.ts";
 import { shellChart } from "./shell.ts";
@@ -16,4 +17,5 @@ export const CHARTS: Readonly<Record<ChartName, AnyStateMachine>> = {
   summary: summaryChart,
   input: inputChart,
   shell: shellChart,
+  cache: cacheChart,
 };

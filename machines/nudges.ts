@@ -1,9 +1,37 @@
-// What the trace chart says to the model. Each is recorded as a message, so a log keeps the words that were sent.
+// What the charts say to the model. Each is recorded as a message, so a log keeps the words that were sent.
+
+import type { EntryDraft } from "../events/entries.ts";
+import type { FilesRestored } from "../events/events.ts";
 import { announce, type Order, type World } from "./kit.ts";
 
-function nudge(customType: string, content: string, { at }: World): Order {
-  const message = { role: "custom", customType, content, display: true, timestamp: at } as const;
-  return announce({ type: "entry.added", entry: { type: "message", message } });
+const MOST_NAMED_FILES = 20;
+
+function note(customType: string, content: string, { at }: World): EntryDraft {
+  return { type: "message", message: { role: "custom", customType, content, display: true, timestamp: at } };
+}
+
+function nudge(customType: string, content: string, world: World): Order {
+  return announce({ type: "entry.added", entry: note(customType, content, world) });
+}
+
+function listed(names: readonly string[]): string {
+  const more = names.length - MOST_NAMED_FILES;
+  return names.slice(0, MOST_NAMED_FILES).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+/** Tells the model where the files are not as the conversation has them. `isAlone`: the conversation did not move. */
+export function afterRestoring(
+  { restored, skipped, changes = [] }: FilesRestored,
+  isAlone: boolean,
+  world: World,
+): EntryDraft[] {
+  if (isAlone) {
+    const text = `The user put these files back to an earlier version: ${listed(restored)}.`;
+    return restored.length ? [{ type: "files", by: "user", changes }, note("files", text, world)] : [];
+  }
+  const left = skipped.flatMap(({ path, ignored }) => (ignored ? [] : [path]));
+  const text = `The conversation was moved to this point, but these files could not be restored with it: ${listed(left)}.`;
+  return left.length ? [note("files", text, world)] : [];
 }
 
 export function nudgeOutOfLoop(turns: number, world: World): Order {

@@ -1,17 +1,17 @@
 import { and, assign, not, or, setup, stateIn } from "xstate";
 import { DEFAULT_POLICY } from "../events/default-policy.ts";
-import type { EntryDraft } from "../events/entries.ts";
-import type { EventOf, Lane, Queued } from "../events/events.ts";
+import type { EntryDraft, Restoring } from "../events/entries.ts";
+import type { Breakpoints, Lane, Queued } from "../events/events.ts";
 import { type Guards, NO_GUARDS } from "../events/guards.ts";
 import type { Policy } from "../events/policy.ts";
 import { hasPromptIn, inLanes, leftovers, retractable, without } from "../events/queue.ts";
+import type { CacheInput } from "./cache.ts";
 import type { InputInput } from "./input.ts";
 import {
   abortAll,
   announce,
   type ChartEvent,
   expect,
-  hurry,
   onTrouble,
   perform,
   release,
@@ -22,6 +22,7 @@ import {
   type WaitTag,
   wait,
 } from "./kit.ts";
+import { afterRestoring } from "./nudges.ts";
 import type { SummaryInput } from "./summary.ts";
 import type { TraceInput } from "./trace.ts";
 import { timeLimitReason } from "./trace-rules.ts";
@@ -31,12 +32,14 @@ export interface SessionContext {
   policy: Policy;
   guards: Guards;
   queue: Queued[];
+  breakpoints?: Breakpoints;
   jobs: string[];
   /** The inputs under review or waiting for it, oldest first. */
   inputs: string[];
   /** A compaction that waits for the run that it has aborted. */
   compaction?: Pick<SummaryInput, "instructions">;
-  move?: Pick<EventOf<"move.requested">, "toId" | "withFiles" | "cause"> & { summary?: EntryDraft };
+  /** `entries` are added once it has arrived: a summary, and what the model should know of the files. */
+  move?: Restoring & { withFiles: boolean; entries: EntryDraft[] };
   /** An abort came while a prompt waited for a summary, a move or a recovery to end. */
   promptIsAborted: boolean;
   /** The last run ended by itself. One that was aborted, failed or met a limit is not woken by a report. */
@@ -45,6 +48,7 @@ export interface SessionContext {
 
 type Args = { context: SessionContext; event: ChartEvent };
 
+const HALF_RESTORED = "reprise stopped while it was restoring files, and finishes that now.";
 const INTERRUPTED = "reprise stopped before this run had ended.";
 
 function hasPrompt({ context }: Args): boolean {
@@ -55,6 +59,13 @@ function queuing(laneOf: (event: ChartEvent) => Lane): (args: Args) => Partial<S
   return ({ context, event }) => ({ queue: [...context.queue, { id: event.world.seq, lane: laneOf(event) }] });
 }
 
+function adding(entriesOf: (args: Args) => EntryDraft[]): (args: Args) => Partial<SessionContext> {
+  return (args) => {
+    const { move } = args.context;
+    return { move: move && { ...move, entries: [...move.entries, ...entriesOf(args)] } };
+  };
+}
+
 function busyLane(event: ChartEvent): "steer" | "followUp" {
   return expect(event, "message.queued").whileBusy ?? "followUp";
 }
@@ -63,6 +74,7 @@ function busyLane(event: ChartEvent): "steer" | "followUp" {
 export const sessionChart = setup({
   types: { context: {} as SessionContext, events: {} as ChartEvent, tags: {} as WaitTag },
   guards: {
+    leftFilesHalfRestored: ({ event }) => expect(event, "session.opened").unfinished?.restoring !== undefined,
     leftTurnOpen: ({ event }) => expect(event, "session.opened").unfinished?.turn !== undefined,
     leftTraceOpen: ({ event }) => expect(event, "session.opened").unfinished !== undefined,
     hasPrompt,
@@ -74,6 +86,8 @@ export const sessionChart = setup({
     isBusy: or([stateIn("#session.open.running"), "hasPrompt"]),
     promptMayWait: not("isBusy"),
     promptTakesOtherLane: and(["isBusy", ({ event }) => expect(event, "message.queued").whileBusy !== undefined]),
+    mayBeKeptCached: ({ context, event }) =>
+      context.policy.warming !== undefined && Boolean(expect(event, "request.sent").cacheMs),
     hasReport: ({ event }) => expect(event, "job.ended").report !== undefined,
     wantsSummary: ({ event }) => expect(event, "move.requested").summarize,
     summaryWasWritten: ({ event }) => expect(event, "summary.done").report.outcome === "written",
@@ -81,8 +95,8 @@ export const sessionChart = setup({
   },
   actions: {
     reset: assign(({ event }) => {
-      const { policy, guards = NO_GUARDS, queue } = expect(event, "session.opened");
-      return { policy, guards, queue };
+      const { policy, guards = NO_GUARDS, breakpoints, queue } = expect(event, "session.opened");
+      return { policy, guards, breakpoints, queue };
     }),
     setPolicy: assign({ policy: ({ event }) => expect(event, "policy.changed").policy }),
     setGuards: assign({ guards: ({ event }) => expect(event, "guards.changed").guards }),
@@ -102,6 +116,13 @@ export const sessionChart = setup({
     removeJob: assign({
       jobs: ({ context, event }) => context.jobs.filter((job) => job !== expect(event, "job.ended").job),
     }),
+    dropKeptRequest: () => tellChildren({ type: "cache.superseded" }),
+    keepRequest: ({ event }) => {
+      const input: CacheInput = { usedAt: event.world.at, lifetimeMs: expect(event, "request.sent").cacheMs ?? 0 };
+      return spawn("cache", input, `cache:${event.world.seq}`);
+    },
+    passOnCost: ({ event }) => tellChildren({ type: "cache.spent", cost: expect(event, "cache.spent").cost }),
+    setBreakpoints: assign({ breakpoints: ({ event }) => expect(event, "breakpoints.changed").breakpoints }),
     startShell: ({ event }) => spawn("shell", undefined, `shell:${event.world.seq}`),
     startInput: ({ context, event }) => {
       const isBehind = context.inputs.length > 0 && !expect(event, "input.submitted").skipsLine;
@@ -136,24 +157,46 @@ export const sessionChart = setup({
     rememberMove: assign({
       move: ({ event }) => {
         const { toId, withFiles, cause } = expect(event, "move.requested");
-        return { toId, withFiles, cause };
+        return { toId, withFiles, cause, entries: [] };
       },
     }),
+    rememberChanges: assign({
+      move: ({ event }) => ({
+        toId: null,
+        changes: expect(event, "restore.requested").changes,
+        withFiles: true,
+        entries: [],
+      }),
+    }),
+    recallMove: assign({
+      move: ({ event }) => ({
+        toId: null,
+        ...expect(event, "session.opened").unfinished?.restoring,
+        withFiles: true,
+        entries: [],
+      }),
+    }),
+    reportRecall: () => announce({ type: "notice.raised", level: "warning", message: HALF_RESTORED }),
     startBranchSummary: ({ event }) => {
       const { instructions, toId } = expect(event, "move.requested");
       return spawn("summary", { cause: "branch", instructions, toId } satisfies SummaryInput);
     },
-    keepSummary: assign({
-      move: ({ context, event }) =>
-        context.move && { ...context.move, summary: expect(event, "summary.done").report.entry },
-    }),
-    restoreFiles: ({ context }) => perform({ type: "restoreFiles", toId: context.move?.toId ?? null }),
-    hurry,
+    keepSummary: assign(adding(({ event }) => [expect(event, "summary.done").report.entry ?? []].flat())),
+    restoreFiles: ({ context: { move } }) => [
+      announce({ type: "restore.started", toId: move?.toId ?? null, cause: move?.cause, changes: move?.changes }),
+      perform({ type: "restoreFiles" }),
+    ],
+    endRestoring: () => announce({ type: "restore.ended" }),
+    noteRestored: assign(
+      adding(({ context, event }) =>
+        afterRestoring(expect(event, "files.restored"), context.move?.changes !== undefined, event.world),
+      ),
+    ),
     reportTrouble: ({ event }) =>
       announce({ type: "notice.raised", level: "error", message: troubleOf(event, "Restoring files") }),
     arrive: ({ context: { move } }) => [
-      announce({ type: "tree.moved", toId: move?.toId ?? null, cause: move?.cause }),
-      ...(move?.summary ? [announce({ type: "entry.added", entry: move.summary })] : []),
+      ...(move?.changes ? [] : [announce({ type: "tree.moved", toId: move?.toId ?? null, cause: move?.cause })]),
+      ...(move?.entries ?? []).map((entry) => announce({ type: "entry.added", entry })),
     ],
     forgetMove: assign({ move: undefined }),
   },
@@ -173,6 +216,11 @@ export const sessionChart = setup({
     closed: {
       on: {
         "session.opened": [
+          {
+            guard: "leftFilesHalfRestored",
+            target: "open.moving.restoring",
+            actions: ["reset", "recallMove", "reportRecall"],
+          },
           { guard: "leftTurnOpen", target: "open.recovering", actions: ["reset", "recoverTurn"] },
           {
             guard: "leftTraceOpen",
@@ -204,6 +252,13 @@ export const sessionChart = setup({
         "job.started": { actions: "addJob" },
         "shell.started": { actions: "startShell" },
         "shell.done": { actions: "enqueueAside" },
+        "request.sent": [
+          { guard: "mayBeKeptCached", actions: ["dropKeptRequest", "keepRequest"] },
+          { actions: "dropKeptRequest" },
+        ],
+        "breakpoints.changed": { actions: "setBreakpoints" },
+        "project.seen": {},
+        "files.changed": {},
         "entry.appended": {},
       },
       states: {
@@ -221,6 +276,7 @@ export const sessionChart = setup({
               { guard: "wantsSummary", target: "moving.summarizing", actions: "rememberMove" },
               { target: "moving.leaving", actions: "rememberMove" },
             ],
+            "restore.requested": { target: "moving.restoring", actions: "rememberChanges" },
             "entry.imported": {},
           },
         },
@@ -238,6 +294,7 @@ export const sessionChart = setup({
           on: {
             "trace.done": { target: "idle", actions: "noteRunEnd" },
             "compaction.requested": { actions: ["rememberCompaction", "abortRun"] },
+            "cache.spent": { actions: "passOnCost" },
             "timer.elapsed": { actions: "stopAtTimeLimit" },
             "abort.requested": {},
           },
@@ -267,9 +324,10 @@ export const sessionChart = setup({
             restoring: {
               tags: "effect",
               entry: "restoreFiles",
+              exit: "endRestoring",
               on: {
-                "files.restored": "arrived",
-                "abort.requested": { actions: ["abortHeldPrompt", "hurry"] },
+                "files.restored": { target: "arrived", actions: "noteRestored" },
+                "abort.requested": { actions: "abortHeldPrompt" },
                 ...onTrouble({ target: "#session.open.idle", actions: "reportTrouble" }),
               },
             },

@@ -41,6 +41,10 @@ export type Signal =
   | { type: "input.review" }
   | { type: "input.done"; input: string }
   | { type: "shell.done" }
+  /** From a turn to the session: a request has gone out, or has failed, and the one before is no longer worth keeping. */
+  | { type: "request.sent"; cacheMs?: number }
+  | { type: "cache.superseded" }
+  | { type: "cache.spent"; cost: number }
   | { type: "turn.done"; report: TurnReport }
   | { type: "summary.done"; report: SummaryReport }
   // From a turn to one of its calls.

@@ -4,6 +4,7 @@ import type { Fact } from "../events/facts.ts";
 import type { LogRecord, Transition } from "../events/records.ts";
 import { CHARTS } from "./charts.ts";
 import type { Order } from "./kit.ts";
+import { holding, type Pause, releasing, STEPPING } from "./pause.ts";
 import type { SessionContext } from "./session.ts";
 import type { Signal } from "./signals.ts";
 import { type Hop, type Position, start, transition } from "./transition.ts";
@@ -18,6 +19,7 @@ export interface LiveChart extends Position {
 export interface Charts {
   readonly live: ReadonlyMap<string, LiveChart>;
   readonly counts: Readonly<Record<string, number>>;
+  readonly pause?: Pause;
 }
 
 /** The state of each live chart, by its actor's name. */
@@ -38,7 +40,7 @@ export function isReviewing(charts: Charts): boolean {
   return (sessionIn(charts).snapshot.context as SessionContext).inputs.length > 0;
 }
 
-/** The user's own commands go on beside an idle session. */
+/** The user's own commands, and the warming of the cache, go on beside an idle session. */
 export function isIdle(charts: Charts): boolean {
   const { path } = sessionIn(charts);
   return (path === "open.idle" || path === "closed") && !isReviewing(charts);
@@ -198,5 +200,21 @@ export function step(charts: Charts, stamp: Stamped): Step | undefined {
   if (event.type === "deadline.passed" && stepper.live.get(event.actor)?.awaited === event.effect) {
     if (!result.cancellations.some(({ actor }) => actor === event.actor)) stepper.release(event.actor);
   }
-  return result.hops.length || PROGRESS.has(event.type) ? result : undefined;
+  const liftsPause = event.type === "pause.lifted" && charts.pause?.isStepping === false;
+  if (!result.hops.length && !liftsPause && !PROGRESS.has(event.type)) return undefined;
+  const pause = pauseAfter(result, event, event.type === "session.opened" ? undefined : charts.pause);
+  if (pause) result.charts = { ...result.charts, pause };
+  return result;
+}
+
+/** Only a run pauses, and only where somebody is there to lift the pause. An abort lifts it too. */
+function pauseAfter(result: Step, event: Event, before: Pause | undefined): Pause | undefined {
+  const { breakpoints, policy } = sessionIn(result.charts).snapshot.context as SessionContext;
+  if (!before && !breakpoints) return undefined;
+  if (event.type === "pause.lifted" || result.aborts || !policy.canAsk || !isRunning(result.charts)) {
+    if (before) releasing(result, before);
+    return event.type === "pause.lifted" && event.step ? STEPPING : undefined;
+  }
+  const toolOf = (actor: string): string => result.charts.live.get(actor)?.snapshot.context.name;
+  return holding(result, before, breakpoints, toolOf);
 }

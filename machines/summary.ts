@@ -57,21 +57,28 @@ function pieceOf({ plan, doneChars }: SummaryContext): [number, number] {
   return [doneChars, Math.min(doneChars + plan.pieceChars, plan.chars)];
 }
 
+const SECTION = /^[#*_\s\d.]*(goal|constraints|progress|key decisions|next steps|critical context)\b/im;
+
 /** A summary that was cut or is empty would lose history, so it counts as a failure. */
-function faultOf(message: AssistantMessage): Failure | undefined {
+function faultOf(message: AssistantMessage, { instructions }: SummaryContext): Failure | undefined {
   if (message.stopReason === "length")
     return { kind: "fatal", message: "The summary was cut off at the output limit." };
   if (toolCallsOf(message).length)
     return { kind: "fatal", message: "The model went on with the work instead of writing a summary." };
-  return textOf(message.content).trim() ? undefined : { kind: "fatal", message: "The model wrote an empty summary." };
+  const text = textOf(message.content);
+  if (!text.trim()) return { kind: "fatal", message: "The model wrote an empty summary." };
+  // The user's own instructions may ask for another form.
+  return instructions || SECTION.test(text)
+    ? undefined
+    : { kind: "fatal", message: "The model's reply has none of a summary's sections." };
 }
 
 function entryOf({ cause, plan, text, usage, details }: SummaryContext): EntryDraft {
-  const { files, fromId, firstKeptEntryId, tokensBefore } = plan;
+  const { files, fromId, firstKeptEntryId, tokensBefore, verbatim } = plan;
   const written = { summary: text, files, usage, details };
   return cause === "branch"
     ? { type: "branchSummary", ...written, fromId }
-    : { type: "compaction", ...written, firstKeptEntryId, tokensBefore };
+    : { type: "compaction", ...written, firstKeptEntryId, tokensBefore, verbatim };
 }
 
 function conclude(context: SummaryContext, report: Omit<SummaryReport, "cost">): Order[] {
@@ -127,7 +134,7 @@ export const summaryChart = setup({
     buildRequest: ({ context }) => perform({ type: "buildRequest", piece: pieceOf(context) }),
     callModel: ({ event }) => perform({ type: "callModel" }, event.world.policy.deadlines.modelIdleMs),
     noteReply: assign(({ context, event }) => {
-      const { message, failure = faultOf(message) } = expect(event, "model.replied");
+      const { message, failure = faultOf(message, context) } = expect(event, "model.replied");
       const model = { provider: message.provider, model: message.model };
       return { failure, model, usage: addUsage(context.usage, message.usage), text: textOf(message.content).trim() };
     }),

@@ -30,6 +30,7 @@ import type { CallReport } from "./signals.ts";
 
 export interface ToolInput {
   index: number;
+  name?: string;
   fingerprint: number;
   replyWasCut?: boolean;
   crashed?: CrashedCall;
@@ -130,9 +131,9 @@ export const toolChart = setup({
     admit: ({ context: { crashed } }) =>
       crashed?.stage === "ended" || crashed?.stage === "answered" ? [] : announce({ type: "tool.admitted" }),
     prepareCall: () => perform({ type: "prepareCall" }),
-    noteTraits: assign(({ event }) => {
-      const { access, subjects, sequential, deadlineMs } = expect(event, "tool.prepared");
-      return { access, subjects, sequential, deadlineMs };
+    noteTraits: assign(({ context, event }) => {
+      const { name = context.name, access, subjects, sequential, deadlineMs } = expect(event, "tool.prepared");
+      return { name, access, subjects, sequential, deadlineMs };
     }),
     noteJudgement: assign(({ context, event }) => {
       const { verdict, reason, reach, unapproved, subjects = context.subjects } = expect(event, "tool.judged");
@@ -168,7 +169,10 @@ export const toolChart = setup({
     makeCall: ({ context: { callsMade: index }, event }) => {
       const actor = callActor(event.world.self, index);
       return [
-        propose({ index, fingerprint: 0, nested: true } satisfies ToolInput, actor),
+        propose(
+          { index, name: expect(event, "tool.requested").call.name, fingerprint: 0, nested: true } satisfies ToolInput,
+          actor,
+        ),
         tell(actor, { type: "call.prepare" }),
       ];
     },

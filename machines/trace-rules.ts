@@ -28,6 +28,10 @@ export interface TraceContext {
   compactedForOverflow: boolean;
   droppedReasoning: boolean;
   remedies: number;
+  /** Shelving or shortening has made the request smaller since the provider refused its size. */
+  wasRelieved: boolean;
+  /** The request that is being prepared has had its shelving. */
+  hasShelved: boolean;
   /** Where the list of fallback models goes on. */
   nextFallback: number;
   /** A summary failed, so no other is tried until the provider itself refuses the size. */
@@ -40,13 +44,14 @@ export const NOTHING_TRIED = {
   failure: undefined,
   retries: 0,
   remedies: 0,
+  wasRelieved: false,
   compactedForOverflow: false,
   droppedReasoning: false,
 };
 
 export function afterTurn(context: TraceContext, report: TurnReport, { policy }: World): Partial<TraceContext> {
   const { failure, calls, reply } = report;
-  const spent = { turns: context.turns + 1, cost: context.cost + report.cost };
+  const spent = { hasShelved: false, turns: context.turns + 1, cost: context.cost + report.cost };
   if (failure) return { ...spent, failure, owesReply: true };
   const stopReason = calls.find((call) => call.stopReason !== undefined)?.stopReason;
   return {
@@ -84,11 +89,36 @@ export function limitBeforeRetry(context: TraceContext, world: World): string | 
   return limit && `${limit} The last turn failed: ${failure?.message}`;
 }
 
-export function nearsWindow({ context, event }: { context: TraceContext; event: ChartEvent }): boolean {
-  const { tokens, contextWindow, compactable, world } = expect(event, "context.measured");
-  const { compaction } = world.policy;
-  if (!compaction.enabled || !compactable || context.compactionFailed) return false;
-  return tokens > compactionBudget(compaction, contextWindow).thresholdTokens;
+type Args = { context: TraceContext; event: ChartEvent };
+
+/** Shelving alone must free this share of the threshold, or it would be due again within a few turns. */
+const ROOM_SHARE = 0.2;
+
+function thresholdAt({ contextWindow, world }: ChartEvent & { type: "context.measured" }): number {
+  return compactionBudget(world.policy.compaction, contextWindow).thresholdTokens;
+}
+
+export function shelvingMakesRoom({ event }: Args): boolean {
+  const measured = expect(event, "context.measured");
+  const { tokens, bulk } = measured;
+  return (
+    bulk !== undefined &&
+    tokens > thresholdAt(measured) &&
+    tokens - bulk.tokens < thresholdAt(measured) * (1 - ROOM_SHARE)
+  );
+}
+
+/** Shelving breaks the cache, so it waits until that is cold anyway, or the bulk has cost what writing anew will. */
+export function shelvingPays({ event }: Args): boolean {
+  const { bulk, world } = expect(event, "context.measured");
+  if (!bulk || bulk.tokens < (world.policy.shelving?.leastBatch ?? Infinity)) return false;
+  return world.at > bulk.cachedUntil || bulk.carriedCost >= bulk.rewriteCost;
+}
+
+export function nearsWindow({ context, event }: Args): boolean {
+  const measured = expect(event, "context.measured");
+  if (!event.world.policy.compaction.enabled || !measured.compactable || context.compactionFailed) return false;
+  return measured.tokens > thresholdAt(measured);
 }
 
 export function mayFallBack({ failure, nextFallback }: TraceContext, { policy }: World): boolean {

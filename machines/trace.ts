@@ -28,6 +28,8 @@ import {
   mayFallBack,
   NOTHING_TRIED,
   nearsWindow,
+  shelvingMakesRoom,
+  shelvingPays,
   type TraceContext,
 } from "./trace-rules.ts";
 import type { TurnInput } from "./turn.ts";
@@ -79,6 +81,14 @@ export const traceChart = setup({
     repeatsForever: ({ context, event }) =>
       context.repetition.turns >= (event.world.policy.loopGuard?.stopAfter ?? Infinity),
     nearsWindow,
+    shelvingMakesRoom,
+    shouldShelve: (args) =>
+      !args.context.hasShelved &&
+      (expect(args.event, "context.measured").isFlooded === true || shelvingMakesRoom(args) || shelvingPays(args)),
+    shelvingEndedOverflow: ({ event }) => {
+      const { tokens, tokensBefore } = expect(event, "context.shelved");
+      return tokens > tokensBefore / 3;
+    },
     // A trace that failed or met a limit spends nothing more.
     endedByItself: ({ context }) => !context.ending,
     turnFailed: ({ context }) => context.failure !== undefined,
@@ -104,7 +114,9 @@ export const traceChart = setup({
     mayAnswerAgain: ({ context, event }) => context.wrongAnswers + 1 < (event.world.policy.answer?.maxTries ?? 0),
     foundFallback: ({ event }) => expect(event, "fallback.chosen").model !== undefined,
     overflowRemains: ({ context, event }) =>
-      context.failure?.kind === "overflow" && expect(event, "summary.done").report.outcome !== "written",
+      context.failure?.kind === "overflow" &&
+      !context.wasRelieved &&
+      expect(event, "summary.done").report.outcome !== "written",
     hookStops: ({ event }) => verdictOf(event).stop === true,
     hookContinues: ({ context, event }) => verdictOf(event).continue === true && context.ending?.outcome !== "stopped",
     replyWasCut: ({ context }) => context.lastReply === "cut",
@@ -121,6 +133,10 @@ export const traceChart = setup({
     measureNextRequest: ({ context, event }) =>
       perform({ type: "measureContext", incoming: dueMessages(event.world, context.owesReply) }),
     measureContext: () => perform({ type: "measureContext" }),
+    planShelf: ({ context }) => perform({ type: "planShelf", overflowed: context.failure?.kind === "overflow" }),
+    noteShelving: assign({ hasShelved: true }),
+    noteRelief: assign({ wasRelieved: ({ event }) => expect(event, "context.shelved").tokens > 0 }),
+    countWarming: assign({ cost: ({ context, event }) => context.cost + expect(event, "cache.spent").cost }),
     startCompaction: ({ context }) =>
       spawn("summary", {
         cause: context.failure?.kind === "overflow" ? "overflow" : "threshold",
@@ -205,6 +221,7 @@ export const traceChart = setup({
     cost: 0,
     lastReply: "whole",
     repetition: NO_REPETITION,
+    hasShelved: false,
     hasWorked: false,
     wasNudged: false,
     warnedOfJobs: false,
@@ -214,7 +231,10 @@ export const traceChart = setup({
     compactionFailed: false,
   }),
   initial: "starting",
-  on: { "abort.requested": { target: ".closing", actions: ["noteAbort", "release"] } },
+  on: {
+    "abort.requested": { target: ".closing", actions: ["noteAbort", "release"] },
+    "cache.spent": { actions: "countWarming" },
+  },
   states: {
     starting: {
       exit: ["announceStart", "startClock"],
@@ -247,12 +267,18 @@ export const traceChart = setup({
           entry: "askPrepareNextTurn",
           on: { "hook.answered": "measuring", ...onTrouble("measuring") },
         },
+        shelving: {
+          tags: "effect",
+          entry: ["planShelf", "noteShelving"],
+          on: { "context.shelved": "measuring", ...onTrouble("measuring") },
+        },
         measuring: {
           tags: "effect",
           entry: "measureNextRequest",
           on: {
             "context.measured": [
               { guard: "costCannotBeKept", target: "#trace.settling", actions: "failAsUnpriced" },
+              { guard: "shouldShelve", target: "shelving" },
               { guard: "nearsWindow", target: "#trace.compacting" },
               { guard: "mayTurn", target: "#trace.turning" },
               { target: "#trace.deciding" },
@@ -260,6 +286,18 @@ export const traceChart = setup({
             ...onTrouble({ target: "#trace.settling", actions: "failOnTrouble" }),
           },
         },
+      },
+    },
+    // The provider has refused the size. What can be had back goes first, and a summary follows if that is not enough.
+    relieving: {
+      tags: "effect",
+      entry: "planShelf",
+      on: {
+        "context.shelved": [
+          { guard: "shelvingEndedOverflow", target: "deciding" },
+          { target: "compacting", actions: ["noteOverflow", "noteRelief"] },
+        ],
+        ...onTrouble({ target: "compacting", actions: "noteOverflow" }),
       },
     },
     compacting: {
@@ -288,7 +326,7 @@ export const traceChart = setup({
         { guard: "retriesDragOn", target: "fallingBack" },
         { guard: "retryWouldPassLimit", target: "settling", actions: "stopBeforeRetry" },
         { guard: "mayRetry", target: "backingOff", actions: "countRetry" },
-        { guard: "mayCompactAndRetry", target: "compacting", actions: "noteOverflow" },
+        { guard: "mayCompactAndRetry", target: "relieving" },
         { guard: "mayDropReasoning", target: "deciding", actions: ["dropReasoning", "noteReasoningDrop"] },
         { guard: "mayFallBack", target: "fallingBack" },
         { guard: "wasDeclined", target: "settling", actions: ["dropDeclined", "fail"] },
@@ -374,7 +412,11 @@ export const traceChart = setup({
           tags: "effect",
           entry: "measureContext",
           on: {
-            "context.measured": [{ guard: "nearsWindow", target: "compacting" }, { target: "checked" }],
+            "context.measured": [
+              { guard: "shelvingMakesRoom", target: "checked" },
+              { guard: "nearsWindow", target: "compacting" },
+              { target: "checked" },
+            ],
             ...onTrouble("checked"),
           },
         },

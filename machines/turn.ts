@@ -90,6 +90,9 @@ export const turnChart = setup({
     askAfterReply: askHook("afterReply"),
     buildRequest: ({ event }) => perform({ type: "buildRequest" }, event.world.policy.deadlines.hookMs),
     callModel: ({ event }) => perform({ type: "callModel" }, event.world.policy.deadlines.modelIdleMs),
+    keepCached: ({ event }) =>
+      tell("session", { type: "request.sent", cacheMs: expect(event, "request.built").cacheMs }),
+    stopKeepingCached: () => tell("session", { type: "request.sent" }),
     noteReply: assign(({ event }) => {
       const { message, failure } = expect(event, "model.replied");
       return { failure, cost: message.usage.cost.total, ...(!failure && readReply(message)) };
@@ -108,7 +111,13 @@ export const turnChart = setup({
       calls.map((_, index) => {
         const call = proposed[index];
         const fingerprint = call ? callFingerprint(call) : 0;
-        const input: ToolInput = { index, fingerprint, replyWasCut: reply === "cut", crashed: crashed?.calls[index] };
+        const input: ToolInput = {
+          index,
+          name: call?.name,
+          fingerprint,
+          replyWasCut: reply === "cut",
+          crashed: crashed?.calls[index],
+        };
         return propose(input, callActor(event.world.self, index));
       }),
     forgetProposals: assign({ proposed: [] }),
@@ -178,7 +187,7 @@ export const turnChart = setup({
       tags: "effect",
       entry: "buildRequest",
       on: {
-        "request.built": "calling",
+        "request.built": { target: "calling", actions: "keepCached" },
         ...onTrouble({ target: "ended", actions: ["noteTrouble", "abandonAsFailed"] }),
       },
     },
@@ -189,7 +198,7 @@ export const turnChart = setup({
       states: { requesting: { on: { "model.started": "streaming" } }, streaming: {} },
       on: {
         "model.replied": [
-          { guard: "callFailed", target: "replied", actions: "noteReply" },
+          { guard: "callFailed", target: "replied", actions: ["noteReply", "stopKeepingCached"] },
           { guard: "replyIsHooked", target: "revising", actions: "noteReply" },
           { target: "replied", actions: "noteReply" },
         ],

@@ -2,7 +2,8 @@ import { type Draft, Immer } from "immer";
 import { callActor, chartOf, numberOf } from "../events/actor-names.ts";
 import { toolCallsOf } from "../events/content.ts";
 import { DEFAULT_POLICY } from "../events/default-policy.ts";
-import type { ContextPieces, Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
+import type { Restoring } from "../events/entries.ts";
+import type { Breakpoints, ContextPieces, Event, EventOf, Queued, SummaryPlan, Unfinished } from "../events/events.ts";
 import type { Fact, FactOf } from "../events/facts.ts";
 import { type Guards, NO_GUARDS } from "../events/guards.ts";
 import type { AssistantMessage, BashExecutionMessage, Message, Usage } from "../events/messages.ts";
@@ -51,6 +52,10 @@ export interface Activity {
   turn?: OpenTurn;
   calls: OpenCalls;
   summary?: OpenSummary;
+  restoring?: Restoring;
+  breakpoints?: Breakpoints;
+  /** The chart and the state before whose work the run stands. */
+  pause?: { actor: string; state: string };
   /** The user's own commands, by the record that started them. */
   shells: Record<number, OpenShell>;
   /** The commands of background jobs, by job. */
@@ -95,7 +100,7 @@ function endShell(activity: Draft<Activity>, actor: string, id: number, message:
 
 const REDUCERS: Reducers = {
   "session.opened"(activity, { policy, guards = NO_GUARDS }): void {
-    Object.assign(activity, { policy, guards, summary: undefined, jobs: {}, shells: {} });
+    Object.assign(activity, { policy, guards, pause: undefined, summary: undefined, jobs: {}, shells: {} });
     for (const open of activity.calls) if (open) open.made = [];
   },
   "policy.changed"(activity, { policy }): void {
@@ -103,6 +108,15 @@ const REDUCERS: Reducers = {
   },
   "guards.changed"(activity, { guards }): void {
     activity.guards = guards;
+  },
+  "breakpoints.changed"(activity, { breakpoints }): void {
+    activity.breakpoints = breakpoints;
+  },
+  "pause.began"(activity, { actor, state }): void {
+    activity.pause = { actor, state };
+  },
+  "pause.ended"(activity): void {
+    activity.pause = undefined;
   },
   "message.queued"(activity, { lane, messages, shell }, { seq }): void {
     activity.queue.push({ id: seq, lane, messages });
@@ -146,6 +160,12 @@ const REDUCERS: Reducers = {
   },
   "trace.settled"(activity, { outcome, reason }): void {
     Object.assign(activity, { trace: undefined, turn: undefined, calls: [], lastTrace: { outcome, reason } });
+  },
+  "restore.started"(activity, { toId, cause, changes }): void {
+    activity.restoring = { toId, cause, changes };
+  },
+  "restore.ended"(activity): void {
+    activity.restoring = undefined;
   },
   "tree.moved"(activity): void {
     activity.lastTrace = undefined;
@@ -212,7 +232,8 @@ export function applyActivity(before: Activity, happening: Happening, seq: numbe
 }
 
 /** What the charts must pick up when this state is all that a process left behind. */
-export function unfinishedOf({ trace, turn, calls, queue }: Activity): Unfinished | undefined {
+export function unfinishedOf({ trace, turn, calls, queue, restoring }: Activity): Unfinished | undefined {
+  if (restoring) return { restoring };
   if (!turn) return trace || hasPromptIn(queue) ? {} : undefined;
   const crashed = calls.flatMap((open) => (open ? [{ stage: open.stage, readOnly: open.readOnly }] : []));
   return { turn: { actor: turn.actor, replied: turn.replied, calls: crashed } };
@@ -221,7 +242,13 @@ export function unfinishedOf({ trace, turn, calls, queue }: Activity): Unfinishe
 /** What starts the charts on this activity. */
 export function openingOf(
   activity: Activity,
-): Pick<EventOf<"session.opened">, "guards" | "queue" | "counts" | "unfinished"> {
+): Pick<EventOf<"session.opened">, "guards" | "breakpoints" | "queue" | "counts" | "unfinished"> {
   const queue = activity.queue.map(({ id, lane }) => ({ id, lane }));
-  return { guards: activity.guards, queue, counts: activity.counts, unfinished: unfinishedOf(activity) };
+  return {
+    guards: activity.guards,
+    breakpoints: activity.breakpoints,
+    queue,
+    counts: activity.counts,
+    unfinished: unfinishedOf(activity),
+  };
 }

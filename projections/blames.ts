@@ -11,6 +11,7 @@ const EVENT_NAMES: Record<string, string> = {
   afterToolCall: "tool_result",
   shouldStopAfterTurn: "turn_end",
   beforeSettle: "agent_before_settle",
+  beforeWarming: "cache_warming_decision",
   beforeCompaction: "session_before_compact",
 };
 

@@ -5,15 +5,18 @@ import type { Message } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { fixedTokens, messageTokens } from "./estimates.ts";
 import { changedPathsOf } from "./file-changes.ts";
-import { type Placed, placedMessages } from "./live-context.ts";
+import { liveContext, type Placed, placedMessages } from "./live-context.ts";
 import { messageOfEntry, reachesModel } from "./messages.ts";
+import { bulkOf, isFlooded } from "./shelving.ts";
 import type { SessionState } from "./state.ts";
-import { summaryRoom, transcriptOf } from "./summary-request.ts";
+import { summaryRoom, summaryWording, transcriptOf } from "./summary-request.ts";
 import { contextTokens } from "./tokens.ts";
 import type { Tree } from "./tree.ts";
+import { verbatimOf } from "./verbatim.ts";
 
 /** Each list of files in a summary takes about a fortieth of the window at most. */
 const LIST_CHARS_PER_WINDOW_TOKEN = 0.1;
+const VERBATIM_SHARE = 0.15;
 const LONGEST_LIST_CHARS = 8000;
 
 /** What a summary covers, and the summary before it, which it updates. */
@@ -37,14 +40,19 @@ function findCut(state: SessionState, model: ModelSpec, messages: readonly Place
   if (roomTokens <= 0) return 0;
 
   // The provider may know a smaller window than we do, so at least half of the history goes.
-  const wanted = Math.min(keepTokens, messages.reduce((sum, { message }) => sum + messageTokens(message), 0) / 2);
+  const { placed, forModel } = liveContext(state.branch);
+  const sent = new Map(placed.map((item, index) => [item, messageTokens(forModel[index] as Message)]));
+  const wanted = Math.min(keepTokens, messages.reduce((sum, item) => sum + (sent.get(item) ?? 0), 0) / 2);
   const roles = messages.map(({ message }) => message.role);
   const [firstReply, lastUser] = [roles.indexOf("assistant"), roles.lastIndexOf("user")];
   // The newest message of the user's is kept whatever its size, until the model has answered it.
-  let cut = lastUser > roles.lastIndexOf("assistant") ? lastUser : messages.length;
+  // So are results that it has yet to see, with their calls. The trace has shortened any that are too large.
+  const lastReply = roles.lastIndexOf("assistant");
+  let cut = roles[lastReply + 1] === "toolResult" ? lastReply : lastUser > lastReply ? lastUser : messages.length;
+  if (cut === lastReply && cut <= firstReply) return 0;
   let kept = 0;
   for (let index = messages.length - 1; index > Math.max(firstReply, 0); index--) {
-    kept += messageTokens((messages[index] as Placed).message);
+    kept += sent.get(messages[index] as Placed) ?? 0;
     if (index >= cut) continue;
     if (kept > roomTokens || (kept > wanted && cut < messages.length)) break;
     if (roles[index] !== "toolResult") cut = index;
@@ -70,9 +78,7 @@ function filesOf(entries: readonly Entry[], { contextWindow }: ModelSpec): FileL
   const read = entries.flatMap((entry) =>
     "files" in entry ? entry.files.readFiles : (entry.type === "message" && entry.did?.reads) || [],
   );
-  const modified = entries.flatMap((entry) =>
-    "files" in entry ? entry.files.modifiedFiles : (entry.type === "message" && changedPathsOf(entry)) || [],
-  );
+  const modified = entries.flatMap((entry) => ("files" in entry ? entry.files.modifiedFiles : changedPathsOf(entry)));
   const roomChars = Math.min(contextWindow * LIST_CHARS_PER_WINDOW_TOKEN, LONGEST_LIST_CHARS);
   return { readFiles: latest(read, roomChars), modifiedFiles: latest(modified, roomChars) };
 }
@@ -121,6 +127,14 @@ export function planSummary(state: SessionState, model: ModelSpec, tree: () => T
     ...ends,
     tokensBefore: contextTokens(state.branch).tokens,
     files: filesOf(source.entries, model),
+    verbatim: isBranch
+      ? undefined
+      : verbatimOf(
+          state,
+          { covered: messages.slice(0, cut), kept: messages.slice(cut), earlier: source.entries[0] },
+          model.contextWindow * VERBATIM_SHARE,
+        ),
+    wording: summaryWording(isBranch ? "branch" : "compaction", state.activity.summary?.instructions),
   };
 }
 
@@ -138,6 +152,8 @@ export function measureContext(
     tokens,
     contextWindow,
     compactable: isFull && findCut(state, model, visible(state)) > 0,
+    bulk: bulkOf(state, model),
+    isFlooded: (isFull && isFlooded(state, model)) || undefined,
     unpriced: model.isUnpriced ? `${model.provider}/${model.id}` : undefined,
   };
 }

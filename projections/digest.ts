@@ -26,7 +26,7 @@ function digestOfMessages(messages: readonly ProviderMessage[]): string {
   return chain.digests.at(-1) as string;
 }
 
-/** A running digest, so that a request costs only the messages that are new. */
-export function digestOf({ messages, model, tools, ...rest }: ModelRequest): string {
+/** A running digest, so that a request costs only the messages that are new. The model sees no cache marker. */
+export function digestOf({ messages, model, tools, cacheMarks: _cacheMarks, ...rest }: ModelRequest): string {
   return sha(digestOfMessages(messages) + digestOfPart(model) + digestOfPart(tools) + JSON.stringify(rest));
 }

@@ -5,7 +5,7 @@ import type { AssistantMessage, Message } from "../events/messages.ts";
 import type { OpenTurn } from "./activity.ts";
 import { type Activity, type Happening, unfinishedShell } from "./activity.ts";
 import { type Branch, isFailedReply } from "./branch.ts";
-import { callAt, type OpenCall } from "./open-calls.ts";
+import { callAt, type OpenCall, rootOf } from "./open-calls.ts";
 
 export const LOST_RESULT = "This call's result is missing from the session. Its outcome is unknown.";
 const UNKNOWN_MODEL = { api: "", provider: "", id: "" };
@@ -103,6 +103,13 @@ export function draftsOf(activity: Activity, branch: Branch, happening: Happenin
     case "tool.answered": {
       const call = callAt(activity.calls, happening.actor);
       return call && !call.parent ? [answer(call, at)] : [];
+    }
+    case "context.shelved":
+      return happening.stubs.length ? [{ type: "shelf", stubs: happening.stubs, tokens: happening.tokens }] : [];
+    case "files.changed": {
+      const { by, changes, unrecorded } = happening;
+      if (!by || rootOf(activity.calls, by)) return [];
+      return [{ type: "files", by, changes, did: unrecorded ? { unrecorded: [unrecorded] } : undefined }];
     }
     case "request.declined":
       return dropDeclined(branch, happening.note);

@@ -1,50 +1,96 @@
-import type { Entry, FileChange } from "../events/entries.ts";
+import { type Entry, type FileChange, UNKEPT } from "../events/entries.ts";
+import type { EventOf } from "../events/events.ts";
+import type { LogRecord } from "../events/records.ts";
+import type { EntryRef, Tree } from "./tree.ts";
+
+/** One version of a file. A null key stands for no file, and format 1 recorded no modes. */
+export interface FileVersion {
+  key: FileChange["after"];
+  mode?: number;
+}
+
+export function isSameContent(a: FileVersion["key"], b: FileVersion["key"]): boolean {
+  return a?.replace(UNKEPT, "") === b?.replace(UNKEPT, "");
+}
+
+export function isSameVersion(a: FileVersion, b: FileVersion): boolean {
+  return isSameContent(a.key, b.key) && (a.mode === b.mode || a.mode === undefined || b.mode === undefined);
+}
 
 /** What a stretch of the session did to one file. */
 export interface FileHistory {
-  first: FileChange["before"];
-  last: FileChange["after"];
+  first: FileVersion;
+  last: FileVersion;
   /** What the file holds if its last write never happened. */
-  beforeLast: FileChange["before"];
-  /** Something else changed the file between two of these writes. */
+  beforeLast: FileVersion;
+  /** Something else changed the file between two of these changes. */
   hasGap: boolean;
+  ignored?: true;
 }
 
-export function fileHistories(entries: readonly Entry[]): Map<string, FileHistory> {
+/** The changes that the session itself made with an entry. */
+export function changesOf(entry: Entry): readonly FileChange[] {
+  return ((entry.type === "message" || entry.type === "files") && entry.changes) || [];
+}
+
+export function fileHistories(changes: readonly FileChange[]): Map<string, FileHistory> {
   const histories = new Map<string, FileHistory>();
-  for (const entry of entries) {
-    for (const { path, before, after } of (entry.type === "message" && entry.changes) || []) {
-      const known = histories.get(path);
-      const hasGap = known !== undefined && (known.hasGap || (before !== known.last && before !== known.beforeLast));
-      histories.set(path, { first: known ? known.first : before, last: after, beforeLast: before, hasGap });
-    }
+  for (const { path, before, after, modeBefore, modeAfter, ignored } of changes) {
+    const known = histories.get(path);
+    const beforeLast = { key: before, mode: modeBefore };
+    const hasGap =
+      known !== undefined &&
+      (known.hasGap || ![known.last, known.beforeLast].some(({ key }) => isSameContent(key, before)));
+    histories.set(path, {
+      first: known?.first ?? beforeLast,
+      last: { key: after, mode: modeAfter },
+      beforeLast,
+      hasGap,
+      ignored,
+    });
   }
   return histories;
 }
 
-/** What must become of a file when the session moves. `expected` are the contents that the session itself left. */
-export interface FileMove {
+/** What must become of a file. */
+export interface Restoration extends Pick<FileHistory, "hasGap" | "ignored"> {
   path: string;
-  expected: FileChange["after"][];
-  wanted: FileChange["after"];
-  hasGap: boolean;
+  /** The versions that the session itself may have left there, the likelier first. */
+  expected: FileVersion[];
+  wanted: FileVersion;
+  /** Stands in for `wanted` if the write that was to make that failed. Format 1 did not record such failures. */
+  otherwise?: FileVersion;
 }
 
-/** `left` and `entered` are the entries on each side of the common ancestor. */
-export function fileMoves(left: readonly Entry[], entered: readonly Entry[]): FileMove[] {
+/** Takes back the changes `left`, and makes those `entered`. */
+export function restorationsOf(left: readonly FileChange[], entered: readonly FileChange[]): Restoration[] {
   const [undone, redone] = [fileHistories(left), fileHistories(entered)];
-  return [...new Set([...undone.keys(), ...redone.keys()])].map((path) => {
+  return [...new Set([...undone.keys(), ...redone.keys()])].flatMap((path) => {
     const [from, to] = [undone.get(path), redone.get(path)];
-    return {
-      path,
-      expected: from ? [from.last, from.beforeLast] : [to?.first ?? null],
-      wanted: to ? to.last : (from?.first ?? null),
-      hasGap: from?.hasGap ?? false,
-    };
+    const { first, ignored } = (from ?? to) as FileHistory;
+    const wanted = to?.last ?? first;
+    const expected = from ? [from.last, from.beforeLast] : [first];
+    const hasGap = Boolean(from?.hasGap);
+    if (!hasGap && isSameVersion(expected[0] as FileVersion, wanted)) return [];
+    return [
+      { path, expected, wanted, otherwise: wanted.mode === undefined ? to?.beforeLast : undefined, hasGap, ignored },
+    ];
   });
 }
 
-/** The shell commands among these entries, which no move can take back. */
+export function restorationsBetween(tree: Tree, fromId: EntryRef, toId: EntryRef): Restoration[] {
+  const { left, entered } = tree.between(fromId, toId);
+  return restorationsOf(left.flatMap(changesOf), entered.flatMap(changesOf));
+}
+
+/** The files that an entry left other than it found them. */
+export function changedPathsOf(entry: Entry): string[] {
+  return [...fileHistories(changesOf(entry))].flatMap(([path, { first, last }]) =>
+    isSameVersion(first, last) ? [] : [path],
+  );
+}
+
+/** The commands among these entries that may have changed something. What they did outside the files stays. */
 export function commandsIn(entries: readonly Entry[]): string[] {
   return entries.flatMap((entry) => {
     if (entry.type !== "message") return [];
@@ -52,12 +98,31 @@ export function commandsIn(entries: readonly Entry[]): string[] {
   });
 }
 
+/** Why some of what these entries changed was not recorded. */
+export function unrecordedIn(entries: readonly Entry[]): string[] {
+  return [
+    ...new Set(
+      entries.flatMap((entry) => ((entry.type === "message" || entry.type === "files") && entry.did?.unrecorded) || []),
+    ),
+  ];
+}
+
 /** The last message with which the user started or continued a run. */
 export function lastPromptIn(path: readonly Entry[]): Entry | undefined {
   return path.findLast((entry) => entry.type === "message" && entry.message.role === "user" && !entry.steers);
 }
 
-/** The files that a call left other than it found them. */
-export function changedPathsOf(entry: Entry): string[] {
-  return [...fileHistories([entry])].flatMap(([path, { first, last }]) => (first === last ? [] : [path]));
+/** All that a record says has changed on disk, whoever did it. */
+export function changesIn({ event }: LogRecord): readonly FileChange[] {
+  if (event.type === "file.saved") return [savedChange(event)];
+  return ((event.type === "files.changed" || event.type === "files.restored") && event.changes) || [];
+}
+
+export function savedChange({
+  type: _type,
+  actor: _actor,
+  effect: _effect,
+  ...change
+}: EventOf<"file.saved">): FileChange {
+  return change;
 }

@@ -6,6 +6,7 @@ import { type Branch, entriesOf } from "./branch.ts";
 import { ContextBuilder } from "./context.ts";
 import { fixedTokens, messageTokens } from "./estimates.ts";
 import { messageOfEntry } from "./messages.ts";
+import { stubbersOf } from "./stubs.ts";
 
 /** A message of the live context, and the entry that it comes from. */
 export interface Placed {
@@ -17,8 +18,7 @@ const editedBy = memo((edit: EntryOf<"contextEdit">) =>
   memo((message: Message) => ("content" in message ? ({ ...message, content: edit.content } as Message) : message)),
 );
 
-/** A reply that was written under another prefix. */
-const withoutReasoning = memo(({ toolCount: _toolCount, ...message }: AssistantMessage): AssistantMessage => {
+const withoutReasoning = memo((message: AssistantMessage): AssistantMessage => {
   if (!message.content.some(({ type }) => type === "thinking")) return message;
   // An item id ties a call to the reasoning before it.
   const content = message.content.flatMap((block) =>
@@ -26,6 +26,14 @@ const withoutReasoning = memo(({ toolCount: _toolCount, ...message }: AssistantM
   );
   return { ...message, content };
 });
+
+/** A reply from before the head of the request changed, which says nothing any more of when tools arrived. */
+const underOldHead = memo(
+  (message: AssistantMessage): AssistantMessage =>
+    message.toolCount === undefined
+      ? withoutReasoning(message)
+      : { ...withoutReasoning(message), toolCount: undefined },
+);
 
 const withoutSignatures = memo((message: AssistantMessage): AssistantMessage => {
   const content = message.content.map((block) =>
@@ -38,43 +46,96 @@ const withoutSignatures = memo((message: AssistantMessage): AssistantMessage => 
   return { ...message, content };
 });
 
+/** What the entries after a message have made of it. */
+interface Treatment {
+  edit?: EntryOf<"contextEdit">;
+  stubber?: (message: Message) => Message;
+  /** It was written under another head, or after something that is shelved now. Newer models refuse its reasoning. */
+  isStale?: boolean;
+  isAfterStub?: boolean;
+  isUnsigned?: boolean;
+}
+
 /** What a branch comes to, for the model. It is carried along as the branch grows, so a turn costs only what it adds. */
-class LiveContext {
+export class LiveContext {
   readonly placed: Placed[] = [];
-  /** As `placed`, less the reasoning that was written under another prefix, which newer models refuse. */
+  /** In step with `placed`: with stubs, and less the reasoning that was written under another prefix. */
   readonly forModel: Message[] = [];
+  /** The indexes of the messages that are edited or shelved. */
+  readonly treated: Set<number> = new Set();
   readonly prefixFrom: number;
   /** The size of the whole by estimate, the last size that the provider counted, and the estimate since that. */
   estimated: number;
   counted = 0;
   sinceCount = 0;
+  /** The last reply under this head, and when the provider last read the conversation, for it or for a warming. */
+  lastReply?: AssistantMessage;
+  usedAt = 0;
+  /** The index of the first message that has been shelved since that reply. */
+  brokenAt?: number;
+  #countedUntil = 0;
   #sent?: { builder: ContextBuilder; model: ModelSpec; blockImages: boolean; length: number };
 
   constructor(branch: Branch) {
     const entries = entriesOf(branch);
-    const edits = new Map(entries.flatMap((entry) => (entry.type === "contextEdit" ? [[entry.targetId, entry]] : [])));
     this.prefixFrom = branch.prefixFrom;
     this.estimated = fixedTokens(branch);
+    const edits = new Map(entries.flatMap((entry) => (entry.type === "contextEdit" ? [[entry.targetId, entry]] : [])));
+    const stubbers = new Map(
+      entries.flatMap((entry, index) =>
+        entry.type === "shelf" ? [...stubbersOf(entry)].map(([id, stubber]) => [id, { stubber, index }] as const) : [],
+      ),
+    );
     const unsignedUntil = entries.findLastIndex((entry) => entry.type === "reasoningDrop" && entry.signatures);
-    for (const [index, entry] of entries.entries())
-      this.add(entry, index < branch.prefixFrom, edits.get(entry.id), index < unsignedUntil);
+    let afterStubUntil = -1;
+    for (const [index, entry] of entries.entries()) {
+      const shelved = stubbers.get(entry.id);
+      afterStubUntil = Math.max(afterStubUntil, shelved?.index ?? -1);
+      this.add(entry, {
+        edit: edits.get(entry.id),
+        stubber: shelved?.stubber,
+        isStale: index < branch.prefixFrom,
+        isAfterStub: index < afterStubUntil,
+        isUnsigned: index < unsignedUntil,
+      });
+    }
   }
 
-  add(entry: Entry, isStale: boolean = false, edit?: EntryOf<"contextEdit">, isUnsigned: boolean = false): void {
+  add(entry: Entry, { edit, stubber, isStale, isAfterStub, isUnsigned }: Treatment = {}): void {
+    if (entry.type === "usage" && entry.kind === "cache_warm") this.usedAt = entry.at;
+    if (entry.type === "shelf") {
+      this.sinceCount -= this.#countedBulk(entry);
+      const first = this.placed.findIndex((placed) => stubbersOf(entry).has(placed.entry.id));
+      if (first >= 0) this.brokenAt = Math.min(first, this.brokenAt ?? first);
+    }
     const recorded = messageOfEntry(entry);
     if (!recorded || edit?.content === null) return;
     const message = edit ? editedBy(edit)(recorded) : recorded;
-    const tokens = messageTokens(message);
+    let sent = stubber && !edit ? stubber(message) : message;
+    const tokens = messageTokens(sent);
+    if (sent.role === "assistant" && isStale) sent = underOldHead(isUnsigned ? withoutSignatures(sent) : sent);
+    else if (sent.role === "assistant" && isAfterStub) sent = withoutReasoning(sent);
+    if (edit || stubber) this.treated.add(this.placed.length);
     this.placed.push({ message, entry });
-    if (!isStale || message.role !== "assistant") this.forModel.push(message);
-    else this.forModel.push(withoutReasoning(isUnsigned ? withoutSignatures(message) : message));
+    this.forModel.push(sent);
     this.estimated += tokens;
     this.sinceCount += tokens;
     if (message.role !== "assistant" || isStale || !tokens) return;
+    [this.lastReply, this.usedAt, this.brokenAt] = [message, Math.max(this.usedAt, message.timestamp), undefined];
     const { input, cacheRead, cacheWrite, output } = message.usage;
     const total = input + cacheRead + cacheWrite + output;
     // A count far below the estimate comes from a server that reports nothing, or that cuts the prompt in silence.
-    if (total >= this.estimated / 3) [this.counted, this.sinceCount] = [total, 0];
+    if (total >= this.estimated / 3)
+      [this.counted, this.sinceCount, this.#countedUntil] = [total, 0, this.placed.length];
+  }
+
+  /** What a shelf takes out of the provider's last count. Its stubs for later messages are in the estimate already. */
+  #countedBulk(shelf: EntryOf<"shelf">): number {
+    let tokens = 0;
+    for (const [index, { entry, message }] of this.placed.slice(0, this.#countedUntil).entries())
+      if (stubbersOf(shelf).has(entry.id))
+        tokens += messageTokens(message) - messageTokens(this.forModel[index] as Message);
+    return Math.min(tokens, shelf.tokens);
   }
 
   providerMessages(model: ModelSpec, blockImages: boolean): ProviderMessage[] {
@@ -93,7 +154,11 @@ const byLastLink = new WeakMap<object, LiveContext>();
 export function liveContext(branch: Branch): LiveContext {
   const newer: Entry[] = [];
   let link = branch.last;
-  for (; link && !byLastLink.has(link) && link.entry.type !== "contextEdit"; link = link.previous)
+  for (
+    ;
+    link && !byLastLink.has(link) && link.entry.type !== "contextEdit" && link.entry.type !== "shelf";
+    link = link.previous
+  )
     newer.push(link.entry);
   let context = link && byLastLink.get(link);
   if (link) byLastLink.delete(link);

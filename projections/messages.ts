@@ -3,7 +3,7 @@ import type { Entry, EntryOf, FileLists } from "../events/entries.ts";
 import type { Message } from "../events/messages.ts";
 import { isFailedReply } from "./branch.ts";
 
-function withFileLists(summary: string, { readFiles, modifiedFiles }: FileLists): string {
+export function withFileLists(summary: string, { readFiles, modifiedFiles }: FileLists): string {
   const list = (tag: string, paths: string[]): string =>
     paths.length ? `\n\n<${tag}>\n${paths.join("\n")}\n</${tag}>` : "";
   // A summary from another agent already ends in its lists.
@@ -12,7 +12,11 @@ function withFileLists(summary: string, { readFiles, modifiedFiles }: FileLists)
 }
 
 const summaryMessage = memo((entry: EntryOf<"compaction" | "branchSummary">): Message => {
-  const written = { summary: withFileLists(entry.summary, entry.files), timestamp: entry.at };
+  const passages = entry.type === "compaction" ? (entry.verbatim ?? []).map(({ text }) => text) : [];
+  const written = {
+    summary: withFileLists([entry.summary, ...passages].join("\n\n"), entry.files),
+    timestamp: entry.at,
+  };
   return entry.type === "compaction"
     ? { role: "compactionSummary", ...written, tokensBefore: entry.tokensBefore }
     : { role: "branchSummary", ...written, fromId: entry.fromId };

@@ -4,6 +4,7 @@ import type { CrashedCall, EventOf } from "../events/events.ts";
 import type { ToolCall, ToolResult } from "../events/messages.ts";
 import type { Subjects } from "../events/subjects.ts";
 import type { Happening } from "./activity.ts";
+import { savedChange } from "./file-changes.ts";
 
 export interface OpenCall extends CrashedCall {
   actor: string;
@@ -51,7 +52,9 @@ export function opened(call: ToolCall, actor: string, parent?: string): OpenCall
 
 /** The actor of the call that a happening is about, if it is about one. */
 export function callActorOf(happening: Happening): string | undefined {
+  if (happening.type === "pause.began") return undefined;
   if (happening.type === "approval.decided") return happening.call;
+  if (happening.type === "files.changed") return happening.by?.startsWith("tool:") ? happening.by : undefined;
   return "actor" in happening && happening.actor.startsWith("tool:") ? happening.actor : undefined;
 }
 
@@ -72,10 +75,17 @@ function noteVerdict(open: OpenCall, { hook, verdict }: EventOf<"hook.answered">
   else Object.assign(open.result, changes.content && { structuredContent: undefined }, changes);
 }
 
+/** The call of the model's that this one is, or is below, while that has no answer yet. */
+export function rootOf(calls: OpenCalls, actor: string): OpenCall | undefined {
+  const root = callAt(calls, actor.split(".", 2).join("."));
+  return root?.stage === "answered" ? undefined : root;
+}
+
 /** Changes a draft of the batch. */
 export function applyToCall(calls: OpenCalls, actor: string, happening: Happening): void {
-  const root = calls[indexAfter(actor, actor.indexOf("."))];
-  const open = callAt(calls, actor);
+  const root = rootOf(calls, actor);
+  // A call below may be answered by now, and its changes count for the root anyway.
+  const open = happening.type === "files.changed" ? root : callAt(calls, actor);
   if (!root || !open) return;
   switch (happening.type) {
     case "tool.prepared":
@@ -113,11 +123,13 @@ export function applyToCall(calls: OpenCalls, actor: string, happening: Happenin
     case "tool.requested":
       open.made.push(opened(happening.call, callActor(actor, open.made.length), actor));
       break;
-    case "file.saved": {
-      const { type: _type, actor: _actor, effect: _effect, ...change } = happening;
-      root.changes = [...(root.changes ?? []), change];
+    case "file.saved":
+      root.changes = [...(root.changes ?? []), savedChange(happening)];
       break;
-    }
+    case "files.changed":
+      root.changes = [...(root.changes ?? []), ...happening.changes];
+      if (happening.unrecorded) noteDeeds(root, "unrecorded", [happening.unrecorded]);
+      break;
     case "tool.finished":
       Object.assign(open, { stage: "finished", result: happening.result, durationMs: happening.durationMs });
       if (open.readOnly && !happening.result.isError) noteDeeds(root, "reads", open.subjects?.reads);

@@ -8,8 +8,9 @@ import { amended } from "./amendments.ts";
 import { sourceOf } from "./compaction.ts";
 import { toProviderMessages } from "./context.ts";
 import { contextOf, providerMessagesOf } from "./live-context.ts";
+import { cacheAnchorsOf } from "./shelving.ts";
 import type { SessionState } from "./state.ts";
-import { SUMMARY_SYSTEM_PROMPT, summaryPrompt, summaryRoom, transcriptOf } from "./summary-request.ts";
+import { summaryPrompt, summaryRoom, transcriptOf } from "./summary-request.ts";
 import { contextTokens } from "./tokens.ts";
 import type { Tree } from "./tree.ts";
 
@@ -66,15 +67,24 @@ function turnMessages({ branch, activity: { turn, policy } }: SessionState, mode
   return toProviderMessages(shaped, model, policy.blockImages);
 }
 
+/** The last messages before these. A message keeps its time on its way into a request. */
+function cacheMarksIn(messages: readonly ProviderMessage[], anchors: readonly Message[]): number[] {
+  const marks = anchors.map(({ timestamp }) => messages.findIndex((message) => message.timestamp === timestamp) - 1);
+  return [...new Set(marks)].filter((index) => index >= 0);
+}
+
 function turnRequest(state: SessionState): ModelRequest {
   const { branch, activity } = state;
   const { cacheRetention, thinkingBudgets } = activity.policy;
   const model = modelOf(state);
+  const messages = turnMessages(state, model);
+  const cacheMarks = model.promptCache && !activity.turn?.context ? cacheMarksIn(messages, cacheAnchorsOf(state)) : [];
   return {
     model,
+    ...(cacheMarks.length > 0 && { cacheMarks }),
     systemPrompt: systemPromptOf(state).toWellFormed(),
     tools: branch.tools ?? NO_TOOLS,
-    messages: turnMessages(state, model),
+    messages,
     thinkingLevel: clampThinking(model, branch.thinkingLevel ?? "off"),
     thinkingBudgets,
     maxTokens: outputRoom(state, model),
@@ -87,8 +97,9 @@ const transcripts = new WeakMap<SummaryPlan, { text: string; previous?: string }
 
 function summaryRequest(state: SessionState, piece: [number, number], tree: () => Tree): ModelRequest {
   const { summary } = state.activity;
-  if (!summary?.plan) throw new Error("No summary is under way.");
-  const { plan, cause, instructions, soFar } = summary;
+  if (!summary?.plan?.wording) throw new Error("The log does not hold the wording of this summary's request.");
+  const { plan, soFar } = summary;
+  const { wording } = summary.plan;
   let transcript = transcripts.get(plan);
   if (!transcript) {
     const { messages, previous } = sourceOf(state, plan, tree);
@@ -96,15 +107,15 @@ function summaryRequest(state: SessionState, piece: [number, number], tree: () =
     transcripts.set(plan, transcript);
   }
   const previous = soFar ? textOf(soFar.content) : transcript.previous;
-  const prompt = summaryPrompt({ cause, piece: transcript.text.slice(...piece), previous, instructions });
+  const prompt = summaryPrompt(wording, transcript.text.slice(...piece), previous);
   const model = modelOf(state);
   return {
     model,
-    systemPrompt: SUMMARY_SYSTEM_PROMPT,
+    systemPrompt: wording.system,
     tools: NO_TOOLS,
     messages: toProviderMessages([{ role: "user", content: asContent(prompt), timestamp: 0 }], model),
     thinkingLevel: clampThinking(model, "off"),
-    maxTokens: summaryRoom(model).outputTokens,
+    maxTokens: Math.min(summaryRoom(model).outputTokens, state.activity.trace?.maxTokens ?? Infinity),
     cacheRetention: "none",
     sessionId: state.header.id,
   };
@@ -113,4 +124,9 @@ function summaryRequest(state: SessionState, piece: [number, number], tree: () =
 /** The request that this state calls for: a turn's, or with `piece`, that of the summary under way. */
 export function requestOf(state: SessionState, piece: [number, number] | undefined, tree: () => Tree): ModelRequest {
   return piece ? summaryRequest(state, piece, tree) : amended(turnRequest(state));
+}
+
+/** Whether the log holds all that this request needs. Format 1 did not record the wording of a summary's. */
+export function canRebuild({ branch, activity }: SessionState, piece: [number, number] | undefined): boolean {
+  return branch.model !== undefined && (!piece || activity.summary?.plan?.wording !== undefined);
 }

@@ -1,5 +1,5 @@
 import type { Static, TSchema } from "@sinclair/typebox";
-import type { Message, ToolResult } from "../events/messages.ts";
+import type { Content, Message, ToolResult } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import type { Subjects, ToolAccess } from "../events/subjects.ts";
 
@@ -24,6 +24,8 @@ export interface ToolContext {
   history(): readonly Message[];
   /** The version that results' `details.seen` last gave for a file of one of these names, also before a compaction. */
   seenVersion?(names: readonly string[]): string | undefined;
+  /** What a `log:` address names on this branch. */
+  recall?(address: string): Content | undefined;
   /** The credentials that are masked in what the model is shown. */
   secrets?(): readonly string[];
   /** Keeps a file's old bytes for undo. Await it before changing the file. */
@@ -54,6 +56,8 @@ export interface Tool<Parameters extends TSchema = TSchema> {
   /** One line for the list of tools in the system prompt. */
   readonly promptSnippet?: string;
   readonly promptGuidelines?: readonly string[];
+  /** It is called `read`, and reads `log:` addresses. Nothing is shelved without such a tool. */
+  readonly recalls?: boolean;
   /** It puts the real credential back where the model wrote the mask. Other tools that change things refuse the mask. */
   readonly resolvesMask?: boolean;
   /** What a call is about. Permission rules and the order of a batch go by it. Without it, a call may do anything. */

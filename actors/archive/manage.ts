@@ -1,8 +1,17 @@
 import { rmSync, statSync, utimesSync } from "node:fs";
 import type { Event } from "../../events/events.ts";
-import { unfinishedOf } from "../../projections/activity.ts";
+import { FINGERPRINT } from "../../machines/fingerprint.ts";
+import { openingOf } from "../../projections/activity.ts";
 import { realPath } from "../../tools/files/paths.ts";
-import { FileJournal, lockLog, readLog, realDisk, snapshotPath } from "../kernel/index.ts";
+import {
+  FileJournal,
+  lockLog,
+  readLog,
+  realDisk,
+  releaseVersions,
+  snapshotPath,
+  versionsFolderOf,
+} from "../kernel/index.ts";
 import { recordsOf } from "./copy.ts";
 import { forgetLog } from "./folder-cache.ts";
 import { OVERVIEWS } from "./list.ts";
@@ -16,13 +25,11 @@ export function renameSession(path: string, name: string): void {
   const journal = FileJournal.open(path);
   try {
     const { seq, cwd, activity } = journal.load().state;
-    const { policy, counts } = activity;
-    const queue = activity.queue.map(({ id, lane }) => ({ id, lane }));
     const events: Event[] = [
-      { type: "session.opened", cwd, policy, queue, counts, unfinished: unfinishedOf(activity) },
+      { type: "session.opened", cwd, charts: FINGERPRINT, policy: activity.policy, ...openingOf(activity) },
       { type: "entry.appended", entry: { type: "name", name: name.replace(/\s+/g, " ").trim() } },
     ];
-    for (const record of recordsOf(events, { seq, at: Date.now() })) journal.append(record, JSON.stringify(record));
+    for (const record of recordsOf(events, { seq, at: Date.now() })) journal.append(record);
     journal.sync();
     utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
   } finally {
@@ -30,14 +37,15 @@ export function renameSession(path: string, name: string): void {
   }
 }
 
-/** Deletes a session that nobody has open, with its sidecars. Any other file is refused. */
-export function deleteSession(path: string): void {
-  readLog(path, () => {});
+/** Deletes a session that nobody has open, with its sidecars and the versions that only it needs. Any other file is refused. */
+export function deleteSession(path: string, agentDir: string): void {
+  const header = readLog(path, (log) => log.header);
   const log = realPath(path);
   const unlock = lockLog(realDisk, log);
   try {
     for (const file of [snapshotPath(log), `${snapshotPath(log)}.new`, log, path]) rmSync(file, { force: true });
     for (const cache of [OVERVIEWS, PROMPTS, SPENDING]) forgetLog(cache, path);
+    releaseVersions(versionsFolderOf(agentDir), header);
   } finally {
     unlock();
   }

@@ -10,7 +10,7 @@ import { digestOf } from "../../projections/digest.ts";
 import { patchPayload } from "../../projections/payload.ts";
 import { PublicEvents } from "../../projections/pi/event-stream.ts";
 import type { PublicEvent } from "../../projections/pi/events.ts";
-import { modelOf, requestOf } from "../../projections/request.ts";
+import { canRebuild, modelOf, requestOf } from "../../projections/request.ts";
 import { type Change, FullFold, type SessionState } from "../../projections/state.ts";
 import type { Tree } from "../../projections/tree.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
@@ -85,8 +85,9 @@ export class Replay {
 
   #requestOf(event: Event): ModelRequest | undefined {
     const { state, tree } = this;
-    if (event.type !== "request.built" || !state.branch.model) return undefined;
-    return event.piece && !state.activity.summary?.plan ? undefined : requestOf(state, event.piece, () => tree);
+    return event.type === "request.built" && canRebuild(state, event.piece)
+      ? requestOf(state, event.piece, () => tree)
+      : undefined;
   }
 
   /** Some events only describe the state before them, so replay can work them out again. */
@@ -94,12 +95,12 @@ export class Replay {
     const { state, tree } = this;
     // A fork opens with the guards of its source.
     if (event.type === "session.opened" && seq > 1) {
-      const { guards = NO_GUARDS, queue, counts, unfinished } = event;
+      const { guards = NO_GUARDS, breakpoints, queue, counts, unfinished } = event;
       return [
         {
           seq,
           what: "what was left unfinished",
-          expected: { guards, queue, counts, unfinished },
+          expected: { guards, breakpoints, queue, counts, unfinished },
           found: openingOf(state.activity),
         },
       ];

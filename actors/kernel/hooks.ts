@@ -4,6 +4,7 @@ import type { CompactionReason, Outcome } from "../../events/facts.ts";
 import type { AssistantMessage, Message, ToolCall, ToolResult, ToolResultMessage } from "../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../events/model.ts";
 import { HookName } from "../../events/policy.ts";
+import type { WarmingDecision } from "../../machines/cache.ts";
 import type { SummarySource } from "../../projections/compaction.ts";
 import type { StreamOptions } from "../../providers/contract.ts";
 
@@ -53,6 +54,8 @@ export interface Hooks {
   >;
   /** When the trace is about to settle, unless it was aborted. */
   beforeSettle: Hook<{ outcome: Outcome; entries: readonly EntryDraft[] }, Additions & Pick<Verdict, "continue">>;
+  /** Before a request that keeps the cache warm. `warm` overrules `action`. */
+  beforeWarming: Hook<WarmingDecision, Pick<Verdict, "warm">>;
   /** May cancel a compaction, or write its summary. */
   beforeCompaction: Hook<
     { reason: CompactionReason; instructions?: string; plan: SummaryPlan; source: SummarySource },

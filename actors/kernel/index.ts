@@ -3,9 +3,12 @@ import { lazy } from "../../events/common/lazy.ts";
 
 export { type Clock, LONGEST_TIMER_MS, realClock } from "./clock.ts";
 export type { Judgement } from "./effects/effect.ts";
-export { type BlobStore, folderBlobs, memoryBlobs } from "./history/blobs.ts";
 export type { FileDiff } from "./history/diff.ts";
 export { type Files, localFiles } from "./history/files.ts";
+export type { Project } from "./history/recorder.ts";
+export { temporaryVersions, versionsFolderOf } from "./history/session-versions.ts";
+export { inheritVersions, readVersion, releaseVersions, VersionStore } from "./history/store.ts";
+export { keyOf, memoryVersions, type Versions } from "./history/versions.ts";
 export { HOOK_NAMES, HOOK_SET_KEYS, type HookSet, type Hooks } from "./hooks.ts";
 export { eachInTurn } from "./in-turn.ts";
 export {
@@ -20,7 +23,7 @@ export {
 export { FileJournal } from "./journal/file-journal.ts";
 export { type Journal, MemoryJournal, newHeader } from "./journal/journal.ts";
 export { linesOf } from "./journal/lines.ts";
-export { lockLog } from "./journal/lock.ts";
+export { isLogHeld, lockLog } from "./journal/lock.ts";
 export { firstProblems, headerAt, headerIn, LogReader, openForReading, readLog } from "./journal/reader.ts";
 export { snapshotPath } from "./journal/snapshot.ts";
 export { SessionActor } from "./session-actor.ts";
@@ -29,3 +32,4 @@ export const diffFiles = lazy(() => import("./history/diff.ts"), "diffFiles");
 export type { Host, Work } from "./effects/effect.ts";
 export { type Listener, Listeners } from "./listeners.ts";
 export { type Deadline, Patience } from "./patience.ts";
+export const restoreFiles = lazy(() => import("./history/restore.ts"), "restoreFiles");

@@ -17,6 +17,7 @@ import type { Tree } from "../../projections/tree.ts";
 import { Barrier } from "./barrier.ts";
 import type { Host, SessionView } from "./effects/effect.ts";
 import { Effects } from "./effects/runner.ts";
+import { leftChanging, Recorder } from "./history/recorder.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Listener } from "./listeners.ts";
 import { asRecorded, unmasked } from "./recording.ts";
@@ -51,6 +52,7 @@ export class SessionActor implements SessionView {
   readonly unmasked: SessionView["unmasked"] = unmasked;
   readonly journal: Journal;
   readonly wholeTree: WholeTree;
+  readonly recorder: Recorder;
   /** What was wrong with the log. */
   readonly warnings: readonly string[];
   readonly #host: Host;
@@ -71,6 +73,7 @@ export class SessionActor implements SessionView {
     this.state = state;
     this.warnings = warnings;
     this.wholeTree = new WholeTree(journal, tree);
+    this.recorder = new Recorder(host, this);
     this.#effects = new Effects({ host, session: this, send: (event: Event): boolean => this.post(event) });
   }
 
@@ -87,10 +90,15 @@ export class SessionActor implements SessionView {
     return this.#runAbort?.signal;
   }
 
-  /** Starts the charts, and hands them whatever the log leaves unfinished. */
-  open(policy: Policy): void {
+  /** Starts the charts, and hands them whatever the log leaves unfinished. Resolves once the files are accounted for. */
+  open(policy: Policy): Promise<void> {
+    const changer = leftChanging(this.state);
     const opening = openingOf(this.state.activity);
     this.dispatch({ type: "session.opened", cwd: this.#host.cwd, charts: FINGERPRINT, policy, ...opening });
+    if (opening.unfinished?.restoring) return this.until(isIdle);
+    return changer && this.#host.openSurvey
+      ? this.recorder.recover(changer, this.journal.abandonedAt)
+      : Promise.resolve();
   }
 
   /** Like `dispatch`, for a command that an open session always takes. */
@@ -112,7 +120,7 @@ export class SessionActor implements SessionView {
 
   /** Returns what the event changed, or undefined if the charts had no use for it. */
   dispatch(given: Event): Change[] | undefined {
-    if (this.#isHalted && given.type !== "session.opened") this.open(this.state.activity.policy);
+    if (this.#isHalted && given.type !== "session.opened") this.open(this.state.activity.policy).catch(() => {});
     const wasHalted = this.#isHalted;
     const event = asRecorded(given, this.#host.models.secrets());
     const stamp = { seq: this.state.seq + 1, at: this.#host.clock.now(), event };
@@ -197,6 +205,7 @@ export class SessionActor implements SessionView {
   stop(): void {
     this.#effects.flush();
     this.wholeTree.stopReading();
+    this.recorder.close();
     this.#abandon(new UserError("The session was closed."));
     this.#isHalted = false;
     this.journal.checkpoint(this.state);
@@ -220,6 +229,7 @@ export class SessionActor implements SessionView {
     this.charts = charts;
     this.#isHalted = false;
     this.wholeTree.note(record, changes);
+    this.recorder.hear(record);
     if (isWorthSync(record)) this.#save(() => this.journal.sync());
     if (facts.some(({ type }) => ENDINGS.has(type))) this.journal.checkpoint(state);
     return changes;

@@ -100,7 +100,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     throw new UsageError("--rename takes a session and a name, and --delete takes a session.");
   const path = await findLog(target, context);
   if (isRename) renameSession(path, positionals.join(" "));
-  else deleteSession(path);
+  else deleteSession(path, context.agentDir);
   say(`${isRename ? "Renamed" : "Deleted"} ${path}`);
   return 0;
 }

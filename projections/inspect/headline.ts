@@ -1,4 +1,4 @@
-import { oneLine } from "../../events/common/wording.ts";
+import { dollars, oneLine } from "../../events/common/wording.ts";
 import { textOf } from "../../events/content.ts";
 import type { Event, EventOf } from "../../events/events.ts";
 import type { Fact } from "../../events/facts.ts";
@@ -80,6 +80,24 @@ function eventWords(event: Event): string {
       return textOf(event.result.content) || "No text";
     case "files.restored":
       return `${plural(event.restored.length, "file")} restored, ${event.skipped.length} skipped`;
+    case "restore.requested":
+      return `The user takes back ${plural(event.changes.length, "file")}`;
+    case "project.seen":
+      return `The project as it was found${event.origin.commit ? `, at commit ${event.origin.commit.slice(0, 8)}` : ""}`;
+    case "files.changed":
+      return `${event.by ? "" : "By somebody else: "}${event.changes.map(({ path }) => path).join(", ") || event.unrecorded}`;
+    case "breakpoints.changed":
+      return `Breaks on ${[...event.breakpoints.states, ...event.breakpoints.tools].join(", ") || "nothing"}`;
+    case "pause.lifted":
+      return event.step ? "The user steps" : "The user goes on";
+    case "context.shelved":
+      return `About ${amount(event.tokens)} tokens leave the context`;
+    case "cache.weighed":
+      return event.stakes
+        ? `Warming costs ${dollars(event.stakes.warmCost)}, and a miss ${dollars(event.stakes.missCost)}`
+        : "The cache is of no more use";
+    case "cache.warmed":
+      return event.failure?.message ?? `${amount(event.usage.cacheRead)} tokens were kept warm`;
     case "guards.changed":
       return `The permission mode is ${event.guards.mode}`;
     case "input.submitted":

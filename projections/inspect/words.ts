@@ -50,6 +50,10 @@ export function entryLine(entry: EntryDraft): string {
       return entry.content ? "An earlier message is rewritten" : "An earlier message is hidden from the model";
     case "reasoningDrop":
       return "Earlier reasoning is no longer sent";
+    case "shelf":
+      return `About ${plural(entry.tokens, "token")} shelved`;
+    case "files":
+      return oneLine(`Changed ${entry.changes.map(({ path }) => path).join(", ")}`);
     case "custom":
       return oneLine(`Data of ${entry.customType}`);
     case "label":

@@ -1,6 +1,6 @@
 import type { Entry } from "../../events/entries.ts";
 import type { Header } from "../../events/records.ts";
-import { messageOfEntry } from "../messages.ts";
+import { withFileLists } from "../messages.ts";
 
 /** An entry in the form of Pi's session files, RPC mode and extensions. */
 export interface PiEntry {
@@ -24,7 +24,7 @@ function piFields(entry: Entry): { type: string; [field: string]: unknown } {
     }
     case "compaction":
     case "branchSummary": {
-      const { summary } = messageOfEntry(entry) as { summary: string };
+      const summary = withFileLists(entry.summary, entry.files);
       const written = { summary, details: entry.details ?? entry.files, usage: entry.usage };
       return entry.type === "branchSummary"
         ? { type: "branch_summary", ...written, fromId: entry.fromId ?? "root" }
@@ -57,6 +57,10 @@ function piFields(entry: Entry): { type: string; [field: string]: unknown } {
       };
     case "reasoningDrop":
       return { type: "custom", customType: "reprise.reasoning-drop" };
+    case "shelf":
+      return { type: "custom", customType: "reprise.shelf", data: { tokens: entry.tokens } };
+    case "files":
+      return { type: "custom", customType: "reprise.files", data: { paths: entry.changes.map(({ path }) => path) } };
     case "custom":
       return { type: "custom", customType: entry.customType, data: entry.data };
     case "label":

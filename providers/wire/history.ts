@@ -183,9 +183,13 @@ export function bodyEncoder(layout: Layout, frameOf: (request: ModelRequest) => 
       for (const [at, change] of changes) patches.push({ start: at, end: at, json: listed(changed(change)) });
     if (marked) {
       const asked = cacheMarks
-        .slice(0, 1)
+        .slice(0, 2)
         .map((index) => markEnd(messages, index, (at) => isInsideGroup(messages, at)));
-      for (const end of new Set([...asked, ...(marksItself ? [] : rollingMarks(messages, changes))])) {
+      // With the system prompt's, there may be four.
+      for (const end of new Set([
+        ...asked,
+        ...(marksItself ? [] : rollingMarks(messages, changes).slice(asked.length - 3)),
+      ])) {
         const start = groupStart(messages, end);
         if (end > 0) patches.push({ start, end, json: listed(marked(groupOf(messages, start, end, model))) });
       }

@@ -4,7 +4,7 @@ import type { ScriptedReply, SeenRequest } from "../support/model-server.ts";
 import { DONE, entryOf, inOrder, isSummary, makeProject, sdk, tool } from "../support/project.ts";
 
 const WINDOW = 12_000;
-const NOTES = { text: "The notes." };
+const NOTES = { text: "Goal: the notes." };
 const TOO_LONG = { status: 400, message: "This model's maximum context length is 12000 tokens." };
 const words = (tokens: number, word = "word") => `${word} `.repeat((tokens * 4) / (word.length + 1));
 type Replier = (request: SeenRequest) => ScriptedReply | Promise<ScriptedReply>;
@@ -47,7 +47,7 @@ describe("compaction by itself", () => {
       project
         .texts()
         .join()
-        .match(/The notes\./g),
+        .match(/the notes\./g),
     ).toHaveLength(1);
     expect(project.texts()[0]).toMatch(/<read-files>\nfile0\nfile1\n.*<modified-files>\nmade\n/s);
     expect(project.refused).toEqual([]);

@@ -30,12 +30,12 @@ describe.each(["openai-completions", "anthropic-messages"])("the next request ov
     expect([project.exists("ran"), project.sent().flatMap(({ calls }) => calls)]).toEqual([false, []]);
   });
 
-  test("after a call without an id", async () => {
+  test("after a call without an id, which gets one and runs", async () => {
     const project = await makeProject(inOrder(calling({ ...bash("touch ran"), id: "" })), { api });
     const { session } = await project.open();
     await session.prompt("Go");
     expect(await session.prompt("Again")).toMatchObject({ outcome: "completed" });
-    expect([project.exists("ran"), project.results()]).toEqual([false, []]);
+    expect([project.exists("ran"), project.results()]).toEqual([true, ["(no output)"]]);
   });
 
   test.each([true, false])("after arguments that stop in mid-string, with a stop for length: %s", async (length) => {

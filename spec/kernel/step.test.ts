@@ -43,7 +43,7 @@ const CALLING: Given[] = [...PROMPTED, measured(0), { type: "request.built", act
 
 test("a context near the window is compacted before the request is built", () => {
   expect(given(...PROMPTED).when(measured(1000))).toEqual(["turn:1 buildRequest"]);
-  expect(given(...PROMPTED).when(measured(99_000))).toEqual(["summary:1 planSummary"]);
+  expect(given(...PROMPTED).when(measured(99_000))).toEqual(["trace:1 planShelf"]);
 });
 
 test("calls start together, once the last of them is prepared", () => {

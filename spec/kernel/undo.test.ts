@@ -9,7 +9,7 @@ const edit = (path: string, oldText: string, newText: string) => call("edit", { 
 
 /** "First" takes `a` from v0 to v1. "Second" takes it to v2, creates `new/b` and runs a command. */
 async function afterTwoPrompts(options = {}) {
-  const second = calling(edit("a", "v1", "v2"), write("new/b", "b"), bash("echo hello"));
+  const second = calling(edit("a", "v1", "v2"), write("new/b", "b"), bash("echo hello >/dev/null; sleep 0"));
   const project = await makeProject(inOrder(calling(edit("a", "v0", "v1")), DONE, second));
   project.write("a", "v0\n");
   const handle = await project.open(options);
@@ -20,7 +20,11 @@ async function afterTwoPrompts(options = {}) {
 
 test.each([false, true])("undo and redo take files and conversation along, with noSession %s", async (noSession) => {
   const { session, files } = await afterTwoPrompts({ noSession });
-  expect(await session.undo()).toMatchObject({ editorText: "Second", commands: ["echo hello"], skipped: [] });
+  expect(await session.undo()).toMatchObject({
+    editorText: "Second",
+    commands: ["echo hello >/dev/null; sleep 0"],
+    skipped: [],
+  });
   expect([files(), session.messages.length]).toEqual([["v1", false], 4]);
   await session.undo();
   expect([files(), session.messages]).toEqual([["v0", false], []]);

@@ -23,7 +23,7 @@ test("the list follows logs that grow, come and go, whatever has become of its c
   await listed();
   await home.converse(["more"], { session: older });
   writeFileSync(join(dirname(older), "stray.jsonl"), "not a log\n");
-  deleteSession(newer);
+  deleteSession(newer, home.agentDir);
   expect(home.read(cache)).not.toContain("second");
   const expected = [["Older", "first prompt", 4, false]];
   expect(await listed()).toEqual(expected);

@@ -14,9 +14,11 @@ export const DONE = { text: "Done." };
 
 export const isSummary = (request: SeenRequest) => !request.body.tools && /<transcript>/.test(request.raw.toString());
 
+const plainReply = (request?: SeenRequest) => (request && isSummary(request) ? { text: "## Goal\nDone." } : DONE);
+
 /** Replies in order, and then "Done." for ever. */
 export function inOrder(...replies: ScriptedReply[]) {
-  return () => replies.shift() ?? DONE;
+  return (request?: SeenRequest) => replies.shift() ?? plainReply(request);
 }
 
 interface Setup {
@@ -29,7 +31,7 @@ interface Setup {
 
 export type Project = Awaited<ReturnType<typeof makeProject>>;
 
-export async function makeProject(script: Script = () => DONE, { settings, api, model, damages }: Setup = {}) {
+export async function makeProject(script: Script = plainReply, { settings, api, model, damages }: Setup = {}) {
   const home = await homeWithModel(script);
   const { cwd, agentDir, server, write, read, logs } = home;
   const { mock } = server.modelsJson(api, model).providers;

@@ -50,7 +50,7 @@ export const compactionIsSound: Rule =
 
 function breaksPrefix({ happening, added }: Change): boolean {
   if (happening.type === "tree.moved" || happening.type === "policy.changed") return true;
-  const kinds = ["compaction", "model", "tools", "systemPrompt", "reasoningDrop"];
+  const kinds = ["compaction", "model", "tools", "systemPrompt", "reasoningDrop", "shelf"];
   return added.some(
     ({ type }) => kinds.includes(type) || (type === "contextEdit" && happening.type !== "retry.scheduled"),
   );

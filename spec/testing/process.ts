@@ -42,7 +42,7 @@ export class SimulatedProcess implements Witness {
   #heardSeq = 0;
 
   constructor(simulation: Simulation, startAt: number) {
-    const { world, scenario, storage, header, blobs, options } = simulation;
+    const { world, scenario, storage, header, versions, options } = simulation;
     this.simulation = simulation;
     this.clock = new VirtualClock(startAt);
     this.disk = storage.mount(() => {
@@ -53,7 +53,7 @@ export class SimulatedProcess implements Witness {
     if (!exists) this.disk.rmSync(LOG_PATH);
     const journal = exists ? FileJournal.open(LOG_PATH, this.disk) : FileJournal.create(LOG_PATH, header, this.disk);
     const environment = bareEnvironment({
-      ...{ cwd: header.cwd, clock: this.clock, blobs, files: simulation.undoableFiles() },
+      ...{ cwd: header.cwd, clock: this.clock, versions, files: simulation.undoableFiles() },
       models: world.modelSource(this.clock, this),
       policy: () => scenario.policy,
       shell: () => ({ operations: { exec: () => this.clock.sleep(300).then(() => ({ exitCode: 0 })) } }),

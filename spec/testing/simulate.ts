@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { setImmediate as settle } from "node:timers/promises";
 import { copyOfPath, writeCopy } from "../../actors/archive/copy.ts";
 import type { Replayed } from "../../actors/archive/replay.ts";
-import { type BlobStore, keyOf, memoryBlobs } from "../../actors/kernel/history/blobs.ts";
-import type { Files } from "../../actors/kernel/history/files.ts";
+import type { FileContent, Files } from "../../actors/kernel/history/files.ts";
+import { keyOf, memoryVersions, type Versions } from "../../actors/kernel/history/versions.ts";
 import type { HookSet } from "../../actors/kernel/hooks.ts";
 import { MemoryJournal, newHeader } from "../../actors/kernel/journal/journal.ts";
 import { readLog } from "../../actors/kernel/journal/reader.ts";
@@ -48,7 +48,7 @@ export class Simulation {
   readonly header: Header = newHeader({ cwd: "/project", id: "simulated", at: 1_000_000 });
   readonly world: World;
   readonly storage: VirtualDisk;
-  readonly blobs: BlobStore = memoryBlobs();
+  readonly versions: Versions = memoryVersions();
   readonly traps: Scenario["traps"];
   /** The messages that the user was told had been taken. */
   readonly accepted: string[] = [];
@@ -87,15 +87,21 @@ export class Simulation {
     const { files } = this.world;
     const read = (path: string): Buffer | undefined =>
       files.has(path) ? Buffer.from(files.get(path) as string) : undefined;
-    const write = async (path: string, bytes: Uint8Array | undefined): Promise<void> => {
+    const write = async (path: string, wanted: FileContent | undefined): Promise<void> => {
+      const bytes = wanted?.bytes;
       const present = read(path);
       const isKnown = !present || this.storage.read(LOG_PATH).includes(keyOf(present));
       this.demand(12, isKnown, `undo replaced a version of ${path} that the session never saw`);
-      this.demand(12, !present || this.blobs.get(keyOf(present)), `undo kept no copy of ${path}`);
+      this.demand(12, !present || this.versions.get(keyOf(present)), `undo kept no copy of ${path}`);
       if (bytes) files.set(path, Buffer.from(bytes).toString());
       else files.delete(path);
     };
-    return { nameOf: (path) => path, read, write };
+    return {
+      nameOf: (path) => path,
+      modeOf: (path) => (files.has(path) ? 0o100644 : undefined),
+      read: (path) => (files.has(path) ? { bytes: read(path) as Buffer } : undefined),
+      write,
+    };
   }
 
   /** Undoes, and compares each file that was not named as skipped with what the first undone write replaced. */

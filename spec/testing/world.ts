@@ -5,7 +5,7 @@ import { asContent, emptyReply, NO_USAGE, textResult } from "../../events/conten
 import type { AssistantMessage, Failure, Message, ToolResult } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec, StreamEvent } from "../../events/model.ts";
 import type { HookName } from "../../events/policy.ts";
-import { SUMMARY_SYSTEM_PROMPT } from "../../projections/summary-request.ts";
+import { summaryWording } from "../../projections/summary-request.ts";
 import type { ModelSource } from "../../providers/contract.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import { streamEventsOf } from "../../providers/stream-events.ts";
@@ -52,6 +52,7 @@ const DECISIONS: Record<HookName, ((input: any) => unknown)[]> = {
   afterToolCall: [() => ({ content: asContent("reviewed") }), () => ({ stop: true })],
   shouldStopAfterTurn: [() => true, () => ({ continue: true })],
   beforeSettle: [() => ({ continue: true, messages: [note("once more")] }), () => ({ continue: true })],
+  beforeWarming: [() => ({ warm: true }), () => ({ warm: false })],
   beforeCompaction: [() => ({ summary: "A hook's notes." }), () => ({ cancel: true })],
 };
 
@@ -169,7 +170,8 @@ export class World {
   }
 
   #plan({ systemPrompt }: ModelRequest): PlannedReply {
-    if (systemPrompt === SUMMARY_SYSTEM_PROMPT) return this.next(this.#scenario.summaries) ?? PLAIN;
+    if (systemPrompt === summaryWording("compaction", undefined).system)
+      return this.next(this.#scenario.summaries) ?? PLAIN;
     return this.next(this.#scenario.replies) ?? (this.#scenario.thenRepeats ? { ...PLAIN, calls: [SAME_CALL] } : PLAIN);
   }
 

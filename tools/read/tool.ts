@@ -1,4 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { isLogAddress } from "../../events/log-address.ts";
 import type { PathFilter } from "../files/paths.ts";
 import type { SeenFile, SeenFiles } from "../files/seen.ts";
 import type { Caps } from "../output/caps.ts";
@@ -42,9 +43,13 @@ export function createReadTool(cwd: string, options: ReadToolOptions = {}): Tool
       "Long text stops early, and the result then gives the offset to go on from.",
     parameters,
     access: "read",
-    subjects: readsPath,
+    recalls: true,
+    subjects: (args) => (isLogAddress(args.path) ? { effect: "looks" } : readsPath(args)),
     promptSnippet: "Read a text file or an image",
     promptGuidelines: ["Look at files with read rather than cat, head or sed."],
-    execute: async (args, context) => (await import("./read.ts")).read(cwd, args, context, options),
+    execute: async (args, context) =>
+      isLogAddress(args.path)
+        ? (await import("./recalled.ts")).readRecalled(args, context, options)
+        : (await import("./read.ts")).read(cwd, args, context, options),
   };
 }

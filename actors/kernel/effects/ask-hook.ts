@@ -6,6 +6,7 @@ import type { EntryDraft } from "../../../events/entries.ts";
 import { type EventOf, Verdict } from "../../../events/events.ts";
 import type { Message } from "../../../events/messages.ts";
 import type { HookName } from "../../../events/policy.ts";
+import type { CacheContext } from "../../../machines/cache.ts";
 import type { TraceContext } from "../../../machines/trace-rules.ts";
 import { sourceOf } from "../../../projections/compaction.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
@@ -95,6 +96,8 @@ function inputOf(work: Work, hook: HookName): Fields {
       const trace = session.charts.live.get(effect.actor)?.snapshot.context as TraceContext | undefined;
       return { outcome: trace?.ending?.outcome ?? "completed", entries: [] };
     }
+    case "beforeWarming":
+      return { ...(session.charts.live.get(effect.actor)?.snapshot.context as CacheContext | undefined)?.decision };
     case "beforeCompaction": {
       const { cause: reason, instructions, plan } = summary ?? {};
       return { reason, instructions, plan, source: plan && sourceOf(state, plan, () => session.tree()) };
@@ -112,6 +115,7 @@ const SETS: Record<HookName, (keyof Verdict)[]> = {
   afterToolCall: ["content", "details", "structuredContent", "isError", "usage", "terminate", "stop", "reason"],
   shouldStopAfterTurn: ["stop", "reason", "continue"],
   beforeSettle: ["continue"],
+  beforeWarming: ["warm"],
   beforeCompaction: ["cancel", "summary", "firstKeptEntryId", "details", "usage"],
 };
 

@@ -6,14 +6,14 @@ import type { ModelRequest } from "../../../events/model.ts";
 import type { Subjects } from "../../../events/subjects.ts";
 import type { Charts } from "../../../machines/step.ts";
 import type { OpenShell } from "../../../projections/activity.ts";
+import type { Branch } from "../../../projections/branch.ts";
 import type { Delta } from "../../../projections/news.ts";
+import type { PayloadChange } from "../../../projections/payload.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import type { Tree } from "../../../projections/tree.ts";
 import type { ModelSource } from "../../../providers/contract.ts";
 import type { Tool } from "../../../tools/tool.ts";
-import type { Clock } from "../clock.ts";
-import type { BlobStore } from "../history/blobs.ts";
-import type { Files } from "../history/files.ts";
+import type { Project, Recorder } from "../history/recorder.ts";
 import type { HookSet } from "../hooks.ts";
 import type { Patience } from "../patience.ts";
 
@@ -24,13 +24,9 @@ export type Report = Unaddressed<EffectOutcome>;
 export type Judgement = Omit<EventOf<"tool.judged">, "type" | "actor" | "effect" | "subjects">;
 
 /** The world, as effects see it. */
-export interface Host {
-  readonly cwd: string;
-  readonly clock: Clock;
+export interface Host extends Project {
   readonly patience: Patience;
   readonly models: ModelSource;
-  readonly blobs: BlobStore;
-  readonly files: Files;
   hooks(): readonly HookSet[];
   /** The tool that a call may reach, or the reason why there is none. */
   toolFor(name: string, isNested: boolean): Tool | string;
@@ -47,6 +43,7 @@ export interface Host {
 export interface SessionView {
   readonly state: SessionState;
   readonly charts: Charts;
+  readonly recorder: Recorder;
   tree(): Tree;
   /** Tells followers, and leaves no record. */
   publish(delta: Delta): void;
@@ -55,7 +52,7 @@ export interface SessionView {
   /** Recorded arguments as they were given, with their credentials in place. */
   unmasked(args: Record<string, unknown>): Record<string, unknown>;
   /** The request that each chart has built, for the effect that sends it. */
-  readonly built: Map<string, { request: ModelRequest; body?: Uint8Array }>;
+  readonly built: Map<string, { request: ModelRequest; branch: Branch; payload?: PayloadChange; body?: Uint8Array }>;
 }
 
 /** One effect while it runs. */

@@ -4,6 +4,7 @@ import { emptyReply, NO_USAGE, toolCallsOf } from "../../../events/content.ts";
 import type { EventOf } from "../../../events/events.ts";
 import type { AssistantMessage, Failure, Usage } from "../../../events/messages.ts";
 import type { BlockEvent, ModelSpec, StreamEvent } from "../../../events/model.ts";
+import { warmableMsOf } from "../../../projections/cache.ts";
 import { digestOf } from "../../../projections/digest.ts";
 import { type PayloadChange, patchPayload } from "../../../projections/payload.ts";
 import { modelOf, requestOf } from "../../../projections/request.ts";
@@ -17,8 +18,9 @@ export function build(
   { actor, piece }: { actor: string; piece?: [number, number] },
 ): Report & { type: "request.built" } {
   const request = requestOf(session.state, piece, () => session.tree());
-  session.built.set(chartOf(actor), { request });
-  return { type: "request.built", digest: digestOf(request), piece };
+  session.built.set(chartOf(actor), { request, branch: session.state.branch });
+  const cacheMs = piece ? undefined : warmableMsOf(request.model, session.state.activity.policy);
+  return { type: "request.built", digest: digestOf(request), piece, cacheMs };
 }
 
 export async function buildWithPayloadHooks(work: Work): Promise<Report> {
@@ -40,13 +42,13 @@ export async function buildWithPayloadHooks(work: Work): Promise<Report> {
   if (built && (changed.length || removed.length)) {
     const payload: PayloadChange = { set: Object.fromEntries(changed), removed, by };
     built.body = patchPayload(api.encode(built.request), payload);
-    report.payload = payload;
+    report.payload = built.payload = payload;
   }
   work.finish(report);
   return report;
 }
 
-function watchers(parties: readonly HookSet[]): Partial<StreamOptions> {
+export function watchers(parties: readonly HookSet[]): Partial<StreamOptions> {
   const listeners = parties.filter((party) => party.onWireEvent);
   return {
     onHeaders: async (headers): Promise<void> => {

@@ -1,22 +1,30 @@
 import { numberOf } from "../../../events/actor-names.ts";
-import type { Effect } from "../../../events/effects.ts";
+import type { Effect, EffectOf } from "../../../events/effects.ts";
 import { measureContext, planSummary } from "../../../projections/compaction.ts";
+import { restorationsBetween, restorationsOf } from "../../../projections/file-changes.ts";
 import { modelOf } from "../../../projections/request.ts";
+import { planShelf } from "../../../projections/shelving.ts";
 import { askHook } from "./ask-hook.ts";
 import type { Report, Work } from "./effect.ts";
 import { build, buildWithPayloadHooks, callModel, chooseFallback } from "./model-call.ts";
 import { judgeCall, prepareCall, runTool } from "./tool-call.ts";
+import { warmCache, weighCache } from "./warm-cache.ts";
 
-function wait(work: Work, delayMs: number): Promise<Report> {
+function wait(work: Work, { delayMs, unref }: EffectOf<"wait">): Promise<Report> {
   return new Promise((resolve) => {
-    work.onStop = work.host.clock.after(delayMs, () => resolve({ type: "timer.elapsed" }));
+    work.onStop = work.host.clock.after(delayMs, () => resolve({ type: "timer.elapsed" }), { unref });
   });
 }
 
-async function restore({ host, session }: Work, toId: string | null): Promise<Report> {
+async function restore(work: Work): Promise<Report> {
+  const { host, session } = work;
   const { restoreFiles } = await import("../history/restore.ts");
-  const { left, entered } = session.tree().between(session.state.branch.leafId, toId);
-  return { type: "files.restored", ...(await restoreFiles(left, entered, host.blobs, host.files)) };
+  await session.recorder.look();
+  const { toId = null, changes } = session.state.activity.restoring ?? {};
+  const restorations = changes
+    ? restorationsOf([], changes)
+    : restorationsBetween(session.tree(), session.state.branch.leafId, toId);
+  return { type: "files.restored", ...(await restoreFiles(restorations, host, { onProgress: work.keepAlive })) };
 }
 
 async function runShell({ effect, host, session, signal }: Work): Promise<Report> {
@@ -24,7 +32,10 @@ async function runShell({ effect, host, session, signal }: Work): Promise<Report
   const shell = session.state.activity.shells[seq];
   if (!shell) throw new Error(`${effect.actor} is no open command.`);
   const onOutput = (text: string): void => session.publish({ type: "shell.printed", shell: seq, id: shell.id, text });
-  return { type: "shell.finished", message: await host.runShell(shell, signal, onOutput) };
+  return {
+    type: "shell.finished",
+    message: await session.recorder.around(effect.actor, () => host.runShell(shell, signal, onOutput)),
+  };
 }
 
 /** The outcome of an effect that only describes the state. Any other gives undefined. */
@@ -36,6 +47,10 @@ export function describe(effect: Effect, { host, session }: Pick<Work, "host" | 
         type: "context.measured",
         ...measureContext(session.state, modelOf(session.state), effect.incoming ?? []),
       };
+    case "planShelf":
+      return { type: "context.shelved", ...planShelf(session.state, modelOf(session.state), effect.overflowed) };
+    case "weighCache":
+      return weighCache(session);
     case "planSummary":
       return {
         type: "summary.planned",
@@ -58,6 +73,8 @@ export function perform(work: Work): Promise<Report> {
       return buildWithPayloadHooks(work);
     case "callModel":
       return callModel(work);
+    case "warmCache":
+      return warmCache(work);
     case "chooseFallback":
       return chooseFallback(work, effect.from);
     case "prepareCall":
@@ -73,9 +90,9 @@ export function perform(work: Work): Promise<Report> {
     case "checkAnswer":
       return import("./check-answer.ts").then(({ checkAnswer }) => checkAnswer(session.state));
     case "restoreFiles":
-      return restore(work, effect.toId);
+      return restore(work);
     case "wait":
-      return wait(work, effect.delayMs);
+      return wait(work, effect);
     default:
       throw new Error(`${effect.type} only describes the state.`);
   }

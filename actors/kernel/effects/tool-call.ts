@@ -3,17 +3,19 @@ import { callActor } from "../../../events/actor-names.ts";
 import { messageOf } from "../../../events/common/errors.ts";
 import type { Fields } from "../../../events/common/json.ts";
 import { asContent, errorResult, textOf } from "../../../events/content.ts";
+import type { FileChange } from "../../../events/entries.ts";
+import { holdsStub } from "../../../events/log-address.ts";
 import type { ToolCall, ToolResult } from "../../../events/messages.ts";
 import { mayChange, type Traits } from "../../../events/subjects.ts";
 import { REFUSALS } from "../../../machines/refusals.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
 import { callAt, type OpenCall } from "../../../projections/open-calls.ts";
+import { recall } from "../../../projections/recall.ts";
 import { seenVersion } from "../../../projections/seen-files.ts";
 import { type CheckedArguments, prepareArguments, validateArguments } from "../../../tools/arguments.ts";
 import { fitImages } from "../../../tools/images.ts";
 import { maskSecrets, SECRET_MASK } from "../../../tools/secrets.ts";
-import type { FileChange, Tool, ToolContext } from "../../../tools/tool.ts";
-import { keyOf } from "../history/blobs.ts";
+import type { FileChange as FileWrite, Tool, ToolContext } from "../../../tools/tool.ts";
 import type { Report, Work } from "./effect.ts";
 
 /** Enough of a running tool's output to tell, after a crash, how far it came. */
@@ -24,6 +26,9 @@ const DEEPEST_NESTING = 8;
 const MASK_REFUSAL =
   `This call did not run: it contains ${SECRET_MASK}, which stands for a credential that is hidden from you, and would ` +
   "replace the real one. Use edit on the text around it, or leave that text out.";
+
+const STUB_REFUSAL =
+  "This call did not run: one of its arguments is the note that stands for shelved text. Write the text itself.";
 
 export function openCall({ session, effect }: Work): OpenCall {
   const open = callAt(session.state.activity.calls, effect.actor);
@@ -38,7 +43,7 @@ function toolOf(work: Work): Tool {
   return tool;
 }
 
-/** The mask stands for a credential that the model was not shown. Written anywhere, it would take the real one's place. */
+/** The mask and a stub stand for what the model is not shown. Written anywhere, they would take the real text's place. */
 async function check(
   tool: Tool,
   checked: CheckedArguments,
@@ -47,12 +52,9 @@ async function check(
   if ("error" in checked) return checked.error;
   const { args } = checked;
   const traits = { access: tool.access ?? "any", subjects: await tool.subjects?.(args, host.cwd) };
-  const writesMask =
-    !tool.resolvesMask &&
-    mayChange(traits) &&
-    host.models.secrets().length > 0 &&
-    JSON.stringify(args).includes(SECRET_MASK);
-  return writesMask ? MASK_REFUSAL : { ...traits, args };
+  const text = mayChange(traits) ? JSON.stringify(args) : "";
+  if (!tool.resolvesMask && text.includes(SECRET_MASK) && host.models.secrets().length) return MASK_REFUSAL;
+  return holdsStub(text) ? STUB_REFUSAL : { ...traits, args };
 }
 
 export async function prepareCall(work: Work): Promise<Report> {
@@ -120,11 +122,11 @@ async function callTool(work: Work, name: string, args: Record<string, unknown>)
   }
 }
 
-async function saveFile(work: Work, { path, before, after }: FileChange): Promise<void> {
-  const { blobs } = work.host;
-  const hashes = { before: before ? blobs.put(before) : null, after: after ? keyOf(after) : null };
-  if (!work.report({ type: "file.saved", path: work.host.files.nameOf(path), ...hashes }))
+async function saveFile(work: Work, write: FileWrite): Promise<FileChange> {
+  const change = await work.session.recorder.keep(write);
+  if (!work.report({ type: "file.saved", ...change }))
     throw new Error("The call was stopped before it changed the file.");
+  return change;
 }
 
 /** The structured content of the model's own calls, for as long as they are open. */
@@ -138,11 +140,12 @@ function passOn(work: Work, given: unknown): void {
   work.session.publish({ type: "call.returned", actor: open.actor, structuredContent });
 }
 
-export async function runTool(work: Work): Promise<Report> {
+async function execute(work: Work): Promise<Report> {
   const { host, session, signal } = work;
   if (signal.aborted) return { type: "tool.finished", result: errorResult(REFUSALS.aborted) };
   const { call, args, parent } = openCall(work);
   const startedAt = host.clock.now();
+  const written: FileChange[] = [];
   const context: ToolContext = {
     toolCallId: call.id,
     cwd: host.cwd,
@@ -151,8 +154,9 @@ export async function runTool(work: Work): Promise<Report> {
     progress: progressOf(work),
     history: () => messagesOf(session.state.branch),
     seenVersion: (names) => seenVersion(session.state.branch, names),
+    recall: (address) => recall(session.tree().pathTo(session.state.branch.leafId), address),
     secrets: () => host.models.secrets(),
-    beforeChange: (change) => saveFile(work, change),
+    beforeChange: async (write) => void written.push(await saveFile(work, write)),
     callTool: (name, nestedArgs) => callTool(work, name, nestedArgs),
   };
   let result: ToolResult;
@@ -169,5 +173,13 @@ export async function runTool(work: Work): Promise<Report> {
   } catch (error) {
     result = errorResult(messageOf(error));
   }
+  if (result.isError) session.recorder.settle(work.effect.actor, written);
   return { type: "tool.finished", result, durationMs: Math.max(0, Math.round(host.clock.now() - startedAt)) };
+}
+
+export function runTool(work: Work): Promise<Report> {
+  const { readOnly, subjects } = openCall(work);
+  if (work.isStopped || !mayChange({ access: readOnly ? "read" : "any", subjects })) return execute(work);
+  const namesItsFiles = subjects !== undefined && subjects.command === undefined;
+  return work.session.recorder.around(work.effect.actor, () => execute(work), namesItsFiles);
 }

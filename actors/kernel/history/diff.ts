@@ -1,9 +1,9 @@
 import { relative, resolve } from "node:path";
 import type { Entry } from "../../../events/entries.ts";
-import { fileHistories } from "../../../projections/file-changes.ts";
+import { changesOf, fileHistories } from "../../../projections/file-changes.ts";
 import { hunksOf, unifiedDiff } from "../../../tools/edit/diff.ts";
-import { type BlobStore, keyOf } from "./blobs.ts";
 import type { Files } from "./files.ts";
+import { keyOf, type Versions } from "./versions.ts";
 
 export interface FileDiff {
   /** Relative to the working directory. */
@@ -18,20 +18,29 @@ export interface FileDiff {
 /** Each file that these entries wrote, from before the first write to what is on disk now. */
 export function diffFiles(
   entries: readonly Entry[],
-  { blobs, files, cwd }: { blobs: BlobStore; files: Files; cwd: string },
+  { versions, files, cwd }: { versions: Versions; files: Files; cwd: string },
 ): FileDiff[] {
   const text = (bytes: Uint8Array | undefined): string => new TextDecoder().decode(bytes);
-  return [...fileHistories(entries)].flatMap(([file, { first, last, hasGap }]): FileDiff[] => {
-    const now = files.read(file);
-    const state = now ? keyOf(now) : null;
-    if (state === first) return [];
-    const path = relative(cwd, resolve(cwd, file));
-    const old = first === null ? undefined : blobs.get(first);
-    const patch =
-      first !== null && !old
-        ? "No copy of the old version was kept."
-        : unifiedDiff(path, hunksOf(text(old), text(now)));
-    const status = first === null ? "created" : now ? "changed" : "deleted";
-    return [{ path, status, alsoChangedElsewhere: hasGap || state !== last, patch }];
-  });
+  return [...fileHistories(entries.flatMap(changesOf))].flatMap(
+    ([
+      file,
+      {
+        first: { key: first },
+        last: { key: last },
+        hasGap,
+      },
+    ]): FileDiff[] => {
+      const now = files.read(file)?.bytes;
+      const state = now ? keyOf(now) : null;
+      if (state === first) return [];
+      const path = relative(cwd, resolve(cwd, file));
+      const old = first === null ? undefined : versions.get(first);
+      const patch =
+        first !== null && !old
+          ? "No copy of the old version was kept."
+          : unifiedDiff(path, hunksOf(text(old), text(now)));
+      const status = first === null ? "created" : now ? "changed" : "deleted";
+      return [{ path, status, alsoChangedElsewhere: hasGap || state !== last, patch }];
+    },
+  );
 }

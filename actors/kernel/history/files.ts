@@ -1,32 +1,90 @@
-import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import fs from "node:fs";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { codeOf } from "../../../events/common/errors.ts";
 import { isInside, realPath } from "../../../tools/files/paths.ts";
+
+/** `mode` is `st_mode`. A link's bytes are its target. */
+export interface FileContent {
+  bytes: Uint8Array;
+  mode?: number;
+}
 
 /** The user's files, as undo sees them. Undefined stands for no file. */
 export interface Files {
   /** What the log calls a file. One in the project is named from its root, so that a fork or a move takes it along. */
   nameOf(path: string): string;
-  read(name: string): Uint8Array | undefined;
-  write(name: string, bytes: Uint8Array | undefined): Promise<void>;
+  modeOf(name: string): number | undefined;
+  read(name: string): FileContent | undefined;
+  /** Refuses a file that no longer holds `present`. */
+  write(name: string, wanted: FileContent | undefined, present: FileContent | undefined): Promise<void>;
+}
+
+const { S_IFMT, S_IFLNK } = fs.constants;
+const isLink = (mode: number = 0): boolean => (mode & S_IFMT) === S_IFLNK;
+
+function statsAt(path: string): fs.Stats | undefined {
+  try {
+    const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+    return stats?.isDirectory() ? undefined : stats;
+  } catch (error) {
+    if (codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+function contentAt(path: string): FileContent | undefined {
+  const stats = statsAt(path);
+  if (!stats) return undefined;
+  if (stats.isSymbolicLink()) return { bytes: fs.readlinkSync(path, "buffer"), mode: stats.mode };
+  if (!stats.isFile()) throw new Error("it is no longer a file");
+  return { bytes: fs.readFileSync(path), mode: stats.mode };
+}
+
+/** As git does, since the history holds no folders of their own. */
+function removeEmptyFolders(root: string, from: string): void {
+  for (
+    let folder = from;
+    folder !== root && isInside(root, folder) && !fs.readdirSync(folder).length;
+    folder = dirname(folder)
+  )
+    fs.rmdirSync(folder);
+}
+
+async function put(path: string, { bytes, mode }: FileContent, present: FileContent | undefined): Promise<void> {
+  const { replaceFile } = await import("../../../tools/files/replace.ts");
+  const keepsFile = present && !isLink(present.mode) && !isLink(mode);
+  if (present && !keepsFile) fs.rmSync(path);
+  if (!present && fs.existsSync(path)) fs.rmdirSync(path);
+  fs.mkdirSync(dirname(path), { recursive: true });
+  if (isLink(mode)) return fs.symlinkSync(Buffer.from(bytes), path);
+  // A private file is never open to others, not even for a moment.
+  if (!keepsFile) fs.writeFileSync(path, bytes, { flag: "wx", mode: mode && mode & 0o7777 });
+  else if (Buffer.compare(bytes, present.bytes)) await replaceFile(path, bytes, present.bytes);
+  if (mode !== undefined && mode !== fs.statSync(path).mode) fs.chmodSync(path, mode & 0o7777);
 }
 
 export function localFiles(cwd: string): Files {
+  const pathOf = (name: string): string => resolve(realPath(cwd), name);
   return {
     nameOf(path: string): string {
       const root = [cwd, realPath(cwd)].find((folder) => isInside(folder, path));
-      return root ? relative(root, path) : path;
+      return root ? relative(root, path).replaceAll(sep, "/") : path;
     },
-    read(name: string): Uint8Array | undefined {
-      const stats = statSync(resolve(cwd, name), { throwIfNoEntry: false });
-      if (stats && !stats.isFile()) throw new Error("it is no longer a file");
-      return stats && readFileSync(resolve(cwd, name));
-    },
-    async write(name: string, bytes: Uint8Array | undefined): Promise<void> {
-      const path = resolve(cwd, name);
-      if (!bytes) return rmSync(path);
-      const { replaceFile } = await import("../../../tools/files/replace.ts");
-      mkdirSync(dirname(path), { recursive: true });
-      await replaceFile(path, bytes);
+    modeOf: (name) => statsAt(pathOf(name))?.mode,
+    read: (name) => contentAt(pathOf(name)),
+    async write(name, wanted, present): Promise<void> {
+      const path = pathOf(name);
+      if (!isAbsolute(name) && !isInside(realPath(cwd), realPath(dirname(path))))
+        throw new Error("its folder is now a link that leads out of the project");
+      const { withFileQueue } = await import("../../../tools/files/queue.ts");
+      await withFileQueue(path, async () => {
+        const now = contentAt(path);
+        if (now && present ? Buffer.compare(now.bytes, present.bytes) : now !== present)
+          throw new Error("it has been changed since");
+        if (wanted) return put(path, wanted, present);
+        fs.rmSync(path);
+        removeEmptyFolders(realPath(cwd), dirname(path));
+      });
     },
   };
 }

@@ -5,7 +5,7 @@ import { applyRecord, foldLog, type SessionState } from "../../../projections/st
 import type { Tree } from "../../../projections/tree.ts";
 import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, readRange, realDisk, writeAll } from "./disk.ts";
 import type { Journal, Loaded } from "./journal.ts";
-import { lockLog } from "./lock.ts";
+import { lastLifeOfHolder, lockLog } from "./lock.ts";
 import { firstProblems, type Position, RecordCursor, requireHeader } from "./reader.ts";
 import { dropSnapshot, loadSnapshot, type Mark, saveSnapshot, sealSnapshot } from "./snapshot.ts";
 
@@ -21,6 +21,7 @@ const SEED_CHARS = 1 << 16;
 export class FileJournal implements Journal {
   readonly header: Header;
   readonly path: string;
+  abandonedAt?: number;
   readonly #disk: Disk;
   #file?: OpenFile;
   #unlock?: () => void;
@@ -60,6 +61,7 @@ export class FileJournal implements Journal {
       file = { disk, fd: disk.openSync(path, "a+") };
       const { header, start } = requireHeader(file, given);
       const journal = new FileJournal(path, header, disk);
+      journal.abandonedAt = lastLifeOfHolder(disk, path);
       journal.#unlock = lockLog(disk, path);
       journal.#file = file;
       journal.#start = journal.#end = start;
@@ -99,7 +101,8 @@ export class FileJournal implements Journal {
     return this.#andWaiting(this.#file ? new RecordCursor(this.#file, this.#start).read() : []);
   }
 
-  append(record: LogRecord, line: string = JSON.stringify(record)): void {
+  append(record: LogRecord): void {
+    const line = JSON.stringify(record);
     const { type } = record.event;
     const setsScene =
       type === "session.opened" || type === "policy.changed" || (!this.#end.seq && BEFORE_FIRST_MESSAGE.test(type));

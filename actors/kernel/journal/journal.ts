@@ -18,6 +18,8 @@ export interface Journal {
   readonly header: Header;
   /** Missing for a log that lives in memory. */
   readonly path?: string;
+  /** The latest time at which a writer that died with the log open can still have been alive. */
+  readonly abandonedAt?: number;
   /** The fold of all that is there, and what was wrong with it. */
   load(): Loaded;
   /** If this throws, the record is not in the log. */

@@ -11,6 +11,7 @@ import { type Disk, PRIVATE_FILE } from "./disk.ts";
 const WRITING_MS = 1000;
 
 const REFRESH_MS = 10_000;
+const ENDING_MS = 2000;
 const STALE_MS = 30_000;
 
 /** Where a process id has its meaning: one boot of one machine, and one PID namespace. A host's name can change. */
@@ -60,6 +61,12 @@ function holderOf(disk: Disk, lock: string): string | undefined {
   }
 }
 
+function liveHolderOf(disk: Disk, lock: string): { holder?: string; isLive: boolean } {
+  const holder = holderOf(disk, lock);
+  const ageMs = Date.now() - (disk.statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  return { holder, isLive: holder !== undefined && isHeld(holder, ageMs) };
+}
+
 function acquire(disk: Disk, lock: string, log: string): void {
   try {
     disk.writeFileSync(lock, [process.pid, birthOf(process.pid), hostname(), here()].join("\n"), {
@@ -73,11 +80,8 @@ function acquire(disk: Disk, lock: string, log: string): void {
       throw error;
     }
   }
-  const holder = holderOf(disk, lock);
-  if (
-    holder !== undefined &&
-    isHeld(holder, Date.now() - (disk.statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? 0))
-  ) {
+  const { holder, isLive } = liveHolderOf(disk, lock);
+  if (holder !== undefined && isLive) {
     const [pid, , host = hostname()] = holder.split("\n");
     const where =
       !pid || canBeAsked(holder)
@@ -117,4 +121,15 @@ export function lockLog(disk: Disk, log: string): () => void {
     clearInterval(refresh);
     ifStillMine(() => disk.rmSync(lock, { force: true }));
   };
+}
+
+/** If a log has a lock, the latest time at which its holder can have been alive, with a moment for its commands to end. */
+export function lastLifeOfHolder(disk: Disk, log: string): number | undefined {
+  const stats = disk.statSync(`${log}.lock`, { throwIfNoEntry: false });
+  return stats && stats.mtimeMs + REFRESH_MS + ENDING_MS;
+}
+
+/** Whether a live process has this log open for writing. */
+export function isLogHeld(disk: Disk, log: string): boolean {
+  return liveHolderOf(disk, `${log}.lock`).isLive;
 }

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
 import { UsageError, UserError } from "../../../events/common/errors.ts";
 import type { ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
@@ -16,7 +16,7 @@ import {
   storeOf,
   writeCopy,
 } from "../../archive/index.ts";
-import { folderBlobs, memoryBlobs } from "../../kernel/index.ts";
+import { temporaryVersions } from "../../kernel/index.ts";
 import type { Resources } from "../../workspace/index.ts";
 import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswer } from "../../workspace/index.ts";
 import { kernelOf } from "../session/kernel-of.ts";
@@ -34,6 +34,7 @@ import {
   refusalFor,
   usualMode,
 } from "./guards.ts";
+import { historyOf } from "./history.ts";
 import type { AgentOptions } from "./options.ts";
 import { addPlanning } from "./planning.ts";
 import type { BuiltinPlugin, Departure, Plugin, Succession } from "./plugins.ts";
@@ -58,7 +59,7 @@ export class Agent {
   workspace: Workspace;
   session!: Session;
   plugins: Plugin[] = [];
-  readonly #blobs;
+  readonly #temporaryVersions = temporaryVersions();
   #background!: Background;
   #settingsWatch?: Subscription;
   /** Sessions are replaced one at a time. */
@@ -78,7 +79,6 @@ export class Agent {
     this.agentDir = agentDir;
     this.models = models;
     this.workspace = workspace;
-    this.#blobs = options.noSession ? memoryBlobs() : folderBlobs(join(agentDir, "undo"));
   }
 
   static async create(given: AgentOptions, builtins: readonly BuiltinPlugin[]): Promise<Agent> {
@@ -217,6 +217,7 @@ export class Agent {
       } finally {
         this.#releaseId?.();
         await Promise.all([this.#closePlugins(), this.options.registry ? undefined : this.models.close()]);
+        this.#temporaryVersions.close();
         this.sessions$.complete();
       }
     });
@@ -338,7 +339,8 @@ export class Agent {
     named?: ModelChoice,
   ): Promise<void> {
     const { options, workspace } = this;
-    const session = new Session(journal, environmentOf(workspace, options, this.models, this.#blobs));
+    const history = historyOf(journal, { cwd: this.cwd, agentDir: this.agentDir, temporary: this.#temporaryVersions });
+    const session = new Session(journal, environmentOf(workspace, options, this.models, history));
     const isFirst = reason === "startup";
     // What was lifted, was lifted from one session.
     if (reason === "resume") options.withoutGuards = [];
@@ -369,7 +371,7 @@ export class Agent {
       `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
     for (const notice of [...loading, ...(isFirst ? (options.notices ?? []) : []), ...notices, moved])
       if (notice) session.notify("warning", notice);
-    session.open(guardsOnEntering(this, reason, modeBefore));
+    await session.open(guardsOnEntering(this, reason, modeBefore));
     this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(
       session,

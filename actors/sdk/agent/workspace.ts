@@ -3,7 +3,7 @@ import type { ModelSource } from "../../../providers/contract.ts";
 import type { ShellOptions } from "../../../tools/bash/tool.ts";
 import { asToolName } from "../../../tools/names.ts";
 import type { Rules } from "../../../tools/permissions/rules.ts";
-import type { BlobStore } from "../../kernel/index.ts";
+import type { Project } from "../../kernel/index.ts";
 import {
   allowedInProject,
   buildSystemPrompt,
@@ -100,7 +100,7 @@ export function environmentOf(
   workspace: Workspace,
   options: AgentOptions,
   models: ModelSource,
-  blobs: BlobStore,
+  history: Pick<Project, "versions" | "openSurvey">,
 ): Environment {
   const { cwd, agentDir, settings } = workspace;
   const [tools, excludeTools] = [options.tools, options.excludeTools].map((list) =>
@@ -110,7 +110,7 @@ export function environmentOf(
   return bareEnvironment({
     cwd,
     models,
-    blobs,
+    ...history,
     policy: (model) => ({
       ...policyOf(settings.current, model),
       judgesCalls: isRestricted(workspace),

@@ -4,23 +4,11 @@ import type { Policy } from "../../../events/policy.ts";
 import type { ModelSource } from "../../../providers/contract.ts";
 import type { ShellOptions } from "../../../tools/bash/tool.ts";
 import type { Tool } from "../../../tools/tool.ts";
-import {
-  type BlobStore,
-  type Clock,
-  type Files,
-  type Host,
-  localFiles,
-  memoryBlobs,
-  realClock,
-} from "../../kernel/index.ts";
+import { type Host, localFiles, memoryVersions, type Project, realClock } from "../../kernel/index.ts";
 
 /** What a session takes from its surroundings. `Agent` fills it from settings and resources. */
-export interface Environment {
-  cwd: string;
+export interface Environment extends Project {
   models: ModelSource;
-  clock: Clock;
-  blobs: BlobStore;
-  files: Files;
   /** The session itself fills in `hooks`. */
   policy(model: ModelSpec | undefined): Policy;
   systemPrompt(tools: readonly Tool[], sections: readonly string[]): string;
@@ -39,7 +27,7 @@ export interface Environment {
 export function bareEnvironment(given: Pick<Environment, "cwd" | "models"> & Partial<Environment>): Environment {
   return {
     clock: realClock,
-    blobs: memoryBlobs(),
+    versions: memoryVersions(),
     files: localFiles(given.cwd),
     policy: () => DEFAULT_POLICY,
     systemPrompt: (_tools, sections) => sections.join("\n\n"),

@@ -69,6 +69,7 @@ export class Loadout {
     return {
       ...this.#environment.policy(model),
       hooks: HOOK_NAMES.filter((name) => this.hooks.some((party) => party[name])),
+      canRecall: this.tools.declared().some(({ recalls }) => recalls),
       answer: this.answerSchema && { schema: this.answerSchema, maxTries: ANSWER_TRIES },
     };
   }

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { UserError } from "../../../events/common/errors.ts";
 import { messageText } from "../../../events/content.ts";
-import type { Entry } from "../../../events/entries.ts";
+import type { Entry, FileChange } from "../../../events/entries.ts";
 import type { EventOf, FilesRestored } from "../../../events/events.ts";
+import type { FactOf } from "../../../events/facts.ts";
 import type { Usage } from "../../../events/messages.ts";
-import { commandsIn, lastPromptIn } from "../../../projections/file-changes.ts";
-import type { SessionActor } from "../../kernel/index.ts";
+import { commandsIn, lastPromptIn, restorationsBetween, unrecordedIn } from "../../../projections/file-changes.ts";
+import { type Project, restoreFiles, type SessionActor } from "../../kernel/index.ts";
 
 export interface MoveOptions {
   /** Has the model summarise the branch that is left, and attaches that at the target. */
@@ -13,7 +14,7 @@ export interface MoveOptions {
   instructions?: string;
   /** A summary written elsewhere, in place of the model's. */
   summary?: { summary: string; details?: unknown; usage?: Usage };
-  /** Brings the files that `write` and `edit` changed along. */
+  /** Brings the files along. */
   withFiles?: boolean;
   /** Put on the summary, or else on the entry that was chosen. */
   label?: string;
@@ -24,11 +25,13 @@ export interface Moved extends FilesRestored {
   cancelled: boolean;
   /** The message that was chosen or undone, to be edited and sent again. */
   editorText?: string;
-  /** The shell commands on the branch that was left. Their effects stay. */
+  /** The shell commands on the branch that was left. What they did outside the files stays. */
   commands: string[];
+  /** Why some of the changes on that branch were not recorded, and so stay. */
+  unrecorded: string[];
 }
 
-export const NOT_MOVED: Moved = { cancelled: true, restored: [], skipped: [], commands: [] };
+export const NOT_MOVED: Moved = { cancelled: true, restored: [], skipped: [], commands: [], unrecorded: [] };
 
 export interface MoveTarget extends Pick<EventOf<"move.requested">, "toId" | "cause"> {
   editorText?: string;
@@ -52,28 +55,52 @@ export function redoTarget({ state }: SessionActor): MoveTarget {
   return { toId, cause: "redo" };
 }
 
-export async function move(
-  actor: SessionActor,
-  { toId, cause, editorText }: MoveTarget,
-  options: MoveOptions,
-): Promise<Moved> {
-  const { instructions, summary, withFiles = false } = options;
-  const fromId = actor.state.branch.leafId;
-  const moved: Moved = {
-    cancelled: false,
-    editorText,
-    restored: [],
-    skipped: [],
-    commands: commandsIn(actor.tree().between(fromId, toId).left),
+function leaving(actor: SessionActor, { toId, editorText }: MoveTarget): Moved {
+  const { left } = actor.tree().between(actor.state.branch.leafId, toId);
+  return { ...NOT_MOVED, cancelled: false, editorText, commands: commandsIn(left), unrecorded: unrecordedIn(left) };
+}
+
+function withWholePaths(
+  { state: { cwd } }: SessionActor,
+  { restored, skipped, changes }: FilesRestored,
+): FilesRestored {
+  return {
+    restored: restored.map((name) => resolve(cwd, name)),
+    skipped: skipped.map((file) => ({ ...file, path: resolve(cwd, file.path) })),
+    changes,
   };
+}
+
+/** What a move with its files would do now. */
+export async function previewMove(actor: SessionActor, project: Project, target: MoveTarget): Promise<Moved> {
+  await actor.recorder.rested;
+  const restorations = restorationsBetween(actor.tree(), actor.state.branch.leafId, target.toId);
+  return {
+    ...leaving(actor, target),
+    ...withWholePaths(actor, await restoreFiles(restorations, project, { isDry: true })),
+  };
+}
+
+export async function applyChanges(actor: SessionActor, changes: FileChange[]): Promise<FilesRestored> {
+  const { happening } = await actor.command(
+    { type: "restore.requested", changes },
+    ({ happening }) =>
+      happening.type === "files.restored" || (happening.type === "notice.raised" && happening.actor === "session"),
+  );
+  if (happening.type !== "files.restored") throw new UserError((happening as FactOf<"notice.raised">).message);
+  return withWholePaths(actor, happening);
+}
+
+export async function move(actor: SessionActor, target: MoveTarget, options: MoveOptions): Promise<Moved> {
+  const { instructions, summary, withFiles = false } = options;
+  const { toId, cause } = target;
+  const fromId = actor.state.branch.leafId;
+  const moved = leaving(actor, target);
   const summarize = Boolean(options.summarize) && !summary;
   const { happening } = await actor.command(
     { type: "move.requested", toId, summarize, instructions, withFiles, cause },
     ({ happening }) => {
-      if (happening.type === "files.restored") {
-        moved.restored = happening.restored.map((name) => resolve(actor.state.cwd, name));
-        moved.skipped = happening.skipped.map(({ path, reason }) => ({ path: resolve(actor.state.cwd, path), reason }));
-      }
+      if (happening.type === "files.restored") Object.assign(moved, withWholePaths(actor, happening));
       if (happening.type === "summary.ended") return happening.outcome !== "written";
       return happening.type === "tree.moved" || (happening.type === "notice.raised" && happening.actor === "session");
     },

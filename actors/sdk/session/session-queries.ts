@@ -1,4 +1,5 @@
 import type { Entry } from "../../../events/entries.ts";
+import type { Breakpoints } from "../../../events/events.ts";
 import type { Guards } from "../../../events/guards.ts";
 import type { Message, Usage } from "../../../events/messages.ts";
 import type { ModelRequest, ModelSpec, ThinkingLevel } from "../../../events/model.ts";
@@ -6,6 +7,7 @@ import { hasRequestsIn } from "../../../events/queue.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { clampThinking } from "../../../events/thinking.ts";
 import { isRunning, statesOf } from "../../../machines/step.ts";
+import type { Activity } from "../../../projections/activity.ts";
 import { approvalOf } from "../../../projections/approvals.ts";
 import { entriesOf } from "../../../projections/branch.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
@@ -101,6 +103,15 @@ export abstract class SessionQueries {
   /** What was wrong with the log when it was opened. */
   get warnings(): readonly string[] {
     return this.#actor.warnings;
+  }
+
+  get breakpoints(): Breakpoints {
+    return this.state.activity.breakpoints ?? { states: [], tools: [] };
+  }
+
+  /** Where the run stands until `proceed`, if it is paused. */
+  get pause(): Activity["pause"] {
+    return this.state.activity.pause;
   }
 
   get guards(): Guards {

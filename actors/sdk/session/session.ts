@@ -2,8 +2,8 @@ import { fromEventPattern, type Observable, ReplaySubject, takeUntil } from "rxj
 import { chartOf } from "../../../events/actor-names.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { lazy } from "../../../events/common/lazy.ts";
-import type { Entry, EntryDraft } from "../../../events/entries.ts";
-import type { Lane } from "../../../events/events.ts";
+import type { Entry, EntryDraft, FileChange, Restoring } from "../../../events/entries.ts";
+import type { Breakpoints, FilesRestored, Lane } from "../../../events/events.ts";
 import type { Guards } from "../../../events/guards.ts";
 import type { BashExecutionMessage, Message } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
@@ -23,11 +23,13 @@ import { Inputs } from "./inputs.ts";
 import { giveKernel } from "./kernel-of.ts";
 import { isSameJson, Loadout } from "./loadout.ts";
 import {
+  applyChanges,
   type Moved,
   type MoveOptions,
   type MoveTarget,
   move,
   NOT_MOVED,
+  previewMove,
   redoTarget,
   targetAt,
   undoTarget,
@@ -57,6 +59,8 @@ export class Session extends SessionQueries {
   readonly tools: Toolbox;
   readonly inputs: Inputs = new Inputs((who, doing, error) => this.blame(who, doing, error));
   readonly cwd: string;
+  /** Set if a crash had cut an undo or its like short, which opening then finished. */
+  finishedRestoring?: Restoring;
   readonly #loadout: Loadout;
   readonly #prompting: Prompting;
   readonly #environment: Environment;
@@ -93,10 +97,12 @@ export class Session extends SessionQueries {
   }
 
   /** Starts the charts and recovers what a crash left open. Add tools, hooks and subscribers first. */
-  open(guards: Partial<Guards> = {}): void {
-    this.#actor.open(this.#loadout.policy(this.model));
+  open(guards: Partial<Guards> = {}): Promise<void> {
+    this.finishedRestoring = this.state.activity.restoring;
+    const recovery = this.#actor.open(this.#loadout.policy(this.model));
     this.setGuards(guards);
     for (const warning of this.#actor.warnings) this.notify("warning", warning);
+    return recovery.then(() => void (this.finishedRestoring && this.#loadout.adopt(this.state.branch)));
   }
 
   get systemPrompt(): string {
@@ -149,6 +155,16 @@ export class Session extends SessionQueries {
   setGuards(change: Partial<Guards>): void {
     const guards = { ...this.guards, ...change };
     if (!isSameJson(guards, this.guards)) this.#actor.require({ type: "guards.changed", guards });
+  }
+
+  /** Pauses a run before the work of these states, such as `turn.calling`, and before calls of these tools. */
+  setBreakpoints({ states = [], tools = [] }: Partial<Breakpoints>): void {
+    this.#actor.require({ type: "breakpoints.changed", breakpoints: { states, tools } });
+  }
+
+  /** Ends a pause. With `step`, the run pauses again before its next piece of work. */
+  proceed({ step = false }: { step?: boolean } = {}): void {
+    if (!this.#actor.dispatch({ type: "pause.lifted", step })) throw new UserError("The session is not paused.");
   }
 
   /** `source` is asked before each request for messages that join it. Returns the way to remove it. */
@@ -283,6 +299,21 @@ export class Session extends SessionQueries {
     return this.#moveTo(undoTarget(this.#actor), { withFiles: true });
   }
 
+  /** What `undo` or `redo` would do now. It changes nothing. */
+  preview(move: "undo" | "redo"): Promise<Moved> {
+    return previewMove(this.#actor, this.#environment, (move === "undo" ? undoTarget : redoTarget)(this.#actor));
+  }
+
+  /** Changes files that still hold their `before`, and tells the model. The conversation stays where it is. */
+  applyChanges(changes: FileChange[]): Promise<FilesRestored> {
+    return applyChanges(this.#actor, changes);
+  }
+
+  /** A version of a file that this session has recorded, by its key. */
+  versionOf(key: string): Uint8Array | undefined {
+    return this.#environment.versions.get(key);
+  }
+
   async redo(): Promise<Moved> {
     return this.#moveTo(redoTarget(this.#actor), { withFiles: true });
   }
@@ -346,6 +377,7 @@ export class Session extends SessionQueries {
         this.abort(),
         this.#actor.until(({ live }) => ![...live.keys()].some((name) => chartOf(name) === "shell")),
       ]);
+      await this.#actor.recorder.rested;
       this.#actor.stop();
     } finally {
       void this.drained().then(() => this.#closed$.next());

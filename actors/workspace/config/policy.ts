@@ -1,10 +1,17 @@
 import { DEFAULT_POLICY } from "../../../events/default-policy.ts";
 import type { ModelSpec } from "../../../events/model.ts";
 import type { Policy } from "../../../events/policy.ts";
+import { cheaperRetention } from "../../../projections/cache.ts";
 import type { Settings } from "./settings-schema.ts";
 
+function warmingOf({ cacheWarming = "idle" }: Settings): Policy["warming"] {
+  const usual = DEFAULT_POLICY.warming;
+  if (cacheWarming === "off") return undefined;
+  return cacheWarming === "streaming" && usual ? { ...usual, chanceWhenIdle: 0 } : usual;
+}
+
 /** The settings that the charts read, with every default filled in. */
-export function policyOf(settings: Settings, model: Pick<ModelSpec, "provider" | "id"> | undefined): Policy {
+export function policyOf(settings: Settings, model: ModelSpec | undefined): Policy {
   const { retry, compaction, httpIdleTimeoutMs, thinkingBudgets } = settings;
   const forModel = model && compaction?.modelOverrides?.[`${model.provider}/${model.id}`];
   const usual = DEFAULT_POLICY;
@@ -38,7 +45,10 @@ export function policyOf(settings: Settings, model: Pick<ModelSpec, "provider" |
     },
     fallbackModels: settings.fallbackModels ?? usual.fallbackModels,
     cacheRetention:
-      settings.cacheRetention ?? (process.env.PI_CACHE_RETENTION === "long" ? "long" : usual.cacheRetention),
+      settings.cacheRetention ??
+      (process.env.PI_CACHE_RETENTION === "long" ? "long" : model ? cheaperRetention(model) : usual.cacheRetention),
+    shelving: settings.shelving === false ? undefined : usual.shelving,
+    warming: warmingOf(settings),
     ...(thinkingBudgets && { thinkingBudgets }),
     blockImages: settings.images?.blockImages ?? usual.blockImages,
   };

@@ -76,7 +76,15 @@ export const Settings = group({
   thinkingBudgets: Type.Record(Type.String(), count("Tokens."), { description: "Thinking tokens for each level." }),
   enabledModels: list("Patterns of the models to cycle through."),
   fallbackModels: list("Models, as provider/id, that take over in turn when one keeps failing."),
-  cacheRetention: about("How long the provider is asked to cache the prompt.", CacheRetention),
+  cacheRetention: about(
+    "How long the provider is asked to cache the prompt. Unless set, the model's prices decide.",
+    CacheRetention,
+  ),
+  cacheWarming: about(
+    "When the prompt cache may be kept warm: never, during runs, or between them too. User settings only.",
+    oneOf("off", "streaming", "idle"),
+  ),
+  shelving: flag("Send stubs in place of old, long results and arguments. The model can read them again."),
 
   steeringMode: about("How queued steering messages are delivered.", QueueMode),
   followUpMode: about("How queued follow-up messages are delivered.", QueueMode),

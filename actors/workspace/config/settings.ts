@@ -140,8 +140,8 @@ export class SettingsStore {
   }
 
   #publish(): void {
-    // A project may not decide its own trust, nor where requests and their keys are routed.
-    const { defaultProjectTrust: _trust, httpProxy: _proxy, ...project } = this.project;
+    // A project may not decide its own trust, where requests and their keys are routed, or what is spent in a pause.
+    const { defaultProjectTrust: _trust, httpProxy: _proxy, cacheWarming: _warming, ...project } = this.project;
     this.current = mergeSettings(mergeSettings(this.user, project), this.#overrides);
     this.changes$.next(this.current);
   }

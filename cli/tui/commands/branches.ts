@@ -6,7 +6,7 @@ import { plural } from "../../../events/common/wording.ts";
 import { messageText } from "../../../events/content.ts";
 import type { Entry } from "../../../events/entries.ts";
 import { entriesOf } from "../../../projections/branch.ts";
-import { fileHistories } from "../../../projections/file-changes.ts";
+import { changesOf, fileHistories } from "../../../projections/file-changes.ts";
 import { Tree } from "../../../projections/tree.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
@@ -61,9 +61,11 @@ async function askAboutMove(
     if (!summary || (summary === "focused" && options.instructions === undefined)) return undefined;
     options.summarize = summary !== "none";
   }
-  const paths = [...fileHistories([...left, ...entered]).keys()].map((path) => shortPath(path, agent.cwd));
+  const paths = [...fileHistories([...left, ...entered].flatMap(changesOf)).keys()].map((path) =>
+    shortPath(path, agent.cwd),
+  );
   if (paths.length === 0) return options;
-  const message = listed(`write and edit changed ${plural(paths.length, "file")} between here and there:`, paths);
+  const message = listed(`The session changed ${plural(paths.length, "file")} between here and there:`, paths);
   options.withFiles = await choose(layers, { title: "Bring the files along?", message }, [
     { value: false, label: "No", description: "leave them as they are now" },
     { value: true, label: "Yes", description: "put them as they were at that point" },

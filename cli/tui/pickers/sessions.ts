@@ -156,7 +156,7 @@ class SessionPicker implements Focusable {
     const question = { title: "Delete this session for good?", message: titleOf(info).slice(0, 200), start: false };
     if (info.path === this.#app.session.path)
       this.#app.stage.notify("The session that is open cannot be deleted.", "warning");
-    else if (await confirm(this.#app.stage.layers, question)) deleteSession(info.path);
+    else if (await confirm(this.#app.stage.layers, question)) deleteSession(info.path, this.#app.agent.agentDir);
   }
 
   #matching(query: string): Found[] {

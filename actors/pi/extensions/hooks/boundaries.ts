@@ -151,3 +151,14 @@ export async function beforeCompaction(
   if (verdict?.summary !== undefined) notifier.summaryIsTheirs = true;
   return verdict;
 }
+
+export async function beforeWarming(
+  asking: Asking,
+  { signal: _signal, ...decision }: InputOf<"beforeWarming">,
+): VerdictOf<"beforeWarming"> {
+  let warm: boolean | undefined;
+  await asking.each({ type: "cache_warming_decision", ...decision }, ({ action }) => {
+    if (action === "warm" || action === "stop") warm = action === "warm";
+  });
+  return { warm };
+}

@@ -6,7 +6,7 @@ import type { HookSet, Hooks } from "../../../sdk/index.ts";
 import type { Extension } from "../extension.ts";
 import type { ExtensionRuntime } from "../runtime.ts";
 import { Asking } from "./asking.ts";
-import { beforeCompaction, beforeSettle, endOfTurn } from "./boundaries.ts";
+import { beforeCompaction, beforeSettle, beforeWarming, endOfTurn } from "./boundaries.ts";
 import { afterToolCall, beforeToolCall } from "./calls.ts";
 import type { Notifier } from "./notifier.ts";
 import { afterReply, beforeTrace, transformContext, transformPayload, wireWatchers } from "./requests.ts";
@@ -27,6 +27,7 @@ const HOOKS: [keyof Hooks, Translation, ...string[]][] = [
   ["shouldStopAfterTurn", endOfTurn, "turn_end"],
   ["beforeSettle", beforeSettle, "agent_before_settle"],
   ["beforeCompaction", beforeCompaction, "session_before_compact"],
+  ["beforeWarming", beforeWarming, "cache_warming_decision"],
 ];
 
 /** A verdict that the log would refuse is this extension's failure, and must not cost the others theirs. */

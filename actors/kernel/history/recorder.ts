@@ -1,0 +1,226 @@
+import { constants, lstatSync } from "node:fs";
+import { resolve } from "node:path";
+import { type FileChange, type Origin, UNKEPT } from "../../../events/entries.ts";
+import type { Event } from "../../../events/events.ts";
+import type { LogRecord } from "../../../events/records.ts";
+import { changesIn } from "../../../projections/file-changes.ts";
+import { allCalls } from "../../../projections/open-calls.ts";
+import type { SessionState } from "../../../projections/state.ts";
+import { ancestorsOf } from "../../../tools/files/paths.ts";
+import type { Survey, SurveyOptions } from "../../../tools/survey/survey.ts";
+import type { FileChange as FileWrite } from "../../../tools/tool.ts";
+import type { Clock } from "../clock.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Files } from "./files.ts";
+import { keyOf, type Versions } from "./versions.ts";
+
+/** A reply that takes longer than this leaves time to survey the project before its first call. */
+const PREPARE_AFTER_MS = 400;
+
+export interface Project {
+  readonly cwd: string;
+  readonly clock: Clock;
+  readonly versions: Versions;
+  readonly files: Files;
+  /** Without it, only what tools say that they write is recorded. */
+  openSurvey?(from: SurveyOptions["from"]): Promise<Survey>;
+}
+
+interface Log {
+  readonly state: SessionState;
+  post(event: Event): boolean;
+  readonly journal: Pick<Journal, "path" | "records">;
+}
+
+function newFileMode(): number {
+  return constants.S_IFREG | (0o666 & ~process.umask());
+}
+
+/** When a file last changed or, if it is gone, the folder that held it. */
+function changedAt(path: string): number {
+  for (const place of ancestorsOf(path)) {
+    try {
+      return lstatSync(place).ctimeMs;
+    } catch {}
+  }
+  return 0;
+}
+
+/** Who may have been changing files when this state was all that a process left behind. */
+export function leftChanging({ activity: { calls, shells, jobs } }: SessionState): string | undefined {
+  const call = allCalls(calls).find(({ stage, readOnly }) => stage === "launched" && !readOnly);
+  const [shell, job] = [Object.keys(shells)[0], Object.keys(jobs)[0]];
+  return call?.actor ?? (shell && `shell:${shell}`) ?? (job && `job:${job}`);
+}
+
+/** Records what changes in the project, and who did it: a call, a `!command`, a job, or somebody else. */
+export class Recorder {
+  readonly #project: Project;
+  readonly #log: Log;
+  /** The calls and commands that may be changing any file now. */
+  readonly #changers = new Set<string>();
+  #opening?: Promise<Survey>;
+  #survey?: Survey;
+  #lastLook: Promise<void> = Promise.resolve();
+  #cancelPreparing?: () => void;
+
+  constructor(project: Project, log: Log) {
+    this.#project = project;
+    this.#log = log;
+  }
+
+  /** Looks before and after some work. With `namesItsFiles`, what changes in others meanwhile is not its doing. */
+  async around<Result>(actor: string, work: () => Promise<Result>, namesItsFiles: boolean = false): Promise<Result> {
+    if (!this.#project.openSurvey) return work();
+    await this.look();
+    if (namesItsFiles) return work();
+    this.#changers.add(actor);
+    try {
+      return await work();
+    } finally {
+      await this.look(() => actor, true);
+      this.#changers.delete(actor);
+    }
+  }
+
+  /** Records what has changed since the last look. It is `by` whoever is at work, unless that says otherwise. */
+  look(by: (path?: string) => string | undefined = () => this.#atWork(), tellsGaps: boolean = false): Promise<void> {
+    if (!this.#project.openSurvey) return this.#lastLook;
+    const look = this.#lastLook.then(async () => {
+      const { origin, changes, unrecorded } = await (await this.#open()).look();
+      // A copy must outlast a power cut before anything replaces its file.
+      await this.#project.versions.sync().catch(() => {});
+      if (origin) this.#log.post({ type: "project.seen", origin });
+      const groups = new Map<string | undefined, FileChange[]>();
+      for (const change of changes) {
+        if (this.#isOwnFile(change.path)) continue;
+        const actor = by(change.path);
+        groups
+          .set(actor, groups.get(actor) ?? [])
+          .get(actor)
+          ?.push(change);
+      }
+      if (tellsGaps && unrecorded && !groups.size) groups.set(by(), []);
+      for (const [actor, group] of groups)
+        this.#log.post({ type: "files.changed", by: actor, changes: group, unrecorded });
+    });
+    this.#lastLook = look.catch(() => {});
+    return look;
+  }
+
+  /** Keeps both versions of a file that a tool is about to write. A version that cannot be kept does not stop it. */
+  async keep({ path, before, after }: FileWrite): Promise<FileChange> {
+    const { versions, files } = this.#project;
+    const keep = (bytes: Uint8Array | undefined): string | null => {
+      try {
+        return bytes ? versions.put(bytes) : null;
+      } catch {
+        return UNKEPT + keyOf(bytes as Uint8Array);
+      }
+    };
+    const name = files.nameOf(path);
+    const keyBefore = keep(before);
+    if (before) await versions.sync().catch(() => {});
+    const mode = files.modeOf(name);
+    const ignored = this.#survey?.isIgnored(name) || undefined;
+    return {
+      path: name,
+      before: keyBefore,
+      after: keep(after),
+      modeBefore: mode,
+      modeAfter: after && (mode ?? newFileMode()),
+      ignored,
+    };
+  }
+
+  /** A write is recorded before it is made. This takes back those that a failed call did not make. */
+  settle(actor: string, written: readonly FileChange[]): void {
+    const unmade = written.toReversed().flatMap((change): FileChange[] => {
+      const { path, before, after, modeBefore, modeAfter } = change;
+      const bytes = this.#project.files.read(path)?.bytes;
+      const isAsBefore = before !== after && (before?.replace(UNKEPT, "") ?? null) === (bytes ? keyOf(bytes) : null);
+      return isAsBefore
+        ? [{ ...change, before: after, after: before, modeBefore: modeAfter, modeAfter: modeBefore }]
+        : [];
+    });
+    if (!unmade.length || !this.#log.post({ type: "files.changed", by: actor, changes: unmade })) return;
+    this.#survey?.note(unmade);
+  }
+
+  /** Follows the log, for the changes that are recorded without a look, and for the moments that call for one. */
+  hear(record: LogRecord): void {
+    const { event, facts = [] } = record;
+    if (event.type === "file.saved" || event.type === "files.restored") this.#survey?.note([...changesIn(record)]);
+    if (
+      event.type === "request.built" &&
+      !this.#opening &&
+      this.#project.openSurvey &&
+      this.#log.state.branch.tools?.length
+    ) {
+      this.#cancelPreparing ??= this.#project.clock.after(
+        PREPARE_AFTER_MS,
+        () =>
+          void this.#open().then(
+            (survey) => survey.prepare(),
+            () => {},
+          ),
+        { unref: true },
+      );
+    }
+    if (event.type === "job.ended") this.#lookLater(`job:${event.job}`);
+    const [job] = Object.keys(this.#log.state.activity.jobs);
+    if (!job) return;
+    // A job cannot be told from the user. What changes during a run is taken as the job's, and between runs as theirs.
+    if (facts.some(({ type }) => type === "trace.settled")) this.#lookLater(`job:${job}`);
+    else if (facts.some(({ type }) => type === "trace.started")) this.#lookLater(undefined);
+  }
+
+  /** Finds what `actor` had changed when its process died, at `diedAt`. What has changed since is somebody else's. */
+  async recover(actor: string, diedAt: number = Infinity): Promise<void> {
+    let from: { origin: Origin; changes: FileChange[] } | undefined;
+    for (const record of this.#log.journal.records()) {
+      if (record.event.type === "project.seen") from = { origin: record.event.origin, changes: [] };
+      for (const change of changesIn(record)) from?.changes.push(change);
+    }
+    if (!from) return;
+    this.#open(from);
+    await this.look((path = "") => (changedAt(resolve(this.#project.cwd, path)) <= diedAt ? actor : undefined));
+  }
+
+  /** Resolves when no look is under way. */
+  get rested(): Promise<void> {
+    return this.#lastLook;
+  }
+
+  close(): void {
+    this.#cancelPreparing?.();
+    this.#opening?.then(
+      (survey) => survey.close(),
+      () => {},
+    );
+  }
+
+  #open(from?: SurveyOptions["from"]): Promise<Survey> {
+    this.#opening ??= (this.#project as Required<Project>).openSurvey(from).then((survey) => {
+      this.#survey = survey;
+      return survey;
+    });
+    return this.#opening;
+  }
+
+  /** The log may lie in the project, and is no part of its own history. */
+  #isOwnFile(name: string): boolean {
+    const { path } = this.#log.journal;
+    return path !== undefined && name.startsWith(this.#project.files.nameOf(path));
+  }
+
+  #lookLater(actor: string | undefined): void {
+    if (this.#opening) this.look(() => [...this.#changers][0] ?? actor).catch(() => {});
+  }
+
+  #atWork(): string | undefined {
+    const { trace, jobs } = this.#log.state.activity;
+    const [job] = trace ? Object.keys(jobs) : [];
+    return [...this.#changers][0] ?? (job && `job:${job}`);
+  }
+}

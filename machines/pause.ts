@@ -1,0 +1,77 @@
+// Breakpoints. A pause leaves the charts as they are, and holds back the work that they ask for.
+import { chartOf } from "../events/actor-names.ts";
+import type { Effect } from "../events/effects.ts";
+import type { Breakpoints } from "../events/events.ts";
+import type { Fact } from "../events/facts.ts";
+import type { Transition } from "../events/records.ts";
+
+export interface Pause {
+  /** The run goes on until its next piece of work. Otherwise it stands, and these wait. */
+  readonly isStepping: boolean;
+  readonly effects: readonly Effect[];
+  /** That a call was launched is said only once it is, so a crash in a pause leaves it as not run. */
+  readonly facts: readonly Fact[];
+}
+
+/** The parts of a step that a pause can change. */
+interface Doings {
+  moves: readonly Transition[];
+  effects: Effect[];
+  facts: Fact[];
+}
+
+function isOfRun({ actor }: { actor: string }): boolean {
+  return ["trace", "turn", "tool", "summary"].includes(chartOf(actor));
+}
+
+function isWithin(path: string, state: string): boolean {
+  return path === state || path.startsWith(`${state}.`);
+}
+
+/** The first move that enters a state at which the user wants to pause. */
+function hit(
+  moves: readonly Transition[],
+  { states, tools }: Breakpoints,
+  toolOf: (actor: string) => string,
+): Transition | undefined {
+  return moves.find(([actor, from, to]) => {
+    const chart = chartOf(actor);
+    const wanted = chart === "tool" && tools.includes(toolOf(actor)) ? [...states, "tool.running"] : states;
+    return wanted.some((state) => isWithin(`${chart}.${to}`, state) && !isWithin(`${chart}.${from}`, state));
+  });
+}
+
+/** Begins a pause if this step calls for one, and takes out of the step what has to wait. */
+export function holding(
+  step: Doings,
+  before: Pause | undefined,
+  breakpoints: Breakpoints | undefined,
+  toolOf: (actor: string) => string,
+): Pause | undefined {
+  const effects = step.effects.filter(isOfRun);
+  if (!before || before.isStepping) {
+    const first = before && effects[0];
+    const move =
+      (breakpoints && hit(step.moves, breakpoints, toolOf)) ??
+      (first && step.moves.findLast(([actor]) => actor === first.actor));
+    if (!move) return before;
+    step.facts.push({ type: "pause.began", actor: move[0], state: `${chartOf(move[0])}.${move[2]}` });
+  }
+  const facts = step.facts.filter(({ type }) => type === "tool.launched");
+  step.effects = step.effects.filter((effect) => !effects.includes(effect));
+  step.facts = step.facts.filter((fact) => !facts.includes(fact));
+  return {
+    isStepping: false,
+    effects: [...(before?.effects ?? []), ...effects],
+    facts: [...(before?.facts ?? []), ...facts],
+  };
+}
+
+/** Ends a pause: what waited comes before all else in the step. A call that is aborted meanwhile is never launched. */
+export function releasing(step: Doings & { aborts: boolean }, { isStepping, effects, facts }: Pause): void {
+  if (isStepping) return;
+  step.effects.unshift(...effects);
+  step.facts.unshift({ type: "pause.ended", actor: "session" }, ...(step.aborts ? [] : facts));
+}
+
+export const STEPPING: Pause = { isStepping: true, effects: [], facts: [] };
