@@ -1,4 +1,4 @@
-import { formatSize } from "../truncate.ts";
+import { formatSize, truncateTail } from "../truncate.ts";
 import { OutputDecoder } from "./output-text.ts";
 
 const BLOCK_BYTES = 64 * 1024;
@@ -26,12 +26,19 @@ export class JobLog {
     const decoder = new OutputDecoder();
     const follower = (data: Buffer): void => listener(decoder.write(data));
     if (fromStart) {
-      const length = (this.#blocks.length - 1) * BLOCK_BYTES + this.#usedOfLast;
       const gap = this.#droppedBytes ? `[The first ${formatSize(this.#droppedBytes)} were not kept.]\n` : "";
-      listener(gap + decoder.write(Buffer.concat(this.#blocks, length)));
+      listener(gap + decoder.write(this.#joined(this.#blocks)));
     }
     this.#followers.add(follower);
     return (): void => void this.#followers.delete(follower);
+  }
+
+  tail(): string {
+    return truncateTail(new OutputDecoder().write(this.#joined(this.#blocks.slice(-2)))).content;
+  }
+
+  #joined(lastBlocks: Buffer[]): Buffer {
+    return Buffer.concat(lastBlocks, (lastBlocks.length - 1) * BLOCK_BYTES + this.#usedOfLast);
   }
 
   #addBlock(): void {

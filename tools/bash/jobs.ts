@@ -63,9 +63,9 @@ export class Jobs {
     return moves.map((move) => move());
   }
 
-  /** The end of what a job has printed since the model last read it. It takes nothing. */
+  /** The end of what a job has printed, whether or not the model has read it. */
   peek(id: string): string {
-    return this.get(id).peek();
+    return this.get(id).log.tail();
   }
 
   /** Gives a listener all that a job has printed, as text, and then each new piece. Returns the way to stop. */
