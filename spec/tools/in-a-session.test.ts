@@ -52,3 +52,18 @@ test("a misspelled name reaches the one tool that fits, and hooks see the real n
     ["read", "read"],
   ]);
 });
+
+test("the caps are settings, and an edit keeps a key that was shown masked", async () => {
+  const [key, mask] = ["made-up-key-0123456789", "[masked credential]"];
+  const edit = call("edit", { path: ".env", oldText: `KEY=${mask}`, newText: `API_KEY=${mask}` });
+  const project = await makeProject(inOrder(calling(call("read", { path: ".env" })), calling(edit)), {
+    settings: { toolOutput: { lineLength: 100 } },
+  });
+  project.write(".env", `KEY=${key}\n${"x".repeat(200)}\n`);
+  await (await project.open({ env: { OPENAI_API_KEY: key } })).session.prompt("Go");
+  expect(project.results()[0]).toContain(`KEY=${mask}\n${"x".repeat(100)}…\n`);
+  expect([project.read(".env").split("\n")[0], project.read(project.log()).includes(key)]).toEqual([
+    `API_KEY=${key}`,
+    false,
+  ]);
+});

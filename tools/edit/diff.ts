@@ -112,6 +112,8 @@ export function describeEdit(
 export function describeChanges(files: readonly { path: string; before: string; after: string }[]): EditToolDetails {
   const all = files.map(({ path, before, after }) => ({ path, hunks: hunksOf(before, after) }));
   const patch = all.map(({ path, hunks }) => unifiedDiff(path, hunks)).join("");
-  const diff = all.map(({ path, hunks }) => ` ${path}\n${numbered(hunks, false).diff}`).join("\n");
+  const diff = all
+    .map(({ path, hunks }) => ` ${path.replace(/^\d/, "./$&")}\n${numbered(hunks, false).diff}`)
+    .join("\n");
   return { diff: clipLine(diff, MAX_PATCH_LENGTH), patch: patch.length > MAX_PATCH_LENGTH ? "" : patch };
 }

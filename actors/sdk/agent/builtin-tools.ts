@@ -40,11 +40,12 @@ export interface Background {
 
 export function addBuiltinTools(session: Session, workspace: Workspace, options: AgentOptions): Background {
   const { cwd, settings } = workspace;
-  const { shellPath, shellCommandPrefix, bashTimeoutSeconds, images } = settings.current;
+  const { shellPath, shellCommandPrefix, bashTimeoutSeconds, images, toolOutput } = settings.current;
   const jobs = jobsOf(session);
   const feedback = feedbackFor(session, workspace, options);
   const tools = createBuiltinTools({
     ...{ cwd, shellPath, shellCommandPrefix, bashTimeoutSeconds, jobs, feedback },
+    caps: toolOutput,
     autoResizeImages: images?.autoResize,
     operations: options.operations,
     hiddenPaths: async () => {

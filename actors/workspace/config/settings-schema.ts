@@ -105,6 +105,12 @@ export const Settings = group({
     },
     { additionalProperties: false },
   ),
+  toolOutput: group({
+    commandBytes: Type.Integer({ minimum: 2000, description: "The most of a command's output in one result." }),
+    fileBytes: Type.Integer({ minimum: 1000, description: "The most of a file or a search in one result." }),
+    lines: Type.Integer({ minimum: 100, description: "The most lines in one result." }),
+    lineLength: Type.Integer({ minimum: 100, description: "Longer lines are cut, in characters." }),
+  }),
   bashTimeoutSeconds: seconds("The deadline of a command that names none. 0: no limit."),
   languageServers: about(
     "The servers that check edits in a trusted project, by name. false turns one off, or all.",

@@ -147,8 +147,9 @@ const bash: CallKind = {
       const doing = command === "stop" ? "Stop" : input === undefined ? "Check on" : "Type into";
       return `${named(doing)} ${theme.fg("accent", inertLine(textIn(job)))} ${inertLine(textIn(input))}`.trimEnd();
     }
+    const folder = textIn(call.args.cwd ?? call.args.workdir);
     return command
-      ? `${theme.fg("bashMode", "$")} ${theme.fg("toolTitle", theme.bold(inert(command)))}`
+      ? `${theme.fg("bashMode", `${inertLine(folder)}$`)} ${theme.fg("toolTitle", theme.bold(inert(command)))}`
       : other.title(call, scene);
   },
   gist: (call): string => jobOf(call) && `in the background as ${inertLine(jobOf(call))}`,
