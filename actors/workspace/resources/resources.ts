@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, UserError } from "../../../events/common/errors.ts";
+import { isOffline } from "../../../events/common/network.ts";
 import { statOf } from "../../../tools/files/local.ts";
 import { absolutePath, realPath } from "../../../tools/files/paths.ts";
 import { type ContextFile, loadContextFiles } from "./context-files.ts";
@@ -79,8 +80,7 @@ export async function loadResources(request: Workspace & { options?: ResourceOpt
   const { cwd, agentDir, trusted, options = {} } = request;
   const warnings: string[] = [];
   const warn: Warn = (message) => void warnings.push(message);
-  const offline =
-    options.offline ?? /^(1|true|yes)$/i.test(process.env.REPRISE_OFFLINE ?? process.env.PI_OFFLINE ?? "");
+  const offline = options.offline ?? isOffline(process.env);
   const search: Search = { ...request, offline, warn };
   const isOff = {
     extensions: options.noExtensions,
