@@ -63,7 +63,11 @@ function described(listed: Listed, api: string, known: readonly KnownModel[]): M
   return {
     ...{ id: listed.id, reasoning, input, cost, contextWindow },
     maxTokens: contextWindow && Math.min(maxTokens ?? 16_384, Math.ceil(contextWindow / 2)),
-    ...(namesake?.api === api && { thinkingLevelMap, compat }),
+    // How a model thinks is its own. The rest of `compat` is about its maker's servers.
+    ...(namesake?.api === api && {
+      thinkingLevelMap,
+      compat: { forceAdaptiveThinking: compat?.forceAdaptiveThinking },
+    }),
   } as ModelEntry;
 }
 

@@ -115,7 +115,9 @@ test("/login adds a gateway by its address, with the models that it lists", asyn
   const gateway = createServer((incoming, response) => {
     if (incoming.headers.authorization !== "Bearer gateway-key-0123") return response.writeHead(401).end("Who?");
     if (incoming.url === "/v1/models")
-      return response.end(JSON.stringify({ data: [{ id: "big", context_length: 64_000 }] }));
+      return response.end(
+        JSON.stringify({ data: [{ id: "big", context_length: 64_000 }, { id: "anthropic/claude-haiku-4-5" }] }),
+      );
     const { method, headers } = incoming;
     return incoming.pipe(
       request(server.url + incoming.url, { method, headers }, (reply) =>
@@ -148,6 +150,6 @@ test("/login adds a gateway by its address, with the models that it lists", asyn
   await terminal.shows("work is set up");
   terminal.submit("/model work/big");
   await converse(terminal, "hello", "Done.", /\/64k +big/);
-  expect(read("../.reprise/models.json")).toMatch(/^\/\/ Mine/);
+  expect(read("../.reprise/models.json")).toMatch(/^\/\/ Mine.*claude-haiku-4-5",\s+"reasoning": true.*"cost"/s);
   expect(read("../.reprise/models.json")).not.toContain("gateway-key");
 });
