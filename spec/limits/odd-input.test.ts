@@ -28,6 +28,13 @@ test("front matter may have no-break spaces, and instructions with a broken char
   expect((await project.run(["-p", "Go"])).stderr).toMatch(/AGENTS.md .*Save it as UTF-8/);
 });
 
+test("a rule with a no-break space still denies its command", async () => {
+  const script = [{ calls: [{ name: "bash", args: { command: "touch ran" } }] }, { text: "Done" }];
+  const project = await makeProject(script, { settings: { permissions: { deny: ["bash(touch\u00a0*)"] } } });
+  await project.run(["-p", "Go"]);
+  expect(project.results()).toEqual([expect.stringContaining("denied by the rule")]);
+});
+
 test("settings that are not UTF-8 are refused with their line", async () => {
   const project = await makeProject();
   project.write("../.reprise/settings.json", Buffer.from('{\n"permissions": { "deny": ["read(clé)"] }\n}', "latin1"));

@@ -37,7 +37,9 @@ export function ruleProblem(text: string): string | undefined {
 export function parseRule(text: string): Rule {
   const problem = ruleProblem(text);
   if (problem) throw new Error(problem);
-  const [, name = "", given] = SYNTAX.exec(text.trim()) ?? [];
+  // A command that was copied from a web page has no-break spaces, and would match nothing.
+  const spaced = /^\s*bash\(/i.test(text) ? text.replaceAll("\u00a0", " ") : text;
+  const [, name = "", given] = SYNTAX.exec(spaced.trim()) ?? [];
   const [tool, pattern] = [asToolName(name.toLowerCase()), given?.trim()];
   return {
     text,
