@@ -6,7 +6,7 @@ const SHAPE = `\ufeff{\r\n // why\r\n "type": "object", "properties": { "bugs": 
 const write = (path: string) => call("write", { path, content: "x\n" });
 
 test("--json tells of this process's work alone, and a refusal and the progress go to standard error", async () => {
-  const script = inOrder(calling(write("earlier")), DONE, calling(write("a"), bash("rm a"), bash("exit 3")));
+  const script = inOrder(calling(write("earlier")), DONE, calling(write("a"), bash("rm a"), bash("touch b; exit 3")));
   const project = await makeProject(script, { settings: { permissions: { deny: ["bash(rm *)"] } } });
   expect((await project.run(["-p", "One"])).stderr).toBe("");
   const { code, stdout, stderr } = await project.run(["-c", "--json", "--verbose", "Two"]);
@@ -14,7 +14,7 @@ test("--json tells of this process's work alone, and a refusal and the progress 
   expect([code, result]).toEqual([
     0,
     {
-      ...{ outcome: "completed", reason: null, text: "Done.", turns: 2, files: ["a"], cost: expect.any(Number) },
+      ...{ outcome: "completed", reason: null, text: "Done.", turns: 2, files: ["a", "b"], cost: expect.any(Number) },
       usage: expect.objectContaining({ output: expect.any(Number) }),
       denied: [{ tool: "bash", arguments: { command: "rm a" }, reason: expect.stringContaining("rm *") }],
       session: expect.any(String),

@@ -146,3 +146,30 @@ test("a session starts a project's server only once it is trusted and unguarded,
   expect((await session.run(["--approve", "--max-turns", "60", "-p", "Go"])).stdout).toBe("Seen.\n");
   expect(isAlive(Number(session.read("pid")))).toBe(false);
 });
+
+test("a server hears of what a command has changed", async () => {
+  const editing = (oldText: string, newText: string) =>
+    calling(call("edit", { path: "use.ts", edits: [{ oldText, newText }] }));
+  const steps = [
+    editing("one;", "one + 1;"),
+    calling(bash("echo 'export const two = 2;' >lib.ts")),
+    editing("+ 1", "+ lib.two + nope"),
+  ];
+  const replies = inOrder(...steps);
+  const session = await makeProject((request) => {
+    if (request.raw.includes("'nope'")) return { text: "Seen." };
+    const reply = replies();
+    return reply.calls ? reply : calling(bash(`sleep .5 # ${request.index}`));
+  });
+  session.write("lib.ts", "export const one = 1;\n");
+  session.write("use.ts", 'import * as lib from "./lib";\nlib.one;\n');
+  session.write("tsconfig.json", {});
+  const env = { PATH: `${INSTALLED}:${process.env.PATH}` };
+  expect((await session.run(["--approve", "--max-turns", "60", "-p", "Go"], { env })).stdout).toBe("Seen.\n");
+  expect(
+    session
+      .texts()
+      .join("\n")
+      .match(/use.ts:\d+:\d+: .*/g),
+  ).toEqual([expect.stringContaining("'nope'")]);
+});

@@ -34,10 +34,10 @@ function fetcher(options?: FetchToolOptions) {
 test("a page comes as Markdown, in its own encoding, with whole links and without its scripts", async () => {
   const html = `<meta charset="windows-1252"><nav>Menu</nav><script>evil()</script><h1>Caf\xe9</h1>
 <p><a href="../b">next</a> <img alt="map" src="data:image/png;base64,AAAA"><pre><code class="language-js">a &lt; f[](b)</code></pre>
-<dl><dt>term<dd>sense</dl>`;
+<dl><dt><code>term</code><dd>sense</dl>`;
   const { url } = await serving("text/html", Buffer.from(html, "latin1"));
   expect(await fetcher()(`${url}/docs/a/`)).toBe(
-    `# Café\n\n[next](${url}/docs/b) ![map]()\n\n\`\`\`js\na < f[](b)\n\`\`\`\n\nterm\nsense\n`,
+    `# Café\n\n[next](${url}/docs/b) ![map]()\n\n\`\`\`js\na < f[](b)\n\`\`\`\n\n\`term\`\n\nsense\n`,
   );
 });
 

@@ -5,13 +5,14 @@ import { decodeText, looksBinary } from "../files/encoding.ts";
 /** Browsers look this far for a declared encoding. */
 const SNIFFED_BYTES = 1024;
 const NOT_CONTENT = ["nav", "svg", "noscript", "template", "[hidden]"];
-const BLOCK = { enter: "", exit: "", spacing: [1, 1] as [number, number] };
+/** The library would leave a list of definitions as HTML, and loses the meaning of `tt`. */
+const READ_AS = { dl: "div", dt: "p", dd: "p", tt: "code" };
 
 function markdownOf(html: string, url: URL): string {
   return htmlToMarkdown(html, {
     origin: url.href,
     clean: { emptyImages: true, selfLinkHeadings: true },
-    plugins: { filter: { exclude: NOT_CONTENT }, tagOverrides: { dl: BLOCK, dt: BLOCK, dd: BLOCK } },
+    plugins: { filter: { exclude: NOT_CONTENT }, tagOverrides: READ_AS },
   }).replace(/\]\(data:[^)]*\)/g, "]()");
 }
 

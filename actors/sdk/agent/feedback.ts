@@ -1,5 +1,8 @@
+import { resolve } from "node:path";
+import { changesIn } from "../../../projections/file-changes.ts";
 import { Feedback } from "../../../tools/feedback/feedback.ts";
 import type { ServerSettings, ServerSpec } from "../../../tools/feedback/servers.ts";
+import { realPath } from "../../../tools/files/paths.ts";
 import type { Session } from "../session/session.ts";
 import type { AgentOptions } from "./options.ts";
 import type { Workspace } from "./workspace.ts";
@@ -22,6 +25,11 @@ export function feedbackFor(session: Session, { cwd, settings, trust }: Workspac
     mayUse,
     settings: (): ServerSettings | undefined => settings.current.languageServers,
     warn: (message): void => session.notify("warning", message),
+  });
+  session.onRecord((record) => {
+    if (!feedback.checker) return;
+    for (const { path, before, after } of changesIn(record))
+      feedback.checker.noteChange(resolve(realPath(cwd), path), before !== null, after !== null);
   });
   session.addNotes(() => {
     const content = feedback.checker?.takeLate();
