@@ -39,7 +39,6 @@ const PLAIN_NAMES = new Map(
   Object.entries({
     apply_patch: "edit",
     tool_search: "look for tools",
-    plan_ready: "propose the plan",
     read_mcp_resource: "read from MCP",
     list_mcp_resources: "list MCP resources",
     list_mcp_resource_templates: "list MCP templates",
