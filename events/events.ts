@@ -185,8 +185,8 @@ const Commands = Type.Union([
   tagged("shell.started", { command: Text, excludeFromContext: Flag, id: Optional(Text) }),
   tagged("shell.cancelled", {}),
   tagged("job.started", { job: Text, command: Text }),
-  /** `report` tells the model. It joins the lane of that name. */
-  tagged("job.ended", { job: Text, report: Optional(Message) }),
+  /** `report` tells the model. It joins the lane of that name. A job that was stopped has no `exitCode`. */
+  tagged("job.ended", { job: Text, exitCode: Optional(Type.Integer()), report: Optional(Message) }),
 ]);
 
 const Answering = { actor: Text, effect: Count };

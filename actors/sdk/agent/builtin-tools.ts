@@ -11,11 +11,16 @@ import type { AgentOptions } from "./options.ts";
 import { isRestricted, rulesOf, type Workspace } from "./workspace.ts";
 
 function jobsOf(session: Session): Jobs {
-  const onEnd = ({ id }: Job, content?: string): void => {
+  const onEnd = ({ id, status, exitCode }: Job, content?: string): void => {
     const report = content
       ? ({ role: "custom", customType: "job", content, display: true, timestamp: Date.now() } as const)
       : undefined;
-    kernelOf(session).post({ type: "job.ended", job: id, report });
+    kernelOf(session).post({
+      type: "job.ended",
+      job: id,
+      exitCode: status === "exited" ? exitCode : undefined,
+      report,
+    });
   };
   return new Jobs({
     onStart: ({ id, command }) => kernelOf(session).post({ type: "job.started", job: id, command }),
