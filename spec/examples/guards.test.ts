@@ -57,6 +57,13 @@ describe("sandbox", () => {
     expect(results()[1]).not.toMatch(/private-key|baseUrl/);
   });
 
+  test.runIf(hasBubblewrap)("it holds when the session is opened again without it", async () => {
+    const { run, read, results } = await project([DONE, bash("echo x > ~/escaped"), DONE]);
+    await run("-e", "sandbox", "-p", "hello");
+    await run("-c", "-p", "go");
+    expect([results()[0], read("~/escaped")]).toEqual([expect.stringContaining("code 1"), undefined]);
+  });
+
   test.runIf(hasBubblewrap)("secrets stay hidden inside a folder that is open", async () => {
     const { run, results } = await project([bash("cat ~/.config/gh/hosts.yml ~/.config/other"), DONE], {
       "~/.config/gh/hosts.yml": "private-token",
