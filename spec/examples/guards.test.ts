@@ -58,10 +58,12 @@ describe("sandbox", () => {
   });
 
   test.runIf(hasBubblewrap)("it holds when the session is opened again without it", async () => {
-    const { run, read, results } = await project([DONE, bash("echo x > ~/escaped"), DONE]);
+    const { run, read, results } = await project([DONE, bash("echo x > .git/config"), DONE], {
+      ".git/config": "clean",
+    });
     await run("-e", "sandbox", "-p", "hello");
     await run("-c", "-p", "go");
-    expect([results()[0], read("~/escaped")]).toEqual([expect.stringContaining("code 1"), undefined]);
+    expect([results()[0], read(".git/config")]).toEqual([expect.stringContaining("Read-only"), "clean"]);
   });
 
   test.runIf(hasBubblewrap)("secrets stay hidden inside a folder that is open", async () => {
