@@ -13,7 +13,8 @@ const Names = Optional(Type.Array(Type.String()));
 export const ToolAccess = oneOf("read", "write", "any");
 export type ToolAccess = Static<typeof ToolAccess>;
 
-/** What one call is about, as its tool declares it. Paths are as the call wrote them. */
+/** What one call is about, as its tool declares it.
+ * Paths are as the call wrote them. A command may touch any file, unless both lists are there and empty. */
 export const Subjects = Type.Object({
   reads: Names,
   writes: Names,

@@ -17,17 +17,20 @@ export function updated(calls: readonly BatchCall[], index: number, change: Part
 }
 
 export function kindOf({ access, subjects = {} }: Traits): CallKind {
+  if (subjects.command !== undefined && subjects.reads?.length === 0 && subjects.writes?.length === 0)
+    return "inertCommand";
   if (subjects.command !== undefined) return subjects.effect === "changes" ? "changingCommand" : "command";
   if (access === "write" || subjects.writes?.length) return "writesFiles";
   return access === "read" && !subjects.urls?.length ? "readsFiles" : "other";
 }
 
-/** The earlier calls that each kind waits for. Every call waits for one that plainly changes files. */
+/** The earlier calls that each kind waits for. Every call that files matter to waits for one that plainly changes them. */
 const WAITS_FOR: Record<CallKind, readonly CallKind[]> = {
-  readsFiles: ["writesFiles", "changingCommand", "command"],
-  writesFiles: ["writesFiles", "changingCommand", "command", "readsFiles"],
+  readsFiles: ["writesFiles", "changingCommand", "command", "inertCommand"],
+  writesFiles: ["writesFiles", "changingCommand", "command", "inertCommand", "readsFiles"],
   changingCommand: ["writesFiles", "changingCommand", "readsFiles"],
   command: ["writesFiles", "changingCommand"],
+  inertCommand: ["writesFiles"],
   other: ["writesFiles", "changingCommand"],
 };
 

@@ -2,7 +2,7 @@ import type { EntryDraft } from "../events/entries.ts";
 import type { Failure } from "../events/messages.ts";
 
 /** What a call is, as far as the order of its batch goes. */
-export type CallKind = "readsFiles" | "writesFiles" | "command" | "changingCommand" | "other";
+export type CallKind = "readsFiles" | "writesFiles" | "command" | "changingCommand" | "inertCommand" | "other";
 
 /** What a call tells its turn when it has its answer. */
 export interface CallReport {

@@ -7,8 +7,6 @@ import type { Change } from "./state.ts";
 export type Delta =
   | { type: "reply.streamed"; usage: Usage; event: BlockEvent }
   | { type: "call.progressed"; actor: string; partial: ToolResult }
-  /** What a result holds for programs. It comes just before the record of that result. */
-  | { type: "call.returned"; actor: string; structuredContent: unknown }
   /** `shell` is the record that started the command. */
   | { type: "shell.printed"; shell: number; id?: string; text: string }
   | { type: "notice"; level: "info" | "warning" | "error"; message: string }

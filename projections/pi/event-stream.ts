@@ -45,7 +45,6 @@ export class PublicEvents {
   #run?: Message[];
   #turn?: { reply?: AssistantMessage; results: ToolResultMessage[]; replyStarted: boolean };
   #activity = NO_ACTIVITY;
-  readonly #structured = new Map<string, unknown>();
   #retries = 0;
   #summaryRetried = false;
   #summaryWaits = false;
@@ -61,9 +60,6 @@ export class PublicEvents {
         const about = { ...namesOf(this.#activity, open), args: open.call.arguments };
         return [{ type: "tool_execution_update", ...about, partialResult: delta.partial }];
       }
-      case "call.returned":
-        this.#structured.set(delta.actor, delta.structuredContent);
-        return [];
       case "shell.printed":
         return [{ type: "bash_execution_update", id: delta.id, delta: delta.text }];
       case "notice":
@@ -225,9 +221,7 @@ export class PublicEvents {
     if (approval) this.#emit({ type: "approval_request", ...approval });
     if (happening.type === "tool.ended" && open.result) {
       const { isError = false, details = {}, ...rest } = open.result;
-      const structuredContent = happening.refusal ? undefined : this.#structured.get(actor);
-      this.#structured.delete(actor);
-      const result = { ...(structuredContent !== undefined && { structuredContent }), ...rest, details };
+      const result = { ...rest, details };
       this.#emit({
         type: "tool_execution_end",
         ...namesOf(after.activity, open),

@@ -77,8 +77,13 @@ async function subjectsOf({ command, job, input, cwd: folder }: BashInput, cwd: 
   // Reading or stopping a job runs nothing new. What is typed into one may be run, so rules see it as a command.
   if (job && !input && (command === "output" || command === "stop")) return { reads: [], effect: "looks" };
   if (input) return { command: job && command === "input" ? input : `${command}\n${input}`, folder };
-  const { effectOfShell } = await import("../permissions/shell.ts");
-  return { command, folder, effect: effectOfShell(command, cwd, folder) };
+  const { effectOfShell, touchesNoFile } = await import("../permissions/shell.ts");
+  return {
+    command,
+    folder,
+    effect: effectOfShell(command, cwd, folder),
+    ...(touchesNoFile(command, cwd) && { reads: [], writes: [] }),
+  };
 }
 
 export function createBashTool(cwd: string, options: BashToolOptions = {}): Tool<typeof withJobs> {

@@ -218,6 +218,13 @@ export function subjectsOfShell(command: string, cwd: string, folder?: string): 
   });
 }
 
+/** Whether a script only prints or waits, so that no file can make a difference to it. */
+export function touchesNoFile(command: string, cwd: string): boolean {
+  const isInert = (subject: Subject): boolean =>
+    subject.kind === "bash" && /^(echo|printf|sleep) [^*?[]*$/.test(subject.text);
+  return /^(echo|printf|sleep) [^<>]*$/.test(command) && read(command, cwd).subjects.every(isInert);
+}
+
 /** Whether a script certainly changes nothing, or plainly changes files. Most do neither. */
 export function effectOfShell(command: string, cwd: string, folder?: string): "looks" | "changes" | undefined {
   const { subjects, isPlain, changesFiles } = read(command, cwd, folder);

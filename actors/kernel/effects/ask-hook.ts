@@ -15,7 +15,7 @@ import { callAt } from "../../../projections/open-calls.ts";
 import { piecesOf, systemPromptOf } from "../../../projections/request.ts";
 import type { Hooks } from "../hooks.ts";
 import type { Report, Work } from "./effect.ts";
-import { openCall, unrecordedContent } from "./tool-call.ts";
+import { openCall } from "./tool-call.ts";
 
 type Answered = Pick<EventOf<"hook.answered">, "by" | "errors">;
 
@@ -86,7 +86,7 @@ function inputOf(work: Work, hook: HookName): Fields {
       return {
         toolCall,
         args: session.unmasked(args),
-        result: result && { structuredContent: unrecordedContent.get(toolCall), ...result },
+        result,
         parentToolCallId: callAt(calls, parent)?.call.id,
       };
     }

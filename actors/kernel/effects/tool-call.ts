@@ -5,7 +5,7 @@ import type { Fields } from "../../../events/common/json.ts";
 import { asContent, errorResult, textOf } from "../../../events/content.ts";
 import type { FileChange } from "../../../events/entries.ts";
 import { holdsStub } from "../../../events/log-address.ts";
-import type { ToolCall, ToolResult } from "../../../events/messages.ts";
+import type { ToolResult } from "../../../events/messages.ts";
 import { mayChange, type Traits } from "../../../events/subjects.ts";
 import { REFUSALS } from "../../../machines/refusals.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
@@ -20,6 +20,7 @@ import type { Report, Work } from "./effect.ts";
 
 /** Enough of a running tool's output to tell, after a crash, how far it came. */
 const JOURNALLED_TAIL_CHARS = 2000;
+const LONGEST_STRUCTURED_CHARS = 100_000;
 /** Ends tools that call themselves. */
 const DEEPEST_NESTING = 8;
 
@@ -129,17 +130,6 @@ async function saveFile(work: Work, write: FileWrite): Promise<FileChange> {
   return change;
 }
 
-/** The structured content of the model's own calls, for as long as they are open. */
-export const unrecordedContent: WeakMap<ToolCall, unknown> = new WeakMap();
-
-function passOn(work: Work, given: unknown): void {
-  const open = callAt(work.session.state.activity.calls, work.effect.actor);
-  if (open?.stage !== "launched") return;
-  const structuredContent = maskSecrets(given, work.host.models.secrets());
-  unrecordedContent.set(open.call, structuredContent);
-  work.session.publish({ type: "call.returned", actor: open.actor, structuredContent });
-}
-
 async function execute(work: Work): Promise<Report> {
   const { host, session, signal } = work;
   if (signal.aborted) return { type: "tool.finished", result: errorResult(REFUSALS.aborted) };
@@ -167,9 +157,9 @@ async function execute(work: Work): Promise<Report> {
     );
     if (content === undefined) throw new Error(`${call.name} returned no content.`);
     const fitted = await fitImages(asContent(content), { resize: host.resizesImages() });
-    // Structured content repeats the text at up to twenty times its size, so only a calling tool has it recorded.
-    if (!parent && structuredContent !== undefined) passOn(work, structuredContent);
-    result = { content: fitted, details, isError, usage, terminate, waits, ...(parent && { structuredContent }) };
+    // Structured content repeats the text at up to twenty times its size. Only a calling tool gets that much of it.
+    const isKept = parent || (JSON.stringify(structuredContent)?.length ?? 0) <= LONGEST_STRUCTURED_CHARS;
+    result = { content: fitted, details, isError, usage, terminate, waits, ...(isKept && { structuredContent }) };
   } catch (error) {
     result = errorResult(messageOf(error));
   }
