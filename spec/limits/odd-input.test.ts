@@ -67,10 +67,11 @@ test("commands and jobs run and end by the means that macOS has", async () => {
   const project = await makeProject(
     inOrder(
       calling(bash("echo a; echo b >&2; echo c"), bash("set -m; sleep 1000 & echo $! >pid; wait", { timeout: 3 })),
-      calling(bash("echo job", { background: true })),
-      calling(call("bash", { job: "job-1", command: "output", timeout: 20 })),
+      calling(bash("read word; echo $word$RC", { background: true })),
+      calling(call("bash", { job: "job-1", command: "input", input: "job", timeout: 20 })),
     ),
   );
+  project.write("../.bashrc", "RC=read");
   const darwin = project.write("darwin.cjs", 'Object.defineProperty(process, "platform", { value: "darwin" })');
   await project.run(["-p", "Go"], { env: { NODE_OPTIONS: `--require ${JSON.stringify(darwin)}` } });
   const [ordered, stopped, , job] = project.results();

@@ -34,9 +34,11 @@ function startShell(
   const inputPipe = wantsInput && !isLong ? takePipe() : undefined;
   const stdin = inputPipe?.readFd ?? (isLong || wantsInput ? "pipe" : "ignore");
   const script = (pipe ? "" : "exec 2>&1; ") + (isLong ? 'eval "$(cat)" </dev/null' : command);
+  // With a socket for its input, bash takes itself for a remote shell and runs ~/.bashrc.
+  const flags = stdin === "pipe" && /bash(\.exe)?$/.test(shell) ? ["--norc"] : [];
   let child: ChildProcess;
   try {
-    child = spawn(shell, ["-c", /^[-+]/.test(script) ? ` ${script}` : script], {
+    child = spawn(shell, [...flags, "-c", /^[-+]/.test(script) ? ` ${script}` : script], {
       cwd,
       env,
       detached: process.platform !== "win32",
