@@ -5,7 +5,7 @@
 //   --sandbox-network         allows the network
 //   --sandbox-write <paths>   more folders to write to, with commas: --sandbox-write ~/.npm,.git
 import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -46,12 +46,22 @@ const absolute = (cwd: string, path: string): string =>
   resolve(cwd, path.replace(/^@|^file:\/\//, "").replace(/^~(?=$|\/)/, homedir()));
 const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
+/** The repository of a worktree, which may lie under /tmp. Any folder can hold a `.git`, so it must point back. */
+function repositoryOf(cwd: string): string[] {
+  const read = (path: string): string =>
+    existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8").trim() : "";
+  const own = /^gitdir: (\/.+\/\.git\/worktrees\/[^/]+)$/.exec(read(join(cwd, ".git")))?.[1];
+  return own && read(join(own, "gitdir")) === join(cwd, ".git") ? [resolve(own, "../..")] : [];
+}
+
 function wallsOf(pi: ExtensionAPI, { cwd, agent: { agentDir } }: ExtensionContext): Walls {
   const named = String(pi.getFlag("sandbox-write") ?? "").split(",");
   const opened = named.filter(Boolean).map((path) => absolute(cwd, path.trim()));
   return {
     writable: [cwd, ...opened],
-    readOnly: [...READ_ONLY.map((name) => join(cwd, name)), agentDir].filter((path) => !opened.includes(path)),
+    readOnly: [...READ_ONLY.map((name) => join(cwd, name)), ...repositoryOf(cwd), agentDir].filter(
+      (path) => !opened.includes(path),
+    ),
     hidden: [
       ...HOME_SECRETS.map((name) => join(homedir(), name)),
       ...AGENT_SECRETS.map((name) => join(agentDir, name)),

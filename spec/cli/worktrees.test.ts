@@ -3,6 +3,7 @@ import { renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, calling, gate, jsonLines, until } from "../support/helpers.ts";
 import type { SeenRequest } from "../support/model-server.ts";
+import { needs } from "../support/needs.ts";
 import { DONE, makeProject } from "../support/project.ts";
 
 /** Runs each prompt as a command, and answers with its output. */
@@ -98,4 +99,11 @@ test("a bad name, or a folder that is no repository, is refused", async () => {
   const project = await makeProject();
   expect(await project.run(["--worktree", "a b", "-p", "Go"])).toMatchObject({ code: 2 });
   expect((await project.run(["--worktree", "a", "-p", "Go"])).stderr).toMatch(/not a git repository/);
+});
+
+test("in the sandbox, git can read a worktree's repository and not change it", async () => {
+  needs("bubblewrap");
+  const { run, sh } = await repository();
+  const { stdout } = await run(["--worktree", "one", "-e", "sandbox", "-p", "git log --format=%s; git tag made"]);
+  expect([stdout, sh("git tag")]).toEqual([expect.stringMatching(/^start\n/), ""]);
 });

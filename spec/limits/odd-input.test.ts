@@ -1,4 +1,6 @@
 import { execSync } from "node:child_process";
+import { chmodSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { frontMatterOf } from "../../actors/workspace/resources/markdown-file.ts";
 import { jsonLine } from "../../cli/output.ts";
@@ -73,7 +75,11 @@ test("commands and jobs run and end by the means that macOS has", async () => {
   );
   project.write("../.bashrc", "RC=read");
   const darwin = project.write("darwin.cjs", 'Object.defineProperty(process, "platform", { value: "darwin" })');
-  await project.run(["-p", "Go"], { env: { NODE_OPTIONS: `--require ${JSON.stringify(darwin)}` } });
+  // Only the ps of macOS knows -E.
+  const ps = project.write("bin/ps", '#!/bin/sh\nexec /bin/ps $(echo "$@" | sed "s/ -E//")');
+  chmodSync(ps, 0o755);
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(darwin)}`, PATH: `${dirname(ps)}:${process.env.PATH}` };
+  await project.run(["-p", "Go"], { env });
   const [ordered, stopped, , job] = project.results();
   expect([ordered, stopped, job]).toEqual([
     "a\nb\nc\n",

@@ -1,10 +1,13 @@
 import { execSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { bash, calling } from "../support/helpers.ts";
+import { bash, call, calling } from "../support/helpers.ts";
 import { desk } from "./harness.ts";
 
 test("a second session in a repository is offered a worktree, and works there", async () => {
-  const { open, launch, cwd } = await desk([calling(bash("touch made; git branch --show-current")), { text: "Made." }]);
+  const { open, launch, cwd } = await desk([
+    calling(bash("git branch --show-current"), call("write", { path: "a.json", content: "[1 2]" })),
+    { text: "Made." },
+  ]);
   const sh = (command: string) => execSync(command, { cwd, encoding: "utf8" });
   sh("git init -q; git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m start");
   await open();
@@ -14,6 +17,6 @@ test("a second session in a repository is offered a worktree, and works there", 
   second.press("Enter");
   await second.shows("reprise worktrees merge task");
   second.submit("Go");
-  await second.shows("Made.", "│ reprise/task");
+  await second.shows("Made.", "│ reprise/task", "a.json:1:4: Invalid JSON");
   expect(sh("git status --short")).toBe("");
 });

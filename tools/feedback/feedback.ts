@@ -25,7 +25,9 @@ export class Feedback {
       if (result.isError || changes.length === 0) return result;
       // The change is made. A check that fails must not make it look undone.
       const report = await this.#check(changes, context.signal).catch(() => undefined);
-      return report ? { ...result, content: [...result.content, ...asContent(report)] } : result;
+      if (!report) return result;
+      const details = { ...(result.details as object), newErrors: report };
+      return { ...result, content: [...result.content, ...asContent(report)], details };
     };
     return { ...tool, execute };
   }

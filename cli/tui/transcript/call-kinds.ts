@@ -186,15 +186,25 @@ const codemode: CallKind = {
     ]),
 };
 
+/** Adds, below a change, the errors that it introduced. */
+function withNewErrors(kind: CallKind): CallKind {
+  const body = (call: CallItem, scene: Scene): Rows => {
+    const errors = textIn(Object(call.result?.details).newErrors);
+    const rows = errors ? outputRows(errors, { rows: 6, from: "start", colour: "error" }, scene) : [];
+    return stack([kind.body(call, scene), rows]);
+  };
+  return { ...kind, body };
+}
+
 const KINDS = new Map(
   Object.entries({
     read,
-    write,
-    edit,
+    write: withNewErrors(write),
+    edit: withNewErrors(edit),
     bash,
     codemode,
     fetch,
-    apply_patch: patch,
+    apply_patch: withNewErrors(patch),
     grep: listing("line"),
     find: listing("path"),
     ls: listing("item"),
