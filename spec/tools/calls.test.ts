@@ -10,7 +10,7 @@ test.each([
   ["bash", { command: ["bash", "-lc", "echo $((1+1))"], run_in_background: false }, "2\n"],
   ["bash", { command: ["echo", "a  'b'", "$HOME"] }, "a  'b' $HOME\n"],
   ["bash", { command: "sleep 300", timeout_ms: 100 }, /after 0.1 seconds/],
-  ["bash", { command: "ls", cwd: "f" }, /did not run, as there is no folder f/],
+  ["bash", { command: "true; ls", cwd: "f" }, /^[^\n]*f: Not a directory\n\n.*code 1/],
   ["read", { file_path: "f", start_line: 2, end_line: 3 }, /^2\n3\n\n/],
   ["read", { path: "f", view_range: [3, -1] }, "3\n4\n"],
   ["read", { path: "f", tail_lines: 1 }, /^1\n.*Ignored: read has no parameter tail_lines/s],

@@ -67,3 +67,17 @@ test("the caps are settings, and an edit keeps a key that was shown masked", asy
     false,
   ]);
 });
+
+test("a rule holds for every file of a patch, and in the folder that a command names", async () => {
+  const input = "*** Begin Patch\n*** Add File: a\n+1\n*** Update File: b\n*** Move to: kept/b\n*** End Patch";
+  const calls = calling(call("apply_patch", { input }), call("bash", { cmd: "echo >b", workdir: "kept" }));
+  const project = await makeProject(inOrder(calls), {
+    ...GPT,
+    settings: { ...GPT.settings, permissions: { deny: ["edit(kept/**)"] } },
+  });
+  project.write("b", "");
+  project.write("kept/other", "");
+  await (await project.open()).session.prompt("Go");
+  expect(project.results()).toEqual(Array(2).fill(expect.stringContaining("edit(kept/**)")));
+  expect(["a", "kept/b"].filter((name) => project.exists(name))).toEqual([]);
+});

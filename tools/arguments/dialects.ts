@@ -3,6 +3,7 @@ import { isRecord } from "../../events/common/json.ts";
 import { parseLenientJson } from "../../events/common/json-limits.ts";
 import { asContent } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
+import { quote } from "../bash/quote.ts";
 import type { Tool } from "../tool.ts";
 
 type Arguments = Record<string, unknown>;
@@ -51,8 +52,7 @@ function bashArguments({ timeoutMs, cwd, ...args }: Arguments): Arguments {
   if (Array.isArray(args.command) && args.command.length > 1) {
     const words = args.command.map(String);
     const isScript = words.length === 3 && /(^|\/)(ba)?sh$/.test(words[0] ?? "") && /^-l?c$/.test(words[1] ?? "");
-    const quoted = (word: string): string => (/^[\w./:,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-    args.command = isScript ? words[2] : words.map(quoted).join(" ");
+    args.command = isScript ? words[2] : words.map(quote).join(" ");
   } else if (Array.isArray(args.command)) args.command = args.command[0];
   return { ...args, ...(cwd ? { cwd } : {}), ...(timeoutMs ? { timeout: Number(timeoutMs) / 1000 } : {}) };
 }

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
-import { absolutePath } from "../files/paths.ts";
+import { absolutePath, displayPath } from "../files/paths.ts";
 import { type Caps, capsFor } from "../output/caps.ts";
 import { present } from "../output/present.ts";
 import type { ToolContext } from "../tool.ts";
@@ -13,6 +13,7 @@ import { type JobNews, startJob, tendJob } from "./job-calls.ts";
 import type { Jobs } from "./jobs.ts";
 import { runMovable } from "./movable.ts";
 import { outputText } from "./output-text.ts";
+import { quote } from "./quote.ts";
 import type { Ending, ShellCommand } from "./run.ts";
 import type { BashInput, BashToolOptions } from "./tool.ts";
 
@@ -86,12 +87,13 @@ export async function bash(
   context: ToolContext,
   { jobs, timeoutSeconds, caps: chosen, env: given, ...shell }: BashToolOptions,
 ): Promise<ToolResult> {
-  const folder = args.cwd ? absolutePath(cwd, args.cwd) : cwd;
-  if (args.cwd && !shell.operations && !existsSync(`${folder}/`))
-    throw new Error(`The command did not run, as there is no folder ${args.cwd}.`);
+  // The shell changes folder itself: a sandbox may open the folder that `exec` is given, or map it to another machine.
+  const folder = args.cwd && displayPath(cwd, absolutePath(cwd, args.cwd));
+  const move = folder && `cd ${quote(isAbsolute(folder) ? folder : `./${folder}`)} || exit`;
+  const commandPrefix = [shell.commandPrefix, move].filter(Boolean).join("\n") || undefined;
   const env = (): NodeJS.ProcessEnv =>
     unattendedEnvironment(args.command, typeof given === "function" ? given() : given);
-  const command = { ...shell, command: args.command, cwd: folder, env };
+  const command = { ...shell, command: args.command, commandPrefix, cwd, env };
   const caps = capsFor(context.model, chosen);
   if (!(args.job || args.background || args.terminal || args.until || args.input))
     return runInForeground({ ...command, timeoutSeconds: args.timeout ?? timeoutSeconds }, context, caps, jobs);

@@ -2,6 +2,7 @@ import type { Captured } from "./capture.ts";
 import { addJob, type JobProcess } from "./job-process.ts";
 import { type Wait, waitFor } from "./job-wait.ts";
 import type { Jobs } from "./jobs.ts";
+import { quote } from "./quote.ts";
 import { type Ending, execute, type ShellCommand } from "./run.ts";
 import type { BashInput } from "./tool.ts";
 
@@ -16,8 +17,6 @@ export interface JobNews {
   /** It only waited for a job that goes on. */
   waits?: boolean;
 }
-
-const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
 /** `script` gives a command a terminal wherever it runs, be that in a sandbox or on another machine. */
 function inTerminal({ command, commandPrefix = "", ...rest }: ShellCommand): ShellCommand {
