@@ -57,3 +57,13 @@ test("a line that looks like a heading stays in its cell, and a broken notebook 
   expect(JSON.parse(text("a.ipynb")).cells).toMatchObject([{ source: ["b\n", "--- cell 2: code ---"] }]);
   expect((await call("read", { path: "b.ipynb" })).text).toBe("{");
 });
+
+test.each([
+  ["a BOM and CRLF", (json: string) => `\ufeff${json.replaceAll("\n", "\r\n")}`],
+  ["no indentation", (json: string) => JSON.stringify(JSON.parse(json))],
+])("a notebook saved with %s reads and edits the same", async (_, saved) => {
+  const { call, edit, text } = workspace({ "a.ipynb": saved(fileOf(cells)) });
+  expect((await call("read", { path: "a.ipynb" })).text).toBe(SHOWN);
+  await edit("a.ipynb", "print", "show");
+  expect(text("a.ipynb")).toBe(saved(fileOf(cells).replace("print", "show")));
+});
