@@ -1,12 +1,12 @@
 import { hash } from "node:crypto";
 import { messageOf } from "../../events/common/errors.ts";
+import { UNKEPT } from "../../events/entries.ts";
 import { formatSize } from "../truncate.ts";
 import { LIMITS } from "./limits.ts";
 import type { Versions } from "./origin.ts";
 import type { Blob } from "./repository.ts";
 import { bytesAt, type Stamp } from "./stamp.ts";
 
-const UNKEPT = "unkept:";
 const HASH = /[\da-f]{64}$/;
 
 export const isSameContent = (a: string, b: string): boolean => a.replace(UNKEPT, "") === b.replace(UNKEPT, "");

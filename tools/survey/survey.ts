@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../events/common/errors.ts";
+import type { FileChange, Origin } from "../../events/entries.ts";
 import type { Rules } from "./ignore-rules.ts";
 import { isSameContent, Keeper } from "./keeper.ts";
 import { LIMITS, PastLimit } from "./limits.ts";
@@ -11,7 +12,7 @@ import { Pace } from "./pace.ts";
 import { type Blob, isOnDisk, Repository } from "./repository.ts";
 import type { Stamp } from "./stamp.ts";
 import { Tree } from "./tree.ts";
-import type { FileChange, Origin } from "./types.ts";
+
 
 export type { Versions };
 

@@ -1,0 +1,103 @@
+// Tells the model when a file that it has read was changed by somebody else.
+import { hash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Entry } from "../../../events/entries.ts";
+import type { Message } from "../../../events/messages.ts";
+import type { Branch } from "../../../projections/branch.ts";
+import { type SeenFile, seenFiles, seenIn } from "../../../projections/seen-files.ts";
+import { displayPath, realPath } from "../../../tools/files/paths.ts";
+import { MAX_HASHED_BYTES, versionOf } from "../../../tools/files/seen.ts";
+
+const CUSTOM_TYPE = "files-changed";
+const MAX_NAMED = 10;
+/** Requests that follow each other faster than any real model answers check only the files that were read last. */
+const RUSH = { ms: 100, files: 4 };
+
+interface Changed extends SeenFile {
+  /** As the history names the version. */
+  key?: string | null;
+}
+
+/** The version that an entry leaves the model knowing of, if it is about this file. */
+function tells(entry: Entry, { path, version, key }: Changed): boolean | undefined {
+  if (entry.type !== "message") return undefined;
+  const { message, changes } = entry;
+  const own = changes?.findLast((change) => change.path === path);
+  if (own) return own.after === key;
+  if (message.role !== "custom" || message.customType !== CUSTOM_TYPE) return undefined;
+  const told = (message.details as { files?: SeenFile[] } | undefined)?.files?.find((file) => file.path === path);
+  return told && told.version === version;
+}
+
+function isNews({ last }: Branch, file: Changed): boolean {
+  for (let link = last; link; link = link.previous) {
+    const isKnown = tells(link.entry, file);
+    if (isKnown !== undefined) return !isKnown;
+  }
+  return true;
+}
+
+export class ChangedSinceRead {
+  readonly #cwd: string;
+  /** The versions that the model saw, the latest last, up to this link of the branch. */
+  #seen = new Map<string, string>();
+  #link: Branch["last"];
+  /** What each file was like when it was last compared, so that it is read only when that changes. */
+  readonly #stamps = new Map<string, string>();
+  #checkedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(cwd: string) {
+    this.#cwd = cwd;
+  }
+
+  notes(branch: Branch): Message[] {
+    const isNewRun = this.#follow(branch);
+    const isRushed = !isNewRun && performance.now() - this.#checkedAt < RUSH.ms;
+    if (!isRushed) this.#checkedAt = performance.now();
+    const changed = [...this.#seen]
+      .slice(isRushed ? -RUSH.files : 0)
+      .flatMap(([path, version]) => this.#changed(path, version) ?? [])
+      .filter((file) => isNews(branch, file));
+    if (!changed.length) return [];
+    const names = changed.slice(-MAX_NAMED).map(({ path, key }) => (key === null ? `${path} (deleted)` : path));
+    const more = changed.length > MAX_NAMED ? `, and ${changed.length - MAX_NAMED} more` : "";
+    const content = `Changed on disk since you read it, and not by your edits: ${names.join(", ").replace(/\s/g, " ")}${more}.`;
+    const details = { files: changed.map(({ path, version }) => ({ path, version })) };
+    return [{ role: "custom", customType: CUSTOM_TYPE, content, details, display: true, timestamp: Date.now() }];
+  }
+
+  /** Takes in the entries since the last request, and says whether the user has spoken in them. */
+  #follow(branch: Branch): boolean {
+    const added: Entry[] = [];
+    let link = branch.last;
+    for (; link && link !== this.#link; link = link.previous) added.push(link.entry);
+    this.#link = branch.last;
+    if (!link) {
+      this.#seen = seenFiles(branch);
+      this.#stamps.clear();
+    }
+    for (const { path, version } of added.toReversed().flatMap(seenIn)) {
+      this.#seen.delete(path);
+      this.#seen.set(path, version);
+    }
+    return added.some((entry) => entry.type === "message" && entry.message.role === "user");
+  }
+
+  #changed(name: string, seen: string): Changed | undefined {
+    const absolute = resolve(this.#cwd, name);
+    try {
+      const stats = statSync(absolute, { throwIfNoEntry: false });
+      const stamp = `${seen} ${stats?.size} ${stats?.ctimeMs}`;
+      if (this.#stamps.get(name) === stamp || stats?.isFile() === false) return undefined;
+      this.#stamps.set(name, stamp);
+      const bytes = stats && stats.size <= MAX_HASHED_BYTES ? readFileSync(absolute) : undefined;
+      const version = stats ? versionOf(absolute, bytes) : "";
+      if (version === seen) return undefined;
+      return { path: displayPath(realPath(this.#cwd), absolute), version, key: stats ? bytes && hash("sha256", bytes) : null };
+    } catch {
+      // The model finds out when it next reads the file.
+      return undefined;
+    }
+  }
+}
