@@ -38,7 +38,6 @@ export { listSessions, searchSessions } from "./archive/list.ts";
 export { renameSession } from "./archive/manage.ts";
 export { bodyOf, Replay, type Replayed } from "./archive/replay.ts";
 export { createAgent } from "./create-agent.ts";
-export type { FileDiff } from "./kernel/history/diff.ts";
 export type { HookSet, Hooks } from "./kernel/hooks.ts";
 export { LogReader, readLog } from "./kernel/journal/reader.ts";
 export { Agent } from "./sdk/agent/agent.ts";
@@ -60,3 +59,5 @@ export const openWorktree = lazy(() => import("./worktrees/index.ts"), "openWork
 export function deleteSession(path: string, agentDir?: string): void {
   deleteLog(path, agentDirOf(agentDir));
 }
+export type { FileDiff } from "./archive/index.ts";
+export type { DiffScope } from "./sdk/session/changes.ts";

@@ -1,4 +1,4 @@
-import { findSession, latestSession, type SessionStore, storeOf } from "../actors/archive/index.ts";
+import { findSession, listSessions, type SessionStore, storeOf } from "../actors/archive/index.ts";
 import { resolveTrust, SettingsStore } from "../actors/workspace/index.ts";
 import { UserError } from "../events/common/errors.ts";
 import type { CommandContext } from "./subcommand.ts";
@@ -9,10 +9,11 @@ export async function storeFor({ cwd, agentDir, sessionDir }: CommandContext): P
   return storeOf(agentDir, cwd, SettingsStore.load({ agentDir, cwd, trusted }).current.sessionDir);
 }
 
-/** The log that a subcommand's argument names by path or id, or with no argument, this folder's latest. */
+/** The log that a subcommand's argument names by path or id, or with no argument, the one in which somebody last spoke here. */
 export async function findLog(given: string | undefined, context: CommandContext): Promise<string> {
   const store = await storeFor(context);
-  const path = given === undefined ? latestSession(store, context.cwd) : findSession(store, context.cwd, given);
+  const path =
+    given === undefined ? (await listSessions(store, context.cwd))[0]?.path : findSession(store, context.cwd, given);
   if (!path) throw new UserError(`${context.cwd} has no session yet. Name one by its path or id.`);
   return path;
 }

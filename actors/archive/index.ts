@@ -31,3 +31,16 @@ export { readSpending } from "./spending.ts";
 export const forkSource = lazy(() => import("./fork-source.ts"), "forkSource");
 export const folderOfPiSession = lazy(() => import("./pi-file.ts"), "folderOfPiSession");
 export const pastPrompts = lazy(() => import("./prompts.ts"), "pastPrompts");
+
+export type { BlamedLine } from "./history/blame.ts";
+export type { FileDiff } from "./history/file-diffs.ts";
+export type { History } from "./history/read.ts";
+export type { Scratch } from "./history/scratch.ts";
+export const readHistory = lazy(() => import("./history/read.ts"), "readHistory");
+export const fileDiff = lazy(() => import("./history/file-diffs.ts"), "fileDiff");
+export const patchOf = lazy(() => import("./history/session-patch.ts"), "patchOf");
+export const withProjectAt = lazy(() => import("./history/checkout.ts"), "withProjectAt");
+export const checkOut = lazy(() => import("./history/checkout.ts"), "checkOut");
+export const openScratch = lazy(() => import("./history/scratch.ts"), "openScratch");
+export const blameFile = lazy(() => import("./history/blame.ts"), "blameFile");
+export const lastFolderOf = lazy(() => import("./last-folder.ts"), "lastFolderOf");

@@ -5,7 +5,8 @@ const CHUNK_BYTES = 1 << 20;
 /** More than the start of a record with the longest path. */
 const OVERLAP_BYTES = 16_384;
 const MARK = '"type":"session.opened"';
-const OPENED = /^\{"seq":\d+,"at":\d+,"event":\{"type":"session\.opened","cwd":("(?:[^"\\\n]|\\["\\bfnrt]|\\u[\da-f]{4})*")/;
+const OPENED =
+  /^\{"seq":\d+,"at":\d+,"event":\{"type":"session\.opened","cwd":("(?:[^"\\\n]|\\["\\bfnrt]|\\u[\da-f]{4})*")/;
 
 /** The folder in which a log was last open, which after a move is not its header's. It reads back from the end. */
 export function lastFolderOf(path: string): string | undefined {

@@ -45,6 +45,7 @@ export type { BuiltinPlugin, Departure, Plugin, Succession } from "./agent/plugi
 export { loadWorkspace, shellOf, type Workspace } from "./agent/workspace.ts";
 export { describeDifference } from "./rerun/compare.ts";
 export { type RerunOptions, rerun } from "./rerun/rerun.ts";
+export type { DiffScope } from "./session/changes.ts";
 export type { Input, InputHandler, PromptCommand } from "./session/inputs.ts";
 export { type Moved, type MoveOptions, targetAt } from "./session/moves.ts";
 export { type Decision, type PromptOptions, type RunResult, Session } from "./session/session.ts";

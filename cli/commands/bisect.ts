@@ -36,7 +36,9 @@ const indented = (text: string): string => text.trimEnd().replace(/^/gm, "  ");
 
 async function report(history: History, step: Step, output: string | undefined): Promise<void> {
   const { id } = history.header;
-  const lines = Buffer.concat((await patchOf(history, step.changes)).pieces).toString().split("\n");
+  const lines = Buffer.concat((await patchOf(history, step.changes)).pieces)
+    .toString()
+    .split("\n");
   const rest = `... reprise diff ${id} --from ${step.seq - 1} --to ${step.seq} prints all ${lines.length} lines.`;
   const diff = [...lines.slice(0, MAX_DIFF_LINES), ...(lines.length > MAX_DIFF_LINES ? [rest] : [])].join("\n");
   const sections = [
@@ -50,7 +52,13 @@ async function report(history: History, step: Step, output: string | undefined):
   say(sections.flatMap(([heading, text]) => (text ? `${heading}:\n${indented(text)}` : [])).join("\n\n"));
 }
 
-async function search(history: History, scratch: Scratch, command: string, from: number, steps: Step[]): Promise<Step[]> {
+async function search(
+  history: History,
+  scratch: Scratch,
+  command: string,
+  from: number,
+  steps: Step[],
+): Promise<Step[]> {
   const stop = new AbortController();
   onStopSignal((exitCode) => stop.abort(Object.assign(new UserError("The search was stopped."), { exitCode })));
   const outputs = new Map<number, string>();
@@ -64,12 +72,17 @@ async function search(history: History, scratch: Scratch, command: string, from:
     return verdict;
   };
   const last = steps.at(-1)?.seq ?? from;
-  if ((await test(last, "the end")) !== "fails") throw new UserError("The command does not fail at the end, so there is nothing to find.");
+  if ((await test(last, "the end")) !== "fails")
+    throw new UserError("The command does not fail at the end, so there is nothing to find.");
   if ((await test(from, "the start")) !== "passes") {
     const advice = "Name a later record with --from, or bring ignored files along with --with.";
-    throw new UserError(`The command does not pass at the start. ${advice}\n${indented(outputs.get(from) ?? "")}`.trimEnd());
+    throw new UserError(
+      `The command does not pass at the start. ${advice}\n${indented(outputs.get(from) ?? "")}`.trimEnd(),
+    );
   }
-  const found = await bisect(steps, (step, left) => test(step.seq, `about ${left} to go: ${oneLine(titleOf(step), 60)}`));
+  const found = await bisect(steps, (step, left) =>
+    test(step.seq, `about ${left} to go: ${oneLine(titleOf(step), 60)}`),
+  );
   const [only, ...others] = found;
   if (only && !others.length) await report(history, only, outputs.get(only.seq));
   return found;

@@ -28,11 +28,18 @@ function inColumns(lines: readonly BlamedLine[]): string {
     return marks.get(step)?.mark ?? "";
   });
   const [markWidth, digits] = [`[${marks.size}]`.length, `${lines.length}`.length];
-  const rows = lines.map(({ line, text }, at) => `${marked[at]?.padEnd(markWidth)} ${`${line}`.padStart(digits)}  ${text}`);
-  const legend = [...marks.values()].map(({ mark, line: { session, record, model, tool, prompt = "" } }) =>
-    [`${mark.padEnd(markWidth)} ${oneLine(prompt)}`, `${"".padEnd(markWidth)} session ${session}, record ${record}, ${model}, ${tool}`].join("\n"),
+  const rows = lines.map(
+    ({ line, text }, at) => `${marked[at]?.padEnd(markWidth)} ${`${line}`.padStart(digits)}  ${text}`,
   );
-  return plainText([...rows, "", ...(legend.length ? legend : ["No stored session wrote any of these lines."]), ""].join("\n"));
+  const legend = [...marks.values()].map(({ mark, line: { session, record, model, tool, prompt = "" } }) =>
+    [
+      `${mark.padEnd(markWidth)} ${oneLine(prompt)}`,
+      `${"".padEnd(markWidth)} session ${session}, record ${record}, ${model}, ${tool}`,
+    ].join("\n"),
+  );
+  return plainText(
+    [...rows, "", ...(legend.length ? legend : ["No stored session wrote any of these lines."]), ""].join("\n"),
+  );
 }
 
 export async function run(args: string[], context: CommandContext): Promise<number> {

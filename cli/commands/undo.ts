@@ -1,25 +1,45 @@
+import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import { readLog } from "../../actors/kernel/index.ts";
-import { UsageError } from "../../events/common/errors.ts";
+import { UsageError, UserError } from "../../events/common/errors.ts";
 import { findLog } from "../find-log.ts";
-import { movedText } from "../moved-text.ts";
+import { isPartial, movedText } from "../moved-text.ts";
 import { warn } from "../output.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Put files and conversation back to before the last prompt";
 
-export const help = `Usage: reprise undo [log|id] [--redo]
+export const help = `Usage: reprise undo [log|id] [options]
 
-Takes back the last prompt of a session, by default this folder's latest, with what write and
-edit did for it. Run it again to go further back. --redo reverses the last undo.
+Takes back the last prompt of a session, by default this folder's latest, with all that it did
+to files. Run it again to go further back. At a terminal it shows what will change, and asks.
 
-A file that has been changed since is left alone and named, and the exit code is then 1.
-Shell commands cannot be taken back, and are listed.
+  --redo     Reverse the last undo
+  --dry-run  Only show what would change
+  --yes      Do not ask
+
+A file that somebody else has changed since is left alone and named, and the exit code is then 1.
+Commands are listed, since what they did outside the project's files stays.
 `;
 
+const OPTIONS = {
+  redo: { type: "boolean" },
+  "dry-run": { type: "boolean" },
+  yes: { type: "boolean", short: "y" },
+} as const;
+
+async function agrees(): Promise<boolean> {
+  const reader = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await new Promise<string>((resolve) =>
+    reader.on("close", () => resolve("")).question("\nGo ahead? [y/N] ", resolve),
+  );
+  reader.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
 export async function run(args: string[], context: CommandContext): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: { redo: { type: "boolean" } }, allowPositionals: true });
+  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   if (positionals.length > 1) throw new UsageError("reprise undo takes one session.");
   const session = await findLog(positionals[0], context);
   // An agent would start a new session from a path that holds none.
@@ -31,9 +51,20 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     for (const warning of agent.session.warnings) warn(warning);
     await agent.session.idle();
     const action = values.redo ? "redo" : "undo";
+    const { finishedRestoring } = agent.session;
+    if (finishedRestoring)
+      say(`The last ${finishedRestoring.cause ?? "restoring of files"} had been cut short, and is now finished.`);
+    if (finishedRestoring?.cause === action) return 0;
+    const plan = await agent.session.preview(action);
+    const asks =
+      process.stdin.isTTY && process.stdout.isTTY && !values.yes && (plan.restored.length > 0 || isPartial(plan));
+    if (asks || values["dry-run"]) say(movedText(action, plan, context.cwd, true));
+    if (values["dry-run"]) return Number(isPartial(plan));
+    if (asks && !(await agrees())) throw new UserError("Nothing has changed.");
     const moved = await agent.session[action]();
-    say(movedText(action, moved, context.cwd));
-    return moved.skipped.length ? 1 : 0;
+    const isAsShown = asks && movedText(action, moved, context.cwd) === movedText(action, plan, context.cwd);
+    say(isAsShown ? "Done." : movedText(action, moved, context.cwd));
+    return Number(isPartial(moved));
   } finally {
     await agent.close();
   }

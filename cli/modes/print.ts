@@ -8,6 +8,7 @@ import { toPiHeader } from "../../projections/pi/entries.ts";
 import type { PublicEvent } from "../../projections/pi/events.ts";
 import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import type { Arguments } from "../arguments.ts";
+import { followChanges } from "../follow-changes.ts";
 import { Output, warn } from "../output.ts";
 import { joinFolder, SHARED_FOLDER } from "../presence.ts";
 import { attachments, messagesIn, type Prompt, pipedText, promptsOf } from "../prompts.ts";
@@ -127,6 +128,7 @@ class PrintRun {
     session.follow((news) => {
       if (news.record) for (const change of news.changes) this.#report.take(change);
     });
+    if (process.stderr.isTTY) followChanges(session, warn);
     let text = "";
     session.subscribe((event) => {
       if (event.type === "turn_end") text = textOf(event.message.content);

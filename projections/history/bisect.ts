@@ -6,7 +6,10 @@ export type Verdict = "passes" | "fails" | "skipped";
  * The step after which a test first fails, given that it passes before the first and fails after the last. Where steps
  * next to it were skipped, it is any of several. `left` is about how many more tests are needed.
  */
-export async function bisect(steps: readonly Step[], test: (step: Step, left: number) => Promise<Verdict>): Promise<Step[]> {
+export async function bisect(
+  steps: readonly Step[],
+  test: (step: Step, left: number) => Promise<Verdict>,
+): Promise<Step[]> {
   let suspects = [...steps];
   const skipped = new Set<Step>();
   for (;;) {

@@ -42,7 +42,8 @@ function survivors(old: readonly string[], now: readonly string[]): number[] {
   const sources = now.map((_, at) => (at < head ? at : at >= now.length - tail ? at + old.length - now.length : -1));
   const middle = (lines: readonly string[]): string[] => lines.slice(head, lines.length - tail);
   let [from, to] = [head, head];
-  for (const { added, removed, count } of diffArrays(middle(old), middle(now), { maxEditLength: MAX_CHANGED_LINES }) ?? []) {
+  for (const { added, removed, count } of diffArrays(middle(old), middle(now), { maxEditLength: MAX_CHANGED_LINES }) ??
+    []) {
     for (let n = 0; n < count && !added && !removed; n++) sources[to + n] = from + n;
     if (!added) from += count;
     if (!removed) to += count;

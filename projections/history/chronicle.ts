@@ -43,20 +43,25 @@ export class Chronicle {
     if (happening.type === "shell.started") this.#lastShell = happening.command;
     if (happening.type === "tool.launched") this.#intend(happening.actor, callAt(calls, happening.actor));
     if (happening.type === "job.started")
-      this.#intend(`job:${happening.job}`, allCalls(calls).findLast(({ args }) => args.command === happening.command));
+      this.#intend(
+        `job:${happening.job}`,
+        allCalls(calls).findLast(({ args }) => args.command === happening.command),
+      );
   }
 
   #read(entry: Entry | undefined): void {
     if (entry?.type !== "message") return;
     const { message } = entry;
-    if (message.role === "user" && !entry.steers) this.#said = { ...this.#said, prompt: messageText(message), words: "" };
+    if (message.role === "user" && !entry.steers)
+      this.#said = { ...this.#said, prompt: messageText(message), words: "" };
     if (message.role !== "assistant") return;
     const words = textOf(message.content).trim() || this.#said.words;
     this.#said = { ...this.#said, words, model: `${message.provider}/${message.model}` };
   }
 
   #intend(actor: string, open: OpenCall | undefined): void {
-    if (open && !open.readOnly) this.#intents.set(actor, { ...this.#said, call: { ...open.call, arguments: open.args } });
+    if (open && !open.readOnly)
+      this.#intents.set(actor, { ...this.#said, call: { ...open.call, arguments: open.args } });
   }
 
   #causeOf({ event }: LogRecord, { activity }: SessionState): Cause {
@@ -83,6 +88,8 @@ export function startingPoint(
   const since = steps.filter((step) => step.seq > found.seq && step.seq <= seq);
   // Format 1 has changes and no origin. Where such a log went on, they are taken back from the first origin.
   const undone = steps.filter((step) => step.seq > seq && step.seq < found.seq).flatMap(({ changes }) => changes);
-  const reversed = undone.toReversed().map((change) => ({ ...change, after: change.before, modeAfter: change.modeBefore }));
+  const reversed = undone
+    .toReversed()
+    .map((change) => ({ ...change, after: change.before, modeAfter: change.modeBefore }));
   return { origin: found.origin, changes: [...reversed, ...since.flatMap(({ changes }) => changes)] };
 }

@@ -15,10 +15,7 @@ export interface Intent {
 }
 
 /** A job's changes have the intent of the call that started it. `others` are the user, and other programs. */
-export type Cause =
-  | ({ by: "call" | "job" } & Intent)
-  | { by: "shell"; command: string }
-  | { by: "restore" | "others" };
+export type Cause = ({ by: "call" | "job" } & Intent) | { by: "shell"; command: string } | { by: "restore" | "others" };
 
 /** A record that changed files. */
 export type Step = { seq: number; at: number; changes: FileChange[] } & Cause;
@@ -37,7 +34,14 @@ export function netChanges(changes: readonly FileChange[]): NetChange[] {
     .filter(([, { first, last }]) => !isSameVersion(first, last))
     .map(([path, { first, last, hasGap }]) => {
       const modes = { modeBefore: first.mode, modeAfter: last.mode };
-      return { path, before: first.key, after: last.key, ...modes, hasGap, ignored: everIgnored.has(path) };
+      return {
+        path,
+        before: first.key,
+        after: last.key,
+        ...modes,
+        hasGap,
+        ignored: everIgnored.has(path) || undefined,
+      };
     })
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }

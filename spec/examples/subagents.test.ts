@@ -88,6 +88,8 @@ test("in the terminal, a child's call is asked about once, and /undo takes its c
   expect(read("made.txt")).toBe("hi");
   await terminal.hides("Working");
   terminal.submit("/undo");
+  await terminal.shows(/To remove:\s+made.txt/);
+  terminal.press("Enter");
   await expect.poll(() => read("made.txt"), { timeout: 30_000 }).toBeUndefined();
 });
 

@@ -82,7 +82,7 @@ test("control sequences and {tags} are only text, wherever they come from", asyn
   await converse(terminal, "go", "Done.", /reply.*\{bold\}x\{\/\}/);
   for (const [command, sign] of [
     ["/diff", "created"],
-    ["/session", "Tokens"],
+    ["\x1b[27u/session", "Tokens"],
     ["/tree", "you are here"],
     ["\x1b[27u/resume", "1/1"],
   ]) {

@@ -23,7 +23,7 @@ export const MAX_HASHED_BYTES = 4 * 1024 * 1024;
 const ALL: LineRange[] = [[1, Infinity]];
 
 /** `bytes` is the whole file, and may be left out when that is larger than `MAX_HASHED_BYTES`. */
-function digestOf(path: string, bytes: Uint8Array | undefined): string {
+export function digestOf(path: string, bytes: Uint8Array | undefined): string {
   if (bytes && bytes.length <= MAX_HASHED_BYTES) return hash("sha1", bytes, "base64url");
   const stats = statSync(path, { throwIfNoEntry: false });
   return `${stats?.size}@${stats?.mtimeMs}`;

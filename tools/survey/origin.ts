@@ -1,7 +1,8 @@
 // The state that a history starts from: commits, and a manifest of all that differs from them.
+
+import type { Origin } from "../../events/entries.ts";
 import type { Pace } from "./pace.ts";
 import { type Blob, Repository } from "./repository.ts";
-import type { Origin } from "../../events/entries.ts";
 
 export interface Versions {
   /** Returns the SHA-256 of the bytes, in hex. It may throw, as on a full disk. */

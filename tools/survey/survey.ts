@@ -13,7 +13,6 @@ import { type Blob, isOnDisk, Repository } from "./repository.ts";
 import type { Stamp } from "./stamp.ts";
 import { Tree } from "./tree.ts";
 
-
 export type { Versions };
 
 export interface SurveyOptions {

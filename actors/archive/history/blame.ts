@@ -27,7 +27,8 @@ export interface BlamedLine {
 type SessionStep = Step & { session: string };
 
 /** A change of line endings leaves a line its author. */
-const textLines = (bytes: Uint8Array): string[] => splitLines(decodeText(bytes)).map((line) => line.replace(/\r?\n$/, ""));
+const textLines = (bytes: Uint8Array): string[] =>
+  splitLines(decodeText(bytes)).map((line) => line.replace(/\r?\n$/, ""));
 
 /** With absolute paths, since sessions may have run in different folders. */
 function stepsIn(log: string, place: Place): SessionStep[] {
@@ -58,10 +59,16 @@ export async function blameFile(given: string, store: SessionStore, place: Place
       unread.delete(log);
       steps = steps.concat(stepsIn(log, place));
     }
-    timeline = timelineOf(steps.sort((a, b) => a.at - b.at), path, key);
+    timeline = timelineOf(
+      steps.sort((a, b) => a.at - b.at),
+      path,
+      key,
+    );
     const [first] = timeline;
     const source = first?.step.changes.find(({ before }) => before && before === first.change.before);
-    clues = [basename(source?.path ?? path), first?.change.before ?? first?.change.after ?? key].filter((clue) => !sought.has(clue));
+    clues = [basename(source?.path ?? path), first?.change.before ?? first?.change.after ?? key].filter(
+      (clue) => !sought.has(clue),
+    );
   }
   const versions = storedVersions(place.agentDir);
   const owners = blame(timeline, key, (wanted) => {

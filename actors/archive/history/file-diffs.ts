@@ -28,7 +28,9 @@ const count = (hunks: Hunk[], sign: string): number =>
 function noteOn({ modeBefore, modeAfter }: FileChange): string | undefined {
   if (isLink(modeAfter ?? modeBefore ?? 0)) return "a link";
   if (!modeBefore || !modeAfter || modeBefore === modeAfter) return undefined;
-  return isLink(modeBefore) ? "was a link" : `mode ${[modeBefore, modeAfter].map((mode) => (mode & 0o7777).toString(8)).join(" to ")}`;
+  return isLink(modeBefore)
+    ? "was a link"
+    : `mode ${[modeBefore, modeAfter].map((mode) => (mode & 0o7777).toString(8)).join(" to ")}`;
 }
 
 export function fileDiff(change: NetChange, read: ReadVersion): FileDiff {

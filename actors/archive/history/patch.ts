@@ -60,7 +60,10 @@ export function gitPatch({ change, hunks, before, after }: FilePatch, prefix: st
   const [oldMode, newMode] = [gitMode(change.modeBefore), gitMode(change.modeAfter ?? change.modeBefore)];
   const isSameKind = (oldMode === "120000") === (newMode === "120000");
   if (before && after && !isSameKind) {
-    const sides = [{ ...change, after: null }, { ...change, before: null }];
+    const sides = [
+      { ...change, after: null },
+      { ...change, before: null },
+    ];
     const read = (key: string): Buffer => (key === change.before ? before : after);
     return Buffer.concat(sides.map((side) => gitPatch(filePatch(side, read) as FilePatch, prefix)));
   }
@@ -79,5 +82,7 @@ export function gitPatch({ change, hunks, before, after }: FilePatch, prefix: st
   });
   if (hunks || isSameBytes) return Buffer.from(text, "latin1");
   const [old = Buffer.alloc(0), now = Buffer.alloc(0)] = [before, after];
-  return Buffer.from(`${text}index ${blobId(before)}..${blobId(after)}\nGIT binary patch\n${literal(now)}${literal(old)}`);
+  return Buffer.from(
+    `${text}index ${blobId(before)}..${blobId(after)}\nGIT binary patch\n${literal(now)}${literal(old)}`,
+  );
 }

@@ -40,9 +40,15 @@ export class Scratch {
     if (fs.existsSync(this.folder)) fs.renameSync(this.folder, last);
     const { missing } = await checkOut(this.#history, seq, this.folder);
     const patterns = ["", "*/", "*/*/"].flatMap((depth) => DEPENDENCIES.map((name) => depth + name));
-    const options = { cwd: this.#history.cwd, onlyDirectories: true, expandDirectories: false, followSymbolicLinks: false };
+    const options = {
+      cwd: this.#history.cwd,
+      onlyDirectories: true,
+      expandDirectories: false,
+      followSymbolicLinks: false,
+    };
     const found = await glob(patterns, options);
-    for (const path of [...found.sort().map((name) => name.replace(/\/$/, "")), ...this.#others]) this.#bring(path, last);
+    for (const path of [...found.sort().map((name) => name.replace(/\/$/, "")), ...this.#others])
+      this.#bring(path, last);
     fs.rmSync(last, { recursive: true, force: true, maxRetries: 3 });
     await this.#addRepository(seq);
     return missing;
@@ -55,7 +61,8 @@ export class Scratch {
 
   #bring(path: string, last: string): void {
     const [target, earlier] = [join(this.folder, path), join(last, path)];
-    const hasPlace = (at: string): boolean => fs.existsSync(dirname(at)) && fs.realpathSync(dirname(at)) === dirname(at);
+    const hasPlace = (at: string): boolean =>
+      fs.existsSync(dirname(at)) && fs.realpathSync(dirname(at)) === dirname(at);
     if (fs.lstatSync(target, { throwIfNoEntry: false }) || !hasPlace(target)) return;
     if (hasPlace(earlier) && fs.existsSync(earlier)) fs.renameSync(earlier, target);
     else {

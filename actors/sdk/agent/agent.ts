@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
 import { UsageError, UserError } from "../../../events/common/errors.ts";
+import type { FilesRestored } from "../../../events/events.ts";
 import type { ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
 import type { Jobs } from "../../../tools/bash/jobs.ts";
 import { statOf } from "../../../tools/files/local.ts";
@@ -23,6 +24,7 @@ import { kernelOf } from "../session/kernel-of.ts";
 import { targetAt } from "../session/moves.ts";
 import { Session } from "../session/session.ts";
 import { addBuiltinTools, type Background } from "./builtin-tools.ts";
+import { tellOfChangedFiles } from "./changed-since-read.ts";
 import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
 import { equip, namedModel, registryFor } from "./choose-model.ts";
 import {
@@ -166,19 +168,25 @@ export class Agent {
   }
 
   /** Starts a new log with the branch up to an entry. `before` a message gives its text back, to be sent anew. */
-  async fork(entryId: string | null, position: "before" | "at" = "before"): Promise<Switched & { text?: string }> {
+  async fork(
+    entryId: string | null,
+    position: "before" | "at" = "before",
+    { withFiles = false }: { withFiles?: boolean } = {},
+  ): Promise<Switched & { text?: string; files?: FilesRestored }> {
     const entry = this.session.tree().get(entryId);
     if (entryId !== null && !entry) throw new UserError(`This session has no entry ${entryId}.`);
     const { toId, editorText } =
       entry && position === "before" ? targetAt(entry) : { toId: entryId, editorText: undefined };
     if (position === "before" && editorText === undefined)
       throw new UserError(`${entryId} is not a message of the user's.`);
+    let files: FilesRestored | undefined;
     const { cancelled } = await this.#replace({ reason: "fork", entryId, position }, async () => {
+      if (withFiles) files = await (await import("../session/changes.ts")).bringFilesTo(this.session, toId);
       const journal = newJournal(this.#place, { parent: this.session.path });
       writeCopy(journal, { ...copyOfPath(this.session.tree(), toId), guards: this.session.guards });
       return { journal, notices: [] };
     });
-    return cancelled ? { cancelled } : { cancelled, text: editorText };
+    return cancelled ? { cancelled } : { cancelled, text: editorText, ...(files && { files }) };
   }
 
   async clone(): Promise<Switched> {
@@ -356,6 +364,7 @@ export class Agent {
     }
     for (const tool of options.customTools ?? []) session.tools.add(tool);
     if (!options.resources?.noContextFiles) followFolders(session, workspace);
+    if (!options.operations) tellOfChangedFiles(session);
     addPlanning(session, options.ui, usualMode(this));
     for (const plugin of this.plugins) plugin.attach?.(session);
     if (options.hooks) session.addHooks({ ...options.hooks, name: "sdk" });

@@ -7,7 +7,8 @@ import type { Message } from "../../../events/messages.ts";
 import type { Branch } from "../../../projections/branch.ts";
 import { type SeenFile, seenFiles, seenIn } from "../../../projections/seen-files.ts";
 import { displayPath, realPath } from "../../../tools/files/paths.ts";
-import { MAX_HASHED_BYTES, versionOf } from "../../../tools/files/seen.ts";
+import { digestOf, MAX_HASHED_BYTES } from "../../../tools/files/seen.ts";
+import type { Session } from "../session/session.ts";
 
 const CUSTOM_TYPE = "files-changed";
 const MAX_NAMED = 10;
@@ -38,7 +39,7 @@ function isNews({ last }: Branch, file: Changed): boolean {
   return true;
 }
 
-export class ChangedSinceRead {
+class ChangedSinceRead {
   readonly #cwd: string;
   /** The versions that the model saw, the latest last, up to this link of the branch. */
   #seen = new Map<string, string>();
@@ -92,12 +93,21 @@ export class ChangedSinceRead {
       if (this.#stamps.get(name) === stamp || stats?.isFile() === false) return undefined;
       this.#stamps.set(name, stamp);
       const bytes = stats && stats.size <= MAX_HASHED_BYTES ? readFileSync(absolute) : undefined;
-      const version = stats ? versionOf(absolute, bytes) : "";
-      if (version === seen) return undefined;
-      return { path: displayPath(realPath(this.#cwd), absolute), version, key: stats ? bytes && hash("sha256", bytes) : null };
+      const version = stats ? digestOf(absolute, bytes) : "";
+      if (version === seen.split(" ", 1)[0]) return undefined;
+      return {
+        path: displayPath(realPath(this.#cwd), absolute),
+        version,
+        key: stats ? bytes && hash("sha256", bytes) : null,
+      };
     } catch {
       // The model finds out when it next reads the file.
       return undefined;
     }
   }
+}
+
+export function tellOfChangedFiles(session: Session): void {
+  const watch = new ChangedSinceRead(session.cwd);
+  session.addNotes(() => watch.notes(session.state.branch));
 }

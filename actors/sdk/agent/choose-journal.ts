@@ -5,6 +5,7 @@ import {
   findSession,
   folderOfPiSession,
   forkSource,
+  lastFolderOf,
   latestSession,
   pathFor,
   type SessionStore,
@@ -76,9 +77,9 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
   return { journal: newJournal(place, { id, parent: choice.parent }), notices };
 }
 
-/** The folder in which a session goes on: its own if that still exists. */
+/** The folder in which a session goes on: the one that it was last in, if that still exists. */
 export async function folderOf(path: string, fallback: string): Promise<string> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return fallback;
-  const cwd = headerAt(path)?.cwd ?? (await folderOfPiSession(path));
+  const cwd = (await lastFolderOf(path)) ?? (await folderOfPiSession(path));
   return cwd && statSync(cwd, { throwIfNoEntry: false })?.isDirectory() ? cwd : fallback;
 }

@@ -16,8 +16,10 @@ import { compactionResultOf, PublicEvents } from "../../../projections/pi/event-
 import type { CompactionResult, PublicEvent } from "../../../projections/pi/events.ts";
 import type { ShellResult } from "../../../tools/bash/run.ts";
 import type { Tool } from "../../../tools/tool.ts";
-import type { FileDiff, Journal, Listener } from "../../kernel/index.ts";
-import { diffFiles, HOOK_SET_KEYS, type HookSet, Listeners, Patience, SessionActor } from "../../kernel/index.ts";
+import type { FileDiff } from "../../archive/index.ts";
+import type { Journal, Listener } from "../../kernel/index.ts";
+import { HOOK_SET_KEYS, type HookSet, Listeners, Patience, SessionActor } from "../../kernel/index.ts";
+import type { DiffScope } from "./changes.ts";
 import type { Environment } from "./environment.ts";
 import { Inputs } from "./inputs.ts";
 import { giveKernel } from "./kernel-of.ts";
@@ -40,6 +42,8 @@ import type { Toolbox } from "./toolbox.ts";
 
 export type { PromptOptions, RunResult };
 
+const diffOf = lazy(() => import("./changes.ts"), "diffOf");
+const takeBack = lazy(() => import("./changes.ts"), "takeBack");
 const runUserShell = lazy(() => import("./user-shell.ts"), "runUserShell");
 
 /** The answer to an `approval_request`. */
@@ -318,9 +322,14 @@ export class Session extends SessionQueries {
     return this.#moveTo(redoTarget(this.#actor), { withFiles: true });
   }
 
-  /** All that `write` and `edit` have changed on this branch. */
-  async diff(): Promise<FileDiff[]> {
-    return diffFiles(this.tree().pathTo(this.state.branch.leafId), this.#environment);
+  /** Each file that the session has changed, from before its first change to what is on disk now. */
+  diff(scope: DiffScope = "branch"): Promise<FileDiff[]> {
+    return diffOf(this.#actor, this.#environment, scope);
+  }
+
+  /** Undoes the changes to one file, and tells the model. The conversation stays where it is. */
+  takeBack(path: string, scope: DiffScope = "branch"): Promise<FilesRestored> {
+    return takeBack(this.#actor, path, scope);
   }
 
   /** Runs a command for the user. The model sees it with the next request, unless `excludeFromContext`. */

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Moved, MoveOptions } from "../../../actors/sdk/index.ts";
+import type { MoveOptions } from "../../../actors/sdk/index.ts";
 import { targetAt } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { plural } from "../../../events/common/wording.ts";
@@ -8,48 +8,30 @@ import type { Entry } from "../../../events/entries.ts";
 import { entriesOf } from "../../../projections/branch.ts";
 import { changesOf, fileHistories } from "../../../projections/file-changes.ts";
 import { Tree } from "../../../projections/tree.ts";
+import { listText } from "../../moved-text.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
 import { shortPath } from "../transcript/format.ts";
+import { MAX_LISTED, redo, reportFiles, reportMove, stopRun, undo } from "../undoing.ts";
 import { askLine, choose } from "../widgets/dialogs.ts";
 
-const MAX_LISTED = 10;
-
-function listed(heading: string, items: readonly string[]): string {
-  const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : [];
-  return [heading, ...items.slice(0, MAX_LISTED), ...more].join("\n  ");
-}
-
-/** The prompt that `/undo` last put in the editor. The next move replaces it, unless the user has changed it. */
-let offeredDraft: string | undefined;
-
-function report({ stage, agent }: App, moved: Moved, done: string, withFiles: boolean): void {
-  if (moved.cancelled) throw new UserError("That was cancelled, and nothing has moved.");
-  if (stage.editor.getText() === offeredDraft) stage.editor.setText("");
-  const wasEmpty = stage.editor.getText() === "";
-  if (moved.editorText) stage.restoreDraft(moved.editorText);
-  offeredDraft = wasEmpty ? stage.editor.getText() : undefined;
-
-  const short = (path: string): string => shortPath(path, agent.cwd);
-  stage.notify(moved.restored.length > 0 ? listed(`${done} Restored:`, moved.restored.map(short)) : done);
-  const skipped = moved.skipped.map(({ path, reason }) => `${short(path)}: ${reason}`);
-  if (skipped.length > 0) stage.notify(listed("Left alone:", skipped), "warning");
-  const commands = moved.commands.map((command) => `$ ${command.split("\n", 1)[0]?.slice(0, 200)}`);
-  if (withFiles && commands.length > 0)
-    stage.notify(listed("What these commands did is not taken back:", commands), "warning");
-}
-
-async function stopRun({ session, outbox }: App): Promise<void> {
-  outbox.takeBack();
-  await session.abort();
+/** Undefined if the user backs out. */
+async function askAboutFiles({ agent, stage }: App, entries: Entry[]): Promise<boolean | undefined> {
+  const items = [...fileHistories(entries.flatMap(changesOf)).keys()].map((path) => shortPath(path, agent.cwd));
+  if (items.length === 0) return false;
+  const heading = `The session changed ${plural(items.length, "file")} between here and there:`;
+  return choose(stage.layers, { title: "Bring the files along?", message: listText({ heading, items }, MAX_LISTED) }, [
+    { value: false, label: "No", description: "leave them as they are now" },
+    { value: true, label: "Yes", description: "put them as they were at that point" },
+  ]);
 }
 
 /** Asks what should come along from the entries that are left. Undefined if the user backs out. */
-async function askAboutMove(
-  { agent, stage: { layers } }: App,
-  left: Entry[],
-  entered: Entry[],
-): Promise<MoveOptions | undefined> {
+async function askAboutMove(app: App, left: Entry[], entered: Entry[]): Promise<MoveOptions | undefined> {
+  const {
+    agent,
+    stage: { layers },
+  } = app;
   const options: MoveOptions = {};
   if (left.some(({ type }) => type === "message") && !agent.settings.current.branchSummary?.skipPrompt) {
     const summary = await choose(layers, { title: "Summarise the branch that you leave?" }, [
@@ -61,15 +43,7 @@ async function askAboutMove(
     if (!summary || (summary === "focused" && options.instructions === undefined)) return undefined;
     options.summarize = summary !== "none";
   }
-  const paths = [...fileHistories([...left, ...entered].flatMap(changesOf)).keys()].map((path) =>
-    shortPath(path, agent.cwd),
-  );
-  if (paths.length === 0) return options;
-  const message = listed(`The session changed ${plural(paths.length, "file")} between here and there:`, paths);
-  options.withFiles = await choose(layers, { title: "Bring the files along?", message }, [
-    { value: false, label: "No", description: "leave them as they are now" },
-    { value: true, label: "Yes", description: "put them as they were at that point" },
-  ]);
+  options.withFiles = await askAboutFiles(app, [...left, ...entered]);
   return options.withFiles === undefined ? undefined : options;
 }
 
@@ -125,7 +99,7 @@ async function browseTree(app: App): Promise<void> {
   const options = await askAboutMove(app, left, entered);
   if (!options) return browseTree(app);
   await stopRun(app);
-  report(
+  reportMove(
     app,
     await session.navigate(entry.id, options),
     "Moved. The branch that you left is still in /tree.",
@@ -151,11 +125,13 @@ async function fork(app: App): Promise<void> {
     prompts,
   );
   if (!id) return;
+  const withFiles = await askAboutFiles(app, session.tree().between(session.state.branch.leafId, id).left);
+  if (withFiles === undefined) return;
   app.outbox.takeBack();
-  const { cancelled, text = "" } = await agent.fork(id);
+  const { cancelled, text = "", files = {} } = await agent.fork(id, "before", { withFiles });
   if (cancelled) return;
   stage.restoreDraft(text);
-  stage.notify("Forked into a new session.");
+  reportFiles(app, files, "Forked into a new session.");
 }
 
 export const commands: SlashCommand[] = [
@@ -173,15 +149,12 @@ export const commands: SlashCommand[] = [
     name: "undo",
     description: "Take back the last prompt, and its changes to files",
     givesWay: true,
-    async run(app): Promise<void> {
-      await stopRun(app);
-      report(app, await app.session.undo(), "Undone; /redo reverses that.", true);
-    },
+    run: undo,
   },
   {
     name: "redo",
     description: "Reverse the last /undo",
     givesWay: true,
-    run: async (app): Promise<void> => report(app, await app.session.redo(), "Redone.", true),
+    run: redo,
   },
 ];

@@ -2,6 +2,8 @@ type Actions = Record<string, readonly [keys: string, description: string]>;
 
 /** The actions that Pi lacks. A default key of theirs yields to whatever the user has bound to that key. */
 export const OWN_ACTIONS = {
+  "app.diff.toggleScope": ["tab", "The last prompt, or the whole branch"],
+  "app.diff.takeBack": ["u", "Take the file back"],
   "app.history.search": ["ctrl+r", "Search earlier prompts"],
   "app.jobs.background": ["ctrl+s", "Send the running command to the background"],
   "app.jobs.stop": ["ctrl+d", "Stop the job"],

@@ -14,7 +14,7 @@ import { theme } from "../theme/theme.ts";
 import { diffLineRows, unifiedDiff } from "../transcript/diff.ts";
 import { type Hint, panel, rule } from "../widgets/chrome.ts";
 import type { Focusable } from "../widgets/focusable.ts";
-import { labelled, List } from "../widgets/list.ts";
+import { List, labelled } from "../widgets/list.ts";
 
 export interface ReviewOptions {
   switchScope(): void;
@@ -42,6 +42,7 @@ export class Review implements Focusable {
   readonly #list = new List<FileDiff>([]);
   #scope = { shown: "", other: "" };
   #diff: { file?: FileDiff; look?: string; rows: Rows } = { rows: [] };
+  #complaint?: string;
   #top = 0;
   #height = 1;
 
@@ -57,7 +58,13 @@ export class Review implements Focusable {
     this.#scope = scope;
   }
 
+  /** Shown until the next key, since the transcript is out of sight. */
+  complain(text: string): void {
+    this.#complaint = inertLine(text);
+  }
+
   handleInput(data: string): void {
+    this.#complaint = undefined;
     const { switchScope, takeBack, close } = this.#options;
     const { selected } = this.#list;
     const wheel = parseMouse(data)?.action;
@@ -82,7 +89,10 @@ export class Review implements Focusable {
       ["tui.select.cancel", "close"],
     ];
     const framed = (body: string[]): string[] =>
-      panel(width, `Changes of ${this.#scope.shown}`, body, hints, { corner: `${plural(items.length, "file")} ${totals(items)}` });
+      panel(width, `Changes of ${this.#scope.shown}`, body, hints, {
+        note: this.#complaint,
+        corner: `${plural(items.length, "file")} ${totals(items)}`,
+      });
     if (!selected) return framed([truncate(`   ${theme.fg("muted", "No file has changed.")}`, width)]);
 
     const room = screenRows() - FOOTER_ROWS - framed([]).length;
@@ -92,7 +102,12 @@ export class Review implements Focusable {
     this.#top = Math.max(0, Math.min(this.#top, rows.length - this.#height));
     const shown = allRows(sliceRows(rows, this.#top, this.#top + this.#height)).map((row) => ` ${withoutMarks(row)}`);
     const place = rows.length > shown.length ? `${this.#top + 1}-${this.#top + shown.length} of ${rows.length}` : "";
-    const border = rule(width, (text) => theme.fg("borderMuted", text), inertLine(selected.path), theme.fg("muted", place));
+    const border = rule(
+      width,
+      (text) => theme.fg("borderMuted", text),
+      inertLine(selected.path),
+      theme.fg("muted", place),
+    );
     return framed([...files, border, ...shown, ...Array<string>(this.#height - shown.length).fill("")]);
   }
 
