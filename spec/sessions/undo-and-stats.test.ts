@@ -23,7 +23,7 @@ test("undo restores files, leaves a changed one alone, lists commands, and can b
   const undone = await home.run(["undo"]);
   expect(undone.code).toBe(1);
   expect(undone.stdout).toMatch(
-    /change things.*- old.txt\n- new.txt.*mine.txt: it has been changed since.*touch made/s,
+    /change things.*mine.txt: it has been changed since.*Restored:\s+old.txt\s+Removed:\s+new.txt\s+made.*touch made/s,
   );
   expect([home.read("old.txt"), home.exists("new.txt"), home.read("mine.txt")]).toEqual([
     "original",

@@ -110,20 +110,23 @@ test("an approval shows the command or the diff, and takes once, always, no with
 });
 
 test("/diff shows the changes, /undo takes files and prompt back, and /redo returns them", async () => {
-  const calls = [{ name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } }, bash("true")];
+  const calls = [
+    { name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } },
+    bash("touch made"),
+  ];
   const { open, write, read } = await desk([{ calls }, { text: "Done." }]);
   write("a.txt", "old\n");
   const terminal = await open();
-  await converse(terminal, "change it", "Done.", "Changed 1 file (+1 -1): a.txt.");
+  await converse(terminal, "change it", "Done.", "Changed 2 files (+1 -1): a.txt, made.");
   terminal.submit("/diff");
-  await terminal.shows(/a.txt +\+1 -1\n.*\n.*- ?old.*\n.*\+ ?new/);
+  await terminal.shows(/a.txt +\+1 -1\n +made +created\n.*\n.*- ?old.*\n.*\+ ?new/);
   terminal.press("Escape");
   await terminal.hides("whole branch");
   terminal.submit("/undo");
   await terminal.shows(/Undo "change it"\?.*\s+To restore:\s+a.txt/);
   expect(read("a.txt")).toBe("new\n");
   terminal.press("Enter");
-  await terminal.shows(/Restored:\s+a.txt[\s\S]*not taken back:\s+\$ true/, { not: "Done." });
+  await terminal.shows(/Restored:\s+a.txt[\s\S]*not taken back:\s+\$ touch made/, { not: "Done." });
   await editorHolds(terminal, "change it");
   expect(read("a.txt")).toBe("old\n");
   terminal.press("C-u");

@@ -4,7 +4,7 @@ import type { SeenRequest } from "../support/model-server.ts";
 import { converse, desk, editorHolds } from "./harness.ts";
 
 const echo = ({ messages, body }: SeenRequest) => ({
-  text: body.tools ? `Re: ${messages.at(-1)!.text}.` : "A summary.",
+  text: body.tools ? `Re: ${messages.at(-1)!.text}.` : "## Goal\nA summary.",
 });
 
 test("/name, /session, /export, /new and /resume, and the way back is printed on exit", async () => {
@@ -80,7 +80,7 @@ test("/tree searches, filters, labels, and moves with a summary of the branch th
   await editorHolds(terminal, "pears");
   terminal.press("C-u");
   await converse(terminal, "plums", "Re: plums");
-  expect(await prompts(3)).toEqual(["apples", expect.stringContaining("A summary."), "plums"]);
+  expect(await prompts(3)).toEqual(["apples", expect.stringContaining("## Goal\nA summary."), "plums"]);
   terminal.submit("/tree");
   await terminal.shows(/├─ • branch summary[\s\S]*└─ {3}\[wrong turn\] user: pears/);
   terminal.press("C-l");
@@ -143,5 +143,5 @@ test("/compact passes its instructions on, and a prompt sent meanwhile waits in 
   await terminal.shows(/Follow-up: plums[\s\S]*Compacting/);
   summarised.open();
   await terminal.shows(/Compacted[\s\S]*Re: plums/i);
-  expect((await prompts(3))[0]).toContain("A summary.");
+  expect((await prompts(3))[0]).toContain("## Goal\nA summary.");
 });

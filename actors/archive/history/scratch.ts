@@ -6,6 +6,7 @@ import { glob } from "tinyglobby";
 import { UserError } from "../../../events/common/errors.ts";
 import { startingPoint } from "../../../projections/history/chronicle.ts";
 import { git } from "../../../tools/survey/git.ts";
+import { Pace } from "../../../tools/survey/pace.ts";
 import { checkOut } from "./checkout.ts";
 import type { History } from "./read.ts";
 
@@ -50,7 +51,7 @@ export class Scratch {
     for (const path of [...found.sort().map((name) => name.replace(/\/$/, "")), ...this.#others])
       this.#bring(path, last);
     fs.rmSync(last, { recursive: true, force: true, maxRetries: 3 });
-    await this.#addRepository(seq);
+    await new Pace().awaited(() => this.#addRepository(seq));
     return missing;
   }
 
