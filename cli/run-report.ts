@@ -3,6 +3,7 @@ import { addUsage, NO_USAGE, textOf } from "../events/content.ts";
 import type { Entry } from "../events/entries.ts";
 import type { Usage } from "../events/messages.ts";
 import { changesOf, restorationsOf } from "../projections/file-changes.ts";
+import { closingLine, isChangeOfRun } from "../projections/history/closing-line.ts";
 import { callAt, type OpenCall } from "../projections/open-calls.ts";
 import type { Change } from "../projections/state.ts";
 import { usageOf } from "../projections/totals.ts";
@@ -47,6 +48,10 @@ export class RunReport {
     return { turns: this.#turns, cost: cost.total, usage, files: files.sort(), denied: this.#denied };
   }
 
+  get closingLine(): string | undefined {
+    return closingLine(this.#changers);
+  }
+
   take({ happening, before, added }: Change): void {
     for (const entry of added) this.#count(entry);
     if (happening.type === "trace.started") this.answer = undefined;
@@ -70,7 +75,7 @@ export class RunReport {
     if (usage) this.#usage = addUsage(this.#usage, usage);
     if (entry.type !== "message") return;
     const { message } = entry;
-    if (entry.changes) this.#changers.push(entry);
+    if (isChangeOfRun(entry)) this.#changers.push(entry);
     if (message.role === "assistant" && message.stopReason !== "error") this.#turns++;
     if (!this.#progress) return;
     if (message.role === "assistant" && message.stopReason === "toolUse" && textOf(message.content).trim())

@@ -8,7 +8,6 @@ import { toPiHeader } from "../../projections/pi/entries.ts";
 import type { PublicEvent } from "../../projections/pi/events.ts";
 import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import type { Arguments } from "../arguments.ts";
-import { followChanges } from "../follow-changes.ts";
 import { Output, warn } from "../output.ts";
 import { joinFolder, SHARED_FOLDER } from "../presence.ts";
 import { attachments, messagesIn, type Prompt, pipedText, promptsOf } from "../prompts.ts";
@@ -118,6 +117,8 @@ class PrintRun {
     } else if (text && !this.#isJson && (outcome === "completed" || outcome === "stopped")) {
       void this.#output.write(`${process.stdout.isTTY ? plainText(text) : text}\n`);
     }
+    const changed = process.stderr.isTTY && this.#report.closingLine;
+    if (changed) void this.#output.flush().then(() => warn(changed));
     if (this.#stoppedWith !== undefined) return this.#stoppedWith;
     if (outcome !== "completed") warn(reason ?? "The run was aborted.");
     return outcome === "completed" ? 0 : 1;
@@ -128,7 +129,6 @@ class PrintRun {
     session.follow((news) => {
       if (news.record) for (const change of news.changes) this.#report.take(change);
     });
-    if (process.stderr.isTTY) followChanges(session, warn);
     let text = "";
     session.subscribe((event) => {
       if (event.type === "turn_end") text = textOf(event.message.content);

@@ -3,7 +3,6 @@ import type { Agent, AgentOptions, Session } from "../../actors/sdk/index.ts";
 import type { TrustAnswer } from "../../actors/workspace/index.ts";
 import { messageText } from "../../events/content.ts";
 import type { News } from "../../projections/news.ts";
-import { followChanges } from "../follow-changes.ts";
 import { AppKeys } from "./app-keys.ts";
 import { Approvals } from "./approvals.ts";
 import { imagePathsIn } from "./attachments.ts";
@@ -162,7 +161,6 @@ export class App implements Director {
     }
     this.#shownId = session.id;
     this.preferences.load();
-    followChanges(session, (line) => stage.notify(line));
     session.news$.subscribe((news) => {
       stage.view.trigger.heard({ news });
       stage.screen.frames.soon(frameAfter(news));

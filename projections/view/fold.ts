@@ -2,6 +2,7 @@ import type { Entry } from "../../events/entries.ts";
 import type { Activity, QueuedMessages } from "../activity.ts";
 import { blamesIn } from "../blames.ts";
 import { entriesOf } from "../branch.ts";
+import { closingLine, isChangeOfRun } from "../history/closing-line.ts";
 import type { Delta, News } from "../news.ts";
 import { callActorOf, callAt } from "../open-calls.ts";
 import type { Change, SessionState } from "../state.ts";
@@ -18,8 +19,8 @@ const LIVE_OUTPUT_CHARS = 50_000;
 export function viewOf(session: SessionState, { epoch }: View): View {
   const { queue, lastTrace, trace } = session.activity;
   const blank: View = { ...EMPTY_VIEW, epoch: epoch + 1, session };
-  const view = entriesOf(session.branch).reduce((next, entry) => withEntry(next, entry), blank);
-  return withQueued(lastTrace && !trace ? ended(view, lastTrace) : view, queue);
+  const view = entriesOf(session.branch).reduce((next, entry) => withEntryOfRun(next, entry), blank);
+  return withQueued(lastTrace && !trace ? withChangesTold(ended(view, lastTrace)) : view, queue);
 }
 
 export function foldNews(view: View, news: News): View {
@@ -59,10 +60,24 @@ function withChange(last: View, change: Change): View {
   let view: View = { ...last, session: after };
   for (const entry of added) {
     if (happening.type === "messages.delivered" && isShell(entry)) continue;
-    view = withEntry(view, entry, entry.type === "compaction" ? contextTokens(after.branch).tokens : undefined);
+    view = withEntryOfRun(view, entry, entry.type === "compaction" ? contextTokens(after.branch).tokens : undefined);
   }
   view = withQueued(view, after.activity.queue.slice(before.activity.queue.length));
   return blamesIn(happening).reduce(withDelta, withProgress(withCall(view, change), change));
+}
+
+function withChangesTold(view: View): View {
+  if (!view.changed) return view;
+  const [line, told] = [closingLine(view.changed), { ...view, changed: undefined }];
+  return line ? notify(told, "info", line) : told;
+}
+
+/** A reopened session has only entries, so they must tell where a run ends: at its last reply, or the next prompt. */
+function withEntryOfRun(view: View, entry: Entry, tokensAfter?: number): View {
+  const message = entry.type === "message" && !entry.steers ? entry.message : undefined;
+  const next = withEntry(message?.role === "user" ? withChangesTold(view) : view, entry, tokensAfter);
+  if (isChangeOfRun(entry)) return { ...next, changed: [...(next.changed ?? []), entry] };
+  return message?.role === "assistant" && message.stopReason === "stop" ? withChangesTold(next) : next;
 }
 
 function isShell(entry: Entry): boolean {
@@ -108,7 +123,7 @@ function withProgress(view: View, { happening, before, after: { activity, at, se
     case "trace.started":
       return { ...view, busySince: at, outcome: undefined };
     case "trace.settled":
-      return ended(view, happening);
+      return withChangesTold(ended(view, happening));
     case "shell.started": {
       const { command, excludeFromContext } = happening;
       const unfinished = { output: "", cancelled: false, truncated: false, startedAt: at };

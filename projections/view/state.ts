@@ -1,3 +1,4 @@
+import type { Entry } from "../../events/entries.ts";
 import type { FactOf, Outcome } from "../../events/facts.ts";
 import type { BashExecutionMessage, Content, CustomMessage, ToolResult } from "../../events/messages.ts";
 import type { SessionState } from "../state.ts";
@@ -85,6 +86,8 @@ export interface View {
   openCalls: ReadonlyMap<string, readonly number[]>;
   /** The items of the `!` commands that run, by the record that started them. */
   shells: Readonly<Record<number, number>>;
+  /** The entries with which the run has changed files, until a line has told of them. */
+  changed?: readonly Entry[];
 }
 
 export const EMPTY_VIEW: View = { epoch: 0, items: EMPTY, failures: [], blocks: {}, openCalls: new Map(), shells: {} };

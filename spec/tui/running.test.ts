@@ -117,7 +117,7 @@ test("/diff shows the changes, /undo takes files and prompt back, and /redo retu
   const { open, write, read } = await desk([{ calls }, { text: "Done." }]);
   write("a.txt", "old\n");
   const terminal = await open();
-  await converse(terminal, "change it", "Done.", "Changed 2 files (+1 -1): a.txt, made.");
+  await converse(terminal, "change it", "Done.", "Changed 2 files: a.txt, made (new).");
   terminal.submit("/diff");
   await terminal.shows(/a.txt +\+1 -1\n +made +created\n.*\n.*- ?old.*\n.*\+ ?new/);
   terminal.press("Escape");
