@@ -51,7 +51,7 @@ export interface Bill {
 /** Caches keep nothing shorter, and some round what they keep. */
 const LEAST_LOSS_TOKENS = 1024;
 /** Where a vendor promises no lifetime, a miss after this long is put down to age. */
-const USUAL_LIFETIME_S = 300;
+export const USUAL_LIFETIME_S = 300;
 
 const NO_PARTS = { output: 0, freshInput: 0, cacheReads: 0, cacheLost: 0, warming: 0 };
 const BY_ENTRY: Record<string, Loss> = {
@@ -65,7 +65,7 @@ const BY_ENTRY: Record<string, Loss> = {
 };
 const SHORTENING: readonly Loss[] = ["compaction", "move", "shelving", "edit", "hook"];
 
-const promptOf = ({ input, cacheRead, cacheWrite }: Usage): number => input + cacheRead + cacheWrite;
+export const promptOf = ({ input, cacheRead, cacheWrite }: Usage): number => input + cacheRead + cacheWrite;
 
 function isShapingHook(happening: Happening): boolean {
   if (happening.type === "request.built") return happening.payload !== undefined;

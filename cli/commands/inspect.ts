@@ -5,19 +5,20 @@ import { readLog } from "../../actors/kernel/index.ts";
 import { UsageError } from "../../events/common/errors.ts";
 import { plainText } from "../../events/common/plain-text.ts";
 import { openInBrowser } from "../../providers/credentials/browser.ts";
-import { findLog } from "../find-log.ts";
+import { findLogOrDemo } from "../demo-log.ts";
 import { warn } from "../output.ts";
 import { say } from "../say.ts";
 import { heldCredentials, offerForce } from "../sharing.ts";
 import { onStopSignal } from "../signals.ts";
 import type { CommandContext } from "../subcommand.ts";
 
-export const summary = "Step through a session on its statecharts, in the browser";
+export const summary = "See a session's time, money, files and statecharts, in the browser";
 
-export const help = `Usage: reprise inspect [log|id] [options]
+export const help = `Usage: reprise inspect [log|id] [log|id] [options]
 
 Opens the debugger on a session, and follows it if it is running. With no log, it takes this
-folder's latest session. The page is served on 127.0.0.1 behind a random token, until Ctrl+C.
+folder's latest session, and with two it compares them.
+The page is served on 127.0.0.1 behind a random token, until Ctrl+C.
 
   --out <file>      Write one self-contained page instead. It holds the whole session, masked as an export is
   --force           With --out, replace a file that exists
@@ -33,12 +34,13 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     "no-open": { type: "boolean" },
   } as const;
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-  if (positionals.length > 1) throw new UsageError("reprise inspect takes one log.");
+  if (positionals.length > 2) throw new UsageError("reprise inspect takes one log, or two to compare.");
   if (!/^\d+$/.test(values.port) || Number(values.port) > 65_535)
     throw new UsageError(`--port takes a number up to 65535, not "${values.port}".`);
-  const path = await findLog(positionals[0], context);
+  const path = await findLogOrDemo(positionals[0], context);
+  const other = positionals[1] === undefined ? undefined : await findLogOrDemo(positionals[1], context);
   // What is no log is refused here, and not by an empty page.
-  readLog(path, () => {});
+  for (const log of [path, other ?? path]) readLog(log, () => {});
 
   if (values.out !== undefined) {
     const file = resolve(context.cwd, values.out);
@@ -49,7 +51,8 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     say(`Wrote ${file}`);
     return 0;
   }
-  const inspector = await (await import("../inspector/server.ts")).serveInspector(path, Number(values.port));
+  const { serveInspector } = await import("../inspector/server.ts");
+  const inspector = await serveInspector(path, { ...context, other, port: Number(values.port) });
   const stopped = new Promise(onStopSignal);
   process.stdout.write(`Inspecting ${plainText(path)}\n\n  ${inspector.url}\n\nPress Ctrl+C to stop.\n`);
   if (!values["no-open"] && process.stdout.isTTY) openInBrowser(inspector.url);

@@ -45,6 +45,6 @@ export async function saveInspector(
       Buffer.from(`${index ? "\n" : ""}${typeof record === "string" ? record : JSON.stringify(record)}`),
     );
   const packedLog = gzipSync(Buffer.concat(lines)).toString("base64");
-  writeShared(file, [await pageFor(logPath, packedLog, count)], overwrite);
+  writeShared(file, [await pageFor({ path: logPath, maskedSecrets: count }, { log: packedLog })], overwrite);
   return count;
 }

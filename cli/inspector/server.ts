@@ -4,9 +4,13 @@ import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { headerAt } from "../../actors/kernel/index.ts";
+import { Check } from "@sinclair/typebox/value";
+import { headerAt, isLogHeld, realDisk } from "../../actors/kernel/index.ts";
 import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
+import { LIVE_HEADER } from "./boot.ts";
+import { Control, type Controlled } from "./controls.ts";
 import { pageFor } from "./html.ts";
 
 export interface Inspector {
@@ -14,6 +18,19 @@ export interface Inspector {
   url: string;
   close(): void;
 }
+
+export interface InspectorOptions {
+  /** Where the versions of files are kept, and where a project is looked for that has moved. */
+  agentDir: string;
+  cwd: string;
+  port?: number;
+  /** A second log, to compare the first with. */
+  other?: string;
+  /** The session that writes the log, for as long as this process runs it. */
+  controlled?(): Controlled | undefined;
+}
+
+const MOST_CONTROL_BYTES = 65_536;
 
 const HEADERS = {
   "cache-control": "no-store",
@@ -33,19 +50,34 @@ function isSame(given: string, token: string): boolean {
 }
 
 async function sendLog(response: ServerResponse, path: string, from: number): Promise<void> {
+  // Asked first, so that a session is not called ended while its last records are still to come.
+  const liveness = isLogHeld(realDisk, path) ? { [LIVE_HEADER]: "1" } : {};
   const { size } = await stat(path);
   if (!Number.isSafeInteger(from) || from < 0 || from > size) return refuse(response, 416, "The log is not that long.");
-  response.writeHead(200, { ...HEADERS, "content-type": "application/octet-stream" });
+  response.writeHead(200, { ...HEADERS, ...liveness, "content-type": "application/octet-stream" });
   if (from === size) return void response.end();
   await pipeline(createReadStream(path, { start: from, end: size - 1, highWaterMark: 1 << 20 }), response);
 }
 
-/** Serves the page, and the log's bytes from any offset: the page does the rest. */
-export async function serveInspector(logPath: string, port: number = 0): Promise<Inspector> {
-  const token = randomBytes(24).toString("base64url");
-  const served = new Set([logPath]);
+async function control(request: IncomingMessage, response: ServerResponse, session?: Controlled): Promise<void> {
+  if (!session) return refuse(response, 409, "Only /inspect opens a page that can pause its session, while that runs.");
+  const { "content-type": type, "content-length": length } = request.headers;
+  // A form on another site cannot send this type.
+  const isReadable = type === "application/json" && Number(length) <= MOST_CONTROL_BYTES;
+  const given: unknown = isReadable && (await json(request).catch(() => undefined));
+  if (!Check(Control, given)) return refuse(response, 400, "The page may only set breakpoints, step or go on.");
+  if ("step" in given) session.proceed(given);
+  else session.setBreakpoints(given.breakpoints);
+  response.writeHead(204, HEADERS).end();
+}
 
-  /** Beyond the first log, only the logs of its subagents, and of theirs. */
+/** Serves the page, and the log's bytes from any offset: the page does the rest. */
+export async function serveInspector(logPath: string, options: InspectorOptions): Promise<Inspector> {
+  const { port = 0, other, controlled } = options;
+  const token = randomBytes(24).toString("base64url");
+  const served = new Set([logPath, other ?? logPath]);
+
+  /** Beyond the logs that were named, only those of their subagents, and of theirs. */
   const mayServe = async (path: string): Promise<boolean> => {
     if (served.has(path)) return true;
     for (const parent of served) {
@@ -63,19 +95,23 @@ export async function serveInspector(logPath: string, port: number = 0): Promise
     const { pathname, searchParams } = new URL(request.url ?? "", "http://localhost");
     const [, given = "", resource] = pathname.split("/");
     if (!isSame(given, token)) return refuse(response, 403, "Open the whole address that reprise printed.");
-    if (request.method !== "GET") return refuse(response, 405, "The inspector only reads.");
     const path = searchParams.get("log") ?? logPath;
+    const session = path === logPath ? controlled?.() : undefined;
+    if (request.method === "POST" && resource === "control") return control(request, response, session);
+    if (request.method !== "GET") return refuse(response, 405, "The inspector only reads.");
     if (!(await mayServe(path)))
       return refuse(response, 404, `${path} is no log of this session's subagents, or is gone.`);
     if (resource === "log") return sendLog(response, path, Number(searchParams.get("from")));
     if (resource !== "") return refuse(response, 404, "There is no such page.");
-    const page = await pageFor(path);
+    const page = await pageFor({ path, other, maskedSecrets: 0, isControlled: session !== undefined });
     response.writeHead(200, { ...HEADERS, "content-type": "text/html; charset=utf-8" }).end(page);
   };
 
   const server = createServer((request, response) => {
     answer(request, response).catch((error) =>
-      response.headersSent ? response.destroy() : refuse(response, 500, messageOf(error)),
+      response.headersSent
+        ? response.destroy()
+        : refuse(response, error instanceof UserError ? 409 : 500, messageOf(error)),
     );
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {

@@ -137,11 +137,19 @@ export function readingOf({ header, name, tree, leafId }: Exported): Reading {
     return [...introduction, ...replyPassages(message, results.get(entry) ?? [])];
   });
   const { usage, userMessages, toolCalls } = path.reduce(applyTotals, NO_TOTALS);
+  const isOnPath = new Set(path);
+  const others = tree.entries().filter((entry) => entry.type === "message" && !isOnPath.has(entry)).length;
   const counts = [plural(userMessages, "prompt"), plural(toolCalls, "tool call")];
   const opening = passages.find((passage) => passage.kind === "prompt")?.opening ?? "An empty session";
   return {
     title: name ?? (opening.length > 80 ? `${opening.slice(0, 79)}…` : opening),
-    facts: [timeOf(header.at), header.cwd, ...counts, ...usageFacts(usage)],
+    facts: [
+      timeOf(header.at),
+      header.cwd,
+      ...counts,
+      ...usageFacts(usage),
+      ...(others ? [`${plural(others, "message")} on other branches, not shown`] : []),
+    ],
     passages,
   };
 }

@@ -1,14 +1,65 @@
+import { messageText } from "../../events/content.ts";
+import type { EventOf } from "../../events/events.ts";
+import type { Message } from "../../events/messages.ts";
 import type { Happening } from "../activity.ts";
+import { isFailedReply } from "../branch.ts";
 import { changedBy } from "./headline.ts";
 
 /** What makes a record worth a jump. */
-export type Mark = "prompt" | "error" | "retry" | "compaction" | "branch" | "approval" | "hook" | "stop" | "job";
+export type Mark =
+  | "prompt"
+  | "error"
+  | "retry"
+  | "compaction"
+  | "branch"
+  | "approval"
+  | "hook"
+  | "stop"
+  | "job"
+  | "shelving"
+  | "pause"
+  | "change";
 
-export function markOf(happening: Happening): Mark | undefined {
-  const markIf = (condition: unknown, mark: Mark): Mark | undefined => (condition ? mark : undefined);
+function codeIn(report: Message): string | undefined {
+  return /\) (?:has )?exited with code (\w+)/.exec(messageText(report))?.[1];
+}
+
+/** How a `!command` or a job ended, if not well. */
+export function badEndOf(message: Message | undefined): string | undefined {
+  if (message?.role === "bashExecution")
+    return message.cancelled ? "cancelled" : message.exitCode === 0 ? undefined : `exit ${message.exitCode ?? "?"}`;
+  if (message?.role !== "custom" || message.customType !== "job") return undefined;
+  const code = codeIn(message);
+  return code && code !== "0" ? `exit ${code}` : undefined;
+}
+
+/** Format 1 recorded no code, and no report of a job that was stopped. */
+export function jobEndOf({ exitCode, report }: EventOf<"job.ended">): string | undefined {
+  if (exitCode !== undefined) return exitCode ? `exit ${exitCode}` : undefined;
+  return report && codeIn(report) !== undefined ? badEndOf(report) : "stopped";
+}
+
+export function isFailure(message: Message): boolean {
+  return message.role === "toolResult" ? message.isError : isFailedReply(message) || badEndOf(message) !== undefined;
+}
+
+function shellMark(message: Message | undefined): Mark | undefined {
+  const ending = badEndOf(message);
+  return ending === undefined ? undefined : ending === "cancelled" ? "stop" : "error";
+}
+
+function markIf(condition: unknown, mark: Mark): Mark | undefined {
+  return condition ? mark : undefined;
+}
+
+export function marksIn(happening: Happening): Mark | undefined | (Mark | undefined)[] {
   switch (happening.type) {
     case "message.queued":
-      return markIf(happening.lane !== "aside" && happening.lane !== "withPrompt", "prompt");
+      if (happening.shell) return shellMark(happening.messages[0]);
+      return [
+        markIf(!["aside", "withPrompt", "report"].includes(happening.lane), "prompt"),
+        markIf(happening.by?.length, "hook"),
+      ];
     case "model.replied":
       return markIf(happening.failure, "error");
     case "tool.finished":
@@ -20,8 +71,10 @@ export function markOf(happening: Happening): Mark | undefined {
     case "effect.failed":
     case "deadline.passed":
       return "error";
+    case "shell.finished":
+      return shellMark(happening.message);
     case "hook.answered":
-      return happening.errors.length ? "error" : markIf(changedBy(happening).length, "hook");
+      return [markIf(happening.errors.length, "error"), markIf(changedBy(happening).length, "hook")];
     case "request.built":
       return markIf(happening.payload, "hook");
     case "retry.scheduled":
@@ -29,6 +82,15 @@ export function markOf(happening: Happening): Mark | undefined {
       return "retry";
     case "summary.started":
       return markIf(happening.cause !== "branch", "compaction");
+    case "context.shelved":
+      return "shelving";
+    case "pause.began":
+      return "pause";
+    case "file.saved":
+      return "change";
+    case "files.changed":
+    case "files.restored":
+      return markIf(happening.changes?.length, "change");
     case "tree.moved":
       return "branch";
     case "tool.asked":
@@ -36,8 +98,9 @@ export function markOf(happening: Happening): Mark | undefined {
     case "trace.settled":
       return happening.outcome === "failed" ? "error" : markIf(happening.outcome !== "completed", "stop");
     case "job.started":
-    case "job.ended":
       return "job";
+    case "job.ended":
+      return ["job", markIf(jobEndOf(happening)?.startsWith("exit"), "error")];
     default:
       return undefined;
   }

@@ -1,15 +1,17 @@
+import { dequal } from "dequal/lite";
 import { chartOf } from "../../events/actor-names.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { LogRecord } from "../../events/records.ts";
 import type { Happening } from "../activity.ts";
-import { partsOf, sharedLength } from "./request-parts.ts";
+import { messagePart } from "./request-parts.ts";
 
 type Layer = "model" | "tools" | "system" | "thinking" | "messages";
 
 /** Where a request stops extending the one before it. */
 export interface PrefixBreak {
-  layer: Layer;
+  /** Each of these would have broken it alone. The first lies nearest to the start. */
+  layers: Layer[];
   /** The index of the first part that a cache cannot supply. */
   index: number;
   where: string;
@@ -22,33 +24,49 @@ export interface Cause {
   why: string;
 }
 
-/** The usual case, which the identity of the messages shows at little cost. */
-function isPlainExtension(before: ModelRequest, after: ModelRequest): boolean {
-  const isSame = (field: keyof ModelRequest): boolean => before[field] === after[field];
-  return (
-    (["tools", "systemPrompt", "thinkingLevel"] as const).every(isSame) &&
-    before.messages.every((message, index) => message === after.messages[index])
-  );
+/** What a request begins with. A change that the model takes in mid-conversation leaves that as it was. */
+function headOf({ model, tools, systemPrompt, thinkingLevel, ...request }: ModelRequest): Record<string, unknown> {
+  const arrived = request.amendments?.flatMap((amendment) => amendment.tools ?? []) ?? [];
+  return {
+    model: `${model.provider}/${model.id}`,
+    tools: arrived.length ? tools.filter(({ name }) => !arrived.includes(name)) : tools,
+    system: systemPrompt,
+    thinking: request.headThinkingLevel ?? thinkingLevel,
+  };
+}
+
+/** How many messages two requests share. Mostly they are the very same ones, which costs little to see. */
+function sharedMessages(before: ModelRequest, after: ModelRequest): number {
+  const index = before.messages.findIndex((message, at) => {
+    const other = after.messages[at];
+    return message !== other && !(other && messagePart(message).key === messagePart(other).key);
+  });
+  return index < 0 ? before.messages.length : index;
 }
 
 export function prefixBreak(before: ModelRequest, after: ModelRequest): PrefixBreak | undefined {
-  const [from, to] = [before, after].map(({ model }) => `${model.provider}/${model.id}`);
-  if (from !== to) return { layer: "model", index: 0, where: `the start: ${to} has not seen what ${from} has` };
-  if (isPlainExtension(before, after)) return undefined;
-  const [old, next] = [partsOf(before), partsOf(after)];
-  const index = sharedLength(old, next);
+  const [old, next] = [headOf(before), headOf(after)];
+  const layers = (Object.keys(old) as Layer[]).filter((layer) => !dequal(old[layer], next[layer]));
+  const shared = sharedMessages(before, after);
+  const lost = before.messages[shared];
+  if (lost) layers.push("messages");
+  if (!layers[0]) return undefined;
   const firstMessage = after.tools.length + 1;
-  if (index < Math.max(before.tools.length, after.tools.length)) return { layer: "tools", index, where: "the tools" };
-  if (index < firstMessage) return { layer: "system", index, where: "the system prompt" };
-  if (before.thinkingLevel !== after.thinkingLevel)
-    return { layer: "thinking", index: firstMessage, where: "message 1, where a cache depends on the thinking level" };
-  if (index === old.length) return undefined;
-  const lost = before.messages[index - firstMessage];
-  const lostFiller = lost?.role === "user" && lost.timestamp === 0 && index === old.length - 1;
-  return { layer: "messages", index, where: `message ${index - firstMessage + 1}`, lostFiller };
+  const firstTool = after.tools.findIndex((tool, at) => !dequal(tool, before.tools[at]));
+  const places: Record<Layer, [number, string]> = {
+    model: [0, `the start: ${next.model} has not seen what ${old.model} has`],
+    tools: [firstTool < 0 ? after.tools.length : firstTool, "the tools"],
+    system: [after.tools.length, "the system prompt"],
+    thinking: [firstMessage, "message 1, where a cache depends on the thinking level"],
+    messages: [firstMessage + shared, `message ${shared + 1}`],
+  };
+  const [index, where] = places[layers[0]];
+  const lostFiller = lost?.role === "user" && lost.timestamp === 0 && shared === before.messages.length - 1;
+  return { layers, index, where, lostFiller };
 }
 
-const BY_ENTRY: Partial<Record<EntryDraft["type"], [Layer, string]>> = {
+const BY_ENTRY: Record<string, [Layer, string]> = {
+  shelf: ["messages", "Old results were shelved"],
   model: ["model", "The model was changed"],
   thinking: ["thinking", "The thinking level was changed"],
   tools: ["tools", "The set of tools changed"],
@@ -97,13 +115,7 @@ function causesIn(records: readonly LogRecord[], explain: (happening: Happening)
   );
 }
 
-/** The records that explain a break between the requests at two indexes of a log. */
-export function causesOf(
-  { layer, lostFiller }: PrefixBreak,
-  records: readonly LogRecord[],
-  from: number,
-  to: number,
-): Cause[] {
+function causesInLayer(layer: Layer, records: readonly LogRecord[], from: number, to: number): Cause[] {
   const between = records.slice(from + 1, to);
   const causes = causesIn(between, (happening) => reason(happening, layer));
   if (causes.length) return causes;
@@ -113,12 +125,24 @@ export function causesOf(
   let start = from;
   while (start > 0 && !records[start]?.facts?.some(({ type }) => type === opening)) start--;
   const lapsed = causesIn(records.slice(start, from), (happening) => hookReason(happening, layer)).slice(-1);
-  if (lapsed.length) return lapsed.map(({ seq, why }) => ({ seq, why: `${why} for the earlier request only` }));
+  return lapsed.map(({ seq, why }) => ({ seq, why: `${why} for the earlier request only` }));
+}
+
+/** The records that explain a break between the requests at two indexes of a log. Of like ones, the last is given. */
+export function causesOf(
+  { layers, lostFiller }: PrefixBreak,
+  records: readonly LogRecord[],
+  from: number,
+  to: number,
+): Cause[] {
+  const causes = layers.flatMap((layer) => causesInLayer(layer, records, from, to));
+  if (causes.length)
+    return [...new Map(causes.map((cause) => [cause.why, cause])).values()].sort((a, b) => a.seq - b.seq);
   if (lostFiller)
     return [
       { seq: records[from]?.seq ?? 0, why: "The earlier request ended in a filler that asked the model to go on" },
     ];
-  return causesIn(between, ({ type }) =>
+  return causesIn(records.slice(from + 1, to), ({ type }) =>
     type === "policy.changed" || type === "session.opened" ? "The settings were read anew" : undefined,
   );
 }

@@ -43,7 +43,7 @@ function blockText(block: ProviderMessage["content"][number]): string {
   }
 }
 
-const messagePart = memo((message: ProviderMessage): Part => {
+export const messagePart: (message: ProviderMessage) => Part = memo((message: ProviderMessage): Part => {
   const isResult = message.role === "toolResult";
   return {
     kind: message.role,
@@ -86,7 +86,7 @@ export function tokensIn(parts: readonly Part[]): number {
 }
 
 /** How many parts two requests have in common at their start. */
-export function sharedLength(before: readonly Part[], after: readonly Part[]): number {
+function sharedLength(before: readonly Part[], after: readonly Part[]): number {
   const index = before.findIndex(({ key }, at) => key !== after[at]?.key);
   return index < 0 ? before.length : index;
 }

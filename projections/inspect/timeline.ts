@@ -1,43 +1,13 @@
-import { callActor, numberOf } from "../../events/actor-names.ts";
+import { callActor, chartOf } from "../../events/actor-names.ts";
 import { oneLine } from "../../events/common/wording.ts";
 import { addUsage, toolCallsOf } from "../../events/content.ts";
 import type { AssistantMessage, ToolCall, Usage } from "../../events/messages.ts";
 import type { LogRecord } from "../../events/records.ts";
 import type { Happening } from "../activity.ts";
 import { actorOf } from "./headline.ts";
+import { badEndOf, jobEndOf } from "./marks.ts";
+import { type Frame, type Instant, type Occupation, occupationOf, type Phase, type Span } from "./spans.ts";
 import { callSubject, messageLine } from "./words.ts";
-
-export interface Instant {
-  seq: number;
-  at: number;
-}
-
-/** The stretch of time that neighbouring rows are drawn against. One axis for a whole session would show nothing. */
-export interface Frame {
-  from: number;
-  to: number;
-  turns: number;
-}
-
-export type Phase = "idle" | "waiting" | "streaming" | "asking" | "running";
-
-export interface Span {
-  kind: "trace" | "turn" | "tool" | "summary" | "wait" | "shell" | "job" | "move";
-  title: string;
-  detail: string;
-  parent?: Span;
-  depth: number;
-  frame: Frame;
-  start: Instant;
-  end?: Instant;
-  /** Each lasts until the next one begins. */
-  phases: { phase: Phase; at: number }[];
-  /** Missing while it runs, and when all went well. */
-  trouble?: "error" | "stopped";
-  firstTokenMs?: number;
-  /** With that of the spans below it. */
-  usage?: Usage;
-}
 
 const TURNS_IN_A_FRAME = 12;
 
@@ -46,22 +16,45 @@ export class Timeline {
   readonly spans: Span[] = [];
   /** A chart's span has its actor's name. */
   readonly byName: Map<string, Span> = new Map();
+  /** Milliseconds, each counted once. The time between runs is left out. */
+  readonly time: Partial<Record<Occupation, number>> = {};
+  /** For each, the record that ends its longest stretch. */
+  readonly longest: Partial<Record<Occupation, { seq: number; ms: number }>> = {};
   readonly #running = new Set<Span>();
   #trace?: Span;
   #reply?: AssistantMessage;
   #prompt = "";
   #now: Instant = { seq: 0, at: 0 };
 
+  /** The time of the last record. */
+  get now(): number {
+    return this.#now.at;
+  }
+
   apply({ seq, at, event, facts = [] }: LogRecord): void {
     // The process that left these open ended at its last record, however much later this one came.
     if (event.type === "session.opened") {
-      for (const span of this.#running) this.#close(span, "stopped");
+      for (const span of this.#running) this.#close(Object.assign(span, { isCut: true }), "stopped", "interrupted");
       this.#trace = undefined;
     }
+    this.#pass(Math.max(0, at - this.#now.at), seq);
     this.#now = { seq, at };
     for (const span of this.#running) if (span.kind !== "job") this.#stretch(span);
-    this.#note(event, actorOf(event));
+    const actor = actorOf(event);
+    const own = this.byName.get(actor);
+    if (own?.kind === "tool") {
+      own.firstSeq ??= seq;
+      own.lastSeq = seq;
+    }
+    this.#note(event, actor);
     for (const fact of facts) this.#note(fact, fact.actor);
+  }
+
+  #pass(ms: number, seq: number): void {
+    const occupation = ms ? occupationOf(this.#running) : undefined;
+    if (!occupation) return;
+    this.time[occupation] = (this.time[occupation] ?? 0) + ms;
+    if (ms > (this.longest[occupation]?.ms ?? 0)) this.longest[occupation] = { seq, ms };
   }
 
   #note(happening: Happening, actor: string): void {
@@ -69,7 +62,7 @@ export class Timeline {
     switch (happening.type) {
       case "message.queued":
         if (happening.lane === "prompt") this.#prompt = happening.messages.map(messageLine).join(" ");
-        if (happening.shell) this.#close(this.byName.get(`shell ${happening.shell}`));
+        if (happening.shell) this.#closeCommand(`shell:${happening.shell}`, badEndOf(happening.messages[0]));
         break;
       case "trace.started":
         this.#trace = this.#open(actor, "trace", actor, this.#prompt || "Resumed", "running");
@@ -77,7 +70,8 @@ export class Timeline {
         break;
       case "trace.settled":
         for (const open of this.#running) if (open.parent) this.#close(open, "stopped");
-        this.#close(this.#trace, happening.outcome === "completed" ? undefined : troubleOf(happening.outcome));
+        if (happening.outcome === "completed") this.#close(this.#trace);
+        else this.#close(this.#trace, troubleOf(happening.outcome), happening.outcome);
         this.#trace = undefined;
         break;
       case "turn.started":
@@ -91,6 +85,15 @@ export class Timeline {
         break;
       case "hook.answered":
         this.#reply = happening.verdict.reply ?? this.#reply;
+        if (!span?.call || !happening.verdict.args) break;
+        span.rewritten = { by: happening.by.join(", ") || "a hook", seq: this.#now.seq, was: span.detail };
+        Object.assign(span, describeCall({ ...span.call, arguments: happening.verdict.args }));
+        break;
+      case "tool.prepared":
+        if (span?.call && (happening.name || happening.args)) {
+          const { name = span.call.name, args = span.call.arguments } = happening;
+          Object.assign(span, describeCall({ ...span.call, name, arguments: args }));
+        }
         break;
       case "reply.kept":
         if (this.#reply && this.#reply.stopReason !== "error")
@@ -120,7 +123,7 @@ export class Timeline {
         this.#close(span, happening.result.isError ? "error" : undefined);
         break;
       case "tool.ended":
-        this.#close(span, happening.refusal && "error");
+        this.#close(span, happening.refusal && (happening.cause === "aborted" ? "stopped" : "error"), happening.cause);
         break;
       case "turn.ended":
         this.#close(span);
@@ -130,8 +133,19 @@ export class Timeline {
         this.#open("wait", "wait", title, oneLine(happening.errorMessage), "running", span);
         break;
       }
+      case "pause.began":
+        this.#open("pause", "pause", "paused", `before ${happening.state}`, "running", this.#trace);
+        break;
+      case "pause.ended":
+        this.#close(this.byName.get("pause"));
+        // A request that was held back goes out only now.
+        for (const { phases } of this.#running) {
+          const last = phases.at(-1);
+          if (last?.phase === "waiting") last.at = this.#now.at;
+        }
+        break;
       case "timer.elapsed":
-        this.#close(this.byName.get("wait"));
+        if (chartOf(actor) !== "cache") this.#close(this.byName.get("wait"));
         break;
       case "fallback.chosen":
         if (happening.model) this.#close(this.#open("wait", "wait", "fallback", happening.model.id, "running", span));
@@ -150,17 +164,19 @@ export class Timeline {
         this.#close(this.#open("move", "move", happening.cause ?? "move", "in the tree", "running"));
         break;
       case "shell.finished":
+        this.#closeCommand(actor, badEndOf(happening.message));
+        break;
       case "shell.abandoned":
-        this.#close(this.byName.get(`shell ${numberOf(happening.actor)}`));
+        this.#close(span, "stopped", "abandoned");
         break;
       case "shell.started":
-        this.#open(`shell ${this.#now.seq}`, "shell", "!", oneLine(happening.command), "running");
+        this.#open(`shell:${this.#now.seq}`, "shell", "!", oneLine(happening.command), "running");
         break;
       case "job.started":
-        this.#open(`job ${happening.job}`, "job", `job ${happening.job}`, oneLine(happening.command), "running");
+        this.#open(`job:${happening.job}`, "job", `job ${happening.job}`, oneLine(happening.command), "running");
         break;
       case "job.ended":
-        this.#close(this.byName.get(`job ${happening.job}`));
+        this.#closeCommand(`job:${happening.job}`, jobEndOf(happening));
         break;
     }
   }
@@ -177,7 +193,11 @@ export class Timeline {
   }
 
   #openCall(actor: string, call: ToolCall, parent: Span | undefined): void {
-    this.#open(actor, "tool", call.name, callSubject(call), "idle", parent);
+    this.#open(actor, "tool", call.name, callSubject(call), "idle", parent).call = call;
+  }
+
+  #closeCommand(name: string, ending: string | undefined): void {
+    this.#close(this.byName.get(name), ending?.startsWith("exit") ? "error" : ending ? "stopped" : undefined, ending);
   }
 
   #frameFor(kind: Span["kind"], parent: Span | undefined): Frame {
@@ -222,11 +242,16 @@ export class Timeline {
     for (let payer = span; payer && usage; payer = payer.parent) payer.usage = addUsage(usage, payer.usage);
   }
 
-  #close(span: Span | undefined, trouble?: Span["trouble"]): void {
+  #close(span: Span | undefined, trouble?: Span["trouble"], ending?: string): void {
     if (!span || !this.#running.delete(span)) return;
     span.end = this.#now;
     span.trouble ??= trouble;
+    if (ending) span.ending = ending;
   }
+}
+
+function describeCall(call: ToolCall): Pick<Span, "call" | "title" | "detail"> {
+  return { call, title: call.name, detail: callSubject(call) };
 }
 
 function troubleOf(outcome: string): Span["trouble"] {

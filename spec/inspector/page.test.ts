@@ -1,59 +1,24 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Browser, chromium, type Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { saveInspector } from "../../cli/inspector/save.ts";
-import { serveInspector } from "../../cli/inspector/server.ts";
 import { textResult } from "../../events/content.ts";
 import type { LogRecord } from "../../events/records.ts";
-import { needs, pathOfProgram } from "../support/needs.ts";
+import { duration } from "../../projections/inspect/words.ts";
+import { button, open, page, panel, position, press, region, serve, shows, violations } from "./browser.ts";
 import { recordStory } from "./story.ts";
-import { agentWith, cleanUp, later, recordsIn, scratch } from "./support.ts";
+import { agentWith, recordsIn, scratch } from "./support.ts";
 
-const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
-
-let browser: Browser;
-let story: { path: string; records: LogRecord[] };
-let page: Page;
-let problems: string[];
+let story: { path: string; agentDir: string; records: LogRecord[] };
 
 beforeAll(async () => {
-  const executablePath = pathOfProgram("Chromium");
-  if (!executablePath) return;
-  const [launched, { path }] = await Promise.all([chromium.launch({ executablePath, args: QUIET }), recordStory()]);
-  browser = launched;
-  later(() => browser.close());
-  story = { path, records: recordsIn(path) };
+  const { path, agentDir } = await recordStory();
+  story = { path, agentDir, records: recordsIn(path) };
 });
-beforeEach(() => needs("Chromium"));
-afterEach(async () => {
-  if (!page) return;
-  await page.context().close();
-  expect(problems).toEqual([]);
-});
-afterAll(cleanUp);
-
-async function open(address: string) {
-  problems = [];
-  page = await (await browser.newContext({ viewport: { width: 1500, height: 940 } })).newPage();
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("console", (message) => problems.push(message.text()));
-  await page.goto(address);
-  await page.locator(".app[aria-busy=false]").waitFor();
-}
-
-async function serve(path: string, hash = "") {
-  const inspector = await serveInspector(path);
-  later(inspector.close);
-  await open(inspector.url + hash);
-}
 
 const seqOf = (type: string) =>
   story.records.find(({ event, facts = [] }) => [event, ...facts].some((happening) => happening.type === type))!.seq;
-const position = async () => Number(await page.locator("output b").textContent());
-const region = (name: string) => page.getByRole("region", { name, exact: true }).innerText();
-const panel = () => page.getByRole("tabpanel").innerText();
 const lit = (selector: string, key: string) =>
   page.locator(`.canvas ${selector}`).evaluateAll((all, key) => all.map((one) => one.dataset[key]), key);
 
@@ -90,7 +55,7 @@ test("keys, the slider, a state, the waterfall and search all travel in time", a
   await page.locator('[data-state="tool.checking.asking"]').click();
   expect(await position()).toBe(seqOf("tool.asked"));
 
-  await page.locator(".span", { hasText: "retry 1 of 3" }).click();
+  await page.locator(".span", { hasText: "retry 1 of" }).click();
   expect(await position()).toBe(seqOf("retry.scheduled"));
 
   await page.keyboard.press("/");
@@ -142,7 +107,7 @@ test("it follows a running session, nests calls, and links to a subagent", async
     customTools: [delegate],
   });
   await session.prompt("hello");
-  await serve(session.path!);
+  await serve(session.path!, "#/record");
   const run = session.prompt("delegate");
   await page.locator(".span", { hasText: "read basket.js" }).waitFor();
   expect((await page.locator(".rows .what b").allTextContents()).slice(-3)).toEqual(["turn:2", "delegate", "read"]);
@@ -153,6 +118,7 @@ test("it follows a running session, nests calls, and links to a subagent", async
   await page.keyboard.press("2");
   const [child] = await Promise.all([page.context().waitForEvent("page"), page.locator(".subagent").click()]);
   expect(await child.locator("h1").textContent()).toBe("A test fails. Find out why, and fix it.");
+  await child.getByText("The last run ended: completed").waitFor();
 });
 
 test("a long session opens at its end, and lays out only the rows in sight", async () => {
@@ -164,6 +130,99 @@ test("a long session opens at its end, and lays out only the rows in sight", asy
   expect(await page.locator(".record").count()).toBeLessThan(30);
   await page.keyboard.press("[");
   expect(await panel()).toMatch(/Request 61.*digest matches.*The prefix is intact/s);
+
+  // The axis is that of the first row in sight, whichever record is selected.
+  const scrollTo = (top: number) =>
+    page.locator(".waterfall .scroller").evaluate((list, top) => list.scrollTo(0, top), top);
+  const axis = () => page.locator(".pane-head .axis span").last().textContent();
+  const starts = recordsIn(session.path!).filter(({ facts }) => facts?.some(({ type }) => type === "turn.started"));
+  await scrollTo(0);
+  await expect
+    .poll(axis)
+    .toBe(duration(starts[12].at - recordsIn(session.path!).find(({ event }) => event.type === "message.queued")!.at));
+  await scrollTo(26 * 24);
+  await expect.poll(axis).toBe(duration(starts[24].at - starts[12].at));
+  expect(await page.locator(".span.scale").first().innerText()).toContain(await axis());
+});
+
+test("Back returns to the place before each jump, and skips single steps", async () => {
+  await serve(story.path);
+  await press("r", "ArrowRight", "ArrowRight", "c", "3");
+  const places = [];
+  for (let nth = 0; nth < 3; nth++) {
+    await page.goBack();
+    places.push([await position(), await page.getByRole("tabpanel").getAttribute("aria-label")]);
+  }
+  expect(places).toEqual([
+    [seqOf("summary.started"), "Record"],
+    [seqOf("retry.scheduled") + 2, "Record"],
+    [story.records.length, "Overview"],
+  ]);
+});
+
+test("the keyboard reaches states, edges and rows, scrolls a panel, and leaves a list with one Tab", async () => {
+  await serve(story.path, `#${seqOf("retry.scheduled")}`);
+  const focused = () => page.evaluate(() => document.activeElement!.getAttribute("aria-label"));
+  await page.locator(".canvas").focus();
+  await press("ArrowDown");
+  expect(await focused()).toBe("trace.backingOff");
+  await press("ArrowDown");
+  expect(await focused()).toBe("trace.backingOff on timer.elapsed");
+  await press("Enter");
+  expect(await position()).toBe(seqOf("timer.elapsed"));
+
+  await page.locator(".waterfall .scroller").focus();
+  await press("ArrowUp", "ArrowUp", "Enter");
+  expect(await position()).toBeLessThan(seqOf("timer.elapsed"));
+
+  await press("/");
+  await page.keyboard.type("overloaded");
+  await press("Enter", "n");
+  expect(await page.getByRole("searchbox").inputValue()).toBe("overloaded");
+  expect(await focused()).toBe("Records");
+  await press("Shift+Tab", "Shift+Tab");
+  expect(await focused()).toBe("Runs, turns and calls");
+
+  await page.setViewportSize({ width: 1280, height: 500 });
+  await press("Home", "r");
+  const scrolled = () => page.getByRole("tabpanel").evaluate((element) => element.scrollTop);
+  await page.getByRole("tabpanel").press("ArrowDown");
+  await expect.poll(scrolled).toBe(40);
+  expect(await position()).toBe(seqOf("retry.scheduled"));
+  await press("ArrowLeft");
+  expect(await scrolled()).toBe(0);
+});
+
+test("the tree forks, folds a branch, and goes to its sibling", async () => {
+  await serve(story.path, "#/tree");
+  const selected = () => page.locator(".node[aria-selected=true]").innerText();
+  await button("Next sibling").click();
+  expect(await selected()).toContain("Round each line");
+  await button("Fold branch").click();
+  expect(await panel()).not.toContain("rounded to a whole cent");
+  await button("Unfold branch").click();
+  await shows("rounded to a whole cent");
+  await button("Fork from here").click();
+  expect(await panel()).toContain(`--at ${await position()}`);
+});
+
+test.each([
+  ["light", 1280],
+  ["dark", 390],
+] as const)("in %s at %d px, every view is accessible and nothing is clipped", async (colorScheme, width) => {
+  await serve(story.path, `#${seqOf("tool.asked")}`, story);
+  await page.emulateMedia({ colorScheme });
+  await page.setViewportSize({ width, height: 800 });
+  for (const key of "1234ofd") {
+    await press(key);
+    expect(await violations(), key).toEqual([]);
+    const clipped = await page
+      .locator("html, .tabs, .figures span, .span > :is(.time, .wait), .chart-tabs b")
+      .evaluateAll((all) =>
+        all.filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.textContent!.slice(0, 40)),
+      );
+    expect(clipped, key).toEqual([]);
+  }
 });
 
 test("a saved page asks for nothing, and session text stays text", async () => {
@@ -176,7 +235,7 @@ test("a saved page asks for nothing, and session text stays text", async () => {
   const file = join(scratch(), "page.html");
   await saveInspector(session.path!, file);
   await open(pathToFileURL(file).href);
-  for (const tab of "1234") {
+  for (const tab of "1234ofd") {
     await page.keyboard.press(tab);
     expect(await page.locator("img, #bold").count()).toBe(0);
   }

@@ -15,7 +15,7 @@ beforeAll(async () => {
   const { session } = await agentWith([{ text: "ok" }]);
   await session.prompt("a private matter");
   log = session.path!;
-  const inspector = await serveInspector(log);
+  const inspector = await serveInspector(log, { agentDir: scratch(), cwd: scratch() });
   later(inspector.close);
   url = inspector.url;
 });
@@ -43,6 +43,31 @@ test("it wants the token, its own name as Host, and only reads", async () => {
     await get(`${url}log`, { method: "POST" }),
   ];
   expect([hostname, ...refused.map(({ status }) => status)]).toEqual(["127.0.0.1", 403, 403, 403, 403, 405]);
+});
+
+test("only the page of a live session takes commands, and only those for breakpoints", async () => {
+  const { session } = await agentWith([{ text: "ok" }]);
+  await session.prompt("hello");
+  const live = await serveInspector(session.path!, { agentDir: scratch(), cwd: scratch(), controlled: () => session });
+  later(live.close);
+  const post = async (address: string, body: unknown, type = "application/json") =>
+    (
+      await fetch(`${address}control`, {
+        method: "POST",
+        headers: { "content-type": type },
+        body: JSON.stringify(body),
+      })
+    ).status;
+  const breakpoints = { states: [], tools: ["bash"] };
+  expect([
+    await post(url, { breakpoints }),
+    await post(`${new URL(live.url).origin}/wrong/`, { breakpoints }),
+    await post(live.url, { breakpoints }, "text/plain"),
+    await post(live.url, { breakpoints, prompt: "hello" }),
+    await post(live.url, { step: true }),
+    session.breakpoints.tools,
+  ]).toEqual([409, 403, 400, 400, 409, []]);
+  expect([await post(live.url, { breakpoints }), session.breakpoints]).toEqual([204, breakpoints]);
 });
 
 test("a log that this session does not name is not served", async () => {
@@ -80,7 +105,9 @@ test("--out writes a private file, and never over a log", async () => {
 
 test("a port that is taken is named", async () => {
   const { port } = new URL(url);
-  await expect(serveInspector(log, Number(port))).rejects.toThrow(`port ${port}: it is in use`);
+  await expect(serveInspector(log, { agentDir: scratch(), cwd: scratch(), port: Number(port) })).rejects.toThrow(
+    `port ${port}: it is in use`,
+  );
 });
 
 test("reprise chart prints each format, and names the charts when given another", async () => {

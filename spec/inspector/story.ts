@@ -37,7 +37,12 @@ const REPLIES: ScriptedReply[] = [
   { text: "Multiply each price by its quantity in `total`" },
 ];
 
-export async function recordStory({ pace = 0, isHooked = true, cwd = undefined as string | undefined } = {}) {
+export async function recordStory({
+  pace = 0,
+  isHooked = true,
+  cwd = undefined as string | undefined,
+  api = "anthropic-messages",
+} = {}) {
   let cached = 0;
   const { session, agent, server } = await agentWith(
     async ({ index, raw }) => {
@@ -54,6 +59,7 @@ export async function recordStory({ pace = 0, isHooked = true, cwd = undefined a
     },
     {
       cwd,
+      api,
       canAsk: true,
       settings: {
         retry: { baseDelayMs: pace * 1000 },
@@ -80,5 +86,5 @@ export async function recordStory({ pace = 0, isHooked = true, cwd = undefined a
   await session.compact();
   await session.prompt("Suggest a commit message.");
   await agent.close();
-  return { path: session.path!, cwd: agent.cwd, server };
+  return { path: session.path!, cwd: agent.cwd, agentDir: agent.agentDir, server, session };
 }

@@ -32,13 +32,16 @@ export function project(root = scratch()) {
 }
 
 /** An agent in a fresh project, with a scripted model behind the real translator. */
-export async function agentWith(script: Script, options: AgentOptions = {}) {
+export async function agentWith(
+  script: Script,
+  { api = "anthropic-messages", ...options }: AgentOptions & { api?: string } = {},
+) {
   const root = scratch();
   const server = await startModelServer(script);
   later(server.close);
   const agentDir = join(root, "agent");
   mkdirSync(agentDir);
-  const models = server.modelsJson("anthropic-messages", { id: "scripted-1" });
+  const models = server.modelsJson(api, { id: "scripted-1" });
   models.providers.mock.models.push({ ...models.providers.mock.models[0], id: "scripted-2" });
   writeFileSync(join(agentDir, "models.json"), JSON.stringify(models));
   const cwd = options.cwd ?? project(root);

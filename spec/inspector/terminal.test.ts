@@ -1,6 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { bash, calling } from "../support/helpers.ts";
 import { converse, desk } from "../tui/harness.ts";
 
 test("/inspect opens a browser on the running session", async () => {
@@ -19,4 +20,22 @@ test("/inspect opens a browser on the running session", async () => {
   expect(await (await fetch(`${url}log`)).text()).toContain("apples");
   terminal.submit("/quit");
   expect(await terminal.exited()).toBe(0);
+});
+
+test("/break pauses a run before a tool, until /go", async () => {
+  const { open, read, server } = await desk();
+  server.script = [calling(bash("echo ran > out.txt")), { text: "All done." }];
+  const terminal = await open();
+  terminal.submit("/break nonsense");
+  await terminal.shows("nonsense is neither a tool");
+  terminal.submit("/break bash");
+  await terminal.shows("A run pauses before bash");
+  terminal.submit("run it");
+  await terminal.shows("Paused before tool.running: bash echo ran");
+  expect(() => read("out.txt")).toThrow("ENOENT");
+  terminal.submit("/step");
+  await terminal.shows(/Paused before (trace|turn)/);
+  expect(read("out.txt")).toBe("ran\n");
+  terminal.submit("/go");
+  await terminal.shows("All done.");
 });

@@ -1,4 +1,7 @@
-import { CHART_NAMES, describeChart, type EdgeDescription, statesIn } from "../../../machines/describe.ts";
+import { chartOf } from "../../../events/actor-names.ts";
+import type { LogRecord } from "../../../events/records.ts";
+import { CHART_NAMES, describeChart, type EdgeDescription, edgeId, statesIn } from "../../../machines/describe.ts";
+import type { Step } from "../../../machines/step.ts";
 
 const DESCRIPTIONS = CHART_NAMES.map(describeChart);
 const EDGES = DESCRIPTIONS.flatMap(({ edges }) => edges);
@@ -13,6 +16,17 @@ export function lineageOf(chart: string, path: string): string[] {
   return path.split(".").map((name) => {
     id += `.${name}`;
     return id;
+  });
+}
+
+/** Without the replay's step, a recorded move has an edge only if just one of today's can make it. */
+export function edgesTaken({ moves }: LogRecord, step: Step | undefined): string[] {
+  if (step) return step.hops.map(({ edge }) => edgeId(edge));
+  return moves.flatMap(([actor, from, to]) => {
+    const chart = chartOf(actor);
+    const [sources, targets] = [[chart, ...lineageOf(chart, from)], lineageOf(chart, to)];
+    const fitting = EDGES.filter(({ source, target = "" }) => sources.includes(source) && targets.includes(target));
+    return fitting.length === 1 ? fitting.map(({ id }) => id) : [];
   });
 }
 

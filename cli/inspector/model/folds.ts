@@ -1,4 +1,5 @@
 import type { Header, LogRecord } from "../../../events/records.ts";
+import { Spending } from "../../../projections/inspect/spending.ts";
 import { applyRecord, FullFold, type SessionState } from "../../../projections/state.ts";
 import type { Tree } from "../../../projections/tree.ts";
 
@@ -9,8 +10,9 @@ export const CHECKPOINT_EVERY = 64;
 export class Folds {
   /** How many records are folded. */
   done: number = 0;
-  /** The index of the record that added each entry. */
-  readonly origins: Map<string, number> = new Map();
+  /** The index of the record that added each entry, and the chart that did so. */
+  readonly origins: Map<string, { index: number; actor?: string }> = new Map();
+  readonly spending: Spending = new Spending();
   readonly #checkpoints: SessionState[];
   readonly #fold: FullFold;
   readonly #records: readonly LogRecord[];
@@ -30,8 +32,12 @@ export class Folds {
   }
 
   advance(): void {
-    for (const { added } of this.#fold.apply(this.#records[this.done] as LogRecord))
-      for (const { id } of added) this.origins.set(id, this.done);
+    for (const change of this.#fold.apply(this.#records[this.done] as LogRecord)) {
+      const { happening, added } = change;
+      const actor = "actor" in happening ? happening.actor : undefined;
+      for (const { id } of added) this.origins.set(id, { index: this.done, actor });
+      this.spending.apply(change);
+    }
     if (++this.done % CHECKPOINT_EVERY === 0) this.#checkpoints.push(this.#fold.state);
   }
 

@@ -19,8 +19,6 @@ function isMove(move: unknown): boolean {
 export class Log {
   header?: Header;
   readonly records: LogRecord[] = [];
-  /** Each record as it is written, for search. */
-  readonly lines: string[] = [];
   readonly damage: Damage[] = [];
   /** How many bytes are dealt with. Reading goes on from here, since a writer cuts off a line that a crash tore. */
   offset: number = 0;
@@ -87,7 +85,6 @@ export class Log {
     if (fault) return fault;
     if (record.seq <= (this.records.at(-1)?.seq ?? 0)) return `record ${record.seq} is out of order`;
     this.records.push(record);
-    this.lines.push(line);
     return undefined;
   }
 }

@@ -1,5 +1,7 @@
+import type { Fields } from "../../../events/common/json.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import type { Mark } from "../../../projections/inspect/marks.ts";
+import type { Span } from "../../../projections/inspect/spans.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import { Folds } from "./folds.ts";
 import type { Log } from "./log.ts";
@@ -24,6 +26,12 @@ export interface Fault {
 /** Something that one can jump to. */
 export type Landmark = Mark | "cache";
 
+function holds(value: unknown, pattern: RegExp): boolean {
+  if (typeof value === "string") return pattern.test(value);
+  if (typeof value === "object") for (const key in value) if (holds((value as Fields)[key], pattern)) return true;
+  return false;
+}
+
 /** A log with all that is worked out from it. The costly parts are done a slice at a time, by `work`. */
 export class Recording {
   readonly log: Log;
@@ -38,7 +46,7 @@ export class Recording {
     this.log = log;
     this.header = header;
     this.folds = new Folds(header, log.records);
-    this.steps = new Steps(log.records);
+    this.steps = new Steps(log.records, this.outline);
     this.requests = new Requests(this.folds, log.records);
   }
 
@@ -80,6 +88,17 @@ export class Recording {
     return this.#moment;
   }
 
+  /** The row of the turn or the call that made an entry. */
+  spanOf(entryId: string): Span | undefined {
+    return this.outline.timeline.byName.get(this.folds.origins.get(entryId)?.actor ?? "");
+  }
+
+  /** The record that an entry comes from. A result is added in call order, which may be in another call's record. */
+  sourceOf(entryId: string): number {
+    const added = this.folds.origins.get(entryId)?.index ?? 0;
+    return Math.min(this.log.records[added]?.seq ?? 0, this.spanOf(entryId)?.lastSeq ?? Infinity);
+  }
+
   landmarks(kind: Landmark): readonly number[] {
     return kind === "cache" ? this.requests.breaks : this.outline.marks.of(kind);
   }
@@ -100,11 +119,9 @@ export class Recording {
 
   /** The records from `from` on that hold this text, in any case. */
   search(text: string, from: number = 0): number[] {
-    const written = JSON.stringify(text).slice(1, -1);
-    const pattern = new RegExp(written.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+    const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
     const found: number[] = [];
-    for (let index = from; index < this.length; index++)
-      if (pattern.test(this.log.lines[index] as string)) found.push(index);
+    for (let index = from; index < this.length; index++) if (holds(this.log.records[index], pattern)) found.push(index);
     return found;
   }
 }

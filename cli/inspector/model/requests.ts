@@ -10,13 +10,13 @@ import {
   type PrefixBreak,
   prefixBreak,
 } from "../../../projections/inspect/prefix.ts";
-import { requestOf } from "../../../projections/request.ts";
+import { canRebuild, requestOf } from "../../../projections/request.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import type { Folds } from "./folds.ts";
 
 export interface RequestReport {
   record: LogRecord & { event: EventOf<"request.built"> };
-  /** Missing where damage took what it is built from. */
+  /** Missing where the log does not hold what it is built from. */
   request?: ModelRequest;
   /** The turn's request before this one. A summary's has none. */
   previous?: { record: LogRecord; request: ModelRequest };
@@ -47,7 +47,7 @@ export class Requests {
     const { seq, event } = record;
     if (event.type === "request.built") {
       const request = this.#rebuild(this.#state, record);
-      const found = this.divergence ? event.digest : request && digestOf(request);
+      const found = this.divergence || !request ? event.digest : digestOf(request);
       if (found !== event.digest)
         this.divergence = { seq, what: "the request's digest", expected: event.digest, found };
       if (request && isTurnRequest(record)) {
@@ -89,8 +89,7 @@ export class Requests {
   }
 
   #rebuild(state: SessionState | undefined, { event }: LogRecord): ModelRequest | undefined {
-    if (event.type !== "request.built" || !state?.branch.model) return undefined;
-    if (event.piece && !state.activity.summary?.plan) return undefined;
+    if (event.type !== "request.built" || !state || !canRebuild(state, event.piece)) return undefined;
     return requestOf(state, event.piece, () => this.#folds.tree);
   }
 }

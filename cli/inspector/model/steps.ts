@@ -1,11 +1,12 @@
+import { dequal } from "dequal/lite";
 import type { LogRecord } from "../../../events/records.ts";
-import { edgeId } from "../../../machines/describe.ts";
-import { type Divergence, isOwnFrom, recheck } from "../../../machines/recheck.ts";
+import { type Divergence, recheck } from "../../../machines/recheck.ts";
 import { type Charts, CLOSED, type Step, step } from "../../../machines/step.ts";
 import { openingOf } from "../../../projections/activity.ts";
 import type { SessionState } from "../../../projections/state.ts";
+import { edgesTaken } from "./charts.ts";
 import { CHECKPOINT_EVERY } from "./folds.ts";
-import { comesToRest } from "./outline.ts";
+import { comesToRest, type Outline } from "./outline.ts";
 import { countUpTo, Occurrences } from "./sorted.ts";
 
 interface Rest {
@@ -18,7 +19,7 @@ const LONGEST_RUN_UP = 400;
 
 export interface Stepped {
   before: Charts;
-  /** Missing if the charts refuse the event. */
+  /** Missing if the charts refuse the event, or if other charts wrote it and moved otherwise. */
   step?: Step;
   divergence?: Divergence;
 }
@@ -45,11 +46,12 @@ export class Steps {
   readonly #checkpoints: Charts[] = [CLOSED];
   #charts = CLOSED;
   #isAstray = false;
-  #isOwn = true;
+  readonly #outline: Outline;
   readonly #records: readonly LogRecord[];
 
-  constructor(records: readonly LogRecord[]) {
+  constructor(records: readonly LogRecord[], outline: Outline) {
     this.#records = records;
+    this.#outline = outline;
   }
 
   /** Each record must be folded before it is stepped. */
@@ -59,10 +61,10 @@ export class Steps {
 
   advance(): void {
     const record = this.#records[this.done] as LogRecord;
-    this.#isOwn = isOwnFrom(record, this.#isOwn);
-    const { step, divergence } = recheck(this.#charts, record, this.#isOwn);
-    for (const { edge } of step?.hops ?? []) this.taken.add(edgeId(edge), this.done);
-    if (divergence && this.#isOwn && !this.#isAstray) this.divergences.push(divergence);
+    const isOwn = !this.#outline.isForeign(this.done);
+    const { step, divergence } = recheck(this.#charts, record, isOwn);
+    for (const id of edgesTaken(record, this.#trusted(step, this.done))) this.taken.add(id, this.done);
+    if (divergence && isOwn && !this.#isAstray) this.divergences.push(divergence);
     const rest = this.#restBefore(this.done + 1);
     const isAtRest = rest?.index === this.done && (this.#isAstray || divergence !== undefined);
     this.#charts = isAtRest ? chartsAtRest(rest.state) : (step?.charts ?? this.#charts);
@@ -81,7 +83,12 @@ export class Steps {
       charts = recheck(charts, record, false).step?.charts ?? charts;
     const record = this.#records[index] as LogRecord;
     const divergence = this.divergences.find(({ seq }) => seq === record.seq);
-    return { before: charts, step: recheck(charts, record, false).step, divergence };
+    return { before: charts, step: this.#trusted(recheck(charts, record, false).step, index), divergence };
+  }
+
+  /** Today's charts can explain a record of other charts only where they make the same moves. */
+  #trusted(step: Step | undefined, index: number): Step | undefined {
+    return !this.#outline.isForeign(index) || dequal(step?.moves, this.#records[index]?.moves) ? step : undefined;
   }
 
   #restBefore(index: number): Rest | undefined {

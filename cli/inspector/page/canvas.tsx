@@ -1,7 +1,8 @@
-import type { TargetedPointerEvent, VNode } from "preact";
+import type { ComponentChildren, TargetedPointerEvent, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ChartName } from "../../../events/actor-names.ts";
 import type { Moment } from "../model/recording.ts";
+import { makeStops, moveAmong } from "./chart-keys.ts";
 import { edgeIdsOf, light } from "./lighting.ts";
 import { Enlarge, IconButton, type Viewing } from "./parts.tsx";
 
@@ -52,21 +53,35 @@ function trace(canvas: HTMLElement, target: EventTarget | null): void {
     );
 }
 
+const drawings = new Map<ChartName, { drawing: SVGSVGElement; stops: SVGElement[] }>();
+
+/** Each is parsed once: a seek often changes the chart, and discarded drawings would pile up by the megabyte. */
+function parsed(chart: ChartName, source: string): { drawing: SVGSVGElement; stops: SVGElement[] } {
+  let known = drawings.get(chart);
+  if (!known) {
+    // The drawing is reprise's own, and holds no text from a session.
+    const drawing = Object.assign(document.createElement("div"), { innerHTML: source }).firstChild as SVGSVGElement;
+    known = { drawing, stops: makeStops(drawing) };
+    drawings.set(chart, known);
+  }
+  return known;
+}
+
+type Props = Viewing & { moment: Moment; chart: ChartName; children: ComponentChildren };
+
 /** A chart's drawing, lit for one moment. It can be dragged and zoomed, and a click chooses a state or an edge. */
-export function Canvas({ view, moment, chart }: Viewing & { moment: Moment; chart: ChartName }): VNode {
+export function Canvas({ view, moment, chart, children }: Props): VNode {
   const ref = useRef<HTMLDivElement>(null);
   const dragged = useRef(0);
   const [zoom, setZoom] = useState<number | "fit">();
   const scale = useRef(1);
 
-  useLayoutEffect(() => {
-    // The drawing is reprise's own, and holds no text from a session.
-    (ref.current as HTMLElement).innerHTML = view.boot.drawings[chart];
-  }, [chart]);
+  const { drawing, stops } = parsed(chart, view.boot.drawings[chart]);
+
+  useLayoutEffect(() => ref.current?.replaceChildren(drawing), [chart]);
   useLayoutEffect(() => light(ref.current as HTMLElement, chart, moment, view));
   useLayoutEffect(() => {
     const canvas = ref.current as HTMLElement;
-    const drawing = canvas.querySelector("svg") as SVGSVGElement;
     const { width, height } = drawing.viewBox.baseVal;
     const [across, down] = [(canvas.clientWidth - 2) / width, (canvas.clientHeight - 2) / height];
     scale.current = zoom === "fit" ? Math.min(across, down) : (zoom ?? Math.min(Math.max(across, LEGIBLE), 1));
@@ -80,9 +95,9 @@ export function Canvas({ view, moment, chart }: Viewing & { moment: Moment; char
     dragged.current += Math.abs(event.movementX) + Math.abs(event.movementY);
     event.currentTarget.scrollBy(-event.movementX, -event.movementY);
   };
-  const onPointerUp = ({ target, button }: PointerEvent): void => {
+  const choose = (target: EventTarget | null): void => {
     const element = (target as Element).closest<SVGElement>("[data-edges], [data-state]");
-    if (!element || button !== 0 || dragged.current > DRAG_PX) return;
+    if (!element) return;
     const { state } = element.dataset;
     view.set({
       pinned: chart,
@@ -90,16 +105,31 @@ export function Canvas({ view, moment, chart }: Viewing & { moment: Moment; char
     });
     view.jump(view.chosenRecords, 1);
   };
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.key === "Enter") choose(event.target);
+    else if (event.key === "ArrowDown" || event.key === "ArrowUp") moveAmong(stops, event.key === "ArrowUp" ? -1 : 1);
+    else return;
+    event.preventDefault();
+  };
+  const keyboard = {
+    role: "group" as const,
+    tabIndex: 0,
+    "aria-label": "States and edges: up, down and Enter",
+    onKeyDown,
+  };
   return (
     <div class={`stage of-${chart}`}>
       <div
         class="canvas"
         ref={ref}
+        {...keyboard}
         onPointerDown={(): void => {
           dragged.current = 0;
         }}
         onPointerMove={onPointerMove}
-        onPointerUp={onPointerUp}
+        onPointerUp={({ target, button }): void => {
+          if (button === 0 && dragged.current <= DRAG_PX) choose(target);
+        }}
         onPointerOver={(event): void => trace(event.currentTarget, event.target)}
         onWheel={(event): void => {
           if (!event.ctrlKey) return;
@@ -108,6 +138,8 @@ export function Canvas({ view, moment, chart }: Viewing & { moment: Moment; char
         }}
       />
       <div class="zoom">
+        {children}
+        <span class="gap" />
         <IconButton icon="minus" label="Zoom out" onClick={(): void => zoomBy(1 / ZOOM_STEP)} />
         <IconButton icon="plus" label="Zoom in" onClick={(): void => zoomBy(ZOOM_STEP)} />
         <IconButton

@@ -31,7 +31,7 @@ export function ChartPane({ view, moment }: Viewing & { moment: Moment }): VNode
   return (
     <section class="pane chart-pane" aria-label="Charts">
       <div class="pane-head">
-        <div role="tablist" class="chart-tabs">
+        <div role="tablist" aria-label="Charts" class="chart-tabs">
           {CHART_NAMES.map((chart) => {
             const where = whereabouts(moment, chart);
             return (
@@ -50,6 +50,8 @@ export function ChartPane({ view, moment }: Viewing & { moment: Moment }): VNode
             );
           })}
         </div>
+      </div>
+      <Canvas view={view} moment={moment} chart={shown}>
         <label class="auto" title="Show whichever chart moves">
           <input
             type="checkbox"
@@ -58,8 +60,7 @@ export function ChartPane({ view, moment }: Viewing & { moment: Moment }): VNode
           />
           Auto
         </label>
-      </div>
-      <Canvas view={view} moment={moment} chart={shown} />
+      </Canvas>
     </section>
   );
 }

@@ -1,5 +1,5 @@
 import type { Landmark } from "../model/recording.ts";
-import type { Tab } from "./view.ts";
+import type { Tab } from "./address.ts";
 
 export interface Jump {
   kind: Landmark;
@@ -20,4 +20,7 @@ export const JUMPS: readonly Jump[] = [
   { kind: "hook", key: "h", noun: "hook change" },
   { kind: "stop", key: "i", noun: "abort or limit" },
   { kind: "job", key: "j", noun: "job" },
+  { kind: "shelving", key: "v", noun: "shelving" },
+  { kind: "change", key: "w", noun: "file change", tab: "files" },
+  { kind: "pause", key: "u", noun: "pause" },
 ];

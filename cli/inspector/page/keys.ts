@@ -1,7 +1,10 @@
+import { DETAIL_TABS } from "./address.ts";
 import { JUMPS } from "./jumps.ts";
-import { TABS, type View } from "./view.ts";
+import type { View } from "./view.ts";
 
 const PAGE_RECORDS = 20;
+/** In a panel that has the focus, these scroll. */
+const SCROLLING = /^(Arrow(Up|Down)|Page(Up|Down))$/;
 
 export const KEY_HELP: readonly (readonly [string, string])[] = [
   ["← →", "One record back or on. With Shift, ten"],
@@ -12,6 +15,8 @@ export const KEY_HELP: readonly (readonly [string, string])[] = [
   ["/ n", "Search, and the next match"],
   ["Shift", "With a letter: the previous one"],
   ["1 2 3 4", "Record, conversation, request, tree"],
+  ["o f d", "Overview, files, compare"],
+  ["↑ ↓ Enter", "After Tab: scroll a panel, or choose in a list or a chart"],
   ["Esc", "Leave the search, a large pane or this list"],
 ];
 
@@ -21,8 +26,8 @@ function actionFor(view: View, { key, shiftKey }: KeyboardEvent): (() => void) |
   const stride = shiftKey ? 10 : 1;
   const jump = JUMPS.find((one) => one.key === key.toLowerCase());
   if (jump) return () => view.jump(recording.landmarks(jump.kind), direction, jump.tab);
-  const tab = TABS[Number(key) - 1];
-  if (tab) return () => view.set({ tab });
+  const tab = DETAIL_TABS[Number(key) - 1] ?? ({ o: "overview", f: "files", d: "compare" } as const)[key];
+  if (tab) return () => view.go(index, tab);
   const actions: Record<string, () => void> = {
     arrowleft: () => view.go(index - stride),
     arrowup: () => view.go(index - stride),
@@ -45,12 +50,14 @@ function actionFor(view: View, { key, shiftKey }: KeyboardEvent): (() => void) |
 
 export function listenToKeys(view: View): void {
   addEventListener("keydown", (event) => {
-    const isTyping = event.target instanceof HTMLInputElement && event.target.type === "search";
+    const isTyping = (event.target as Element).matches("[type=search], [type=text], select");
     // Many keyboards need Alt or AltGr for a bracket.
     const isShortcut = event.metaKey || ((event.ctrlKey || event.altKey) && !/^[[\]]$/.test(event.key));
-    const action = isTyping || isShortcut ? undefined : actionFor(view, event);
+    const isScrolling = SCROLLING.test(event.key) && (event.target as Element).closest(".panel");
+    const action = isTyping || isShortcut || isScrolling || event.defaultPrevented ? undefined : actionFor(view, event);
     if (!action) return;
     event.preventDefault();
-    action();
+    if (event.repeat || /^(Arrow|Page)/.test(event.key)) view.scrub(action);
+    else action();
   });
 }

@@ -1,6 +1,5 @@
 import { type ChartName, chartOf } from "../../../events/actor-names.ts";
-import { edgeId } from "../../../machines/describe.ts";
-import { FINAL_STATES, lineageOf } from "../model/charts.ts";
+import { edgesTaken, FINAL_STATES, lineageOf } from "../model/charts.ts";
 import type { Moment } from "../model/recording.ts";
 import { countUpTo } from "../model/sorted.ts";
 import type { View } from "./view.ts";
@@ -51,7 +50,7 @@ export function light(drawing: Element, chart: ChartName, moment: Moment, view: 
   const actors = standing(moment, chart);
   const active = new Set(actors.flatMap(([, path]) => lineageOf(chart, path)));
   const passed = new Set(record.moves.flatMap(([actor, ...ends]) => ends.map((path) => `${chartOf(actor)}.${path}`)));
-  const taken = new Set(stepped?.step?.hops.map(({ edge }) => edgeId(edge)));
+  const taken = new Set(stepped && edgesTaken(record, stepped.step));
   const chosen = new Set(view.chosen?.ids);
 
   for (const state of drawing.querySelectorAll<SVGElement>("[data-state]")) {

@@ -3,9 +3,16 @@ import { useEffect } from "preact/hooks";
 import { costWords } from "../../../events/common/wording.ts";
 import { amount } from "../../../projections/inspect/words.ts";
 import type { Moment } from "../model/recording.ts";
+import { isWide, type Tab } from "./address.ts";
 import { IconButton, type Viewing } from "./parts.tsx";
 
 const FAULTS_SHOWN = 3;
+const SCREENS: [Tab, string][] = [
+  ["overview", "Overview"],
+  ["record", "Charts"],
+  ["files", "Files"],
+  ["compare", "Compare"],
+];
 
 function switchTheme(): void {
   const { style } = document.documentElement;
@@ -18,12 +25,20 @@ function Status({ view }: Viewing): VNode {
   if (recording.progress < 1) return <span class="status">Replaying {Math.floor(recording.progress * 100)}%</span>;
   if (connection === "saved") return <span class="status">Saved copy</span>;
   if (connection === "lost") return <span class="status lost">Disconnected</span>;
+  if (connection === "ended") {
+    const isCut = recording.outline.timeline.spans.some(({ end }) => !end);
+    return (
+      <span class={isCut ? "status lost" : "status"} title="No process has this session open">
+        {isCut ? "Interrupted" : "Ended"}
+      </span>
+    );
+  }
   return (
     <button
       type="button"
       class={view.isAtEnd ? "status live" : "status"}
       title="At the last record, the page moves on with the session"
-      onClick={(): void => view.go(recording.length)}
+      onClick={(): void => view.go(recording.length, view.tab)}
     >
       {view.isAtEnd ? "Following" : "Follow"}
     </button>
@@ -40,6 +55,19 @@ export function Masthead({ view, moment }: Viewing & { moment?: Moment }): VNode
   return (
     <header class="masthead">
       <span class="brand">reprise</span>
+      <div role="tablist" class="tabs screens" aria-label="Views">
+        {SCREENS.map(([tab, name]) => (
+          <button
+            key={tab}
+            type="button"
+            role="tab"
+            aria-selected={tab === (isWide(view.tab) ? view.tab : "record")}
+            onClick={(): void => view.go(view.index, tab)}
+          >
+            {name}
+          </button>
+        ))}
+      </div>
       <h1 title={view.boot.path}>{title}</h1>
       <span class="folder">{header.cwd}</span>
       {branch?.model && (

@@ -1,10 +1,11 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, Ref, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { chartOf } from "../../../events/actor-names.ts";
 import { plainText } from "../../../events/common/plain-text.ts";
 import type { ImageBlock } from "../../../events/messages.ts";
 import { plural } from "../../../projections/inspect/words.ts";
-import type { Pane, Tab, View } from "./view.ts";
+import { addressOf, type Tab } from "./address.ts";
+import type { Pane, View } from "./view.ts";
 
 const COPIED_MS = 1500;
 
@@ -54,7 +55,7 @@ export function Actor({ name }: { name: string }): VNode {
 }
 
 export function RecordLink({ view, seq, tab }: Viewing & { seq: number; tab?: Tab }): VNode {
-  return <a href={`#${seq}${(tab ?? view.tab) === "record" ? "" : `/${tab ?? view.tab}`}`}>#{seq}</a>;
+  return <a href={addressOf({ seq, tab: tab ?? view.tab })}>#{seq}</a>;
 }
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): VNode {
@@ -63,6 +64,34 @@ export function Section({ title, children }: { title: string; children: Componen
       <h3>{title}</h3>
       {children}
     </section>
+  );
+}
+
+/** The body of a tab. It takes the focus, so that the keyboard can scroll it. */
+export function Panel(props: {
+  label: string;
+  class?: string;
+  inner?: Ref<HTMLDivElement>;
+  children: ComponentChildren;
+}): VNode {
+  const attributes = { role: "tabpanel" as const, tabIndex: 0, "aria-label": props.label };
+  return (
+    <div class={classes("panel", props.class)} ref={props.inner} {...attributes}>
+      {props.children}
+    </div>
+  );
+}
+
+export function Figures({ of }: { of: Record<string, string> }): VNode {
+  return (
+    <div class="figures">
+      {Object.entries(of).map(([name, value]) => (
+        <span key={name}>
+          <b>{value}</b>
+          {name}
+        </span>
+      ))}
+    </div>
   );
 }
 
@@ -126,6 +155,15 @@ export function Command({ words }: { words: string[] }): VNode {
       <code>{line}</code>
       <CopyButton text={line}>Copy</CopyButton>
     </div>
+  );
+}
+
+export function ForkCommand({ view, seq }: Viewing & { seq: number }): VNode {
+  return (
+    <>
+      <Command words={["reprise", "--fork", view.boot.path, "--at", String(seq)]} />
+      <p class="quiet">Starts a new session with the conversation as it stood here. Files stay as they are.</p>
+    </>
   );
 }
 

@@ -6,7 +6,7 @@ import { marksOf } from "../model/outline.ts";
 import type { Recording } from "../model/recording.ts";
 import { countUpTo } from "../model/sorted.ts";
 import { Actor, type Viewing } from "./parts.tsx";
-import { VirtualList } from "./virtual-list.tsx";
+import { type Row, VirtualList } from "./virtual-list.tsx";
 
 const ROW_PX = 42;
 
@@ -17,14 +17,13 @@ export function lineOf({ event }: LogRecord, { outline, folds }: Recording): str
   const span = outline.timeline.byName.get(actorOf(event));
   if (span?.kind !== "tool") return eventLine(event);
   return event.type === "tool.prepared" && !event.args
-    ? `${span.title} ${span.detail}`
+    ? `${span.title} ${span.rewritten?.was ?? span.detail}`
     : `${span.title}: ${eventLine(event)}`;
 }
 
-function Row({ view, index }: Viewing & { index: number }): VNode {
-  const record = view.recording.log.records[index] as LogRecord;
-  return (
-    <button type="button" class="record" aria-current={index === view.index} onClick={(): void => view.go(index)}>
+function rowOf(record: LogRecord, recording: Recording): Row {
+  const content = (
+    <>
       <span class="seq">{record.seq}</span>
       <span class="type">
         {record.event.type}
@@ -33,19 +32,23 @@ function Row({ view, index }: Viewing & { index: number }): VNode {
         ))}
       </span>
       <Actor name={actorOf(record.event)} />
-      <span class="line">{lineOf(record, view.recording)}</span>
-    </button>
+      <span class="line">{lineOf(record, recording)}</span>
+    </>
   );
+  return { class: "record", content };
 }
 
 export function RecordList({ view }: Viewing): VNode {
   const { query, matches, index, recording } = view;
   const onKeyDown = (event: TargetedKeyboardEvent<HTMLInputElement>): void => {
     if (event.key === "Enter") view.jump(view.matches, event.shiftKey ? -1 : 1);
-    if (event.key !== "Escape") return;
-    view.search("");
-    event.currentTarget.blur();
+    else if (event.key === "Escape") view.search("");
+    else return;
+    // The next letter is a key of the page again.
+    event.preventDefault();
+    document.querySelector<HTMLElement>(".records .scroller")?.focus();
   };
+  const indexAt = (nth: number): number => (query ? (matches[nth] as number) : nth);
   return (
     <nav class="pane records" aria-label="Records">
       <div class="pane-head">
@@ -60,10 +63,13 @@ export function RecordList({ view }: Viewing): VNode {
       </div>
       {query && !matches.length && <p class="pending">No record holds that text.</p>}
       <VirtualList
+        label="Records"
+        onPick={(nth): void => view.go(indexAt(nth))}
+        onArrow={(nth): void => view.scrub(() => view.go(indexAt(nth)))}
         count={query ? matches.length : recording.length}
         rowPx={ROW_PX}
         focus={query ? Math.max(0, countUpTo(matches, index) - 1) : index}
-        row={(nth): VNode => <Row key={nth} view={view} index={query ? (matches[nth] as number) : nth} />}
+        row={(nth): Row => rowOf(recording.log.records[indexAt(nth)] as LogRecord, recording)}
       />
     </nav>
   );

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { oneLine } from "../../../events/common/wording.ts";
 import type { Event } from "../../../events/events.ts";
 import type { Step } from "../../../machines/step.ts";
@@ -10,7 +10,17 @@ import type { Moment } from "../model/recording.ts";
 import type { Stepped } from "../model/steps.ts";
 import { brief, Json } from "./json.tsx";
 import { Moves } from "./moves.tsx";
-import { Actor, Command, CopyButton, Pending, RecordLink, Section, SubagentLink, type Viewing } from "./parts.tsx";
+import {
+  Actor,
+  CopyButton,
+  ForkCommand,
+  Panel,
+  Pending,
+  RecordLink,
+  Section,
+  SubagentLink,
+  type Viewing,
+} from "./parts.tsx";
 import { lineOf } from "./record-list.tsx";
 
 type Entry = [actor: string, content: ComponentChildren];
@@ -87,12 +97,14 @@ function clock(at: number): string {
 export function RecordTab({ view, moment }: Viewing & { moment: Moment }): VNode {
   const { index, record, stepped } = moment;
   const { seq, at, event, facts = [] } = record;
-  const { log } = view.recording;
+  const { log, outline } = view.recording;
   const [showsFork, setShowsFork] = useState(false);
+  const panel = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => panel.current?.scrollTo(0, 0), [seq]);
   const asked = "effect" in event ? log.records[log.indexOf(event.effect)] : undefined;
   const subagents = event.type === "tool.finished" ? sessionPathsIn(event.result.details) : [];
   return (
-    <div class="panel" role="tabpanel">
+    <Panel label="Record" inner={panel}>
       <h2>
         <span class="quiet">#{seq}</span> {event.type} <Actor name={actorOf(event)} />
       </h2>
@@ -117,13 +129,14 @@ export function RecordTab({ view, moment }: Viewing & { moment: Moment }): VNode
           Fork from here
         </button>
         <CopyButton text={view.link}>Copy link</CopyButton>
-        <CopyButton text={log.lines[index] ?? ""}>Copy record</CopyButton>
+        <CopyButton text={JSON.stringify(record)}>Copy record</CopyButton>
       </p>
-      {showsFork && (
-        <>
-          <Command words={["reprise", "--fork", view.boot.path, "--at", String(seq)]} />
-          <p class="quiet">Starts a new session with the conversation as it stood here. Files stay as they are.</p>
-        </>
+      {showsFork && <ForkCommand view={view} seq={seq} />}
+      {outline.isForeign(index) && (
+        <div class="callout">
+          Another version of reprise wrote this record, so its moves were not compared.
+          {stepped?.step && " The guards, effects and context are those of today's charts, which move alike here."}
+        </div>
       )}
       {subagents.map((path) => (
         <SubagentLink key={path} view={view} path={path} />
@@ -147,6 +160,6 @@ export function RecordTab({ view, moment }: Viewing & { moment: Moment }): VNode
       <Section title="Event">
         <Json key={event.type} value={event} />
       </Section>
-    </div>
+    </Panel>
   );
 }

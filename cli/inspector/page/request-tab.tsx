@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { costWords } from "../../../events/common/wording.ts";
 import type { ModelRequest } from "../../../events/model.ts";
+import { USUAL_LIFETIME_S } from "../../../projections/bill.ts";
 import { digestOf } from "../../../projections/digest.ts";
 import { compareParts, partsOf, tokensIn } from "../../../projections/inspect/request-parts.ts";
 import { amount, duration, plural } from "../../../projections/inspect/words.ts";
@@ -9,11 +10,19 @@ import type { Moment } from "../model/recording.ts";
 import type { RequestReport } from "../model/requests.ts";
 import { countUpTo } from "../model/sorted.ts";
 import { Json } from "./json.tsx";
-import { Actor, Command, CopyButton, IconButton, Pending, RecordLink, Section, type Viewing } from "./parts.tsx";
+import {
+  Actor,
+  Command,
+  CopyButton,
+  Figures,
+  IconButton,
+  Panel,
+  Pending,
+  RecordLink,
+  Section,
+  type Viewing,
+} from "./parts.tsx";
 import { PartList, Sizes } from "./request-parts.tsx";
-
-/** The shortest time for which the common providers keep a prefix. */
-const CACHE_LIFE_MS = 5 * 60_000;
 
 type Props = Viewing & { report: RequestReport; request: ModelRequest };
 
@@ -22,16 +31,21 @@ function CacheVerdict({ view, request, report: { record, previous, broken, reply
   if (!previous) return <div class="callout">The first request: nothing is cached yet.</div>;
   const parts = partsOf(request);
   const link = <RecordLink view={view} seq={previous.record.seq} />;
+  const pauseMs = record.at - previous.record.at;
+  const lifeMs =
+    1000 * (request.model.promptCache?.[request.cacheRetention === "long" ? "long" : "short"] ?? USUAL_LIFETIME_S);
+  const hasExpired = pauseMs > lifeMs && reply?.message.usage.cacheRead === 0 && !reply.failure;
   if (broken) {
     return (
       <div class="callout warn">
         <b>The cached prefix breaks at {broken.where}.</b>
-        {broken.causes.slice(-4).map(({ seq, why }) => (
+        {broken.causes.map(({ seq, why }) => (
           <p key={seq + why}>
             {why} (<RecordLink view={view} seq={seq} tab="record" />
             ).
           </p>
         ))}
+        {hasExpired && <p>After {duration(pauseMs)}, the cache had probably expired as well.</p>}
         {!broken.causes.length && <p>No record explains it.</p>}
         <p class="quiet">
           About {amount(tokensIn(parts.slice(broken.index)))} of {amount(tokensIn(parts))} tokens cannot come from the
@@ -41,8 +55,6 @@ function CacheVerdict({ view, request, report: { record, previous, broken, reply
     );
   }
   const added = parts.slice(partsOf(previous.request).length);
-  const pauseMs = record.at - previous.record.at;
-  const hasExpired = pauseMs > CACHE_LIFE_MS && reply?.message.usage.cacheRead === 0 && !reply.failure;
   return (
     <div class={hasExpired ? "callout warn" : "callout good"}>
       <b>The prefix is intact.</b>{" "}
@@ -73,14 +85,7 @@ function Counted({ reply }: Pick<RequestReport, "reply">): VNode | null {
   };
   return (
     <Section title="As the provider counted">
-      <div class="figures">
-        {Object.entries(figures).map(([name, value]) => (
-          <span key={name}>
-            <b>{value}</b>
-            {name}
-          </span>
-        ))}
-      </div>
+      <Figures of={figures} />
     </Section>
   );
 }
@@ -105,7 +110,8 @@ function Request({ view, report, request }: Props): VNode {
           </span>
         )}
       </p>
-      {!isExact && (
+      {!isExact && view.boot.maskedSecrets > 0 && <p class="quiet">It is unchecked, since secrets were masked.</p>}
+      {!isExact && !view.boot.maskedSecrets && (
         <div class="callout bad">
           <b>This is not quite what was sent.</b> Rebuilt from the log, it has another digest than the recorded one.
         </div>
@@ -132,17 +138,31 @@ function Request({ view, report, request }: Props): VNode {
 }
 
 export function RequestTab({ view, moment }: Viewing & { moment: Moment }): VNode {
-  const { outline, requests, folds, length } = view.recording;
-  const nth = Math.max(countUpTo(outline.requests, moment.index) - 1, 0);
+  const { outline, requests, folds, length, log } = view.recording;
+  const nth = countUpTo(outline.requests, moment.index) - 1;
   const index = outline.requests[nth];
   const isFolded = index !== undefined && index < folds.done;
   // Only the latest request can still gain its reply.
   const growth = nth === outline.requests.length - 1 ? length : 0;
   const report = useMemo(() => (isFolded ? requests.report(index) : undefined), [index, isFolded, growth]);
-  if (index === undefined) return <p class="pending">This session has made no request.</p>;
+  if (index === undefined) {
+    const first = log.records[outline.requests[0] ?? -1];
+    return (
+      <Panel label="Request">
+        <p class="pending">
+          No request has been made yet.{" "}
+          {first && (
+            <>
+              The first is <RecordLink view={view} seq={first.seq} />.
+            </>
+          )}
+        </p>
+      </Panel>
+    );
+  }
   if (!report) return <Pending view={view} />;
   return (
-    <div class="panel" role="tabpanel">
+    <Panel key={index} label="Request">
       <h2>
         Request {nth + 1} <span class="quiet">of {outline.requests.length}</span>{" "}
         <Actor name={report.record.event.actor} />
@@ -153,8 +173,8 @@ export function RequestTab({ view, moment }: Viewing & { moment: Moment }): VNod
       {report.request ? (
         <Request view={view} report={report} request={report.request} />
       ) : (
-        <div class="callout bad">The log has lost what this request was built from.</div>
+        <div class="callout">This request is unchecked: the log does not hold its wording.</div>
       )}
-    </div>
+    </Panel>
   );
 }

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Moment } from "../model/recording.ts";
 import { countUpTo } from "../model/sorted.ts";
+import type { Tab } from "./address.ts";
 import { JUMPS } from "./jumps.ts";
 import { IconButton, type Viewing } from "./parts.tsx";
-import type { Tab } from "./view.ts";
 
 const TRACK_STEPS = 1000;
 
@@ -61,8 +61,12 @@ export function Transport({ view, moment }: Viewing & { moment: Moment }): VNode
     <nav class="transport" aria-label="Time travel">
       <div class="controls">
         <IconButton icon="first" label="First record (Home)" onClick={(): void => view.go(0)} />
-        <IconButton icon="back" label="Previous record (←)" onClick={(): void => view.go(index - 1)} />
-        <IconButton icon="on" label="Next record (→)" onClick={(): void => view.go(index + 1)} />
+        <IconButton
+          icon="back"
+          label="Previous record (←)"
+          onClick={(): void => view.scrub(() => view.go(index - 1))}
+        />
+        <IconButton icon="on" label="Next record (→)" onClick={(): void => view.scrub(() => view.go(index + 1))} />
         <IconButton icon="last" label="Last record (End)" onClick={(): void => view.go(length)} />
         <output aria-label="Position">
           <b>{moment.record.seq}</b> / {log.records[length - 1]?.seq}
@@ -80,7 +84,8 @@ export function Transport({ view, moment }: Viewing & { moment: Moment }): VNode
           min={0}
           max={length - 1}
           value={index}
-          onInput={(event): void => view.go(event.currentTarget.valueAsNumber)}
+          onPointerDown={(): void => view.keepPlace()}
+          onInput={({ currentTarget }): void => view.scrub(() => view.go(currentTarget.valueAsNumber))}
         />
       </div>
       <div class="steppers">

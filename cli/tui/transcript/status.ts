@@ -2,6 +2,7 @@ import { elapsed, plural } from "../../../events/common/wording.ts";
 import { messageText } from "../../../events/content.ts";
 import { retractable } from "../../../events/queue.ts";
 import type { QueuedMessages } from "../../../projections/activity.ts";
+import { pauseWords } from "../../../projections/inspect/pause-words.ts";
 import { allCalls } from "../../../projections/open-calls.ts";
 import type { View } from "../../../projections/view.ts";
 import { inertLine, safeRow } from "../text/inert.ts";
@@ -18,15 +19,17 @@ export function isAsking({ session, busySince }: View): boolean {
   return busySince !== undefined && allCalls(session?.activity.calls ?? []).some((call) => call.isAsking);
 }
 
-/** Whether something on screen moves with the clock. Nothing does while a person is being asked. */
+/** Whether something on screen moves with the clock. Nothing does while a person is being asked, or in a pause. */
 export function isMoving(view: View): boolean {
   const { busySince, compactingSince, retry, shells } = view;
-  return (busySince ?? compactingSince ?? retry ?? Object.values(shells)[0]) !== undefined && !isAsking(view);
+  const isHeld = isAsking(view) || view.session?.activity.pause !== undefined;
+  return (busySince ?? compactingSince ?? retry ?? Object.values(shells)[0]) !== undefined && !isHeld;
 }
 
 /** Where the work stands, for the footer: `turn 4 › 2 tools running`. */
 export function doingWords({ session, busySince, retry }: View): string {
-  const { summary, turn, calls = [], counts } = session?.activity ?? {};
+  const { summary, turn, calls = [], counts, pause } = session?.activity ?? {};
+  if (pause) return "paused";
   if (retry) return "waiting to retry";
   if (summary) return summary.cause === "branch" ? "summarising" : "compacting";
   if (busySince === undefined || !turn) return busySince === undefined ? "idle" : "working";
@@ -56,6 +59,8 @@ function workingMark({ frames, intervalMs }: WorkingLook, now: number): string {
 export function statusText(view: View, now: number, look: WorkingLook = {}): string {
   const { retry, compactingSince, busySince } = view;
   if (isAsking(view)) return theme.fg("warning", "Waiting for you");
+  const paused = view.session && pauseWords(view.session.activity);
+  if (paused) return `${theme.fg("warning", inertLine(paused))} ${theme.fg("dim", "· /step /go /inspect")}`;
   if (retry) {
     const tries = theme.fg("dim", `· ${retry.attempt} of ${retry.maxAttempts}`);
     return `${theme.fg("warning", `${spinner(now)} Retrying in ${elapsed(retry.until - now + 999)}`)} ${tries}`;
