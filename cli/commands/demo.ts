@@ -1,8 +1,10 @@
+import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
 import { createAgent } from "../../actors/create-agent.ts";
 import { DEMO_PROMPT, prepareDemo } from "../demo.ts";
 import { Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";
+import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Watch a scripted model fix a failing test; needs no key";
 
@@ -14,10 +16,19 @@ The model is a script. The loop, the tools and the log are the real ones.
 
 const WATCHABLE_DELAY_MS = 30;
 
-export async function run(args: string[]): Promise<number> {
+async function agrees(question: string): Promise<boolean> {
+  const lines = createInterface({ input: process.stdin, output: process.stdout });
+  // Ctrl+C and Ctrl+D close the prompt, and mean no.
+  const closed = new Promise<string>((resolve) => lines.once("close", () => resolve("n")));
+  const answer = await Promise.race([lines.question(`${question} [Y/n] `), closed]).catch(() => "n");
+  lines.close();
+  return /^(y|$)/i.test(answer.trim());
+}
+
+export async function run(args: string[], context: CommandContext): Promise<number> {
   parseArgs({ args });
   const output = new Output();
-  const agent = await createAgent(prepareDemo(process.stdout.isTTY ? WATCHABLE_DELAY_MS : 0));
+  const agent = await createAgent(prepareDemo(process.stdout.isTTY ? WATCHABLE_DELAY_MS : 0, context.cwd));
   const { session } = agent;
   await output.write(
     `The model's replies are scripted. The loop, the tools and the log are real.\nWorking in ${agent.cwd}\n\n`,
@@ -26,12 +37,14 @@ export async function run(args: string[]): Promise<number> {
   const { outcome, reason } = await session.prompt(DEMO_PROMPT).finally(() => agent.close());
   if (reason) warn(reason);
   const reprise = process.env.npm_lifecycle_event === "start" ? "npm start --" : "reprise";
-  await output.write(`That run is ${session.state.seq} records in a log. To go through it again, with no model and no effect:
+  await output.write(`That run is ${session.state.seq} records in ${session.path}
 
-  ${reprise} replay ${session.path}
+  ${reprise} replay    goes through it again, with no model and no effect; add --play to watch
+  ${reprise} inspect   shows it in the debugger: its time, its files and its statecharts
 
-Add --play to watch it, or put inspect in place of replay to see it on the statecharts.
 `);
   await output.flush();
+  if (process.stdin.isTTY && process.stdout.isTTY && session.path && (await agrees("Open the debugger now?")))
+    await (await import("./inspect.ts")).run([session.path], context);
   return outcome === "completed" ? 0 : 1;
 }

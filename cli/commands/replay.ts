@@ -10,7 +10,7 @@ import { UsageError, UserError } from "../../events/common/errors.ts";
 import { plainText } from "../../events/common/plain-text.ts";
 import { plural } from "../../projections/inspect/words.ts";
 import { toPiHeader } from "../../projections/pi/entries.ts";
-import { findLog } from "../find-log.ts";
+import { findLogOrDemo } from "../demo-log.ts";
 import { Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";
 import { onStopSignal } from "../signals.ts";
@@ -139,7 +139,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     throw new UsageError("--extension and --approve are for --rerun.");
 
   const { cwd, agentDir } = context;
-  const path = await findLog(positionals[0], context);
+  const path = await findLogOrDemo(positionals[0], context);
   if (values.play) return (await import("../tui/player/play.ts")).playSession(path, context);
   if (!values.rerun) return verify(path, values.requests ? "requests" : mode);
   // A path is meant from here, though the agent works elsewhere.

@@ -12,19 +12,23 @@ const DEMO_DELAY_MS = 40;
 async function showDemo(app: App, options: AgentOptions): Promise<void> {
   const { prepareDemo, DEMO_PROMPT } = await import("../demo.ts");
   const { stage } = app;
-  let goesOn: boolean | undefined;
-  await app.start(prepareDemo(DEMO_DELAY_MS));
+  let next: string | undefined;
+  await app.start(prepareDemo(DEMO_DELAY_MS, app.agent.cwd));
   try {
     stage.notify("The model's replies are scripted. The loop, the tools and the log are real, in a temporary folder.");
     await app.session.prompt(DEMO_PROMPT);
-    goesOn = await choose(stage.layers, { title: "That was the demo" }, [
-      { value: true, label: "Set up a model" },
-      { value: false, label: "Quit" },
-    ]);
+    do {
+      if (next) await runCommand(app, "inspect");
+      next = await choose(stage.layers, { title: "That was the demo" }, [
+        { value: "login", label: "Set up a model" },
+        { value: "inspect", label: "Open it in the debugger" },
+        { value: "quit", label: "Quit" },
+      ]);
+    } while (next === "inspect");
   } finally {
     await app.start(options);
   }
-  if (goesOn === false) app.quit();
+  if (next === "quit") app.quit();
 }
 
 /** Leads someone who has no credentials to a model that works, or to the demo. */

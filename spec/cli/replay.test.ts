@@ -66,7 +66,17 @@ test("the demo fixes its own project with no key, says that its model is scripte
   const project = await makeProject();
   project.write("../.reprise/settings.json", "broken");
   const { code, stdout } = await project.run(["demo"]);
-  expect([code, stdout]).toEqual([0, expect.stringMatching(/scripted.*both tests pass.*reprise replay /s)]);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/scripted.*Overloaded.*both tests pass.*reprise replay /s)]);
   expect(project.read(join(dirname(project.log()), "basket/basket.js"))).toContain("item.cents * item.quantity");
   expect([fs.readdirSync(project.cwd), fs.readdirSync(project.agentDir).length]).toEqual([[], 2]);
+});
+
+test("with no log named, replay takes the demo, until the folder has a later session", async () => {
+  const project = await makeProject();
+  const replayed = async () => (await project.run(["replay"])).stdout;
+  await project.run(["-p", "An older task"]);
+  await project.run(["demo"]);
+  expect(await replayed()).toContain("both tests pass");
+  await project.run(["-p", "A newer task"]);
+  expect(await replayed()).toContain("A newer task");
 });

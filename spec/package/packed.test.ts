@@ -34,7 +34,7 @@ afterAll(() => rmSync(root, { recursive: true }));
 test("the demo runs, and its log replays", () => {
   const told = reprise("demo");
   expect(told).toContain("both tests pass");
-  expect(reprise("replay", /replay (\S+\.jsonl)/.exec(told)![1]!)).toContain("Every move and digest agrees");
+  expect(reprise("replay", /records in (\S+\.jsonl)/.exec(told)![1]!)).toContain("Every move and digest agrees");
 });
 
 test("the SDK runs a TypeScript extension that imports Pi's packages", () => {
