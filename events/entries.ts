@@ -71,7 +71,13 @@ export type Deeds = Static<typeof Deeds>;
 const summary = { summary: Type.String(), files: FileLists, usage: Optional(Usage), details: Optional(Json) };
 
 /** What the model is sent in place of a result, or with `at`, of one string in a reply: its block, then its way down. */
-export const Stub = Type.Object({ id: EntryId, at: Optional(Type.Array(Type.String())), text: Type.String() });
+export const Stub = Type.Object({
+  id: EntryId,
+  at: Optional(Type.Array(Type.String())),
+  text: Type.String(),
+  /** The model never saw the whole. */
+  shortens: Optional(Type.Boolean()),
+});
 export type Stub = Static<typeof Stub>;
 
 /** What outlives a compaction word for word. `key` tells which later passage replaces it. */
@@ -103,8 +109,8 @@ export const EntryDraft = Type.Union([
   tagged("systemPrompt", { text: Type.String() }),
   /** From here on the model sees other content for an earlier message, or with null, does not see it. */
   tagged("contextEdit", { targetId: EntryId, content: Type.Union([Content, Type.Null()]) }),
-  /** From here on the model is sent these stubs, which make the request about `tokens` smaller. */
-  tagged("shelf", { stubs: Type.Array(Stub), tokens: Type.Number() }),
+  /** From here on the model is sent these stubs, which make the request about `tokens` smaller. `clears` ends earlier ones. */
+  tagged("shelf", { stubs: Type.Array(Stub), tokens: Type.Number(), clears: Optional(Type.Boolean()) }),
   /** From here on earlier reasoning is not sent back, and with `signatures`, nor are those on calls and text. */
   tagged("reasoningDrop", { signatures: Optional(Type.Boolean()) }),
   // Neither the model nor the transcript sees the rest.

@@ -182,7 +182,7 @@ const Commands = Type.Union([
   /** An entry of another session, with the place that it had there. */
   tagged("entry.imported", { entry: Entry }),
   tagged("approval.decided", { call: Text, allow: Flag, reason: Optional(Text) }),
-  tagged("shell.started", { command: Text, excludeFromContext: Flag, id: Optional(Text) }),
+  tagged("shell.started", { command: Text, excludeFromContext: Flag, id: Optional(Json) }),
   tagged("shell.cancelled", {}),
   tagged("job.started", { job: Text, command: Text }),
   /** `report` tells the model. It joins the lane of that name. A job that was stopped has no `exitCode`. */
@@ -218,8 +218,10 @@ const Outcomes = Type.Union([
     bulk: Optional(Bulk),
     /** Results that the model has yet to see are too large to be sent whole. */
     isFlooded: Optional(Flag),
+    /** The context holds stubs, and the model has lost the tool that reads them. */
+    isStranded: Optional(Flag),
   }),
-  outcome("context.shelved", { stubs: Type.Array(Stub), tokens: Count, tokensBefore: Count }),
+  outcome("context.shelved", { stubs: Type.Array(Stub), tokens: Count, tokensBefore: Count, clears: Optional(Flag) }),
   /** Without `stakes`, the next request would no longer begin with the last one. */
   outcome("cache.weighed", {
     stakes: Optional(Type.Object({ warmCost: Type.Number(), missCost: Type.Number(), isIdle: Flag })),
@@ -240,7 +242,13 @@ const Outcomes = Type.Union([
     deltas: Type.Array(Type.Object({ index: Count, type: oneOf("text", "thinking"), text: Text })),
     usage: Optional(Usage),
   }),
-  outcome("model.replied", { message: AssistantMessage, failure: Optional(Failure), firstTokenMs: Optional(Count) }),
+  outcome("model.replied", {
+    message: AssistantMessage,
+    failure: Optional(Failure),
+    firstTokenMs: Optional(Count),
+    /** Its text ends in a call of one of the tools, written out. */
+    endsInCall: Optional(Flag),
+  }),
   outcome("fallback.chosen", { model: Optional(ModelSpec), position: Count }),
   /** `args` and the tool's `name` are there only if the repair changed them. */
   outcome("tool.prepared", {

@@ -1,2 +1,2 @@
 /** Names these charts in `session.opened`. A test works it out from their source, and `vitest -u` writes it here. */
-export const FINGERPRINT: string = "252606b8973b";
+export const FINGERPRINT: string = "36e136353764";

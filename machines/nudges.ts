@@ -64,13 +64,3 @@ export function askForAnswerAgain(problem: string, world: World): Order {
 }
 
 export const DECLINED_RESULT = "(This result was taken out, because the model declined to go on after it.)";
-
-/** How the templates of open models, and the XML of others, end a call. */
-const CALL_MARKUP = /(<\/(tool_call|function|function_calls|invoke|tool_use)>|<[|｜][^<>]*tool[^<>]*end[^<>]*>)$/;
-const CALL_AS_JSON =
-  /^(```\w*\s*)?\[?\s*\{\s*"(name|tool)"\s*:\s*"[\w.-]+"\s*,\s*"(arguments|parameters|args|input)"\s*:/;
-
-export function endsInCallAsText(text: string): boolean {
-  const reply = text.trim();
-  return CALL_MARKUP.test(reply.slice(-100)) || reply.startsWith("[TOOL_CALLS]") || CALL_AS_JSON.test(reply);
-}

@@ -67,8 +67,8 @@ function faultOf(message: AssistantMessage, { instructions }: SummaryContext): F
     return { kind: "fatal", message: "The model went on with the work instead of writing a summary." };
   const text = textOf(message.content);
   if (!text.trim()) return { kind: "fatal", message: "The model wrote an empty summary." };
-  // The user's own instructions may ask for another form.
-  return instructions || SECTION.test(text)
+  // The user's own instructions may ask for another form, and models translate headings.
+  return instructions || SECTION.test(text) || (text.match(/^#{1,3} \S/gm) ?? []).length > 1
     ? undefined
     : { kind: "fatal", message: "The model's reply has none of a summary's sections." };
 }

@@ -82,9 +82,10 @@ export const traceChart = setup({
       context.repetition.turns >= (event.world.policy.loopGuard?.stopAfter ?? Infinity),
     nearsWindow,
     shelvingMakesRoom,
-    shouldShelve: (args) =>
-      !args.context.hasShelved &&
-      (expect(args.event, "context.measured").isFlooded === true || shelvingMakesRoom(args) || shelvingPays(args)),
+    shouldShelve: (args) => {
+      const { isFlooded, isStranded } = expect(args.event, "context.measured");
+      return !args.context.hasShelved && (isFlooded || isStranded || shelvingMakesRoom(args) || shelvingPays(args));
+    },
     shelvingEndedOverflow: ({ event }) => {
       const { tokens, tokensBefore } = expect(event, "context.shelved");
       return tokens > tokensBefore / 3;

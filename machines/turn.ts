@@ -21,7 +21,6 @@ import {
   troubleOf,
   type WaitTag,
 } from "./kit.ts";
-import { endsInCallAsText } from "./nudges.ts";
 import { silence } from "./retry.ts";
 import type { TurnReport } from "./signals.ts";
 import { callFingerprint, type ToolInput } from "./tool.ts";
@@ -43,16 +42,15 @@ interface TurnContext extends TurnInput {
 
 type Args = { context: TurnContext; event: ChartEvent };
 
-function kindOfReply({ stopReason, content }: AssistantMessage): TurnReport["reply"] {
+function kindOfReply({ stopReason, content }: AssistantMessage, endsInCall?: boolean): TurnReport["reply"] {
   if (stopReason === "length") return "cut";
-  const text = textOf(content);
-  if (!text.trim()) return "empty";
-  return endsInCallAsText(text) ? "textCall" : "whole";
+  if (!textOf(content).trim()) return "empty";
+  return endsInCall ? "textCall" : "whole";
 }
 
-function readReply(message: AssistantMessage): Pick<TurnContext, "reply" | "proposed" | "calls"> {
+function readReply(message: AssistantMessage, endsInCall?: boolean): Pick<TurnContext, "reply" | "proposed" | "calls"> {
   const proposed = toolCallsOf(message);
-  return { reply: kindOfReply(message), proposed, calls: proposed.map(() => PROPOSED) };
+  return { reply: kindOfReply(message, endsInCall), proposed, calls: proposed.map(() => PROPOSED) };
 }
 
 function readyToStart({ context, event }: Args): number[] {
@@ -94,8 +92,8 @@ export const turnChart = setup({
       tell("session", { type: "request.sent", cacheMs: expect(event, "request.built").cacheMs }),
     stopKeepingCached: () => tell("session", { type: "request.sent" }),
     noteReply: assign(({ event }) => {
-      const { message, failure } = expect(event, "model.replied");
-      return { failure, cost: message.usage.cost.total, ...(!failure && readReply(message)) };
+      const { message, failure, endsInCall } = expect(event, "model.replied");
+      return { failure, cost: message.usage.cost.total, ...(!failure && readReply(message, endsInCall)) };
     }),
     noteRevision: assign(({ event }) => readReply(expect(event, "hook.answered").verdict.reply as AssistantMessage)),
     keepReply: ({ context }) => (context.crashed ? [] : announce({ type: "reply.kept" })),

@@ -56,6 +56,7 @@ function onlyAddsTools({ model, tools = [] }: Branch, next: readonly ToolSpec[])
 }
 
 function changesPrefix(branch: Branch, entry: Entry): boolean {
+  if (entry.type === "shelf") return entry.clears === true;
   if (entry.type === "tools") return !onlyAddsTools(branch, entry.tools);
   if (entry.type !== "contextEdit") return entry.type === "systemPrompt" || entry.type === "reasoningDrop";
   let link = branch.last;

@@ -7,7 +7,7 @@ import { fixedTokens, messageTokens } from "./estimates.ts";
 import { changedPathsOf } from "./file-changes.ts";
 import { liveContext, type Placed, placedMessages } from "./live-context.ts";
 import { messageOfEntry, reachesModel } from "./messages.ts";
-import { bulkOf, isFlooded } from "./shelving.ts";
+import { bulkOf, isFlooded, isStranded } from "./shelving.ts";
 import type { SessionState } from "./state.ts";
 import { summaryRoom, summaryWording, transcriptOf } from "./summary-request.ts";
 import { contextTokens } from "./tokens.ts";
@@ -154,6 +154,7 @@ export function measureContext(
     compactable: isFull && findCut(state, model, visible(state)) > 0,
     bulk: bulkOf(state, model),
     isFlooded: (isFull && isFlooded(state, model)) || undefined,
+    isStranded: isStranded(state) || undefined,
     unpriced: model.isUnpriced ? `${model.provider}/${model.id}` : undefined,
   };
 }

@@ -104,8 +104,10 @@ export function draftsOf(activity: Activity, branch: Branch, happening: Happenin
       const call = callAt(activity.calls, happening.actor);
       return call && !call.parent ? [answer(call, at)] : [];
     }
-    case "context.shelved":
-      return happening.stubs.length ? [{ type: "shelf", stubs: happening.stubs, tokens: happening.tokens }] : [];
+    case "context.shelved": {
+      const { stubs, tokens, clears } = happening;
+      return stubs.length || clears ? [{ type: "shelf", stubs, tokens, clears }] : [];
+    }
     case "files.changed": {
       const { by, changes, unrecorded } = happening;
       if (!by || rootOf(activity.calls, by)) return [];

@@ -1,5 +1,6 @@
 import { memo } from "../events/common/memo.ts";
 import type { Entry, EntryOf } from "../events/entries.ts";
+import { LOG_INDEX } from "../events/log-address.ts";
 import type { AssistantMessage, Message, ProviderMessage } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { type Branch, entriesOf } from "./branch.ts";
@@ -71,6 +72,8 @@ export class LiveContext {
   /** The last reply under this head, and when the provider last read the conversation, for it or for a warming. */
   lastReply?: AssistantMessage;
   usedAt = 0;
+  /** Some stub sends the model to the log. */
+  hasAddresses = false;
   /** The index of the first message that has been shelved since that reply. */
   brokenAt?: number;
   #countedUntil = 0;
@@ -81,9 +84,12 @@ export class LiveContext {
     this.prefixFrom = branch.prefixFrom;
     this.estimated = fixedTokens(branch);
     const edits = new Map(entries.flatMap((entry) => (entry.type === "contextEdit" ? [[entry.targetId, entry]] : [])));
+    const shelvedFrom = entries.findLastIndex((entry) => entry.type === "shelf" && entry.clears);
     const stubbers = new Map(
       entries.flatMap((entry, index) =>
-        entry.type === "shelf" ? [...stubbersOf(entry)].map(([id, stubber]) => [id, { stubber, index }] as const) : [],
+        entry.type === "shelf" && index >= shelvedFrom
+          ? [...stubbersOf(entry)].map(([id, stubber]) => [id, { stubber, index }] as const)
+          : [],
       ),
     );
     const unsignedUntil = entries.findLastIndex((entry) => entry.type === "reasoningDrop" && entry.signatures);
@@ -115,6 +121,7 @@ export class LiveContext {
     const tokens = messageTokens(sent);
     if (sent.role === "assistant" && isStale) sent = underOldHead(isUnsigned ? withoutSignatures(sent) : sent);
     else if (sent.role === "assistant" && isAfterStub) sent = withoutReasoning(sent);
+    this.hasAddresses ||= stubber !== undefined && JSON.stringify(sent).includes(`read ${LOG_INDEX}`);
     if (edit || stubber) this.treated.add(this.placed.length);
     this.placed.push({ message, entry });
     this.forModel.push(sent);

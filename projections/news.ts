@@ -8,7 +8,7 @@ export type Delta =
   | { type: "reply.streamed"; usage: Usage; event: BlockEvent }
   | { type: "call.progressed"; actor: string; partial: ToolResult }
   /** `shell` is the record that started the command. */
-  | { type: "shell.printed"; shell: number; id?: string; text: string }
+  | { type: "shell.printed"; shell: number; id?: unknown; text: string }
   | { type: "notice"; level: "info" | "warning" | "error"; message: string }
   | { type: "extension.failed"; extension: string; doing: string; error: string }
   /** A record could not be written, so all that was under way has stopped. */

@@ -1,31 +1,34 @@
 import type { Entry } from "../events/entries.ts";
+import { type SeenFile, WITHHELD } from "../events/seen.ts";
 import type { Branch } from "./branch.ts";
 
-/** A file as a tool showed it to the model or wrote it. A file tool puts this in its result's `details`, as `seen`. */
-export interface SeenFile {
-  path: string;
-  version: string;
-}
-
-export function seenIn(entry: Entry): SeenFile[] {
+function seenIn(entry: Entry): SeenFile[] {
   if (entry.type !== "message" || entry.message.role !== "toolResult") return [];
   const { seen = [] } = (entry.message.details ?? {}) as { seen?: SeenFile | SeenFile[] };
   return [seen].flat().filter((file) => typeof file?.path === "string");
 }
 
-/** The version of each file that the model last saw on this branch, also before a compaction. */
-export function seenFiles({ last, seenEarlier }: Branch): Map<string, string> {
+/** Each file that a result showed on this branch, also before a compaction, the latest first. */
+function* sightings({ last, seenEarlier = [] }: Branch): Generator<SeenFile> {
+  const withheld = new Set<string>();
+  for (let link = last; link; link = link.previous) {
+    const { entry } = link;
+    if (entry.type === "shelf") for (const { id, shortens } of entry.stubs) if (shortens) withheld.add(id);
+    for (const file of seenIn(entry))
+      yield withheld.has(entry.id) ? { path: file.path, version: file.version.replace(/ .*|$/, WITHHELD) } : file;
+  }
+  for (const [path, version] of seenEarlier) yield { path, version };
+}
+
+/** The version of each file that the model last saw. */
+export function seenFiles(branch: Branch): Map<string, string> {
   const seen = new Map<string, string>();
-  for (let link = last; link; link = link.previous)
-    for (const { path, version } of seenIn(link.entry)) if (!seen.has(path)) seen.set(path, version);
-  return new Map([...(seenEarlier ?? []), ...seen]);
+  for (const { path, version } of sightings(branch)) if (!seen.has(path)) seen.set(path, version);
+  return seen;
 }
 
 /** The same for one file, which may have been recorded under any of these names. */
-export function seenVersion({ last, seenEarlier }: Branch, names: readonly string[]): string | undefined {
-  for (let link = last; link; link = link.previous) {
-    const file = seenIn(link.entry).find(({ path }) => names.includes(path));
-    if (file) return file.version;
-  }
-  return seenEarlier?.findLast(([path]) => names.includes(path))?.[1];
+export function seenVersion(branch: Branch, names: readonly string[]): string | undefined {
+  for (const { path, version } of sightings(branch)) if (names.includes(path)) return version;
+  return undefined;
 }

@@ -149,6 +149,10 @@ function unseenOf(state: SessionState, model: ModelSpec, overflowed: boolean): {
   return { unseen };
 }
 
+export function isStranded({ branch, activity }: SessionState): boolean {
+  return !activity.policy.canRecall && liveContext(branch).hasAddresses;
+}
+
 export function isFlooded(state: SessionState, model: ModelSpec): boolean {
   return unseenOf(state, model, false).each !== undefined;
 }
@@ -159,7 +163,7 @@ function shortened({ entry: { id }, message }: Placed, keptTokens: number, canRe
   const head = start.includes("\n") ? start.slice(0, start.lastIndexOf("\n")) : start;
   const offset = start.includes("\n") ? head.split("\n").length + 1 : 1;
   const way = canRecall ? `For the rest, read ${addressOf({ id })} with offset=${offset}.` : "Ask for less at a time.";
-  return { id, text: `${head}\n\n[Shortened to fit the context. ${way}]` };
+  return { id, shortens: true, text: `${head}\n\n[Shortened to fit the context. ${way}]` };
 }
 
 function sizeOf({ text }: Piece): string {
@@ -184,7 +188,7 @@ export function planShelf(
     stubs.push(shortened(result, each, state.activity.policy.canRecall));
     tokens += Math.ceil(messageTokens(result.message) - each);
   }
-  return { stubs, tokens, tokensBefore: contextTokens(state.branch).tokens };
+  return { stubs, tokens, tokensBefore: contextTokens(state.branch).tokens, clears: isStranded(state) || undefined };
 }
 
 /**

@@ -11,30 +11,28 @@ import type { SessionState } from "./state.ts";
 const SKILL_BLOCK = /^<skill name="([^"]*)".*?\n<\/skill>/s;
 const REQUEST = "request";
 
-function isPrompt({ entry, message }: Placed): boolean {
-  return message.role === "user" && entry.type === "message" && !entry.steers;
+/** A reply that ends a task. What the user has said since is the request in hand, also across an abort or a failure. */
+function endsTask({ message }: Placed): boolean {
+  return message.role === "assistant" && message.stopReason === "stop";
 }
 
 function skillsIn(covered: readonly Placed[]): Verbatim {
   let calls: ToolCall[] = [];
-  return covered.flatMap(({ message }): Verbatim => {
+  return covered.flatMap(({ entry, message }): Verbatim => {
     if (message.role === "assistant") calls = toolCallsOf(message);
     const [block, name] = (message.role === "user" && SKILL_BLOCK.exec(textOf(message.content))) || [];
     if (block) return [{ key: `skill ${name}`, text: block }];
     if (message.role !== "toolResult" || message.isError) return [];
     const call = calls.find(({ id }) => id === message.toolCallId);
-    if (
-      !call ||
-      !loadsInstructions(call) ||
-      typeof call.arguments.path !== "string" ||
-      Object.keys(call.arguments).some((name) => !/^(path|offset|limit)$/.test(name))
-    )
-      return [];
-    const { path, offset = "" } = call.arguments;
+    const [path] = (entry.type === "message" && entry.did?.reads) || [];
+    const shown = /^(cat|sed|head) [^|;&]*$/.exec(String(call?.arguments.command))?.[0];
+    const source = shown ? `the output of \`${shown}\`` : path;
+    if (!call || !loadsInstructions(call) || !source || call.arguments.pattern) return [];
+    const { offset = "" } = call.arguments;
     return [
       {
-        key: `skill ${path} ${offset}`,
-        text: `You have read ${path}, which still holds:\n<file>\n${textOf(message.content)}\n</file>`,
+        key: `skill ${source} ${offset}`,
+        text: `You have read ${source}, which still holds:\n<file>\n${textOf(message.content)}\n</file>`,
       },
     ];
   });
@@ -62,8 +60,8 @@ export function verbatimOf(
   roomTokens: number,
 ): Verbatim {
   const carried = (earlier?.type === "compaction" && earlier.verbatim) || [];
-  const from = covered.findLastIndex(isPrompt);
-  const said = covered.slice(Math.max(from, 0)).filter(({ message }) => message.role === "user");
+  const from = covered.findLastIndex(endsTask);
+  const said = covered.slice(from + 1).filter(({ message }) => message.role === "user");
   const requests = [
     ...(from < 0 ? carried.filter(({ key }) => key.startsWith(REQUEST)) : []),
     ...said.map((placed) => requestOf(placed, (roomTokens * 0.8) / said.length)),
@@ -73,7 +71,7 @@ export function verbatimOf(
   );
   const running = Object.entries(jobs).map(([job, command]) => `${job}: ${command}`);
   const wanted: Verbatim = [
-    ...(branch.owesReply && !kept.some(isPrompt) ? requests : []),
+    ...(branch.owesReply && !kept.some(endsTask) ? requests : []),
     ...(running.length ? [{ key: "jobs", text: `These background jobs are running:\n${running.join("\n")}` }] : []),
     ...[...skills.values()].reverse(),
   ];

@@ -30,11 +30,10 @@ export function renameSession(path: string, name: string): void {
       { type: "entry.appended", entry: { type: "name", name: name.replace(/\s+/g, " ").trim() } },
     ];
     for (const record of recordsOf(events, { seq, at: Date.now() })) journal.append(record);
-    journal.sync();
-    utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
   } finally {
     journal.close();
   }
+  utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
 }
 
 /** Deletes a session that nobody has open, with its sidecars and the versions that only it needs. Any other file is refused. */

@@ -48,6 +48,8 @@ function changesThings(effect: Effect): boolean {
 export class SessionActor implements SessionView {
   state: SessionState;
   charts: Charts = CLOSED;
+  /** Resolves when the last sync is over. */
+  synced: Promise<void> = Promise.resolve();
   readonly built: SessionView["built"] = new Map();
   readonly unmasked: SessionView["unmasked"] = unmasked;
   readonly journal: Journal;
@@ -133,7 +135,8 @@ export class SessionActor implements SessionView {
     const { moves, facts, effects } = stepped;
     const record: LogRecord = { ...stamp, moves, facts: facts.length ? facts : undefined };
     const changes = this.#commit(record, stepped.charts);
-    this.#barrier.push({ record, changes }, () => this.#proceed(changes, effects));
+    const synced = isWorthSync(record) || effects.some(changesThings) ? this.#flush() : undefined;
+    this.#barrier.push({ record, changes }, () => this.#proceed(changes, effects, synced));
     const runAbort = this.#runAbort;
     if (facts.some(({ type }) => type === "trace.started")) this.#runAbort = new AbortController();
     if (!isRunning(this.charts)) this.#runAbort = undefined;
@@ -223,14 +226,17 @@ export class SessionActor implements SessionView {
     const { event, facts = [] } = record;
     // The tree is read from the log, which must not hold this record yet.
     if (event.type === "entry.imported" || facts.some(({ type }) => type === "tree.moved")) this.tree();
-    this.#save(() => this.journal.append(record));
+    try {
+      this.journal.append(record);
+    } catch (cause) {
+      throw this.#halt(cause);
+    }
     const { state, changes } = applyRecord(this.state, record, () => this.tree());
     this.state = state;
     this.charts = charts;
     this.#isHalted = false;
     this.wholeTree.note(record, changes);
     this.recorder.hear(record);
-    if (isWorthSync(record)) this.#save(() => this.journal.sync());
     if (facts.some(({ type }) => ENDINGS.has(type))) this.journal.checkpoint(state);
     return changes;
   }
@@ -244,31 +250,31 @@ export class SessionActor implements SessionView {
       if (cancellation.graceMs !== undefined) this.#effects.cancel(cancellation);
   }
 
-  #proceed(changes: readonly Change[], effects: readonly Effect[]): void {
-    try {
-      for (const effect of effects) {
-        if (changesThings(effect) && this.#effects.isDue(effect)) this.#save(() => this.journal.sync());
-        this.#effects.start(effect);
-      }
-    } catch (error) {
-      if (!this.#isHalted) throw error;
-    }
-    this.#commands.wake(changes, this.#subscriberFailure);
-    if (this.#commands.isEmpty) this.#subscriberFailure = undefined;
+  /** What changes things, and whoever waits for a command's end, goes on only once the record is `synced`. */
+  #proceed(changes: readonly Change[], effects: readonly Effect[], synced?: Promise<void>): void {
+    const finish = (): void => {
+      for (const effect of effects) this.#effects.start(effect);
+      this.#commands.wake(changes, this.#subscriberFailure);
+      if (this.#commands.isEmpty) this.#subscriberFailure = undefined;
+    };
+    for (const effect of effects) if (!changesThings(effect)) this.#effects.start(effect);
+    if (synced) void synced.then(finish);
+    else finish();
   }
 
-  #save(write: () => void): void {
-    try {
-      write();
-    } catch (cause) {
-      const reason = `The session could not be saved to ${this.journal.path}: ${messageOf(cause)}. `;
-      const error = new UserError(reason, { cause });
-      const wasRunning = isRunning(this.charts);
-      this.#abandon(error);
-      this.#isHalted = true;
-      this.publish({ type: "log.failed", reason, wasRunning });
-      throw error;
-    }
+  #flush(): Promise<void> {
+    this.synced = this.journal.flush().catch((cause) => void (this.charts !== CLOSED && this.#halt(cause)));
+    return this.synced;
+  }
+
+  #halt(cause: unknown): UserError {
+    const reason = `The session could not be saved to ${this.journal.path}: ${messageOf(cause)}. `;
+    const error = new UserError(reason, { cause });
+    const wasRunning = isRunning(this.charts);
+    this.#abandon(error);
+    this.#isHalted = true;
+    this.publish({ type: "log.failed", reason, wasRunning });
+    return error;
   }
 
   #abandon(error: Error): void {

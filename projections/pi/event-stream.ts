@@ -61,7 +61,7 @@ export class PublicEvents {
         return [{ type: "tool_execution_update", ...about, partialResult: delta.partial }];
       }
       case "shell.printed":
-        return [{ type: "bash_execution_update", id: delta.id, delta: delta.text }];
+        return [{ type: "bash_execution_update", id: delta.id as string | undefined, delta: delta.text }];
       case "notice":
         return [delta];
       case "extension.failed":

@@ -108,7 +108,7 @@ test("the policy has the defaults, the settings and the model's own compaction f
   expect(policyOf({}, undefined)).toEqual(DEFAULT_POLICY);
   const compaction = { reserveTokens: 1, keepRecentTokens: 2, modelOverrides: { "p/m": { reserveTokens: 3 } } };
   const settings = { compaction, httpIdleTimeoutMs: "disabled", maxTime: 1.5, retry: { maxAgentDelayMs: 7 } };
-  expect(policyOf(settings, { provider: "p", id: "m" })).toMatchObject({
+  expect(policyOf(settings, { provider: "p", id: "m", cost: { input: 0 } } as any)).toMatchObject({
     compaction: { reserveTokens: 3, keepRecentTokens: 2 },
     deadlines: { modelIdleMs: 0 },
     limits: { maxTimeMs: 1500 },

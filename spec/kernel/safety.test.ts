@@ -108,6 +108,7 @@ test.each([
   ["a call written as text", [{ text: '<tool_call>{"name":"bash","arguments":{}}</tool_call>' }], 2],
   ["an empty reply in mid-work", [calling(bash("true")), { text: "" }], 3],
   ["two such replies", [{ text: "<function=bash></function>" }, { text: "<function=bash></function>" }, DONE], 2],
+  ["an answer that has the shape of a call of no tool", [{ text: '{"name":"get_weather","parameters":{}}' }], 1],
   ["an answer that only speaks of calls", [{ text: "Qwen ends a call with </tool_call>, as you say." }], 1],
 ])("%s earns one nudge at most", async (_what, replies, requests) => {
   const project = await makeProject(inOrder(...replies));

@@ -70,6 +70,13 @@ describe("old bulk", () => {
     expect(project.results()[0]).toContain(`${path} line 400 `);
   });
 
+  test("is sent whole again once the model has lost the tool that reads it", async () => {
+    const { project, session, ask } = await ran([read("big"), ...smallTurns(14)]);
+    session.setActiveTools(["bash"]);
+    await ask(DONE);
+    expect(project.results()[0]).toBe(textOf("big"));
+  });
+
   test("waits while writing the rest again would cost more than carrying it", async () => {
     const talk = smallTurns(12).map((turn) => ({ ...turn, text: textOf("talk", 400) }));
     const { project } = await ran([read("big"), ...talk]);
@@ -85,6 +92,7 @@ describe("with a small window", () => {
     const { project, ask } = await ran([calling(...many)], { model });
     expect(project.server.requests.filter(isSummary)).toEqual([]);
     const [shown, note] = project.results()[0]!.split("\n\n");
+    expect(await ask(calling(call("write", { path: "big", content: "" })))).toMatch(/have not seen/);
     const offset = Number(/offset=(\d+)/.exec(note!)![1]);
     expect(`${shown}\n${await ask(read(addressIn(note!), { offset, limit: 1 }))}`).toContain(textOf("big", offset));
   });

@@ -43,7 +43,7 @@ const CALLING: Given[] = [...PROMPTED, measured(0), { type: "request.built", act
 
 test("a context near the window is compacted before the request is built", () => {
   expect(given(...PROMPTED).when(measured(1000))).toEqual(["turn:1 buildRequest"]);
-  expect(given(...PROMPTED).when(measured(99_000))).toEqual(["trace:1 planShelf"]);
+  expect(given(...PROMPTED).when(measured(99_000))).toEqual(["summary:1 planSummary"]);
 });
 
 test("calls start together, once the last of them is prepared", () => {
@@ -66,7 +66,7 @@ test("a cut reply goes on to the next turn without preparing a call", () => {
 
 test.each([
   ["retry", ["trace:1 wait"]],
-  ["overflow", ["summary:1 planSummary"]],
+  ["overflow", ["trace:1 planShelf"]],
   ["auth", []],
   ["quota", []],
 ] as const)("a failure of the kind %s leads to %j", (kind, effects) => {

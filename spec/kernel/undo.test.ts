@@ -9,7 +9,7 @@ const edit = (path: string, oldText: string, newText: string) => call("edit", { 
 
 /** "First" takes `a` from v0 to v1. "Second" takes it to v2, creates `new/b` and runs a command. */
 async function afterTwoPrompts(options = {}) {
-  const second = calling(edit("a", "v1", "v2"), write("new/b", "b"), bash("echo hello >/dev/null; sleep 0"));
+  const second = calling(edit("a", "v1", "v2"), write("new/b", "b"), bash("kill -0 $$"));
   const project = await makeProject(inOrder(calling(edit("a", "v0", "v1")), DONE, second));
   project.write("a", "v0\n");
   const handle = await project.open(options);
@@ -22,7 +22,7 @@ test.each([false, true])("undo and redo take files and conversation along, with 
   const { session, files } = await afterTwoPrompts({ noSession });
   expect(await session.undo()).toMatchObject({
     editorText: "Second",
-    commands: ["echo hello >/dev/null; sleep 0"],
+    commands: ["kill -0 $$"],
     skipped: [],
   });
   expect([files(), session.messages.length]).toEqual([["v1", false], 4]);

@@ -63,10 +63,10 @@ test.each(["prompt", "steer", "followUp", "bash"] as const)(
 test("a scripted model's window, price and usage reach the totals and compaction", async () => {
   const cost = { input: 1000, output: 0, cacheRead: 0, cacheWrite: 0 };
   const reply = { text: "Long.", usage: { input: 9000, output: 1 } };
-  const model = sdk.scriptedModel([reply, { text: "Notes." }], { contextWindow: 10_000, cost });
+  const model = sdk.scriptedModel([reply, { text: "Goal: notes." }], { contextWindow: 10_000, cost });
   const { session, told } = await (await makeProject()).open(model);
   await session.prompt("Go");
-  expect([session.usage.cost.total, told("compaction_end")[0].result.summary]).toEqual([9, "Notes."]);
+  expect([session.usage.cost.total, told("compaction_end")[0].result.summary]).toEqual([9, "Goal: notes."]);
 });
 
 test("an agent that was closed opens no other session", async () => {

@@ -84,6 +84,11 @@ export class VirtualDisk {
       },
       renameSync: (from: string, to: string) => this.#files.set(to, existing(from)).delete(from),
       fdatasyncSync: (fd: number) => Object.assign(at(fd), { synced: at(fd).length }),
+      fdatasync: (fd: number, done: () => void) => {
+        at(fd).synced = at(fd).length;
+        queueMicrotask(done);
+      },
+      fsync: (_fd: number, done: () => void) => queueMicrotask(done),
       ftruncateSync: (fd: number, length: number) =>
         Object.assign(at(fd), { length, synced: Math.min(at(fd).synced, length) }),
       writeSync: (fd: number, bytes: Uint8Array, offset: number, length: number) => {

@@ -1,20 +1,17 @@
 // What the model has seen of each file, so that it never replaces what it does not know.
+
 import { hash } from "node:crypto";
 import { statSync } from "node:fs";
 import { textOf } from "../../events/content.ts";
 import type { Message } from "../../events/messages.ts";
+import { type SeenFile, WITHHELD } from "../../events/seen.ts";
 import type { ToolContext } from "../tool.ts";
 import { absolutePath, displayPath, realPath } from "./paths.ts";
 
 /** By real path, for the calls whose results are not in the conversation: those of the same batch, and nested ones. */
 export type SeenFiles = Map<string, string>;
 
-/** Kept in a result's `details`, so that it follows a resume, a compaction and an undo. */
-export interface SeenFile {
-  path: string;
-  /** A digest of the file, and then each range of lines that has not been shown, as in `digest 7-7 2001-Infinity`. */
-  version: string;
-}
+export type { SeenFile };
 
 export type LineRange = readonly [first: number, last: number];
 
@@ -79,7 +76,7 @@ export class Sight {
     if (!unseen && this.#versions().length > 0)
       throw new Error("it has changed since you last read it. Read it again, and keep those changes");
     // Outside a session, nothing tells what the caller knows.
-    if (!this.#context.seenVersion || this.#isInConversation(bytes)) return;
+    if (!this.#context.seenVersion || (!this.#recorded()?.endsWith(WITHHELD) && this.#isInConversation(bytes))) return;
     const [first, last] = unseen?.[0] ?? [];
     const part = !first
       ? "its text"
@@ -93,9 +90,14 @@ export class Sight {
     );
   }
 
-  #versions(): string[] {
+  #recorded(): string | undefined {
     // Format 1 named every file by its whole path.
-    return [this.#seen.get(this.#path), this.#context.seenVersion?.([this.#name, this.#path])].filter(
+    return this.#context.seenVersion?.([this.#name, this.#path]);
+  }
+
+  #versions(): string[] {
+    const recorded = this.#recorded();
+    return [recorded?.endsWith(WITHHELD) ? undefined : this.#seen.get(this.#path), recorded].filter(
       (one) => one !== undefined,
     );
   }

@@ -1,10 +1,11 @@
 import { chartOf } from "../../../events/actor-names.ts";
 import { messageOf } from "../../../events/common/errors.ts";
-import { emptyReply, NO_USAGE, toolCallsOf } from "../../../events/content.ts";
+import { emptyReply, NO_USAGE, textOf, toolCallsOf } from "../../../events/content.ts";
 import type { EventOf } from "../../../events/events.ts";
 import type { AssistantMessage, Failure, Usage } from "../../../events/messages.ts";
 import type { BlockEvent, ModelSpec, StreamEvent } from "../../../events/model.ts";
 import { warmableMsOf } from "../../../projections/cache.ts";
+import { endsInCallAsText } from "../../../projections/calls-as-text.ts";
 import { digestOf } from "../../../projections/digest.ts";
 import { type PayloadChange, patchPayload } from "../../../projections/payload.ts";
 import { modelOf, requestOf } from "../../../projections/request.ts";
@@ -147,9 +148,15 @@ export async function callModel(work: Work): Promise<Report> {
       next(event: StreamEvent): void {
         work.keepAlive();
         show?.(event);
-        if (event.type === "done")
-          resolve({ type: "model.replied", message: stamped(withDistinctIds(event.message)), firstTokenMs });
-        else if (event.type === "error") {
+        if (event.type === "done") {
+          const endsInCall = endsInCallAsText(textOf(event.message.content), request.tools) || undefined;
+          resolve({
+            type: "model.replied",
+            message: stamped(withDistinctIds(event.message)),
+            firstTokenMs,
+            endsInCall,
+          });
+        } else if (event.type === "error") {
           resolve({
             type: "model.replied",
             message: stamped({ ...event.message, stopReason: "error" }),

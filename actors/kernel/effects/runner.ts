@@ -18,14 +18,9 @@ export class Effects {
     this.#asked.set(effect.actor, { effect });
   }
 
-  isDue(effect: Effect): boolean {
-    const slot = this.#asked.get(effect.actor);
-    return slot?.effect === effect && !slot.actor;
-  }
-
   start(effect: Effect): void {
     const slot = this.#asked.get(effect.actor);
-    if (!slot || !this.isDue(effect)) return;
+    if (slot?.effect !== effect || slot.actor) return;
 
     if (this.#answerAtOnce(effect)) return;
     slot.actor = createActor(effectActor, { input: { ...this.#shared, effect } });

@@ -5,7 +5,7 @@ import { isSameContent, isSameVersion, type Restoration } from "../../../project
 import type { FileContent, Files } from "./files.ts";
 import { keyOf, type Versions } from "./versions.ts";
 
-interface Stores {
+export interface Stores {
   versions: Versions;
   files: Files;
 }

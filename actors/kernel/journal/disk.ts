@@ -6,6 +6,8 @@ export type Disk = Pick<
   typeof fs,
   | "closeSync"
   | "fchmodSync"
+  | "fdatasync"
+  | "fsync"
   | "fdatasyncSync"
   | "fstatSync"
   | "fsyncSync"

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { promisify } from "node:util";
 import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { applyRecord, foldLog, type SessionState } from "../../../projections/state.ts";
@@ -17,6 +18,11 @@ const COPY_BYTES = 1 << 20;
 const BEFORE_FIRST_MESSAGE = /^(entry\.appended|guards\.|input\.)/;
 const SEED_CHARS = 1 << 16;
 
+/** Some file systems cannot sync a folder. */
+function excuseFolder(error: unknown): void {
+  if (!["EINVAL", "EPERM", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
+}
+
 /** A session's log as one JSONL file. */
 export class FileJournal implements Journal {
   readonly header: Header;
@@ -31,12 +37,13 @@ export class FileJournal implements Journal {
   #isTorn = false;
   #lacksNewline = false;
   #snapshot?: Mark;
-  /** The file as it was when this journal was last done writing, until it writes again. */
+  /** The file as this journal's last write left it. */
   #rested?: { ctimeMs: number; size: number };
   /** Somebody else has changed the file, so the live state is no longer its fold. */
   #wasEdited = false;
   #isSynced = true;
   #isNew = false;
+  #lastFlush: Promise<void> = Promise.resolve();
   /** Records that only set the scene. They wait for one that matters, so that a mere look leaves no trace. */
   #waiting: { record: LogRecord; line: string }[] = [];
   /** What `seed` wrote, which `load` need not read back. */
@@ -139,6 +146,7 @@ export class FileJournal implements Journal {
       }
       this.#disk.fdatasyncSync(file.fd);
       this.#disk.renameSync(unfinished, this.path);
+      this.#rest();
       this.#seeded = records;
     } catch (error) {
       this.#file = undefined;
@@ -155,7 +163,20 @@ export class FileJournal implements Journal {
     this.#disk.fdatasyncSync(this.#file.fd);
     if (this.#isNew) this.#syncFolder();
     this.#isSynced = true;
-    this.#rest();
+  }
+
+  flush(): Promise<void> {
+    const flushed = this.#lastFlush.then(async () => {
+      if (!this.#file) return;
+      this.#restoreIfDeleted();
+      const [file, end, disk] = [this.#file, this.#end, this.#disk];
+      if (this.#isSynced) return;
+      await promisify(disk.fdatasync)(file.fd);
+      if (this.#isNew) await this.#flushFolder();
+      if (this.#file === file && this.#end === end) this.#isSynced = true;
+    });
+    this.#lastFlush = flushed.catch(() => {});
+    return flushed;
   }
 
   checkpoint(state: SessionState): void {
@@ -203,7 +224,7 @@ export class FileJournal implements Journal {
     this.#rested = this.#file && this.#disk.fstatSync(this.#file.fd);
   }
 
-  /** Says whether somebody else changed the file's length since this journal last rested. */
+  /** Says whether somebody else changed the file's length since then. */
   #noticeEdits(): boolean {
     const [file, rested] = [this.#file, this.#rested];
     if (!file || !rested) return false;
@@ -230,6 +251,7 @@ export class FileJournal implements Journal {
       throw error;
     }
     this.#isTorn = false;
+    this.#rest();
     this.#end = { offset: this.#end.offset + bytes.length, line: this.#end.line + lines.length, seq };
   }
 
@@ -288,16 +310,24 @@ export class FileJournal implements Journal {
     this.#isSynced = false;
   }
 
-  /** A new file's name is only safe once its folder is. Some file systems cannot sync a folder. */
+  /** A new file's name is only safe once its folder is. */
   #syncFolder(): void {
-    this.#isNew = false;
     const fd = this.#disk.openSync(dirname(this.path), "r");
     try {
       this.#disk.fsyncSync(fd);
     } catch (error) {
-      if (!["EINVAL", "EPERM", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
+      excuseFolder(error);
     } finally {
       this.#disk.closeSync(fd);
     }
+    this.#isNew = false;
+  }
+
+  async #flushFolder(): Promise<void> {
+    const fd = this.#disk.openSync(dirname(this.path), "r");
+    await promisify(this.#disk.fsync)(fd)
+      .catch(excuseFolder)
+      .finally(() => this.#disk.closeSync(fd));
+    this.#isNew = false;
   }
 }

@@ -28,6 +28,8 @@ export interface Journal {
   seed(records: readonly LogRecord[]): void;
   /** Returns once all that was appended would outlast a power cut. */
   sync(): void;
+  /** The same on another thread, since one sync can take a drive 20 ms. */
+  flush(): Promise<void>;
   records(): Iterable<LogRecord>;
   /** Offers the state after the last record, in case it is worth keeping for the next `load`. */
   checkpoint(state: SessionState): void;
@@ -61,6 +63,7 @@ export class MemoryJournal implements Journal {
   }
 
   sync(): void {}
+  async flush(): Promise<void> {}
   checkpoint(): void {}
   close(): void {}
 }
