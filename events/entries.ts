@@ -24,6 +24,8 @@ export const FileChange = Type.Object({
   /** As `st_mode`, which tells a link from a file. A link's content is its target. */
   modeBefore: Optional(Type.Integer()),
   modeAfter: Optional(Type.Integer()),
+  /** A tool wrote through a hard link, so its other names changed too. */
+  isLinked: Optional(Type.Literal(true)),
   /** Git ignores the file, so it can be restored, and is shown in no patch or page. */
   ignored: Optional(Type.Literal(true)),
 });

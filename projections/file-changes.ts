@@ -7,6 +7,7 @@ import type { EntryRef, Tree } from "./tree.ts";
 export interface FileVersion {
   key: FileChange["after"];
   mode?: number;
+  isLinked?: true;
 }
 
 export function isSameContent(a: FileVersion["key"], b: FileVersion["key"]): boolean {
@@ -35,15 +36,15 @@ export function changesOf(entry: Entry): readonly FileChange[] {
 
 export function fileHistories(changes: readonly FileChange[]): Map<string, FileHistory> {
   const histories = new Map<string, FileHistory>();
-  for (const { path, before, after, modeBefore, modeAfter, ignored } of changes) {
+  for (const { path, before, after, modeBefore, modeAfter, isLinked, ignored } of changes) {
     const known = histories.get(path);
-    const beforeLast = { key: before, mode: modeBefore };
+    const beforeLast = { key: before, mode: modeBefore, isLinked };
     const hasGap =
       known !== undefined &&
       (known.hasGap || ![known.last, known.beforeLast].some(({ key }) => isSameContent(key, before)));
     histories.set(path, {
       first: known?.first ?? beforeLast,
-      last: { key: after, mode: modeAfter },
+      last: { key: after, mode: modeAfter, isLinked },
       beforeLast,
       hasGap,
       ignored,

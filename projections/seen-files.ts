@@ -2,7 +2,7 @@ import type { Entry } from "../events/entries.ts";
 import { type SeenFile, WITHHELD } from "../events/seen.ts";
 import type { Branch } from "./branch.ts";
 
-function seenIn(entry: Entry): SeenFile[] {
+export function seenIn(entry: Entry): SeenFile[] {
   if (entry.type !== "message" || entry.message.role !== "toolResult") return [];
   const { seen = [] } = (entry.message.details ?? {}) as { seen?: SeenFile | SeenFile[] };
   return [seen].flat().filter((file) => typeof file?.path === "string");

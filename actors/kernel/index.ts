@@ -2,8 +2,7 @@
 import { lazy } from "../../events/common/lazy.ts";
 
 export { type Clock, LONGEST_TIMER_MS, realClock } from "./clock.ts";
-export type { Judgement } from "./effects/effect.ts";
-export type { FileDiff } from "./history/diff.ts";
+export type { Host, Judgement, Work } from "./effects/effect.ts";
 export { type Files, localFiles } from "./history/files.ts";
 export type { Project } from "./history/recorder.ts";
 export { temporaryVersions, versionsFolderOf } from "./history/session-versions.ts";
@@ -26,10 +25,7 @@ export { linesOf } from "./journal/lines.ts";
 export { isLogHeld, lockLog } from "./journal/lock.ts";
 export { firstProblems, headerAt, headerIn, LogReader, openForReading, readLog } from "./journal/reader.ts";
 export { snapshotPath } from "./journal/snapshot.ts";
-export { SessionActor } from "./session-actor.ts";
-
-export const diffFiles = lazy(() => import("./history/diff.ts"), "diffFiles");
-export type { Host, Work } from "./effects/effect.ts";
 export { type Listener, Listeners } from "./listeners.ts";
 export { type Deadline, Patience } from "./patience.ts";
+export { SessionActor } from "./session-actor.ts";
 export const restoreFiles = lazy(() => import("./history/restore.ts"), "restoreFiles");

@@ -98,7 +98,7 @@ export class Simulation {
     };
     return {
       nameOf: (path) => path,
-      modeOf: (path) => (files.has(path) ? 0o100644 : undefined),
+      statsOf: (path) => (files.has(path) ? { mode: 0o100644 } : undefined),
       read: (path) => (files.has(path) ? { bytes: read(path) as Buffer } : undefined),
       write,
     };

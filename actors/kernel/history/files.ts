@@ -7,13 +7,15 @@ import { isInside, realPath } from "../../../tools/files/paths.ts";
 export interface FileContent {
   bytes: Uint8Array;
   mode?: number;
+  /** It has other names too. */
+  isLinked?: true;
 }
 
 /** The user's files, as undo sees them. Undefined stands for no file. */
 export interface Files {
   /** What the log calls a file. One in the project is named from its root, so that a fork or a move takes it along. */
   nameOf(path: string): string;
-  modeOf(name: string): number | undefined;
+  statsOf(name: string): Omit<FileContent, "bytes"> | undefined;
   read(name: string): FileContent | undefined;
   /** Refuses a file that no longer holds `present`. */
   write(name: string, wanted: FileContent | undefined, present: FileContent | undefined): Promise<void>;
@@ -37,7 +39,7 @@ function contentAt(path: string): FileContent | undefined {
   if (!stats) return undefined;
   if (stats.isSymbolicLink()) return { bytes: fs.readlinkSync(path, "buffer"), mode: stats.mode };
   if (!stats.isFile()) throw new Error("it is no longer a file");
-  return { bytes: fs.readFileSync(path), mode: stats.mode };
+  return { bytes: fs.readFileSync(path), mode: stats.mode, isLinked: stats.nlink > 1 || undefined };
 }
 
 /** As git does, since the history holds no folders of their own. */
@@ -50,9 +52,10 @@ function removeEmptyFolders(root: string, from: string): void {
     fs.rmdirSync(folder);
 }
 
-async function put(path: string, { bytes, mode }: FileContent, present: FileContent | undefined): Promise<void> {
+async function put(path: string, { bytes, mode, isLinked }: FileContent, present: FileContent | undefined): Promise<void> {
   const { replaceFile } = await import("../../../tools/files/replace.ts");
-  const keepsFile = present && !isLink(present.mode) && !isLink(mode);
+  // Writing through a hard link that a command has made would change the file at its other end.
+  const keepsFile = present && (isLinked || !present.isLinked) && !isLink(present.mode) && !isLink(mode);
   if (present && !keepsFile) fs.rmSync(path);
   if (!present && fs.existsSync(path)) fs.rmdirSync(path);
   fs.mkdirSync(dirname(path), { recursive: true });
@@ -70,7 +73,10 @@ export function localFiles(cwd: string): Files {
       const root = [cwd, realPath(cwd)].find((folder) => isInside(folder, path));
       return root ? relative(root, path).replaceAll(sep, "/") : path;
     },
-    modeOf: (name) => statsAt(pathOf(name))?.mode,
+    statsOf(name): ReturnType<Files["statsOf"]> {
+ const stats = statsAt(pathOf(name));
+ return stats && { mode: stats.mode, isLinked: stats.nlink > 1 || undefined };
+ },
     read: (name) => contentAt(pathOf(name)),
     async write(name, wanted, present): Promise<void> {
       const path = pathOf(name);

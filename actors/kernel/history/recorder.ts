@@ -121,7 +121,7 @@ export class Recorder {
     const name = files.nameOf(path);
     const keyBefore = keep(before);
     if (before) await versions.sync().catch(() => {});
-    const mode = files.modeOf(name);
+    const { mode, isLinked } = files.statsOf(name) ?? {};
     const ignored = this.#survey?.isIgnored(name) || undefined;
     return {
       path: name,
@@ -129,6 +129,7 @@ export class Recorder {
       after: keep(after),
       modeBefore: mode,
       modeAfter: after && (mode ?? newFileMode()),
+      isLinked,
       ignored,
     };
   }

@@ -42,7 +42,7 @@ function replacementFor(
     modeAfter: mode,
     ignored,
   };
-  return { change, present, content: bytes && { bytes, mode } };
+  return { change, present, content: bytes && { bytes, mode, isLinked: wanted.isLinked || wanted.mode === undefined || undefined } };
 }
 
 /**
@@ -68,7 +68,7 @@ export async function restoreFiles(
         if (present) stores.versions.put(present.bytes);
         await stores.versions.sync();
         await stores.files.write(path, content, present);
-        change.modeAfter = stores.files.modeOf(path);
+        change.modeAfter = stores.files.statsOf(path)?.mode;
       }
       outcome.restored.push(path);
       outcome.changes.push(change);
