@@ -52,7 +52,11 @@ function removeEmptyFolders(root: string, from: string): void {
     fs.rmdirSync(folder);
 }
 
-async function put(path: string, { bytes, mode, isLinked }: FileContent, present: FileContent | undefined): Promise<void> {
+async function put(
+  path: string,
+  { bytes, mode, isLinked }: FileContent,
+  present: FileContent | undefined,
+): Promise<void> {
   const { replaceFile } = await import("../../../tools/files/replace.ts");
   // Writing through a hard link that a command has made would change the file at its other end.
   const keepsFile = present && (isLinked || !present.isLinked) && !isLink(present.mode) && !isLink(mode);
@@ -74,9 +78,9 @@ export function localFiles(cwd: string): Files {
       return root ? relative(root, path).replaceAll(sep, "/") : path;
     },
     statsOf(name): ReturnType<Files["statsOf"]> {
- const stats = statsAt(pathOf(name));
- return stats && { mode: stats.mode, isLinked: stats.nlink > 1 || undefined };
- },
+      const stats = statsAt(pathOf(name));
+      return stats && { mode: stats.mode, isLinked: stats.nlink > 1 || undefined };
+    },
     read: (name) => contentAt(pathOf(name)),
     async write(name, wanted, present): Promise<void> {
       const path = pathOf(name);

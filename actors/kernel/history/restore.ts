@@ -42,7 +42,11 @@ function replacementFor(
     modeAfter: mode,
     ignored,
   };
-  return { change, present, content: bytes && { bytes, mode, isLinked: wanted.isLinked || wanted.mode === undefined || undefined } };
+  return {
+    change,
+    present,
+    content: bytes && { bytes, mode, isLinked: wanted.isLinked || wanted.mode === undefined || undefined },
+  };
 }
 
 /**
