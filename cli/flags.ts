@@ -68,7 +68,7 @@ export const FLAG_GROUPS = {
   },
   Program: {
     "agent-dir": { value: "<folder>", about: "Settings, keys and sessions; else $REPRISE_AGENT_DIR, else ~/.reprise" },
-    offline: { about: "Fetch no missing package" },
+    offline: { about: "Fetch no missing package, and no list of models" },
     verbose: { about: "List what was loaded; with -p, show progress on standard error" },
     "tui-mode": { value: "<mode>", about: "Accepted for Pi's sake: the terminal UI is always full-screen" },
     help: { short: "h", about: "Show this" },

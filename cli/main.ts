@@ -78,6 +78,7 @@ async function run(argv: string[]): Promise<number> {
   const options = agentOptionsOf(args);
   // A reprise that one of this one's tools starts shares its settings and keys.
   if (options.agentDir) process.env.REPRISE_AGENT_DIR = agentDirOf(options.agentDir);
+  if (args.has("offline")) process.env.REPRISE_OFFLINE = "1";
   if (args.has("help")) return (await import("./enquiries.ts")).showHelp(options);
   if (args.has("list-models"))
     return (await import("./enquiries.ts")).showModels(options, args.get("list-models") ?? "");

@@ -179,6 +179,7 @@ test("a ChatGPT account is asked once for its own models, and where it cannot be
   });
   expect((await (await box.open()).defaultModel())?.id).toBe("gpt-6.2-sol");
   isUp = true;
+  expect((await box.run(["--offline", "--list-models"])).stdout).toContain("gpt-6.2-sol");
   for (const _ of [0, 1]) {
     const registry = await box.open();
     expect((await registry.available()).map(({ id }) => id)).toEqual(["gpt-6-luna", "gpt-6-luna-next"]);
