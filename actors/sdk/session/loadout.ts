@@ -4,6 +4,7 @@ import type { ModelSpec, ToolSpec } from "../../../events/model.ts";
 import type { Policy } from "../../../events/policy.ts";
 import type { Branch } from "../../../projections/branch.ts";
 import { maskSecrets } from "../../../tools/secrets.ts";
+import type { Tool } from "../../../tools/tool.ts";
 import type { SessionActor } from "../../kernel/index.ts";
 import { HOOK_NAMES, type HookSet } from "../../kernel/index.ts";
 import type { Environment } from "./environment.ts";
@@ -16,6 +17,11 @@ const ANSWER_INSTRUCTION =
 
 export function isSameJson(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
+}
+
+function takesLateTools({ model, owesReply }: Branch): boolean {
+  const hasBegun = owesReply !== undefined;
+  return hasBegun && Boolean(model?.amends?.includes("tools"));
 }
 
 /** All that reaches a request or a guard from outside the log. Each part is recorded when it changes. */
@@ -61,8 +67,39 @@ export class Loadout {
     this.invalidate();
   }
 
-  systemPrompt(): string {
-    return this.#environment.systemPrompt(this.tools.declared(), this.promptSections);
+  systemPrompt(branch: Branch): string {
+    return this.#promptOf(this.#declared(branch), this.lateTools(branch));
+  }
+
+  /**
+   * The tools that came after the recorded system prompt, to a model that takes them in mid-conversation. A line about
+   * them there would cost the whole cache, so their advice goes into their descriptions.
+   */
+  lateTools(branch: Branch): Tool[] {
+    if (!takesLateTools(branch)) return [];
+    const tools = this.#declared(branch);
+    const advising = tools.filter((tool) => tool.promptSnippet || tool.promptGuidelines?.length);
+    for (let from = advising.length; from >= 0; from--) {
+      const late = advising.slice(from);
+      if (maskSecrets(this.#promptOf(tools, late), this.#environment.models.secrets()) === branch.systemPrompt)
+        return late;
+    }
+    return [];
+  }
+
+  /** New tools go last where that keeps the cache, in whatever order they were switched on. */
+  #declared(branch: Branch): Tool[] {
+    const tools = this.tools.declared();
+    if (!takesLateTools(branch)) return tools;
+    const places = new Map(branch.tools?.map(({ name }, place) => [name, place]));
+    const placeOf = ({ name }: Tool): number => places.get(name) ?? places.size;
+    return tools.sort((a, b) => placeOf(a) - placeOf(b));
+  }
+
+  #promptOf(tools: readonly Tool[], late: readonly Tool[]): string {
+    const silent = { promptSnippet: undefined, promptGuidelines: undefined };
+    const shown = tools.map((tool) => (late.includes(tool) ? { ...tool, ...silent } : tool));
+    return this.#environment.systemPrompt(shown, this.promptSections);
   }
 
   policy(model: ModelSpec | undefined): Policy {
@@ -92,11 +129,17 @@ export class Loadout {
     const { branch } = actor.state;
     if (this.#isStale || branch.model !== this.#policyModel) this.recordPolicy(actor);
     if (!this.#isStale) return;
-    const specs = this.tools
-      .declared()
-      .map(({ name, description, parameters }): ToolSpec => ({ name, description, parameters }));
+    const [declared, late] = [this.#declared(branch), this.lateTools(branch)];
+    const specs = declared.map((tool): ToolSpec => {
+      const { name, description, parameters, promptGuidelines = [] } = tool;
+      return {
+        name,
+        description: late.includes(tool) ? [description, ...promptGuidelines].join("\n") : description,
+        parameters,
+      };
+    });
     const [tools, text] = maskSecrets<[ToolSpec[], string]>(
-      [specs, this.systemPrompt()],
+      [specs, this.#promptOf(declared, late)],
       this.#environment.models.secrets(),
     );
     const append = (entry: EntryDraft): unknown => actor.dispatch({ type: "entry.appended", entry });

@@ -110,7 +110,12 @@ export class Session extends SessionQueries {
   }
 
   get systemPrompt(): string {
-    return this.state.activity.trace?.systemPrompt ?? this.#loadout.systemPrompt();
+    return this.state.activity.trace?.systemPrompt ?? this.#loadout.systemPrompt(this.state.branch);
+  }
+
+  /** The names of the tools that arrived in mid-conversation, of which the system prompt therefore says nothing. */
+  get lateTools(): string[] {
+    return this.#loadout.lateTools(this.state.branch).map(({ name }) => name);
   }
 
   get promptSections(): string[] {

@@ -21,7 +21,8 @@ export interface PromptOptions {
 
 export function promptOptionsOf({ session, agent }: ExtensionRuntime): PromptOptions {
   const { systemPrompt, appendSystemPrompt, contextFiles, skills } = agent.resources;
-  const tools = session.tools.all();
+  const { lateTools } = session;
+  const tools = session.tools.all().filter(({ name }) => !lateTools.includes(name));
   return klona({
     ...{ cwd: session.cwd, customPrompt: systemPrompt, contextFiles, skills },
     selectedTools: session.tools.active().map(({ name }) => name),
