@@ -48,8 +48,6 @@ function changesThings(effect: Effect): boolean {
 export class SessionActor implements SessionView {
   state: SessionState;
   charts: Charts = CLOSED;
-  /** Resolves when the last sync is over. */
-  synced: Promise<void> = Promise.resolve();
   readonly built: SessionView["built"] = new Map();
   readonly unmasked: SessionView["unmasked"] = unmasked;
   readonly journal: Journal;
@@ -63,6 +61,8 @@ export class SessionActor implements SessionView {
   /** The first hear of a change at once, and the second once the followers have. */
   readonly #eager = new Waiters();
   readonly #commands = new Waiters();
+  /** The changes whose commands wait only for a sync. */
+  readonly #syncing = new Set<readonly Change[]>();
   #runAbort?: AbortController;
   /** An append failed. The next command takes the log up again, as a new process would after a crash. */
   #isHalted = false;
@@ -136,6 +136,7 @@ export class SessionActor implements SessionView {
     const record: LogRecord = { ...stamp, moves, facts: facts.length ? facts : undefined };
     const changes = this.#commit(record, stepped.charts);
     const synced = isWorthSync(record) || effects.some(changesThings) ? this.#flush() : undefined;
+    if (synced) this.#syncing.add(changes);
     this.#barrier.push({ record, changes }, () => this.#proceed(changes, effects, synced));
     const runAbort = this.#runAbort;
     if (facts.some(({ type }) => type === "trace.started")) this.#runAbort = new AbortController();
@@ -209,6 +210,8 @@ export class SessionActor implements SessionView {
     this.#effects.flush();
     this.wholeTree.stopReading();
     this.recorder.close();
+    // Closing the journal syncs it.
+    for (const changes of this.#syncing) this.#commands.wake(changes, this.#subscriberFailure);
     this.#abandon(new UserError("The session was closed."));
     this.#isHalted = false;
     this.journal.checkpoint(this.state);
@@ -253,6 +256,7 @@ export class SessionActor implements SessionView {
   /** What changes things, and whoever waits for a command's end, goes on only once the record is `synced`. */
   #proceed(changes: readonly Change[], effects: readonly Effect[], synced?: Promise<void>): void {
     const finish = (): void => {
+      this.#syncing.delete(changes);
       for (const effect of effects) this.#effects.start(effect);
       this.#commands.wake(changes, this.#subscriberFailure);
       if (this.#commands.isEmpty) this.#subscriberFailure = undefined;
@@ -263,8 +267,7 @@ export class SessionActor implements SessionView {
   }
 
   #flush(): Promise<void> {
-    this.synced = this.journal.flush().catch((cause) => void (this.charts !== CLOSED && this.#halt(cause)));
-    return this.synced;
+    return this.journal.flush().catch((cause) => void (this.charts !== CLOSED && this.#halt(cause)));
   }
 
   #halt(cause: unknown): UserError {
