@@ -1,0 +1,178 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { bash, call, calling, jsonLines } from "../support/helpers.ts";
+import type { ScriptedReply } from "../support/model-server.ts";
+import { DONE, entryOf, makeProject } from "../support/project.ts";
+import { converse, desk } from "../tui/harness.ts";
+import { filesOf, sh } from "./shell.ts";
+
+const COMMIT = "git add -A; git commit -qm start";
+
+/** A repository, and the way to have the model run commands in it, each prompt in a new session unless it says `-c`. */
+async function repository(setUp: string) {
+  let replies: ScriptedReply[] = [];
+  const project = await makeProject(() => replies.shift() ?? DONE);
+  sh(project.cwd, `git init -q; ${setUp}; ${COMMIT}`);
+  const script = (...steps: (string | ScriptedReply)[]) => {
+    replies = steps.map((step) => (typeof step === "string" ? calling(bash(step)) : step));
+  };
+  const ask = async (args: string[], ...steps: (string | ScriptedReply)[]) => {
+    script(...steps);
+    expect((await project.run(["-p", ...args])).code).toBe(0);
+  };
+  return { ...project, script, ask };
+}
+
+test("a patch holds any bytes, names, modes and links, and no ignored file", async () => {
+  const { ask, run, cwd } = await repository(
+    "printf 'caf\\xe9\\r\\nend' >latin; printf '\\0one' >bin; echo x >kind; echo x >gone; : >empty; echo .env >.gitignore",
+  );
+  await ask(
+    ["go"],
+    "printf 'th\\xe9\\r\\nend' >latin; head -c 999 /dev/urandom >bin; printf '\\0' >'new bin'; rm gone empty; : >blank",
+    "ln -sf latin kind; chmod +x latin; echo x >$'a \"b\"\\té'; echo SECRET >.env",
+  );
+  const after = filesOf(cwd);
+  expect(await run(["diff"], { through: '"$@" >../patch' })).toMatchObject({ code: 0, stderr: "" });
+  expect(sh(cwd, "cat ../patch")).not.toMatch(/SECRET|\.env/);
+  sh(cwd, "git checkout -q .; git clean -fdq; git apply ../patch");
+  expect(filesOf(cwd)).toEqual(after);
+});
+
+test("blame follows a line through sessions, an undo, a move, a commit and the user's edits", async () => {
+  const { ask, run, cwd } = await repository("printf 'one\\ntwo\\n' >a");
+  await ask(["translate"], "sed -i s/two/zwei/ a");
+  await ask(["regretted"], "sed -i 1d a; echo three >>a");
+  await run(["undo"]);
+  await ask(["move it"], "mkdir d; mv a d/b", "echo three >>d/b");
+  sh(cwd, `git add -A; git mv d/b c; ${COMMIT}; cp c ../moved`);
+  await ask(["add four"], "echo four >>c");
+  sh(cwd, "sed -i '1i zero' c");
+  const lines = jsonLines((await run(["blame", "c", "--json"])).stdout);
+  expect(lines.map(({ prompt }) => prompt)).toEqual([undefined, undefined, "translate", "move it", "add four"]);
+  expect(lines[2]).toMatchObject({ line: 3, text: "zwei", model: "mock/mock-1", tool: "bash" });
+  expect((await run(["blame", "c"])).stdout).toMatch(/^\[1\] 3 {2}zwei$.*^\[1\] translate$/ms);
+  expect(await run(["blame", "nothing"])).toMatchObject({ code: 1, stderr: expect.stringContaining("no such file") });
+});
+
+test("bisect finds the call, in copies with the ignored dependencies, and passes over those that cannot be tested", async () => {
+  const { ask, run, cwd, root } = await repository(
+    "echo node_modules >.gitignore; echo good >a; mkdir node_modules; echo 'touch node_modules/ran; [ -e half ] && exit 125; grep good a' >node_modules/check",
+  );
+  const culprit = { text: "This is harmless.", ...calling(bash("echo bad >a")) };
+  await ask(["tidy up"], "touch b", "touch half", "rm half", culprit, "touch c");
+  const before = filesOf(cwd);
+  const found = await run(["bisect", "--", "sh", "node_modules/check"]);
+  expect(found.stdout).toMatch(/bash echo bad >a.*tidy up.*This is harmless.*-good\n {2}\+bad.*inspect \S+ --at \d+/s);
+  expect(found.stderr).toMatch(/skipped at record/);
+  expect(filesOf(cwd)).toEqual(before);
+  expect(fs.readdirSync(root).filter((name) => name.includes("scratch"))).toEqual([]);
+  expect(await run(["bisect", "--", "true"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("does not fail"),
+  });
+  expect((await run(["bisect", "--", "cat nothing"])).stderr).toMatch(/does not pass at the start.*No such file/s);
+});
+
+test("a rerun with no folder starts from the files that the session found", async () => {
+  const { ask, run, cwd, read } = await repository("echo one >a");
+  sh(cwd, "echo uncommitted >>a");
+  await ask(["go"], "git status --short; echo more >>a; cat a");
+  sh(cwd, "echo later >a; git commit -qam later");
+  expect(await run(["replay", "--rerun"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("None has changed"),
+  });
+  expect(read("a")).toBe("later\n");
+});
+
+test("checkout refuses a folder that holds something, and names what is gone", async () => {
+  const { ask, run, cwd, read } = await repository("echo one >a; echo kept >b");
+  await ask(["go"], "echo two >a");
+  expect(await run(["checkout", "."])).toMatchObject({ code: 1, stderr: expect.stringContaining("is not empty") });
+  expect((await run(["checkout", "--at", "9999", "../x"])).stderr).toContain("has no record 9999");
+  sh(cwd, "rm -rf .git");
+  expect(await run(["checkout", "../then"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/commit \w+ of .* is gone/),
+  });
+  expect(read("../then/a")).toBe("two\n");
+});
+
+test("the model is told once of a file that it has read and somebody else has changed", async () => {
+  const { script, open, write, texts } = await repository("echo 1 | tee a b c");
+  const { session } = await open();
+  script(calling(call("read", { path: "a" }), call("read", { path: "b" })), "echo 2 >b");
+  await session.prompt("look");
+  write("a", "the user's");
+  write("c", "never read");
+  await session.prompt("again");
+  await session.prompt("and again");
+  expect(
+    texts()
+      .join("\n")
+      .match(/Changed on disk.*/g),
+  ).toEqual([expect.stringMatching(/: a\.$/)]);
+});
+
+test("a fork can bring its files, and both sessions can still be undone", async () => {
+  const { script, open, read, cwd } = await repository("echo 0 >a");
+  const { agent, session } = await open();
+  for (const n of [1, 2]) {
+    script(`echo ${n} | tee a new${n}`);
+    await session.prompt(`step ${n}`);
+  }
+  const { files } = await agent.fork(entryOf(session, "step 2"), "before", { withFiles: true });
+  expect(files?.restored.sort()).toEqual([join(cwd, "a"), join(cwd, "new2")]);
+  expect(read("a")).toBe("1\n");
+  await agent.session.undo();
+  expect([...filesOf(cwd).keys(), read("a")]).toEqual(["a", "0\n"]);
+});
+
+test("/diff switches to the last prompt and takes one file back, but not one that the user has changed", async () => {
+  const replies = [
+    calling(bash("echo 1 >a.ts")),
+    { text: "First." },
+    calling(bash("echo 2 | tee a.ts b c")),
+    { text: "Second." },
+  ];
+  const { open, read, write, prompts } = await desk([...replies, { text: "Third." }]);
+  const terminal = await open();
+  await converse(terminal, "one", "First.");
+  await converse(terminal, "two", "Second.");
+  write("b", "mine\n");
+  terminal.submit("/diff");
+  await terminal.shows(/whole branch.*3 files \+3 -0/, /b .*somebody else too/);
+  terminal.press("Tab");
+  await terminal.shows(/of the last prompt.*3 files \+3 -1/);
+  terminal.type("u");
+  await terminal.shows("Take back a.ts?");
+  terminal.press("Enter");
+  await terminal.shows("2 files +2 -0");
+  terminal.type("u");
+  await terminal.shows("Take back b?");
+  terminal.press("Enter");
+  await terminal.shows("b was left alone: it has been changed since");
+  expect([read("a.ts"), read("b")]).toEqual(["1\n", "mine\n"]);
+  terminal.press("Escape");
+  await terminal.hides("last prompt");
+  await converse(terminal, "three", "Third.");
+  expect((await prompts(4)).join()).toContain("a.ts");
+});
+
+test("/undo during a run asks first, and leaves the run alone if the answer is no", async () => {
+  const { open, cwd } = await desk([calling(bash("touch made")), calling(bash("echo be$((1))gun; sleep 100"))]);
+  const terminal = await open();
+  terminal.submit("go");
+  await terminal.shows("be1gun");
+  terminal.submit("/undo");
+  await terminal.shows(/To remove:\s+made/, "Stop the run and undo");
+  terminal.press("Down", "Enter");
+  await terminal.hides("Stop the run");
+  terminal.submit("/undo");
+  await terminal.shows("Stop the run and undo");
+  terminal.press("Enter");
+  await terminal.shows("Undone;");
+  expect(fs.readdirSync(cwd)).toEqual([]);
+});
