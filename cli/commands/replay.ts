@@ -1,7 +1,14 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { bodyOf, type Divergence, describeDivergence, Replay, type Replayed } from "../../actors/archive/index.ts";
+import {
+  bodyOf,
+  type Divergence,
+  describeDivergence,
+  openScratch,
+  Replay,
+  type Replayed,
+} from "../../actors/archive/index.ts";
 import { createAgent } from "../../actors/create-agent.ts";
 import { LogReader } from "../../actors/kernel/index.ts";
 import type { RerunOptions } from "../../actors/sdk/index.ts";
@@ -13,6 +20,7 @@ import { toPiHeader } from "../../projections/pi/entries.ts";
 import { findLogOrDemo } from "../demo-log.ts";
 import { Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";
+import { historyOf, warnOfEach } from "../project-history.ts";
 import { onStopSignal } from "../signals.ts";
 import type { CommandContext } from "../subcommand.ts";
 
@@ -29,10 +37,10 @@ reprise wrote the log, its requests are checked and its moves are not.
   --mode json       Print the events of the live run, less the streamed updates
   --play            Watch it in the terminal UI. Space pauses, the arrows step, [ and ] or a
                     number go to a turn, and - and + set the speed
-  --rerun <folder>  Use the session as a regression test: see below
+  --rerun [folder]  Use the session as a regression test: see below
 
---rerun RUNS THE LOG'S COMMANDS AND EDITS FOR REAL, with your rights, in that folder. Give it a
-copy of the project as it was when the session began, and only a log that you trust. The model's
+--rerun RUNS THE LOG'S COMMANDS AND EDITS FOR REAL, with your rights, in that folder, or else in
+a scratch copy of the project as the session found it. Give it only a log that you trust. The model's
 replies and the user's actions come from the log, so no model is called; tools, hooks and
 extensions run. At the first result that differs it shows the difference, and exits with 1.
 
@@ -128,7 +136,12 @@ const OPTIONS = {
 } as const;
 
 export async function run(args: string[], context: CommandContext): Promise<number> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
+  const inScratch = args.findIndex((word, at) => word === "--rerun" && (args[at + 1]?.startsWith("-") ?? true));
+  const { values, positionals } = parseArgs({
+    args: inScratch < 0 ? args : args.with(inScratch, "--rerun=."),
+    options: OPTIONS,
+    allowPositionals: true,
+  });
   const { mode = "text", extension = [], approve } = values;
   const uses = (["requests", "mode", "play", "rerun"] as const).filter((name) => values[name] !== undefined);
   if (positionals.length > 1) throw new UsageError("reprise replay takes one log.");
@@ -144,5 +157,13 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   if (!values.rerun) return verify(path, values.requests ? "requests" : mode);
   // A path is meant from here, though the agent works elsewhere.
   const extensions = extension.map((name) => (existsSync(resolve(cwd, name)) ? resolve(cwd, name) : name));
-  return rerunIn(resolve(cwd, values.rerun), path, { agentDir, approve, resources: { extensions } });
+  const options = { agentDir, approve, resources: { extensions } };
+  if (inScratch < 0) return rerunIn(resolve(cwd, values.rerun), path, options);
+  const scratch = await openScratch(await historyOf(path, context), [], (name) => warn(`Copying ${name}`));
+  try {
+    warnOfEach(await scratch.moveTo(0), "Missing: ");
+    return await rerunIn(scratch.folder, path, options);
+  } finally {
+    scratch.close();
+  }
 }
