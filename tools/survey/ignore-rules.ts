@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import ignore, { type Ignore } from "ignore";
+import ignore from "ignore";
 
 /** What tools fill and can fill again. It is left out even where no rule says so. */
 const TOOL_FOLDERS = ["node_modules", ".venv", "venv", "__pycache__", ".hg", ".svn", ".jj"];
@@ -9,7 +9,7 @@ interface Level {
   folder: string;
   text: string;
   /** Compiled when first needed. */
-  patterns?: Ignore;
+  patterns?: { test(path: string): { ignored: boolean; unignored: boolean } };
 }
 
 /** The ignore files that apply in a folder, the nearest first. */

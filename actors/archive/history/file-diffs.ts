@@ -1,10 +1,9 @@
-import type { StructuredPatchHunk as Hunk } from "diff";
 import type { FileChange } from "../../../events/entries.ts";
 import type { NetChange } from "../../../projections/history/steps.ts";
 import { unifiedDiff } from "../../../tools/edit/diff.ts";
 import { decodeText } from "../../../tools/files/encoding.ts";
 import { isLink } from "../../../tools/survey/stamp.ts";
-import { filePatch, type ReadVersion } from "./patch.ts";
+import { filePatch, type Hunk, type ReadVersion } from "./patch.ts";
 
 /** A changed file, for people to read. */
 export interface FileDiff {

@@ -1,12 +1,21 @@
 // Changes as git's patches, byte for byte: any encoding, line endings, modes, links and binary files.
 import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
-import { formatPatch, type StructuredPatchHunk as Hunk } from "diff";
+import { formatPatch } from "diff";
 import type { FileChange } from "../../../events/entries.ts";
 import { hunksOf } from "../../../tools/edit/diff.ts";
 import { isLink } from "../../../tools/survey/stamp.ts";
 
 export type ReadVersion = (key: string) => Uint8Array | undefined;
+
+/** As the `diff` package has it, whose types are not shipped. */
+export interface Hunk {
+  oldStart: number;
+  oldLines: number;
+  newStart: number;
+  newLines: number;
+  lines: string[];
+}
 
 export interface FilePatch {
   change: FileChange;
