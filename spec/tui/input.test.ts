@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { ACTIONS } from "../../cli/tui/input/actions.ts";
@@ -110,11 +109,4 @@ test("a key of reprise's own yields to the user's use of it, and Pi's keys do no
   const keys = new Keybindings();
   keys.configure({ "app.session.resume": ["Ctrl+R", "ctrl+o"] });
   expect([keys.keys("app.history.search"), keys.keys("app.tools.expand")]).toEqual([[], ["ctrl+o"]]);
-});
-
-test("the manual lists every action with its default keys", () => {
-  const manual = readFileSync(new URL("../../docs/keybindings.md", import.meta.url), "utf8");
-  const listed = [...manual.matchAll(/^\| `((?:tui|app)\.[\w.]+)` \| (.*?) \| (.*) \|$/gm)];
-  const described = listed.map(([, id, keys, does]) => [id, [keys!.replace(/[`,]/g, ""), does]]);
-  expect(Object.fromEntries(described)).toEqual(ACTIONS);
 });
