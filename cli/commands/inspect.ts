@@ -20,7 +20,8 @@ Opens the debugger on a session, and follows it if it is running. With no log, i
 folder's latest session, and with two it compares them.
 The page is served on 127.0.0.1 behind a random token, until Ctrl+C.
 
-  --out <file>      Write one self-contained page instead. It holds the whole session, masked as an export is
+  --out <file>      Write one self-contained page instead. It holds the whole session and the files that
+                    it changed, masked as an export is
   --force           With --out, replace a file that exists
   --port <number>   Listen on this port, and not on a free one
   --no-open         Print the address, and start no browser
@@ -46,7 +47,9 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     const file = resolve(context.cwd, values.out);
     const { saveInspector } = await import("../inspector/save.ts");
     const secrets = await heldCredentials(context);
-    const count = await saveInspector(path, file, { secrets, overwrite: values.force }).catch(offerForce);
+    const count = await saveInspector(path, file, { ...context, other, secrets, overwrite: values.force }).catch(
+      offerForce,
+    );
     if (count) warn(maskedNotice(count));
     say(`Wrote ${file}`);
     return 0;

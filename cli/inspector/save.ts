@@ -1,21 +1,13 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { maskForSharing, writeShared } from "../../actors/archive/index.ts";
-import { MAX_RECORD_DEPTH, parseJson } from "../../events/common/json-limits.ts";
+import { headerAt } from "../../actors/kernel/index.ts";
 import type { LogRecord } from "../../events/records.ts";
 import { mapTexts, maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
 import { pageFor } from "./html.ts";
+import { type Place, recordOrText, versionsToShare } from "./versions.ts";
 
 const MIN_PIECE_LENGTH = 12;
-
-/** A damaged line stays text, so that the page reports it as the log does. */
-function recordOrText(line: string): unknown {
-  try {
-    return parseJson(line, MAX_RECORD_DEPTH);
-  } catch {
-    return line;
-  }
-}
 
 /** Streamed text is recorded a second at a time, which may cut a secret into pieces that no pattern knows. */
 function withoutPieces(record: unknown, secrets: readonly string[]): unknown {
@@ -25,26 +17,42 @@ function withoutPieces(record: unknown, secrets: readonly string[]): unknown {
   return mapTexts(maskSecrets(record, secrets), (text) => (isPiece(text) ? SECRET_MASK : text));
 }
 
-/** Writes the page with the masked log inside it, and returns the number of secrets that were masked. */
-export async function saveInspector(
-  logPath: string,
-  file: string,
-  { secrets = [], overwrite }: { secrets?: readonly string[]; overwrite?: boolean } = {},
-): Promise<number> {
-  const log = readFileSync(logPath);
+function recordsIn(path: string): unknown[] {
+  const log = readFileSync(path);
   const records: unknown[] = [];
   for (let start = 0, end = 0; end >= 0; start = end + 1) {
     end = log.indexOf("\n", start);
     records.push(recordOrText(log.toString("utf8", start, end < 0 ? undefined : end)));
   }
-  const { masked, found } = await maskForSharing(records, secrets);
-  const count = found.length;
-  const lines = masked
-    .map((record) => withoutPieces(record, found))
-    .map((record, index) =>
-      Buffer.from(`${index ? "\n" : ""}${typeof record === "string" ? record : JSON.stringify(record)}`),
-    );
-  const packedLog = gzipSync(Buffer.concat(lines)).toString("base64");
-  writeShared(file, [await pageFor({ path: logPath, maskedSecrets: count }, { log: packedLog })], overwrite);
-  return count;
+  return records;
+}
+
+function pack(lines: readonly unknown[]): string {
+  const pieces = lines.map((line, index) =>
+    Buffer.from(`${index ? "\n" : ""}${typeof line === "string" ? line : JSON.stringify(line)}`),
+  );
+  return gzipSync(Buffer.concat(pieces)).toString("base64");
+}
+
+export interface SaveOptions extends Place {
+  /** A second log, to compare the first with. */
+  other?: string;
+  secrets?: readonly string[];
+  overwrite?: boolean;
+}
+
+/** Writes the page with the masked logs and changed files inside it, and returns the number of secrets that were masked. */
+export async function saveInspector(path: string, file: string, options: SaveOptions): Promise<number> {
+  const { other, secrets = [], overwrite, agentDir } = options;
+  const paths = other ? [path, other] : [path];
+  const versions = {};
+  for (const log of paths) {
+    const { cwd = "" } = headerAt(log) ?? {};
+    Object.assign(versions, await versionsToShare(log, { agentDir, cwd: existsSync(cwd) ? cwd : options.cwd }));
+  }
+  const { masked, found } = await maskForSharing({ logs: paths.map(recordsIn), versions }, secrets);
+  const [log, second] = masked.logs.map((records) => pack(records.map((record) => withoutPieces(record, found))));
+  const packed = { log, versions: pack([masked.versions]), ...(second && { other: second }) };
+  writeShared(file, [await pageFor({ path, other, maskedSecrets: found.length }, packed)], overwrite);
+  return found.length;
 }

@@ -9,9 +9,11 @@ import { pipeline } from "node:stream/promises";
 import { Check } from "@sinclair/typebox/value";
 import { headerAt, isLogHeld, realDisk } from "../../actors/kernel/index.ts";
 import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
+import type { Shown } from "./boot.ts";
 import { LIVE_HEADER } from "./boot.ts";
 import { Control, type Controlled } from "./controls.ts";
 import { pageFor } from "./html.ts";
+import { keysIn, type Place, projectAt, storedVersion } from "./versions.ts";
 
 export interface Inspector {
   /** Whoever has it can read the session. */
@@ -19,10 +21,7 @@ export interface Inspector {
   close(): void;
 }
 
-export interface InspectorOptions {
-  /** Where the versions of files are kept, and where a project is looked for that has moved. */
-  agentDir: string;
-  cwd: string;
+export interface InspectorOptions extends Place {
   port?: number;
   /** A second log, to compare the first with. */
   other?: string;
@@ -42,6 +41,10 @@ const HEADERS = {
 
 function refuse(response: ServerResponse, status: number, reason: string): void {
   response.writeHead(status, { ...HEADERS, "content-type": "text/plain; charset=utf-8" }).end(`${reason}\n`);
+}
+
+function sendJson(response: ServerResponse, value: unknown): void {
+  response.writeHead(200, { ...HEADERS, "content-type": "application/json" }).end(JSON.stringify(value));
 }
 
 function isSame(given: string, token: string): boolean {
@@ -71,7 +74,7 @@ async function control(request: IncomingMessage, response: ServerResponse, sessi
   response.writeHead(204, HEADERS).end();
 }
 
-/** Serves the page, and the log's bytes from any offset: the page does the rest. */
+/** Serves the page, the log's bytes from any offset, and the versions of its files: the page does the rest. */
 export async function serveInspector(logPath: string, options: InspectorOptions): Promise<Inspector> {
   const { port = 0, other, controlled } = options;
   const token = randomBytes(24).toString("base64url");
@@ -88,6 +91,20 @@ export async function serveInspector(logPath: string, options: InspectorOptions)
     return false;
   };
 
+  /** The store is shared, so only the versions that these logs name are served. */
+  let keys = new Set<string>();
+  let reading: Promise<unknown> = Promise.resolve();
+  const versionOf = async (key: string): Promise<Shown> => {
+    // Many are asked for at once, and one reading serves them all.
+    reading = reading
+      .catch(() => {})
+      .then(async () => {
+        if (!keys.has(key)) keys = new Set((await Promise.all([...served].map((log) => keysIn(log)))).flat());
+      });
+    await reading;
+    return keys.has(key) ? storedVersion(options, key) : { why: "This version is not shown." };
+  };
+
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     // Another name for this address is how a web site would reach it. The port is free, for the sake of tunnels.
     if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(request.headers.host ?? ""))
@@ -102,6 +119,12 @@ export async function serveInspector(logPath: string, options: InspectorOptions)
     if (!(await mayServe(path)))
       return refuse(response, 404, `${path} is no log of this session's subagents, or is gone.`);
     if (resource === "log") return sendLog(response, path, Number(searchParams.get("from")));
+    if (resource === "version") return sendJson(response, await versionOf(searchParams.get("key") ?? ""));
+    if (resource === "project")
+      return sendJson(
+        response,
+        await projectAt(path, options, Number(searchParams.get("seq")), searchParams.get("path")),
+      );
     if (resource !== "") return refuse(response, 404, "There is no such page.");
     const page = await pageFor({ path, other, maskedSecrets: 0, isControlled: session !== undefined });
     response.writeHead(200, { ...HEADERS, "content-type": "text/html; charset=utf-8" }).end(page);

@@ -5,6 +5,8 @@ export interface TreeRow {
   entry: Entry;
   /** How many forks lie above it. */
   depth: number;
+  /** Nothing follows it. */
+  isTip?: boolean;
   /** The first entry of the branch that it is on, and those of all the branches that leave the same fork. */
   branch?: { first: Entry; siblings: readonly Entry[] };
 }
@@ -37,6 +39,7 @@ export function treeRows(tree: Tree, folded: ReadonlySet<Entry> = new Set()): Tr
   const rows: TreeRow[] = [];
   const pending = rowsBelow();
   for (let row = pending.pop(); row; row = pending.pop()) {
+    row.isTip = !children.has(row.entry.id);
     rows.push(row);
     if (!folded.has(row.entry)) pending.push(...rowsBelow(row));
   }

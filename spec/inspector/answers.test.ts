@@ -1,15 +1,21 @@
 // The page's figures and labels, against the log that they come from.
-import { copyFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { saveInspector } from "../../cli/inspector/save.ts";
 import { dollars } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { LogRecord } from "../../events/records.ts";
 import { duration } from "../../projections/inspect/words.ts";
+import { SECRET_MASK } from "../../tools/secrets.ts";
 import { bash, call, calling, until } from "../support/helpers.ts";
-import { button, page, panel, position, press, region, serve, shows, violations } from "./browser.ts";
+import type { ScriptedReply } from "../support/model-server.ts";
+import { button, open, page, panel, position, press, region, serve, shows, violations } from "./browser.ts";
 import { recordStory } from "./story.ts";
-import { agentWith, recordsIn, scratch } from "./support.ts";
+import { agentWith, project, recordsIn, scratch } from "./support.ts";
 
 const OK = { text: "ok" };
 const read = (path: string) => call("read", { path });
@@ -165,4 +171,76 @@ test("the page pauses its session before a state or a tool, steps, and goes on",
   expect((await run).outcome).toBe("completed");
   await press("o");
   await shows("Waiting for you");
+});
+
+const write = (path: string, content: string) => call("write", { path, content });
+const item = (list: string, text: string) =>
+  page.getByRole("listbox", { name: list }).getByRole("option", { name: text });
+
+test("files stand as they did at the record, and a line leads to the step that wrote it", async () => {
+  const { session, agent } = await agentWith([
+    calling(write("notes.txt", "one\ntwo\n")),
+    { text: "A third.", calls: [bash("echo three >> notes.txt; rm package.json")] },
+    OK,
+  ]);
+  await session.prompt("count");
+  await serve(session.path!, "#/files", { agentDir: agent.agentDir });
+  await shows(/notes\.txt\s+created\s+package\.json\s+deleted.*\+three/s);
+  await item("Files", "notes.txt").click();
+  await item("Lines", "two").click();
+  await shows(/write notes\.txt\s+Prompt: count.*\+one\s+\+two/s);
+  expect(await position()).toBe(find(recordsIn(session.path!), "file.saved").seq);
+
+  await page.getByRole("tabpanel").getByRole("link", { name: "notes.txt" }).click();
+  await item("Lines", "two").waitFor();
+  expect(await page.locator(".code").count()).toBe(2);
+  await page.getByRole("navigation", { name: "Its timeline" }).getByText("bash echo").click();
+  await item("Lines", "three").waitFor();
+  expect(await violations()).toEqual([]);
+  await page.getByLabel("Unchanged too").check();
+  await item("Files", "basket.js").click();
+  await shows("export function total");
+});
+
+test("a saved page holds changed files only, masked, and none that is ignored or kept from the model", async () => {
+  const cwd = project();
+  writeFileSync(join(cwd, ".gitignore"), ".env\n");
+  const fill = "for f in open.txt vault.txt .env; do echo $f-$((6 * 7)) $(printf %s%s my-held- credential) > $f; done";
+  execFileSync("git", ["init", "-q"], { cwd });
+  const { session, agent } = await agentWith([calling(bash(fill)), OK], { cwd });
+  await session.prompt("go");
+  writeFileSync(join(agent.agentDir, "settings.json"), JSON.stringify({ permissions: { deny: ["read(vault.txt)"] } }));
+  const file = join(scratch(), "page.html");
+  await saveInspector(session.path!, file, { agentDir: agent.agentDir, cwd, secrets: ["my-held-credential"] });
+  const packed = /id="versions">([^<]*)/.exec(readFileSync(file, "utf8"))![1];
+  const held = Object.values(JSON.parse(gunzipSync(Buffer.from(packed, "base64")).toString()));
+  expect(held).toEqual([{ text: `open.txt-42 ${SECRET_MASK}\n` }]);
+  await open(`${pathToFileURL(file)}#/files`);
+  await shows(/\+open\.txt-42.*vault\.txt created\s+A saved page does not hold this file/s);
+  expect(await page.getByRole("region", { name: "Breakpoints" }).count()).toBe(0);
+});
+
+test("two branches, and one task on two models, are compared", async () => {
+  const story = await recordStory();
+  await serve(story.path, "#/compare", story);
+  await shows(/Turns\s+7\s+6.*Fixed: `total`.*Does anything else.*Round each line.*\+.*Math\.round\(item\.cents/s);
+
+  const attempt = async (model: string, ...replies: ScriptedReply[]) => {
+    const { session } = await agentWith([...replies, OK], { model, sessionDir: scratch(), agentDir });
+    await session.prompt("Write a greeting.");
+    return session;
+  };
+  const agentDir = scratch();
+  const first = await attempt("mock/scripted-1", calling(write("hi.txt", "hello\n")));
+  const second = await attempt("mock/scripted-2", calling(bash("echo hullo > hi.txt")), calling(read("hi.txt")));
+  const file = join(scratch(), "page.html");
+  const options = { agentDir, cwd: scratch(), other: second.path! };
+  await saveInspector(first.path!, file, options);
+  for (const opening of [() => serve(first.path!, "", options), () => open(pathToFileURL(file).href)]) {
+    await opening();
+    await shows(/scripted-1\s+scripted-2\s+Turns\s+2\s+3.*After 1 message.*-hello\s+\+hullo/s);
+    expect(await panel()).toContain(
+      [first, second].map(({ state }) => dollars(state.totals.usage.cost.total)).join("\t"),
+    );
+  }
 });

@@ -233,7 +233,7 @@ test("a saved page asks for nothing, and session text stays text", async () => {
   ]);
   await session.prompt(markup);
   const file = join(scratch(), "page.html");
-  await saveInspector(session.path!, file);
+  await saveInspector(session.path!, file, { agentDir: scratch(), cwd: scratch() });
   await open(pathToFileURL(file).href);
   for (const tab of "1234ofd") {
     await page.keyboard.press(tab);

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
@@ -68,6 +69,22 @@ test("only the page of a live session takes commands, and only those for breakpo
     session.breakpoints.tools,
   ]).toEqual([409, 403, 400, 400, 409, []]);
   expect([await post(live.url, { breakpoints }), session.breakpoints]).toEqual([204, breakpoints]);
+});
+
+test("a version that this session does not name is not served", async () => {
+  const { session, agent } = await agentWith([
+    { calls: [{ name: "write", args: { path: "a", content: "mine" } }] },
+    { text: "ok" },
+  ]);
+  await session.prompt("write");
+  const key = hash("sha256", "mine");
+  const texts = [];
+  for (const path of [session.path!, log]) {
+    const inspector = await serveInspector(path, { agentDir: agent.agentDir, cwd: agent.cwd });
+    later(inspector.close);
+    texts.push(JSON.parse((await get(`${inspector.url}version?key=${key}`)).body).text);
+  }
+  expect(texts).toEqual(["mine", undefined]);
 });
 
 test("a log that this session does not name is not served", async () => {

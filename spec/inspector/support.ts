@@ -39,8 +39,8 @@ export async function agentWith(
   const root = scratch();
   const server = await startModelServer(script);
   later(server.close);
-  const agentDir = join(root, "agent");
-  mkdirSync(agentDir);
+  const agentDir = options.agentDir ?? join(root, "agent");
+  mkdirSync(agentDir, { recursive: true });
   const models = server.modelsJson(api, { id: "scripted-1" });
   models.providers.mock.models.push({ ...models.providers.mock.models[0], id: "scripted-2" });
   writeFileSync(join(agentDir, "models.json"), JSON.stringify(models));

@@ -1,4 +1,5 @@
 import type { Header, LogRecord } from "../../../events/records.ts";
+import { Chronicle } from "../../../projections/history/chronicle.ts";
 import { Spending } from "../../../projections/inspect/spending.ts";
 import { applyRecord, FullFold, type SessionState } from "../../../projections/state.ts";
 import type { Tree } from "../../../projections/tree.ts";
@@ -12,6 +13,7 @@ export class Folds {
   done: number = 0;
   /** The index of the record that added each entry, and the chart that did so. */
   readonly origins: Map<string, { index: number; actor?: string }> = new Map();
+  readonly chronicle: Chronicle = new Chronicle();
   readonly spending: Spending = new Spending();
   readonly #checkpoints: SessionState[];
   readonly #fold: FullFold;
@@ -32,7 +34,10 @@ export class Folds {
   }
 
   advance(): void {
-    for (const change of this.#fold.apply(this.#records[this.done] as LogRecord)) {
+    const record = this.#records[this.done] as LogRecord;
+    const changes = this.#fold.apply(record);
+    this.chronicle.add(record, changes);
+    for (const change of changes) {
       const { happening, added } = change;
       const actor = "actor" in happening ? happening.actor : undefined;
       for (const { id } of added) this.origins.set(id, { index: this.done, actor });

@@ -1,9 +1,11 @@
 import { Fragment, type VNode } from "preact";
 import type { Moment } from "../model/recording.ts";
-import { DETAIL_TABS, isWide } from "./address.ts";
+import { DETAIL_TABS, isWide, type Tab } from "./address.ts";
 import { Breakpoints } from "./breakpoints.tsx";
 import { ChartPane } from "./chart-pane.tsx";
+import { Compare } from "./compare.tsx";
 import { ConversationTab } from "./conversation-tab.tsx";
+import { Files } from "./files.tsx";
 import { KEY_HELP } from "./keys.ts";
 import { Faults, Masthead } from "./masthead.tsx";
 import { Overview } from "./overview.tsx";
@@ -15,14 +17,14 @@ import { Transport } from "./transport.tsx";
 import { TreeTab } from "./tree-tab.tsx";
 import { Waterfall } from "./waterfall.tsx";
 
-const PANELS = {
+const PANELS: Record<Tab, (props: Viewing & { moment: Moment }) => VNode> = {
   record: RecordTab,
   conversation: ConversationTab,
   request: RequestTab,
   tree: TreeTab,
   overview: Overview,
-  files: Overview,
-  compare: Overview,
+  files: Files,
+  compare: Compare,
 };
 
 function Details({ view, moment }: Viewing & { moment: Moment }): VNode {

@@ -9,6 +9,7 @@ import { ask, pause, readInto, unpack } from "./source.ts";
 import base from "./styles/base.css";
 import chart from "./styles/chart.css";
 import details from "./styles/details.css";
+import files from "./styles/files.css";
 import frame from "./styles/frame.css";
 import lists from "./styles/lists.css";
 import narrow from "./styles/narrow.css";
@@ -63,6 +64,7 @@ document.head.appendChild(document.createElement("style")).textContent = [
   chart,
   details,
   overview,
+  files,
   narrow,
 ].join("\n");
 const root = Object.assign(document.body.appendChild(document.createElement("div")), { id: "root" });

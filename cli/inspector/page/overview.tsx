@@ -1,12 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { costWords, dollars } from "../../../events/common/wording.ts";
 import { LOSSES, type Loss, PARTS, type Part } from "../../../projections/bill.ts";
 import { findingsOf } from "../../../projections/inspect/findings.ts";
 import { OCCUPATIONS, type Occupation, recordsOf, type Span } from "../../../projections/inspect/spans.ts";
 import { amount, duration, plural } from "../../../projections/inspect/words.ts";
 import { addressOf } from "./address.ts";
-import { classes, Figures, Panel, Section, type Viewing } from "./parts.tsx";
+import { classes, Figures, Panel, Section, Some, type Viewing } from "./parts.tsx";
 import { Plots, upsetAddress, upsetWords } from "./plots.tsx";
 import { SpanName, timeWords } from "./waterfall.tsx";
 
@@ -23,24 +23,19 @@ interface Line {
 
 function Lines<Item>(props: { title: string; items: readonly Item[]; line(item: Item): Line; first?: number }): VNode {
   const { title, items, line, first = FIRST_SHOWN } = props;
-  const [shown, setShown] = useState(first);
+  const show = (item: Item, nth: number): VNode => {
+    const { href, kind, name, figure, share = 0 } = line(item);
+    return (
+      <a key={nth} class={classes("finding", kind)} href={href} style={{ "--share": String(share) }}>
+        <span class="what">{name}</span>
+        <span>{figure}</span>
+      </a>
+    );
+  };
   return (
     <Section title={title}>
       {!items.length && <p class="quiet">None.</p>}
-      {items.slice(0, shown).map((item, nth) => {
-        const { href, kind, name, figure, share = 0 } = line(item);
-        return (
-          <a key={nth} class={classes("finding", kind)} href={href} style={{ "--share": String(share) }}>
-            <span class="what">{name}</span>
-            <span>{figure}</span>
-          </a>
-        );
-      })}
-      {items.length > shown && (
-        <button type="button" class="more" onClick={(): void => setShown(shown * 5)}>
-          {(items.length - shown).toLocaleString("en")} more
-        </button>
-      )}
+      <Some items={items} first={first} show={show} />
     </Section>
   );
 }
@@ -71,7 +66,7 @@ function Money({ view }: Viewing): VNode {
   return <Lines title="Money" items={largestFirst<Part | Loss>({ ...parts, ...bill.losses })} line={line} first={20} />;
 }
 
-export function Overview({ view }: Viewing & { moment: unknown }): VNode {
+export function Overview({ view }: Viewing): VNode {
   const { outline, folds, length } = view.recording;
   const { spans, time, longest, now } = outline.timeline;
   const found = useMemo(() => findingsOf(spans, now), [length]);

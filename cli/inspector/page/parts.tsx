@@ -82,6 +82,26 @@ export function Panel(props: {
   );
 }
 
+/** The first items of a list of any length, and a button for more. */
+export function Some<Item>(props: {
+  items: readonly Item[];
+  first: number;
+  show(item: Item, nth: number): VNode;
+}): VNode {
+  const { items, first, show } = props;
+  const [shown, setShown] = useState(first);
+  return (
+    <>
+      {items.slice(0, shown).map(show)}
+      {items.length > shown && (
+        <button type="button" class="more" onClick={(): void => setShown(shown * 5)}>
+          {(items.length - shown).toLocaleString("en")} more
+        </button>
+      )}
+    </>
+  );
+}
+
 export function Figures({ of }: { of: Record<string, string> }): VNode {
   return (
     <div class="figures">
@@ -97,7 +117,7 @@ export function Figures({ of }: { of: Record<string, string> }): VNode {
 
 export function Pending({ view }: Viewing): VNode {
   const { folds, steps } = view.recording;
-  const reached = folds.done <= view.index ? folds.done : steps.done;
+  const reached = folds.done < view.recording.length ? folds.done : steps.done;
   return <p class="pending">Replaying the log: record {reached.toLocaleString("en")} so far…</p>;
 }
 

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { oneLine } from "../../../events/common/wording.ts";
 import type { Event } from "../../../events/events.ts";
 import type { Step } from "../../../machines/step.ts";
+import { changesIn } from "../../../projections/file-changes.ts";
 import { actorOf, factLine, sessionPathsIn } from "../../../projections/inspect/headline.ts";
 import { valueChanges } from "../../../projections/inspect/value-changes.ts";
 import { duration } from "../../../projections/inspect/words.ts";
@@ -115,6 +116,12 @@ export function RecordTab({ view, moment }: Viewing & { moment: Moment }): VNode
           <>
             {" "}
             · answers <RecordLink view={view} seq={asked.seq} /> after {duration(at - asked.at)}
+          </>
+        )}
+        {changesIn(record).length > 0 && (
+          <>
+            {" "}
+            · <a href={`#${seq}/files`}>what changed</a>
           </>
         )}
         {event.type === "request.built" && (

@@ -1,13 +1,12 @@
-import { structuredPatch } from "diff";
 import { Fragment, type VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type ComparedPart, type Part, tokensIn } from "../../../projections/inspect/request-parts.ts";
 import { amount, plural } from "../../../projections/inspect/words.ts";
+import { Difference } from "./difference.tsx";
 import { LongText, Picture } from "./parts.tsx";
 
 /** A run of like rows shows this many at each end. */
 const RUN_ENDS = 8;
-const DIFF_TIMEOUT_MS = 200;
 
 const GROUPS: [Part["kind"], string][] = [
   ["tool", "tools"],
@@ -42,29 +41,6 @@ export function Sizes({ parts }: { parts: readonly Part[] }): VNode {
   );
 }
 
-function Difference({ before, after }: { before: string; after: string }): VNode {
-  const patch = structuredPatch("", "", before, after, "", "", { context: 2, timeout: DIFF_TIMEOUT_MS });
-  const lines = patch?.hunks
-    .flatMap(({ lines, newStart }) => [`@ line ${newStart}`, ...lines])
-    .filter((line) => line[0] !== "\\");
-  if (!lines?.length)
-    return (
-      <p class="quiet">
-        {patch ? "It reads the same: a signature, an id or an image differs." : "Most of it differs."}
-      </p>
-    );
-  const kinds: Record<string, string> = { "+": "added", "-": "removed", "@": "quiet" };
-  return (
-    <div class="difference">
-      {lines.map((line, nth) => (
-        <div key={`${nth}${line[0]}`} class={kinds[line[0] ?? ""]}>
-          {line}
-        </div>
-      ))}
-    </div>
-  );
-}
-
 function Row({ compared: { part, change, was }, largest }: { compared: ComparedPart; largest: number }): VNode {
   const [isOpen, setOpen] = useState(change === "changed");
   return (
@@ -81,7 +57,13 @@ function Row({ compared: { part, change, was }, largest }: { compared: ComparedP
         </span>
         <span>{amount(part.tokens)}</span>
       </button>
-      {isOpen && was && <Difference before={was.text} after={part.text} />}
+      {isOpen && was && (
+        <Difference
+          before={was.text}
+          after={part.text}
+          alike="It reads the same: a signature, an id or an image differs."
+        />
+      )}
       {isOpen && <LongText text={part.text} lines={was ? 3 : 60} class="output" />}
       {isOpen && part.images.map((image, nth) => <Picture key={`${image.mimeType}${nth}`} image={image} />)}
     </div>

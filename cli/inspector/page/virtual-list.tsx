@@ -31,7 +31,7 @@ export function VirtualList({ label, count, rowPx, focus, row, onPick, onArrow, 
   const scroller = useRef<HTMLDivElement>(null);
   const [{ top, height }, setWindow] = useState({ top: 0, height: 0 });
   const [moved, move] = useState<{ from: number; to: number }>();
-  const cursor = Math.min(moved?.from === focus ? moved.to : focus, count - 1);
+  const cursor = Math.max(0, Math.min(moved?.from === focus ? moved.to : focus, count - 1));
   const measure = (): void => {
     const { scrollTop = 0, clientHeight = 0 } = scroller.current ?? {};
     setWindow((known) =>
