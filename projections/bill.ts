@@ -101,7 +101,7 @@ export class Ledger {
     if (!usage) return undefined;
 
     const { total, output, cacheRead } = usage.cost;
-    const isUnpriced = total === 0 && usage.totalTokens > 0;
+    const isUnpriced = total === 0 && usage.totalTokens > 0 && model?.isUnpriced === true;
     if (entry.type === "usage" && entry.kind === "cache_warm") {
       if (this.#last) this.#last.usedAt = entry.at;
       return { parts: { ...NO_PARTS, warming: total }, isUnpriced };

@@ -49,6 +49,12 @@ test("a request that reads all that came before loses nothing, and the parts add
   });
 });
 
+test("a model that is known to be free is not counted as having no price", () => {
+  const free = { ...MODEL, cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
+  const counts = [free, { ...free, isUnpriced: true }].map((model) => billAfter([FIRST], model).unpricedRequests);
+  expect(counts).toEqual([0, 1]);
+});
+
 test.each<[string, Step[]]>([
   ["expired", [{ waitS: 301 }, THINKING, MISS]],
   ["thinking", [{ waitS: 200 }, { ...WARMING, usage: usageOf(MODEL, {}) }, { waitS: 200 }, THINKING, MISS]],
@@ -78,7 +84,7 @@ test("a cache that was written for an hour lasts one, and a model without a cach
 
 test("a live session's losses are put down to a compaction, an undo and a hook", async () => {
   const settings = { compaction: { keepRecentTokens: 10 } };
-  const home = await makeHome(() => ({ text: "Done.", usage: { input: 20_000 } }), settings);
+  const home = await makeHome(() => ({ text: "## Goal", usage: { input: 20_000 } }), settings);
   const { session } = await home.agent();
   const causesAfter = async (change: () => unknown) => {
     await change();
