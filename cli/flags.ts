@@ -47,7 +47,7 @@ export const FLAG_GROUPS = {
   "Limits, for each prompt": {
     "max-turns": { value: "<count>", about: "Stop after that many model calls" },
     "max-cost": { value: "<dollars>", about: "Stop once that much is spent" },
-    "max-time": { value: "<time>", about: "Start no turn after that long: 90, 90s, 15m or 2h" },
+    "max-time": { value: "<time>", about: "Stop after that long: 90, 90s, 15m or 2h" },
   },
   Resources: {
     "system-prompt": { value: "<text|file>", about: "Replace the system prompt" },
