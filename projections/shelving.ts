@@ -161,8 +161,8 @@ function shortened({ entry: { id }, message }: Placed, keptTokens: number, canRe
   const whole = piecesOf(message)[0]?.text ?? "";
   const start = whole.slice(0, Math.floor((whole.length * (keptTokens - 2 * STUB_TOKENS)) / messageTokens(message)));
   const head = start.includes("\n") ? start.slice(0, start.lastIndexOf("\n")) : start;
-  const offset = start.includes("\n") ? head.split("\n").length + 1 : 1;
-  const way = canRecall ? `For the rest, read ${addressOf({ id })} with offset=${offset}.` : "Ask for less at a time.";
+  const rest = start.includes("\n") ? ` with offset=${head.split("\n").length + 1}.` : `/@${head.length}`;
+  const way = canRecall ? `For the rest, read ${addressOf({ id })}${rest}` : "Ask for less at a time.";
   return { id, shortens: true, text: `${head}\n\n[Shortened to fit the context. ${way}]` };
 }
 

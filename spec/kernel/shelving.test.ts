@@ -97,6 +97,17 @@ describe("with a small window", () => {
     expect(`${shown}\n${await ask(read(addressIn(note!), { offset, limit: 1 }))}`).toContain(textOf("big", offset));
   });
 
+  test("a result of one long line is shortened too, and can be read on from that character", async () => {
+    const { session, ask } = await ran([DONE], { model });
+    const whole = textOf("data", 5000).replaceAll("\n", ",");
+    const execute = async () => sdk.textResult(whole);
+    session.tools.add({ name: "data", description: "", parameters: { type: "object" }, execute });
+    const [shown, note] = (await ask(calling(call("data", {}))))!.split("\n\n");
+    const [next] = (await ask(read(addressIn(note!))))!.split("\n\n");
+    expect(next!.length).toBeGreaterThan(1000);
+    expect(whole.startsWith(shown! + next!)).toBe(true);
+  });
+
   test("the request in hand, a skill and a running job outlive two compactions word for word", async () => {
     const job = calling(call("bash", { command: "sleep 60", background: true }));
     const reads = Array.from({ length: 16 }, (_, n) => read("big", { offset: n + 1 }));
