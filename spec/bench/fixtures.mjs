@@ -1,15 +1,32 @@
 // Large inputs. Each is made on first use, and serves every scenario and both agents.
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
-import { source } from "./texts.mjs";
+import { dirname, join } from "node:path";
+import { source, times } from "./texts.mjs";
 
 const { createAgent, exportSession, scriptedModel, textResult } = createRequire(import.meta.url)("reprise-agent");
 const TURNS_IN_A_RUN = 20;
 
-export class Fixtures {
-  #making = new Map();
+const modulePath = (n) => `package${Math.floor(n / 5000)}/part${Math.floor(n / 100)}/module${n}.ts`;
 
+/** The commit is packed, as in a clone. */
+function writeRepository(root, count) {
+  const files = times(count, (n) => [modulePath(n), source(5, n)]);
+  files.push([`${dirname(modulePath(count - 1))}/needleЖ.ts`, "export const needle = 1;\n"]);
+  for (const [n, [path, text]] of files.entries()) {
+    if (n % 100 === 0) fs.mkdirSync(join(root, dirname(path)), { recursive: true });
+    fs.writeFileSync(join(root, path), text);
+  }
+  const blobs = files.map(([path, text]) => `M 644 inline ${path}\ndata ${text.length}\n${text}\n`);
+  const git = (args, input) => execFileSync("git", args, { cwd: root, input, env: { PATH: process.env.PATH } });
+  git(["init", "--quiet", "--initial-branch=main"]);
+  const commit = "commit refs/heads/main\ncommitter Bench <bench@example.com> 0 +0000\ndata 0\n";
+  git(["fast-import", "--quiet"], commit + blobs.join(""));
+  git(["reset", "--quiet", "--refresh"]);
+}
+
+export class Fixtures {
   constructor(root) {
     this.root = root;
     /** The folder in which the recorded sessions ran. */
@@ -19,24 +36,44 @@ export class Fixtures {
 
   async #made(name, make) {
     const folder = join(this.root, name);
-    if (fs.mkdirSync(folder, { recursive: true })) this.#making.set(name, make(folder));
-    await this.#making.get(name);
+    if (fs.existsSync(`${folder}.whole`)) return folder;
+    fs.rmSync(folder, { recursive: true, force: true });
+    fs.mkdirSync(folder);
+    await make(folder);
+    fs.writeFileSync(`${folder}.whole`, "");
     return folder;
   }
 
-  /** A repository with 100 files in a folder. Only `needleЖ.ts` holds the word "needle". */
-  tree(files) {
-    return this.#made(`tree-${files}`, (root) => {
-      fs.mkdirSync(join(root, ".git"));
-      let folder;
-      for (let n = 0; n < files; n++) {
-        if (n % 100 === 0) {
-          folder = join(root, `package${Math.floor(n / 5000)}`, `part${n / 100}`);
-          fs.mkdirSync(folder, { recursive: true });
-        }
-        fs.writeFileSync(join(folder, `module${n}.ts`), source(5, n));
+  /** A repository with 100 files in a folder, all committed. Only `needleЖ.ts` holds the word "needle". */
+  repository(files) {
+    return this.#made(`repository-${files}`, (root) => writeRepository(root, files));
+  }
+
+  /**
+   * A `project` of so many files, and in `agent` its one session. That made so many changes, half of them by commands,
+   * and its last prompt made a tenth of them. Every other one adds a line to `notes.txt`, and one adds `FAULT`.
+   */
+  work(files, changes) {
+    return this.#made(`work-${files}-${changes}`, async (folder) => {
+      const [cwd, agentDir] = [join(folder, "project"), join(folder, "agent")];
+      writeRepository(cwd, files);
+      const callOf = (n) => {
+        const line = n === 2 * Math.floor(changes / 3) ? "FAULT" : `note ${n}`;
+        if (n % 2 === 0) return { name: "bash", args: { command: `echo ${line} >>notes.txt` } };
+        const name = `value${n}_2 `;
+        return { name: "edit", args: { path: modulePath(n), edits: [{ oldText: name, newText: `new_${name}` }] } };
+      };
+      let calls = [];
+      const reply = ({ tools }) => {
+        if (!tools.length) return { text: "## Goal\nChange the parts." };
+        return calls.length ? { calls: [calls.shift()] } : { text: "Done so far." };
+      };
+      const agent = await createAgent({ ...scriptedModel(reply), cwd, agentDir });
+      for (const left = times(changes, callOf); left.length; ) {
+        calls = left.splice(0, Math.ceil(changes / 10));
+        await agent.session.prompt("Change the next parts.");
       }
-      fs.writeFileSync(join(folder, "needleЖ.ts"), "export const needle = 1;\n");
+      await agent.close();
     });
   }
 

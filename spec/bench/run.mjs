@@ -1,5 +1,5 @@
 // The benchmark. docs/performance.md has the method.
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -7,27 +7,35 @@ import { parseArgs } from "node:util";
 import { Fixtures } from "./fixtures.mjs";
 import { heading, line } from "./report.mjs";
 import { Sandbox, stopPrograms } from "./sandbox.mjs";
+import { CHECKPOINTS } from "./scenarios/checkpoints.mjs";
 import { CORE } from "./scenarios/core.mjs";
 import { DEBUGGER } from "./scenarios/debugger.mjs";
 import { HISTORY } from "./scenarios/history.mjs";
 import { INTERFACES } from "./scenarios/interfaces.mjs";
+import { PROJECT } from "./scenarios/project.mjs";
 import { RESOURCES } from "./scenarios/resources.mjs";
+import { SERVICES } from "./scenarios/services.mjs";
 import { TOOLS } from "./scenarios/tools.mjs";
 
 /**
  * A scenario has `measure(box, sizes)`, which checks that the work was done and returns a meter's figures. It may have
  * `prepare(box, sizes)`, which is not timed, the `api` of its model, and `notInPi`.
  */
-const WIDE = { ...INTERFACES, ...TOOLS, ...HISTORY, ...RESOURCES };
-const SCENARIOS = { ...CORE, ...WIDE, ...DEBUGGER };
-const GROUPS = { core: Object.keys(CORE), wide: Object.keys(WIDE), debugger: Object.keys(DEBUGGER) };
+const SETS = {
+  core: CORE,
+  wide: { ...INTERFACES, ...TOOLS, ...SERVICES, ...HISTORY, ...RESOURCES },
+  project: { ...PROJECT, ...CHECKPOINTS },
+  debugger: DEBUGGER,
+};
+const SCENARIOS = Object.assign({}, ...Object.values(SETS));
+const GROUPS = Object.fromEntries(Object.entries(SETS).map(([group, set]) => [group, Object.keys(set)]));
 
 const HELP = `Usage: npm run bench -- [scenario...] [options]
 
   --pi <cli.js>  Run Pi beside reprise: the dist/bundle/cli.js of an installed Pi
   --runs <n>     Timed runs of each scenario, after one to warm up (3)
   --scale <x>    Multiply the size of every input (1)
-  --keep         Leave the inputs and the sessions, to profile on
+  --keep <dir>   Leave the inputs and the sessions there, to profile on. Inputs that are there are used again
 
 Scenarios, by the name of their group:
 ${Object.entries(GROUPS)
@@ -38,7 +46,7 @@ const OPTIONS = {
   pi: { type: "string" },
   runs: { type: "string", default: "3" },
   scale: { type: "string", default: "1" },
-  keep: { type: "boolean" },
+  keep: { type: "string" },
   help: { type: "boolean", short: "h" },
 };
 
@@ -91,12 +99,12 @@ const reprise = { name: "reprise", cli: resolve(sdk, "../reprise.cjs"), sdk };
 const piCli = options.pi && realpathSync(options.pi);
 const pi = piCli && { name: "pi", cli: piCli, sdk: resolve(piCli, "../../index.js") };
 
-const root = realpathSync(mkdtempSync(join(tmpdir(), "reprise-bench-")));
+if (options.keep) mkdirSync(options.keep, { recursive: true });
+const root = realpathSync(options.keep ?? mkdtempSync(join(tmpdir(), "reprise-bench-")));
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
 process.on("exit", () => {
   stopPrograms();
-  if (options.keep) console.error(`Kept ${root}`);
-  else rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  if (!options.keep) rmSync(root, { recursive: true, force: true, maxRetries: 3 });
 });
 
 const sizes = { scaled: (count) => Math.ceil(count * options.scale), fixtures: new Fixtures(root) };

@@ -23,9 +23,32 @@ async function amongManySessions(box, { fixtures, scaled }) {
   box.configure("settings.json", { sessionDir: box.sessionDir });
 }
 
-function dropCaches({ sessionDir }) {
+const cold = (measure) => (box, sizes) => {
+  const { sessionDir } = box;
   for (const name of fs.readdirSync(sessionDir)) if (name.endsWith(".cache")) fs.rmSync(join(sessionDir, name));
+  return measure(box, sizes);
+};
+
+async function stats(box, { scaled }) {
+  const figures = await timed(box, box.command("stats", "--json"));
+  const { toolCalls } = JSON.parse(figures.stdout).total;
+  assert.ok(toolCalls && toolCalls % scaled(SESSIONS) === 0, `It counted ${toolCalls} calls.`);
+  return figures;
 }
+
+const findPrompt = (box) => inTerminal(box, [], ({ answers, timeAfter }) => timeAfter("", () => answers("\x12", "Ж")));
+
+/** Times a command of the terminal until it shows the text. */
+const inLongSession = (command, text) => ({
+  async prepare(box, sizes) {
+    box.cwd = sizes.fixtures.project;
+    fs.copyFileSync(await longLog(sizes, box.agent), join(box.sessionDir, "long.jsonl"));
+  },
+  measure: (box) =>
+    inTerminal(box, ["--session", join(box.sessionDir, "long.jsonl")], ({ answers, timeAfter }) =>
+      timeAfter(command, () => answers("\r", text)),
+    ),
+});
 
 async function list(box, { scaled }) {
   const figures = await timed(box, box.program("list-sessions.mjs", box.sessionDir));
@@ -53,26 +76,13 @@ const toPage = (argumentsOf) =>
 
 export const HISTORY = {
   list: { prepare: amongManySessions, measure: list },
+  "list-cold": { prepare: amongManySessions, measure: cold(list) },
 
-  "list-cold": {
-    prepare: amongManySessions,
-    measure(box, sizes) {
-      dropCaches(box);
-      return list(box, sizes);
-    },
-  },
+  stats: { notInPi: true, prepare: amongManySessions, measure: stats },
+  "stats-cold": { notInPi: true, prepare: amongManySessions, measure: cold(stats) },
 
-  "stats-cold": {
-    notInPi: true,
-    prepare: amongManySessions,
-    async measure(box, { scaled }) {
-      dropCaches(box);
-      const figures = await timed(box, box.command("stats", "--json"));
-      const { toolCalls } = JSON.parse(figures.stdout).total;
-      assert.ok(toolCalls && toolCalls % scaled(SESSIONS) === 0, `It counted ${toolCalls} calls.`);
-      return figures;
-    },
-  },
+  "tui-prompts": { notInPi: true, prepare: amongManySessions, measure: findPrompt },
+  "tui-prompts-cold": { notInPi: true, prepare: amongManySessions, measure: cold(findPrompt) },
 
   "tui-sessions": {
     prepare: amongManySessions,
@@ -85,16 +95,9 @@ export const HISTORY = {
       ),
   },
 
-  "tui-tree": {
-    async prepare(box, sizes) {
-      box.cwd = sizes.fixtures.project;
-      fs.copyFileSync(await longLog(sizes, box.agent), join(box.sessionDir, "long.jsonl"));
-    },
-    measure: (box) =>
-      inTerminal(box, ["--session", join(box.sessionDir, "long.jsonl")], ({ answers, timeAfter }) =>
-        timeAfter("/tree", () => answers("\r", "Ж")),
-      ),
-  },
+  "tui-tree": inLongSession("/tree", "Ж"),
+  "tui-context": { ...inLongSession("/context", "Largest"), notInPi: true },
+  "tui-session": inLongSession("/session", "Tokens"),
 
   replay: {
     notInPi: true,

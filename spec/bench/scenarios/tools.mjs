@@ -1,12 +1,13 @@
 // The built-in tools, many at a time and on large inputs.
 import assert from "node:assert/strict";
-import { conversed } from "../meters.mjs";
+import { rgPath } from "@vscode/ripgrep";
+import { conversed, timed } from "../meters.mjs";
 import { inOrder } from "../model.mjs";
 import { inTerminal } from "../terminal.mjs";
 import { source, times } from "../texts.mjs";
 
 /** Has the model make these batches of calls, one a turn. Each result must hold the text that its call `expects`. */
-async function called(box, batches, ...args) {
+export async function called(box, batches, ...args) {
   box.model.script = inOrder(...batches.map((calls) => ({ calls })));
   const figures = await conversed(box, ...args, "-p", "go");
   const results = box.model.results();
@@ -16,7 +17,7 @@ async function called(box, batches, ...args) {
 }
 
 async function inLargeTree(box, { fixtures, scaled }) {
-  box.cwd = await fixtures.tree(scaled(100_000));
+  box.cwd = await fixtures.repository(scaled(100_000));
 }
 
 const search = (name, pattern) => ({
@@ -42,6 +43,18 @@ export const TOOLS = {
   },
 
   grep: search("grep", "needle"),
+
+  /** The search of `grep` with no agent around it, which neither can beat. */
+  ripgrep: {
+    notInPi: true,
+    prepare: inLargeTree,
+    async measure(box) {
+      const figures = await timed(box, [rgPath, "--hidden", "--glob=!.git", "needle", "."]);
+      assert.match(figures.stdout, /needleЖ/);
+      return figures;
+    },
+  },
+
   find: search("find", "needle*.ts"),
 
   edit: {
