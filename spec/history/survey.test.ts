@@ -180,6 +180,7 @@ test("what cannot be kept is still noticed, and the reason is given", async () =
   };
   expect((await after("echo x >b")).unrecorded).toBe("b: not stored (ENOSPC: no space left on device)");
   expect(await after("touch b; touch $'\\xff'")).toEqual({ changes: [], unrecorded: "\ufffd: not readable" });
+  expect(await after("true")).toEqual({ changes: [] });
 });
 
 test("a home folder, and too many files outside git, are refused with nothing copied", async () => {

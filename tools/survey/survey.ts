@@ -224,7 +224,7 @@ class FolderSurvey implements Survey {
       changes.push({ path, before, after, ...modes, ...((now ?? old)?.ignored && { ignored: true }) });
     }
     changes.sort((a, b) => (a.path < b.path ? -1 : 1));
-    const unrecorded = inWords([...keeper.gaps, ["not readable", new Set(this.#tree.unreadable)]]);
+    const unrecorded = inWords([...keeper.gaps, ["not readable", this.#tree.unreadable]]);
     return { changes, ...(unrecorded && { unrecorded }) };
   }
 

@@ -51,8 +51,9 @@ const identityOf = (path: string, stats: Stats): string => `${stats.dev} ${stats
 export class Tree {
   /** The files that may have changed, come or gone. Whoever deals with them empties it. */
   readonly suspects = new Set<string>();
-  /** What the last refresh could not look at. */
-  unreadable: string[] = [];
+  /** What has ceased to be readable. A folder that never was, such as a container's data, is no news. */
+  readonly unreadable: Set<string> = new Set();
+  readonly #toldUnreadable = new Set<string>();
   readonly #options: TreeOptions;
   readonly #root = newFolder("", false);
   readonly #watches = new Watches();
@@ -92,7 +93,7 @@ export class Tree {
     const identity = stats && identityOf(root, stats);
     const isSweep = !areNoticesWhole || identity !== this.#root.identity || this.#takesSweep();
     this.#root.identity = identity;
-    this.unreadable = [];
+    this.unreadable.clear();
     this.#hasNewHardLink = false;
     await this.#visit(this.#root, [], isSweep);
     // A change through one name of a file brings no notice for its other names.
@@ -112,6 +113,11 @@ export class Tree {
       folder = inner;
     }
     return folder;
+  }
+
+  #noteUnreadable(path: string): void {
+    if (!this.#toldUnreadable.has(path)) this.unreadable.add(path);
+    this.#toldUnreadable.add(path);
   }
 
   #takesSweep(): boolean {
@@ -165,7 +171,7 @@ export class Tree {
       return new Set(names.concat(listed));
     } catch (error) {
       if (isAbsence(error)) return new Set(names);
-      this.unreadable.push(folder.path || ".");
+      this.#noteUnreadable(folder.path || ".");
       return new Set();
     } finally {
       this.#watches.remove(earlier);
@@ -192,7 +198,7 @@ export class Tree {
       stats = statsAt(this.#options.root + path);
       if (!stats && name.includes("\ufffd")) throw new Error("The name is not UTF-8.");
     } catch {
-      this.unreadable.push(path);
+      this.#noteUnreadable(path);
       return undefined;
     }
     if (stats?.isFile() || stats?.isSymbolicLink()) this.#setFile(folder, name, stats);
