@@ -100,6 +100,18 @@ test("checkout refuses a folder that holds something, and names what is gone", a
   expect(read("../then/a")).toBe("two\n");
 });
 
+test("a session that moved with its project is undone there, and is not the latest of the old place", async () => {
+  const { ask, run, script, root, log, read } = await repository("echo 0 >a");
+  await ask(["hello"]);
+  sh(root, "mv work moved");
+  script("echo 1 >a");
+  await run(["--session", log(), "-p", "go"], { cwd: join(root, "moved") });
+  sh(root, "cp -a moved work");
+  expect((await run(["undo"])).stderr).toContain("has no session yet");
+  expect((await run(["undo", log()])).code).toBe(0);
+  expect([read("../moved/a"), read("a")]).toEqual(["0\n", "1\n"]);
+});
+
 test("the model is told once of a file that it has read and somebody else has changed", async () => {
   const { script, open, write, texts } = await repository("echo 1 | tee a b c");
   const { session } = await open();
