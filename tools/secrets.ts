@@ -35,7 +35,6 @@ function maskTail(text: string, secret: string): string {
 }
 
 function maskText(text: string, secrets: readonly string[]): string {
-  if (text.length < MIN_FRAGMENT_LENGTH) return text;
   const whole = secrets.reduce((rest, secret) => rest.replaceAll(secret, SECRET_MASK), text);
   const tails = secrets.reduce(maskHeads, whole).split(ELLIPSIS);
   return tails.map((tail) => secrets.reduce(maskTail, tail)).join(ELLIPSIS);
@@ -44,21 +43,33 @@ function maskText(text: string, secrets: readonly string[]): string {
 /** Changes every text of a JSON value. A whole session may pass through here, so only what changes is copied. */
 export function mapTexts(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === "string") return change(value);
-  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
-  const fields = value as Record<string, unknown>;
-  const keys = Object.keys(fields);
-  let entries: [string, unknown][] | undefined;
-  for (let index = 0; index < keys.length; index++) {
-    const key = keys[index] as string;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return mapItems(value, change);
+  return ArrayBuffer.isView(value) ? value : mapFields(value as Record<string, unknown>, change);
+}
+
+function mapItems(items: unknown[], change: (text: string) => string): unknown[] {
+  let copy: unknown[] | undefined;
+  for (let index = 0; index < items.length; index++) {
+    const masked = mapTexts(items[index], change);
+    if (Object.is(masked, items[index])) continue;
+    copy ??= [...items];
+    copy[index] = masked;
+  }
+  return copy ?? items;
+}
+
+function mapFields(fields: Record<string, unknown>, change: (text: string) => string): object {
+  let changed: Map<string, [string, unknown]> | undefined;
+  for (const key in fields) {
     const item = fields[key];
     const maskedKey = key.length < MIN_SECRET_LENGTH ? key : change(key);
     const masked = key === "data" && fields.type === "image" ? item : mapTexts(item, change);
     if (maskedKey === key && Object.is(masked, item)) continue;
-    entries ??= Object.entries(fields);
-    entries[index] = [maskedKey, masked];
+    changed ??= new Map();
+    changed.set(key, [maskedKey, masked]);
   }
-  if (!entries) return value;
-  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+  return changed ? Object.fromEntries(Object.entries(fields).map((field) => changed.get(field[0]) ?? field)) : fields;
 }
 
 /** A search or a shortened output shows single lines of a private key. */
@@ -66,12 +77,24 @@ function withLines(secret: string): string[] {
   return secret.includes("\n") ? [secret, ...(secret.match(/^[\w+/=]{32,}$/gm) ?? [])] : [secret];
 }
 
-/** Masks the secrets in every string of a JSON value. Whatever holds none is returned as the same object. */
-export function maskSecrets<T>(value: T, secrets: readonly string[]): T {
+/** What masks the secrets in one text. Make it once for many texts. */
+export function maskerOf(secrets: readonly string[]): (text: string) => string {
   // Longest first, so that a secret inside another leaves nothing of the other behind.
   const long = secrets
     .flatMap(withLines)
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length);
-  return long.length === 0 ? value : (mapTexts(value, (text) => maskText(text, long)) as T);
+  const heads = long.map((secret) => secret.slice(0, MIN_FRAGMENT_LENGTH));
+  const all = long.join("\n");
+  // Nearly every text holds no secret's start, and neither opens with a part of one nor has a cut that could.
+  const isClean = (text: string): boolean =>
+    !all.includes(text.slice(0, MIN_FRAGMENT_LENGTH)) &&
+    !text.includes(ELLIPSIS) &&
+    !heads.some((head) => text.includes(head));
+  return (text) => (text.length < MIN_FRAGMENT_LENGTH || isClean(text) ? text : maskText(text, long));
+}
+
+/** Masks the secrets in every string of a JSON value. Whatever holds none is returned as the same object. */
+export function maskSecrets<T>(value: T, secrets: readonly string[]): T {
+  return secrets.length === 0 ? value : (mapTexts(value, maskerOf(secrets)) as T);
 }

@@ -29,11 +29,14 @@ export function copyOfPath(tree: Tree, leafId: string | null): Copy {
 export function writeCopy(journal: Journal, { entries, guards }: Copy): void {
   if (!entries.length) return;
   const { cwd, at } = journal.header;
-  const events: Event[] = [
-    { type: "session.opened", cwd, charts: FINGERPRINT, policy: DEFAULT_POLICY, guards, queue: [], counts: {} },
-  ];
-  for (const entry of entries) events.push({ type: "entry.imported", entry });
-  journal.seed(recordsOf(events, { seq: 0, at }));
+  const records = recordsOf(
+    [{ type: "session.opened", cwd, charts: FINGERPRINT, policy: DEFAULT_POLICY, guards, queue: [], counts: {} }],
+    { seq: 0, at },
+  );
+  // An idle session takes an import without a move, so the charts need not be asked about each.
+  for (const entry of entries)
+    records.push({ seq: records.length + 1, at, event: { type: "entry.imported", entry }, moves: [] });
+  journal.seed(records);
   journal.sync();
 }
 

@@ -64,9 +64,7 @@ export function readSession(path: string, afterRecord?: number): ReadSession {
 
 /** A log's current branch, as the rest stays within reach there, or all of a Pi session. Pi masks no credentials. */
 export function copyOf({ isPi, tree, leafId, guards }: ReadSession, secrets: readonly string[]): Copy {
-  return isPi
-    ? { entries: tree.entries().map((entry) => maskSecrets(entry, secrets)) }
-    : { ...copyOfPath(tree, leafId), guards };
+  return isPi ? { entries: maskSecrets(tree.entries(), secrets) } : { ...copyOfPath(tree, leafId), guards };
 }
 
 /** What a new session takes from the file at `path`. */

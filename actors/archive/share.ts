@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { messageOf, UserError } from "../../events/common/errors.ts";
 import { statOf } from "../../tools/files/local.ts";
 import { realPath } from "../../tools/files/paths.ts";
-import { mapTexts, maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
+import { mapTexts, maskerOf, maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
 import { headerAt, PRIVATE_FILE } from "../kernel/index.ts";
 
 const WRITE_CHARS = 1 << 16;
@@ -28,8 +28,9 @@ export async function maskForSharing<Value>(
 ): Promise<{ masked: Value; found: string[] }> {
   const texts = new Set<string>();
   const found = new Set<string>();
+  const maskHeld = maskerOf(held);
   const rest = mapTexts(value, (text) => {
-    const masked = maskSecrets(text, held);
+    const masked = maskHeld(text);
     if (masked !== text) for (const secret of held) if (maskSecrets(text, [secret]) !== text) found.add(secret);
     if (masked.length >= MIN_SHAPE_LENGTH) texts.add(masked);
     return masked;

@@ -10,12 +10,31 @@ const BLOCK_FIELDS = new Map<unknown, string[]>([
   ["thinking", ["thinking", "thinkingSignature", "redacted"]],
   ["toolCall", ["id", "name", "arguments", "thoughtSignature"]],
 ]);
+// biome-ignore format: one list
+const REPLY_FIELDS = [
+  "api", "provider", "model", "responseModel", "responseId", "rawStopReason", "errorMessage", "thinkingLevel", "durationMs",
+];
 const STOP_REASONS: unknown[] = ["stop", "length", "toolUse", "error", "aborted"];
 
 /** Those of the fields that are there. Some versions wrote null for one that is not. */
 export function picked(from: Loose, ...names: string[]): Loose {
-  const fields: Loose = {};
-  for (const name of names) if (from[name] !== undefined && from[name] !== null) fields[name] = from[name];
+  return withPicked({}, from, names);
+}
+
+/** Adds them to `fields`. Spreading one object into another costs several times as much, for each line of a session. */
+function withPicked(fields: Loose, from: Loose, names: readonly string[]): Loose {
+  for (const name of names) {
+    const value = from[name];
+    if (value !== undefined && value !== null) fields[name] = value;
+  }
+  return fields;
+}
+
+function withNumbers<Fields extends Loose>(fields: Fields, from: unknown): Fields {
+  for (const name in from as Loose) {
+    const value = (from as Loose)[name];
+    if (Number.isFinite(value)) (fields as Loose)[name] = value;
+  }
   return fields;
 }
 
@@ -23,18 +42,15 @@ export function contentFrom(content: unknown, kinds: unknown[] = ["text", "image
   if (typeof content === "string") return asContent(content);
   return ((content ?? []) as Loose[])
     .filter((block) => kinds.includes(block?.type))
-    .map((block) => ({ type: block.type, ...picked(block, ...(BLOCK_FIELDS.get(block.type) ?? [])) }));
+    .map((block) => withPicked({ type: block.type }, block, BLOCK_FIELDS.get(block.type) ?? []));
 }
 
 export function usageFrom(given: unknown): Usage | undefined {
   if (!given) return undefined;
-  const numbers = (from: unknown): object =>
-    Object.fromEntries(Object.entries(from ?? {}).filter(([, value]) => Number.isFinite(value)));
-  const usage = { ...NO_USAGE, ...numbers(given), cost: { ...NO_USAGE.cost, ...numbers((given as Loose).cost) } };
-  return {
-    ...usage,
-    totalTokens: usage.totalTokens || usage.input + usage.output + usage.cacheRead + usage.cacheWrite,
-  };
+  const usage = withNumbers({ ...NO_USAGE }, given);
+  usage.cost = withNumbers({ ...NO_USAGE.cost }, (given as Loose).cost);
+  usage.totalTokens ||= usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+  return usage;
 }
 
 /** For the Responses API, Pi writes a call's id and the id of its output item as one. */
@@ -43,28 +59,26 @@ function splitId(id: unknown): (string | undefined)[] {
 }
 
 function replyFrom(reply: Loose): Loose {
-  const content = contentFrom(reply.content, ["text", "thinking", "toolCall"]).map((block) => {
-    if (block.type !== "toolCall") return block;
+  const content = contentFrom(reply.content, ["text", "thinking", "toolCall"]);
+  for (const block of content) {
+    if (block.type !== "toolCall") continue;
     const [id, itemId] = splitId(block.id);
-    const isObject = typeof block.arguments === "object" && !Array.isArray(block.arguments);
-    return {
-      ...block,
-      id,
-      name: block.name ?? "",
-      arguments: isObject ? block.arguments : {},
-      ...(itemId && { itemId }),
-    };
-  });
+    block.id = id;
+    block.name ??= "";
+    if (typeof block.arguments !== "object" || Array.isArray(block.arguments)) block.arguments = {};
+    if (itemId) block.itemId = itemId;
+  }
   const { stopReason = "stop" } = reply;
-  return {
+  const fields = {
     role: "assistant",
     content,
-    ...{ api: "", provider: "", model: "" },
-    ...picked(reply, "api", "provider", "model", "responseModel", "responseId", "rawStopReason", "errorMessage"),
-    ...picked(reply, "thinkingLevel", "durationMs"),
+    api: "",
+    provider: "",
+    model: "",
     usage: usageFrom(reply.usage) ?? NO_USAGE,
     stopReason: STOP_REASONS.includes(stopReason) ? stopReason : "aborted",
   };
+  return withPicked(fields, reply, REPLY_FIELDS);
 }
 
 function bodyFrom(message: Loose): Loose | undefined {
@@ -79,7 +93,8 @@ function bodyFrom(message: Loose): Loose | undefined {
         toolCallId: splitId(message.toolCallId)[0],
         toolName: message.toolName ?? "",
         content: contentFrom(message.content ?? message.output),
-        ...picked(message, "details", "durationMs"),
+        details: message.details ?? undefined,
+        durationMs: message.durationMs ?? undefined,
         usage: usageFrom(message.usage),
         isError: Boolean(message.isError),
       };
@@ -109,5 +124,6 @@ function bodyFrom(message: Loose): Loose | undefined {
 /** Nothing for a role that is no part of a conversation here, such as `system`. */
 export function messageFrom(message: Loose, at: number): Loose | undefined {
   const body = bodyFrom(message);
-  return body && { ...body, timestamp: Number.isFinite(message.timestamp) ? message.timestamp : at };
+  if (body) body.timestamp = Number.isFinite(message.timestamp) ? message.timestamp : at;
+  return body;
 }

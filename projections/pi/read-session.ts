@@ -20,7 +20,7 @@ export interface PiHeader {
 }
 
 function timeFrom(timestamp: unknown, fallback: number): number {
-  const at = new Date(typeof timestamp === "number" ? timestamp : String(timestamp)).getTime();
+  const at = typeof timestamp === "number" ? new Date(timestamp).getTime() : Date.parse(String(timestamp));
   return Number.isNaN(at) ? fallback : at;
 }
 
@@ -62,11 +62,10 @@ export class PiSessionFold {
   /** The entry that each id of the file stands for. */
   readonly #byId = new Map<unknown, string>();
   readonly #unknownKinds = new Set<unknown>();
-  readonly #taken = new Set<string>();
+  /** For each entry's id, whether there is a choice of model at or above it. */
+  readonly #hasModel = new Map<string | null, boolean>();
   /** For an id whose line is lost, the entries that now meet where it was. */
   readonly #lost = new Map<unknown, { parentId: string | null; childId: string }>();
-  /** Entries that have a choice of model at or above them. */
-  readonly #withModel = new Set<string | null>();
   /** The lines that hold JSON, after the header. Version 1 refers to an entry by this number. */
   #count = 0;
 
@@ -95,7 +94,7 @@ export class PiSessionFold {
   /** A branch on which no model was ever chosen goes on with the one that last answered. */
   finish(): void {
     const leaf = this.entries.at(-1);
-    if (!leaf || this.#withModel.has(leaf.id)) return;
+    if (!leaf || this.#hasModel.get(leaf.id)) return;
     const reply = this.entries.findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
     if (reply?.type === "message" && reply.message.role === "assistant" && reply.message.model)
       this.#append(modelNamed(reply.message.provider, reply.message.model), "last-model");
@@ -114,7 +113,7 @@ export class PiSessionFold {
       parentId: parentId === undefined ? (lost?.parentId ?? previous?.id ?? null) : parentId,
       at: timeFrom(line.timestamp, previous?.at ?? this.#header.at),
     };
-    const fault = this.#add({ ...this.#draftFrom(line, place.at, lineNumber), ...place });
+    const fault = this.#add(Object.assign(this.#draftFrom(line, place.at, lineNumber), place));
     if (fault) return fault;
     this.#byId.set(key, place.id);
     if (isOrphan && line.parentId !== undefined && !lost) {
@@ -125,7 +124,7 @@ export class PiSessionFold {
   }
 
   #freeId(wanted: string): string {
-    return this.#taken.has(wanted) ? this.#freeId(shortId(`${wanted} ${this.entries.length}`)) : wanted;
+    return this.#hasModel.has(wanted) ? this.#freeId(shortId(`${wanted} ${this.entries.length}`)) : wanted;
   }
 
   #add(candidate: Loose): string | undefined {
@@ -133,8 +132,7 @@ export class PiSessionFold {
     if (fault) return fault.replace("entry.imported: ", "");
     const entry = candidate as Entry;
     this.entries.push(entry);
-    this.#taken.add(entry.id);
-    if (entry.type === "model" || this.#withModel.has(entry.parentId)) this.#withModel.add(entry.id);
+    this.#hasModel.set(entry.id, entry.type === "model" || Boolean(this.#hasModel.get(entry.parentId)));
     return undefined;
   }
 

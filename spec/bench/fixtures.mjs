@@ -79,10 +79,11 @@ export class Fixtures {
 
   /**
    * One session of at least so many records, as `reprise.jsonl` and as `pi.jsonl`. Each turn makes two calls. Its prompts
-   * hold `Щ`, its last reply is `FINISHED`, and that has the label `Ж`.
+   * hold `Щ`, its last reply is `FINISHED`, and that has the label `Ж`. Pi does not shelve, so only without
+   * that do both files hold the same context.
    */
-  session(records) {
-    return this.#made(`session-${records}`, async (folder) => {
+  session(records, { shelving = false } = {}) {
+    return this.#made(`session-${records}-${shelving ? "shelved" : "whole"}`, async (folder) => {
       const look = {
         name: "look",
         description: "Shows a file.",
@@ -100,7 +101,7 @@ export class Fixtures {
         return { text: `On to part ${turn}.`, calls };
       };
       const session = join(folder, "reprise.jsonl");
-      const options = { cwd: this.project, agentDir: folder, session, customTools: [look] };
+      const options = { cwd: this.project, agentDir: folder, session, customTools: [look], settings: { shelving } };
       const agent = await createAgent({ ...scriptedModel(reply), ...options });
       while (agent.session.lastReplyText !== "FINISHED") await agent.session.prompt("Щ: look at the next parts.");
       agent.session.setLabel(agent.session.branch.findLast(({ type }) => type === "message").id, "Ж");

@@ -74,6 +74,16 @@ const toPage = (argumentsOf) =>
     return figures;
   };
 
+const replay = (records, how) => ({
+  notInPi: true,
+  async measure(box, { fixtures, scaled }) {
+    const log = join(await fixtures.session(scaled(records), how), "reprise.jsonl");
+    const figures = await timed(box, box.command("replay", log));
+    assert.ok(/Replayed (\d+) records/.exec(figures.stdout.slice(-200))?.[1] >= scaled(records));
+    return figures;
+  },
+});
+
 export const HISTORY = {
   list: { prepare: amongManySessions, measure: list },
   "list-cold": { prepare: amongManySessions, measure: cold(list) },
@@ -99,14 +109,8 @@ export const HISTORY = {
   "tui-context": { ...inLongSession("/context", "Largest"), notInPi: true },
   "tui-session": inLongSession("/session", "Tokens"),
 
-  replay: {
-    notInPi: true,
-    async measure(box, sizes) {
-      const figures = await timed(box, box.command("replay", await longLog(sizes, box.agent)));
-      assert.ok(/Replayed (\d+) records/.exec(figures.stdout.slice(-200))?.[1] >= sizes.scaled(RECORDS));
-      return figures;
-    },
-  },
+  replay: replay(RECORDS),
+  "replay-shelved": replay(RECORDS / 5, { shelving: true }),
 
   inspect: { notInPi: true, measure: toPage((log, page) => ["inspect", log, "--out", page]) },
 
