@@ -23,6 +23,7 @@ The page is served on 127.0.0.1 behind a random token, until Ctrl+C.
   --out <file>      Write one self-contained page instead. It holds the whole session and the files that
                     it changed, masked as an export is
   --force           With --out, replace a file that exists
+  --at <record>     Open the page at this record
   --port <number>   Listen on this port, and not on a free one
   --no-open         Print the address, and start no browser
 `;
@@ -31,6 +32,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const options = {
     out: { type: "string" },
     force: { type: "boolean" },
+    at: { type: "string" },
     port: { type: "string", default: "0" },
     "no-open": { type: "boolean" },
   } as const;
@@ -38,6 +40,8 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   if (positionals.length > 2) throw new UsageError("reprise inspect takes one log, or two to compare.");
   if (!/^\d+$/.test(values.port) || Number(values.port) > 65_535)
     throw new UsageError(`--port takes a number up to 65535, not "${values.port}".`);
+  if (values.at !== undefined && (!/^\d+$/.test(values.at) || values.out !== undefined))
+    throw new UsageError("--at takes a record's number, and does not go with --out.");
   const path = await findLogOrDemo(positionals[0], context);
   const other = positionals[1] === undefined ? undefined : await findLogOrDemo(positionals[1], context);
   // What is no log is refused here, and not by an empty page.
@@ -56,9 +60,10 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   }
   const { serveInspector } = await import("../inspector/server.ts");
   const inspector = await serveInspector(path, { ...context, other, port: Number(values.port) });
+  const url = inspector.url + (values.at ? `#${values.at}/files` : "");
   const stopped = new Promise(onStopSignal);
-  process.stdout.write(`Inspecting ${plainText(path)}\n\n  ${inspector.url}\n\nPress Ctrl+C to stop.\n`);
-  if (!values["no-open"] && process.stdout.isTTY) openInBrowser(inspector.url);
+  process.stdout.write(`Inspecting ${plainText(path)}\n\n  ${url}\n\nPress Ctrl+C to stop.\n`);
+  if (!values["no-open"] && process.stdout.isTTY) openInBrowser(url);
   await stopped;
   inspector.close();
   return 0;

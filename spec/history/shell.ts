@@ -57,7 +57,7 @@ export function projectIn(place: keyof typeof PLACES, padding = 0) {
     a: "one\ntwo\n",
     "d/a": "inner\n",
     "d/e/b": "deep\n",
-    ".gitignore": "build/\n.env\n",
+    ".gitignore": "build/\n.env\n!.env/\n",
     ".env": "A=1\n",
   };
   for (const [name, text] of Object.entries(files)) writeFile(join(root, "files", name), text);

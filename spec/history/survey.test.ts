@@ -71,7 +71,7 @@ test.each(Object.keys(PLACES))("in %s, the origin and the changes give the files
       trySh(cwd, lines.join("\n"));
       const look = await survey.look();
       // Git cannot give back the files of a repository that has itself been removed.
-      if (look.origin) return expect(place).toBe("a repository with a submodule");
+      if (look.origin) return void expect(place).toBe("a repository with a submodule");
       expect(look.unrecorded).toBeUndefined();
       for (const { path, before, after, modeBefore, modeAfter } of look.changes) {
         expect(before && `${before} ${modeBefore}`, path).toBe(files.get(path) ?? null);
@@ -108,6 +108,13 @@ test("more changes than the system can queue are all found", async () => {
     "pad1",
     "pad2",
   ]);
+});
+
+test("a change to a watched folder itself is no change to its files", async () => {
+  const { survey, pathsAfter } = surveyOf(projectIn("a plain folder", 120));
+  await survey.look();
+  await survey.look();
+  expect(await pathsAfter("touch . d; chmod go-r d/e; mv d moved; mv moved d")).toEqual([]);
 });
 
 test("a clean repository is not copied, whatever the umask, and git is neither written to nor obeyed", async () => {

@@ -162,7 +162,7 @@ export class Tree {
     try {
       const stats = this.#count.files + this.#count.folders > UNWATCHED_ENTRIES ? statsAt(path) : undefined;
       const onNotice = (name: string | null): void => {
-        if (name === null) folder.noticed = undefined;
+        if (!name) folder.noticed = undefined;
         else folder.noticed?.add(name);
       };
       folder.watcher = stats && this.#watches.add(path, stats.dev, onNotice);
