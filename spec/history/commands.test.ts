@@ -75,6 +75,18 @@ test("bisect finds the call, in copies with the ignored dependencies, and passes
   expect((await run(["bisect", "--", "cat nothing"])).stderr).toMatch(/does not pass at the start.*No such file/s);
 });
 
+test("each copy of a bisection is fresh, whatever the command did to the one before", async () => {
+  const { ask, run } = await repository(
+    "mkdir d e; echo good >a; echo 1 >d/b; echo 1 >e/c; seq 100000 >long; for n in $(seq 70); do echo $n >d/$n; done",
+  );
+  await ask(["go"], "touch f", "mkdir g; touch g/h", "echo bad >a", "rm -r g");
+  const isFresh = `[ "$(cat d/b e/c d/70; tail -1 long)" = "$(printf '1\\n1\\n70\\n100000')" -a ! -e d/made -a ! -L e -a ! -x d/1 ]`;
+  const spoil = "echo 2 >d/b; mkdir d/made; chmod +x d/1; mv e moved; ln -s moved e; rm d/70";
+  const found = await run(["bisect", "--", `${isFresh} || exit 125; ${spoil}; grep good a`]);
+  expect(found.stderr).not.toContain("skipped");
+  expect(found.stdout).toContain("bash echo bad >a");
+});
+
 test("a rerun with no folder starts from the files that the session found", async () => {
   const { ask, run, cwd, read } = await repository("echo one >a");
   sh(cwd, "echo uncommitted >>a");

@@ -35,57 +35,67 @@ export function git(folder: string, ...args: string[]): Promise<{ text: string; 
   );
 }
 
-/** Reads a repository's objects, one at a time, through a process that stays while it is in use. */
+type Answer = (bytes: Buffer | undefined) => void;
+
+/** Gives each object that `cat-file --batch` prints to the first that waits. */
+function answerInOrder(output: Readable, waiting: Answer[]): void {
+  let chunks: Buffer[] = [];
+  let [received, needed] = [0, 0];
+  output.on("data", (chunk: Buffer) => {
+    chunks.push(chunk);
+    received += chunk.length;
+    if (received < needed) return;
+    let rest = Buffer.concat(chunks);
+    for (;;) {
+      const from = rest.indexOf(NEWLINE) + 1;
+      const size = Number(rest.toString("latin1", 0, from).split(" ")[2]);
+      needed = Number.isNaN(size) ? from : from + size + 1;
+      if (!from || rest.length < needed) break;
+      waiting.shift()?.(Number.isNaN(size) ? undefined : rest.subarray(from, from + size));
+      rest = rest.subarray(needed);
+    }
+    [chunks, received] = [[rest], rest.length];
+  });
+}
+
+/** Reads a repository's objects through a process that stays while it is in use. */
 export class Objects {
   readonly #gitDir: string;
-  #child?: Git;
+  #reader?: { child: Git; waiting: Answer[] };
   #idle?: NodeJS.Timeout;
 
   constructor(gitDir: string) {
     this.#gitDir = gitDir;
   }
 
-  /** Undefined if the repository no longer has it. */
+  /** Undefined if the repository no longer has it. Reads that are asked for together share one trip. */
   read(id: string): Promise<Buffer | undefined> {
-    clearTimeout(this.#idle);
-    const child = this.#child ?? this.#start();
-    return new Promise((resolve) => {
-      const chunks: Buffer[] = [];
-      let [received, from, size] = [0, 0, 0];
-      const finish = (bytes?: Buffer): void => {
-        child.off("close", onClose).stdout.off("data", onData);
-        this.#idle = setTimeout(() => this.close(), IDLE_MS).unref();
-        resolve(bytes);
-      };
-      const onClose = (): void => finish();
-      const onData = (chunk: Buffer): void => {
-        chunks.push(chunk);
-        received += chunk.length;
-        if (!from) {
-          const head = Buffer.concat(chunks);
-          from = head.indexOf(NEWLINE) + 1;
-          size = Number(head.toString("latin1", 0, from).split(" ")[2]);
-        }
-        if (from && Number.isNaN(size)) finish();
-        else if (from && received > from + size) finish(Buffer.concat(chunks).subarray(from, from + size));
-      };
-      child.on("close", onClose).stdout.on("data", onData);
-      child.stdin.write(`${id}\n`);
-    });
+    const { child, waiting } = this.#reader ?? this.#start();
+    this.#idle?.refresh();
+    child.stdin.cork();
+    child.stdin.write(`${id}\n`);
+    queueMicrotask(() => child.stdin.uncork());
+    return new Promise((resolve) => waiting.push(resolve));
   }
 
-  #start(): Git {
+  #start(): { child: Git; waiting: Answer[] } {
     // A submodule's objects outlast its folder, which git would otherwise insist on.
     const child = start(this.#gitDir, ["--git-dir=.", "--work-tree=.", "cat-file", "--batch"]);
-    this.#child = child;
-    return child.on("close", () => {
-      if (this.#child === child) this.#child = undefined;
+    const waiting: Answer[] = [];
+    answerInOrder(child.stdout, waiting);
+    child.on("close", () => {
+      if (this.#reader?.child === child) this.close();
+      for (const answer of waiting) answer(undefined);
     });
+    this.#idle = setTimeout(() => this.close(), IDLE_MS).unref();
+    this.#reader = { child, waiting };
+    return this.#reader;
   }
 
+  /** What has been asked for is still answered. */
   close(): void {
     clearTimeout(this.#idle);
-    this.#child?.stdin.end();
-    this.#child = undefined;
+    this.#reader?.child.stdin.end();
+    this.#reader = undefined;
   }
 }

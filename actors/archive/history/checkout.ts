@@ -8,6 +8,8 @@ import { Pace } from "../../../tools/survey/pace.ts";
 import { isLink } from "../../../tools/survey/stamp.ts";
 import type { History } from "./read.ts";
 
+const READ_TOGETHER = 32;
+
 export interface CheckedOut {
   files: number;
   /** What could not be rebuilt, and why. */
@@ -18,15 +20,19 @@ export interface CheckedOut {
 export const isInProject = (path: string): boolean =>
   !isAbsolute(path) && !path.split(/[\\/]/).some((name) => /^(\.\.|\.git)$/i.test(name));
 
-async function writeAll({ files, lost, read }: ProjectFiles, folder: string): Promise<CheckedOut> {
+/** None of the files may be in `folder` yet. */
+export async function writeAll({ files, lost, read }: ProjectFiles, folder: string): Promise<CheckedOut> {
   const done: CheckedOut = { files: 0, missing: lost.map((what) => `${what} is gone`) };
   const folders = new Set<string>();
   const wanted = [...files].filter(([path]) => isInProject(path));
   // Every folder is made before any link, so that nothing is written through one.
   for (const [path] of wanted) folders.add(dirname(join(folder, path)));
   for (const inner of folders) mkdirSync(inner, { recursive: true });
-  for (const [path, version] of wanted) {
-    const [bytes, target] = [await read(version), join(folder, path)];
+  let batch: (Uint8Array | undefined)[] = [];
+  for (const [index, [path, version]] of wanted.entries()) {
+    if (index % READ_TOGETHER === 0)
+      batch = await Promise.all(wanted.slice(index, index + READ_TOGETHER).map(([, next]) => read(next)));
+    const [bytes, target] = [batch[index % READ_TOGETHER], join(folder, path)];
     try {
       if (!bytes && version.ignored) continue;
       if (!bytes) throw new Error("no copy was kept");
