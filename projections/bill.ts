@@ -159,11 +159,12 @@ export function addCharge(bill: Bill, { parts, loss, isUnpriced }: Charge): void
   bill.unpricedRequests += Number(isUnpriced);
 }
 
-/** The bill of a whole session, on every branch. */
-export function billOf(header: Header, records: Iterable<LogRecord>): Bill {
+/** Adds up the bill of a whole session, on every branch, a record at a time. */
+export function billing(header: Header): { bill: Bill; add(record: LogRecord): void } {
   const [fold, ledger, bill] = [new FullFold(header), new Ledger(), emptyBill()];
-  for (const record of records)
+  const add = (record: LogRecord): void => {
     for (const change of fold.apply(record))
       for (const { charge } of ledger.apply(change)) if (charge) addCharge(bill, charge);
-  return bill;
+  };
+  return { bill, add };
 }

@@ -3,11 +3,17 @@ import { asContent, emptyReply } from "../../events/content.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import type { ModelSpec } from "../../events/model.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
-import { billOf } from "../../projections/bill.ts";
+import { billing } from "../../projections/bill.ts";
 import { windowUse } from "../../projections/window.ts";
 import { type Tokens, usageOf } from "../../providers/cost.ts";
 import { modelOf } from "../providers/harness.ts";
 import { makeHome } from "./home.ts";
+
+function billOf(header: Header, records: Iterable<LogRecord>) {
+  const { bill, add } = billing(header);
+  for (const record of records) add(record);
+  return bill;
+}
 
 // A token costs a dollar, or a tenth when it is read.
 const cost = { input: 1e6, output: 1e6, cacheRead: 1e5, cacheWrite: 1e6 };

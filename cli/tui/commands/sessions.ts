@@ -1,8 +1,9 @@
 import { FileExistsError } from "../../../actors/archive/index.ts";
-import { exportSession } from "../../../actors/sdk/index.ts";
+import { eachInTurn, exportSession, type Session } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { plural } from "../../../events/common/wording.ts";
-import { billOf } from "../../../projections/bill.ts";
+import type { LogRecord } from "../../../events/records.ts";
+import { type Bill, billing } from "../../../projections/bill.ts";
 import { absolutePath } from "../../../tools/files/paths.ts";
 import { billFacts, unpricedWords } from "../../money-text.ts";
 import type { App } from "../app.ts";
@@ -18,14 +19,20 @@ function pathIn({ agent }: App, args: string): string {
   return absolutePath(agent.cwd, args.replace(/^(["'])(.*)\1$/, "$2"));
 }
 
+function* recordsWhileOpen(session: Session): Generator<LogRecord> {
+  for (const record of session.records()) {
+    yield record;
+    if (!session.isOpen) return;
+  }
+}
+
+/** The bill takes the whole log, so in a long session it follows the rest. */
 function showSession({ session, stage }: App): void {
   const { usage, userMessages, assistantMessages, toolCalls } = session.state.totals;
   const { contextUsage, model } = session;
   const number = (value: number): string => value.toLocaleString("en");
   const sent = usage.input + usage.cacheRead + usage.cacheWrite;
-  const bill = billOf(session.state.header, session.records());
-  const isUnpriced = bill.unpricedRequests > 0;
-  const facts = Object.entries({
+  const known = {
     Name: session.name,
     Id: session.id,
     File: session.path ? shortPath(session.path) : "none: this session is not saved",
@@ -38,19 +45,28 @@ function showSession({ session, stage }: App): void {
     Context:
       contextUsage &&
       `${contextUsage.isEstimate ? "about " : ""}${number(contextUsage.tokens)} of ${number(contextUsage.contextWindow)} tokens`,
-    Cost: [
-      (usage.cost.total > 0 || !isUnpriced) && `$${usage.cost.total.toFixed(4)}`,
-      isUnpriced && unpricedWords(bill),
-    ]
-      .filter(Boolean)
-      .join(", and "),
-  }).flatMap(([name, value]) => (value ? [[name, inertLine(value)] as const] : []));
-  const split = billFacts(bill);
+  };
+  const factsWith = (bill?: Bill): (readonly [string, string])[] => {
+    const unpriced = bill && bill.unpricedRequests > 0 && unpricedWords(bill);
+    const cost = [(usage.cost.total > 0 || (bill && !unpriced)) && `$${usage.cost.total.toFixed(4)}`, unpriced];
+    return Object.entries({ ...known, Cost: cost.filter(Boolean).join(", and ") }).flatMap(([name, value]) =>
+      value ? [[name, inertLine(value)] as const] : [],
+    );
+  };
+  let facts = factsWith();
+  let split: ReturnType<typeof billFacts> | undefined;
   stage.show((width) => [
     theme.bold("Session"),
     ...factRows(facts, width),
-    ...(split.length > 0 ? ["", theme.bold("Where the money went"), ...factRows(split, width)] : []),
+    ...(split ? [] : ["", theme.fg("dim", "Adding up the cost…")]),
+    ...(split?.length ? ["", theme.bold("Where the money went"), ...factRows(split, width)] : []),
   ]);
+  void stage.attempt(async () => {
+    const { bill, add } = billing(session.state.header);
+    await eachInTurn(recordsWhileOpen(session), add);
+    [facts, split] = [factsWith(bill), billFacts(bill)];
+    stage.requestRender();
+  });
 }
 
 async function exportTo(app: App, args: string): Promise<void> {
