@@ -5,6 +5,7 @@ import { PERMISSION_MODES } from "../events/guards.ts";
 import { isThinkingLevel, THINKING_LEVELS } from "../events/thinking.ts";
 import type { Arguments } from "./arguments.ts";
 import type { FlagName } from "./flags.ts";
+import { warn } from "./output.ts";
 
 const EXCLUSIVE: [FlagName, FlagName[]][] = [
   ["fork", ["session", "continue", "resume", "no-session"]],
@@ -126,6 +127,7 @@ export function agentOptionsOf(args: Arguments): AgentOptions {
     approve: args.has("approve") || (args.has("no-approve") ? false : undefined),
     settings: settingsOf(args),
     flags: args.unknown,
+    onWaiting: warn,
     resources: {
       systemPrompt: args.get("system-prompt"),
       appendSystemPrompt: args.all("append-system-prompt"),

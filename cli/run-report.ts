@@ -4,22 +4,17 @@ import type { Entry } from "../events/entries.ts";
 import type { Usage } from "../events/messages.ts";
 import { changesOf, restorationsOf } from "../projections/file-changes.ts";
 import { closingLine, isChangeOfRun } from "../projections/history/closing-line.ts";
-import { callAt, type OpenCall } from "../projections/open-calls.ts";
+import { callAt } from "../projections/open-calls.ts";
+import { isDenial, type Refusal, refusalIn } from "../projections/refusals.ts";
 import type { Change } from "../projections/state.ts";
 import { usageOf } from "../projections/totals.ts";
-
-interface Denial {
-  tool: string;
-  arguments: Record<string, unknown>;
-  reason: string;
-}
 
 export interface Tally {
   turns: number;
   cost: number;
   usage: Omit<Usage, "cost">;
   files: string[];
-  denied: Denial[];
+  denied: Refusal[];
 }
 
 const lineOf = (tool: string, args: Record<string, unknown>): string =>
@@ -31,7 +26,7 @@ export class RunReport {
   answer?: { value: unknown };
   readonly #startedAt = Date.now();
   readonly #changers: Entry[] = [];
-  readonly #denied: Denial[] = [];
+  readonly #denied: Refusal[] = [];
   readonly #warn: (line: string) => void;
   readonly #progress?: (line: string) => void;
   #turns = 0;
@@ -52,7 +47,10 @@ export class RunReport {
     return closingLine(this.#changers);
   }
 
-  take({ happening, before, added }: Change): void {
+  take(change: Change): void {
+    const { happening, before, added } = change;
+    const refusal = refusalIn(change);
+    if (refusal) this.#noteRefusal(refusal);
     for (const entry of added) this.#count(entry);
     if (happening.type === "trace.started") this.answer = undefined;
     else if (happening.type === "answer.checked" && !happening.problem)
@@ -60,9 +58,6 @@ export class RunReport {
     else if (happening.type === "tool.launched" && this.#progress) {
       const open = callAt(before.activity.calls, happening.actor);
       if (open) this.#progress(`> ${lineOf(open.call.name, open.args)}`);
-    } else if (happening.type === "tool.ended" && isDenial(happening.cause)) {
-      const open = callAt(before.activity.calls, happening.actor);
-      if (open) this.#noteDenial(open, textOf(happening.refusal?.content ?? []));
     } else if (happening.type === "summary.started") this.#progress?.("Summarising the conversation");
     else if (happening.type === "trace.settled" && this.#progress) {
       const spent = `${plural(this.#turns, "turn")}, ${elapsed(Date.now() - this.#startedAt)}, ${costWords(this.#usage)}`;
@@ -84,10 +79,8 @@ export class RunReport {
       this.#progress(`${message.toolName} failed: ${oneLine(textOf(message.content).trim().split("\n").at(-1) ?? "")}`);
   }
 
-  #noteDenial({ call: { name }, args }: OpenCall, reason: string): void {
-    this.#denied.push({ tool: name, arguments: args, reason });
-    this.#warn(`Refused: ${lineOf(name, args)} (${oneLine(reason)})`);
+  #noteRefusal(refusal: Refusal): void {
+    this.#denied.push(refusal);
+    this.#warn(`Refused: ${lineOf(refusal.tool, refusal.arguments)} (${oneLine(refusal.reason)})`);
   }
 }
-
-const isDenial = (cause: string | undefined): boolean => cause === "denied" || cause === "blocked";

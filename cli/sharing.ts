@@ -3,6 +3,7 @@ import { holdMcpCredentials } from "../actors/mcp/index.ts";
 import { resolveTrust, SettingsStore } from "../actors/workspace/index.ts";
 import { UserError } from "../events/common/errors.ts";
 import { ModelRegistry } from "../providers/registry.ts";
+import { warn } from "./output.ts";
 import type { CommandContext } from "./subcommand.ts";
 
 /** The credentials that an agent directory names. Its `!command`s are run. */
@@ -13,6 +14,7 @@ export async function credentialsIn(
   const models = await ModelRegistry.open({ agentDir: sources.agentDir, env: process.env });
   models.vault.addProxy(proxy);
   holdMcpCredentials(models.vault, process.env, sources);
+  models.vault.onWaiting = warn;
   await models.vault.learn();
   await models.close();
   return models.secrets();

@@ -1,7 +1,9 @@
 import { ELLIPSIS } from "./truncate.ts";
 
 export const SECRET_MASK = "[masked credential]";
-const MIN_SECRET_LENGTH = 12;
+const MIN_SECRET_LENGTH = 6;
+/** A shorter secret is masked only as a whole word, since it may well be part of a hash or of a name. */
+const LONG_SECRET_LENGTH = 12;
 const MIN_FRAGMENT_LENGTH = 8;
 /** What the tools put after text that they cut short. */
 const AFTER_CUT = [ELLIPSIS, "\n\n["];
@@ -34,6 +36,19 @@ function maskTail(text: string, secret: string): string {
   return text;
 }
 
+/** The source of a regular expression that matches a secret where it is masked whole. */
+export function secretPattern(secret: string): string {
+  const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  if (secret.length >= LONG_SECRET_LENGTH) return literal;
+  // A word may also start after a colour, or after an escape such as a JSON text's line break.
+  const start = "(?<=^|[^A-Za-z0-9]|\\\\[nrt]|\\[[0-9;]*m)";
+  return `${start}${literal}${/[a-z\d]$/i.test(secret) ? "(?![A-Za-z0-9])" : ""}`;
+}
+
+function maskWord(text: string, secret: string): string {
+  return text.includes(secret) ? text.replace(new RegExp(secretPattern(secret), "g"), SECRET_MASK) : text;
+}
+
 function maskText(text: string, secrets: readonly string[]): string {
   const whole = secrets.reduce((rest, secret) => rest.replaceAll(secret, SECRET_MASK), text);
   const tails = secrets.reduce(maskHeads, whole).split(ELLIPSIS);
@@ -63,7 +78,7 @@ function mapFields(fields: Record<string, unknown>, change: (text: string) => st
   let changed: Map<string, [string, unknown]> | undefined;
   for (const key in fields) {
     const item = fields[key];
-    const maskedKey = key.length < MIN_SECRET_LENGTH ? key : change(key);
+    const maskedKey = key.length < LONG_SECRET_LENGTH ? key : change(key);
     const masked = key === "data" && fields.type === "image" ? item : mapTexts(item, change);
     if (maskedKey === key && Object.is(masked, item)) continue;
     changed ??= new Map();
@@ -80,10 +95,12 @@ function withLines(secret: string): string[] {
 /** What masks the secrets in one text. Make it once for many texts. */
 export function maskerOf(secrets: readonly string[]): (text: string) => string {
   // Longest first, so that a secret inside another leaves nothing of the other behind.
-  const long = secrets
+  const sorted = secrets
     .flatMap(withLines)
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length);
+  const long = sorted.filter((secret) => secret.length >= LONG_SECRET_LENGTH);
+  const short = sorted.slice(long.length);
   const heads = long.map((secret) => secret.slice(0, MIN_FRAGMENT_LENGTH));
   const all = long.join("\n");
   // Nearly every text holds no secret's start, and neither opens with a part of one nor has a cut that could.
@@ -91,7 +108,8 @@ export function maskerOf(secrets: readonly string[]): (text: string) => string {
     !all.includes(text.slice(0, MIN_FRAGMENT_LENGTH)) &&
     !text.includes(ELLIPSIS) &&
     !heads.some((head) => text.includes(head));
-  return (text) => (text.length < MIN_FRAGMENT_LENGTH || isClean(text) ? text : maskText(text, long));
+  return (text) =>
+    short.reduce(maskWord, text.length < MIN_FRAGMENT_LENGTH || isClean(text) ? text : maskText(text, long));
 }
 
 /** Masks the secrets in every string of a JSON value. Whatever holds none is returned as the same object. */

@@ -1,6 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import { UserError } from "../../events/common/errors.ts";
 import { plural } from "../../events/common/wording.ts";
+import { statOf } from "../../tools/files/local.ts";
+import { TOOL_FOLDERS } from "../../tools/survey/ignore-rules.ts";
 import { branchOf, commitOf, git, Repository } from "./repository.ts";
 
 export interface Worktree {
@@ -15,6 +18,9 @@ export interface Worktree {
   committed: string[];
   uncommitted: string[];
 }
+
+const NAMED_FILES = 5;
+const MAX_COMPARED_BYTES = 64 * 1024 * 1024;
 
 const namesIn = (listing: string): string[] => listing.split("\0").filter(Boolean);
 const conflictsIn = async (folder: string): Promise<string[]> =>
@@ -96,6 +102,38 @@ export async function mergeWorktree(
   }
 }
 
+/** Whether deleting a file of a worktree loses nothing: tools fill it again, it is a link, or the checkout has the same. */
+function isExpendable(name: string, worktree: string, checkout: string): boolean {
+  if (name.split("/").some((part) => TOOL_FOLDERS.includes(part))) return true;
+  const [own, twin] = [join(worktree, name), join(checkout, name)];
+  const [stats, twinStats] = [lstatSync(own), statOf(twin)];
+  if (stats.isDirectory())
+    return readdirSync(own).every((inner) => isExpendable(posix.join(name, inner), worktree, checkout));
+  if (!stats.isFile()) return true;
+  const isComparable = twinStats?.isFile() && twinStats.size === stats.size && stats.size <= MAX_COMPARED_BYTES;
+  return Boolean(isComparable) && readFileSync(own).equals(readFileSync(twin));
+}
+
+/** The ignored files and folders that only this worktree has, in words. No merge brings them home. Empty if none. */
+export async function ignoredWork(cwd: string, { path, isMissing }: Worktree): Promise<string> {
+  if (isMissing) return "";
+  const { checkout } = await Repository.around(cwd);
+  const status = await git(
+    path,
+    "--no-optional-locks",
+    "status",
+    "--porcelain",
+    "-z",
+    "-unormal",
+    "--ignored=matching",
+  );
+  const names = namesIn(status)
+    .flatMap((line) => (line.startsWith("!! ") ? line.slice("!! ".length) : []))
+    .filter((name) => !isExpendable(name, path, checkout));
+  const more = names.length > NAMED_FILES ? ` and ${names.length - NAMED_FILES} more` : "";
+  return names.length ? `ignored files (${names.slice(0, NAMED_FILES).join(", ")}${more})` : "";
+}
+
 /** Deletes a worktree and its branch. */
 export async function removeWorktree(
   cwd: string,
@@ -106,6 +144,11 @@ export async function removeWorktree(
   const work = unmergedWork(worktree);
   if (work && !force)
     throw new UserError(`${name} holds ${work} that the checkout lacks. Merge it first, or discard it with --force.`);
+  const ignored = force ? "" : await ignoredWork(cwd, worktree);
+  if (ignored)
+    throw new UserError(
+      `${name} holds ${ignored} that the checkout lacks. Copy what you need from ${path}, or discard them with --force.`,
+    );
   const repository = await Repository.around(cwd);
   const { checkout } = repository;
   await repository.exclusively(async () => {

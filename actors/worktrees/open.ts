@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError, UserError } from "../../events/common/errors.ts";
 import { CHECKOUT_FILE } from "../../tools/files/worktree-paths.ts";
-import { findWorktree, removeWorktree, unmergedWork } from "./manage.ts";
+import { findWorktree, ignoredWork, removeWorktree, unmergedWork } from "./manage.ts";
 import { branchOf, commitOf, git, Repository } from "./repository.ts";
 
 const NAME = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
@@ -27,7 +27,7 @@ async function freeName(checkout: string, wanted: string, taken: Map<string, str
 
 async function removeIfUnused(cwd: string, name: string): Promise<string | undefined> {
   const worktree = await findWorktree(cwd, name);
-  const work = unmergedWork(worktree);
+  const work = unmergedWork(worktree) || (await ignoredWork(cwd, worktree));
   if (!work) await removeWorktree(cwd, worktree);
   return work || undefined;
 }

@@ -26,8 +26,8 @@ export const help = `Usage: reprise worktrees [--json]
 Lists the worktrees that reprise --worktree <name> has made, with their state and changes.
 
   merge     Commit what is left in it, and merge it into the checkout. A conflict changes nothing
-  remove    Delete it, its ignored files and its branch, unless it holds unmerged work
-  --force   Remove it with that work
+  remove    Delete it and its branch, unless it holds unmerged work or ignored files of its own
+  --force   Remove it with those
   --json    One JSON object a line
 `;
 

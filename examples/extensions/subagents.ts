@@ -156,6 +156,7 @@ export default function subagents(pi: ExtensionAPI): void {
       const abort = (): void => void session.abort();
       try {
         signal?.throwIfAborted();
+        ctx.agent.session.adopt(session);
         signal?.addEventListener("abort", abort);
         // Progress is journalled, so even after a crash the parent's log says where the child's is.
         onUpdate?.({ content: [{ type: "text", text: session.path ? `Log: ${session.path}` : "" }], details });

@@ -7,8 +7,12 @@ import type { Credential } from "./auth-file.ts";
 import { type Env, interpolate, isCommand } from "./config-value.ts";
 import { runAhead } from "./key-command.ts";
 
-/** Shorter keys are placeholders such as "ollama", and masking them would spoil ordinary output. */
-const MIN_LENGTH = 12;
+/** From this length on, any value counts. A shorter one may be a placeholder such as "ollama", which other text has too. */
+const SURE_LENGTH = 12;
+/** Six characters or more, that make neither plain words nor a number. */
+const UNLIKE_WORDS = /^(?!([A-Z]?[a-z]+|[A-Z]+)([ _.-]([A-Z]?[a-z]+|[A-Z]+))*$|v?[\d.]+$).{6,}$/;
+/** Only these are sure to hold the secret itself. A short `AUTH` or `KEY_ALGORITHM` is such as oauth2 or ed25519. */
+const HOLDS_A_SECRET = /(key|pass|passphrase|passw(or)?d|pwd|secret|token)$/i;
 const SECRET_WORD =
   /^(auth|authorization|bearer|jwt|pass|pat|pwd|sig)$|(cookie|credential|key|passphrase|passw(or)?d|secret|signature|token)s?$/;
 /** With one of these, a name tells of a secret and does not hold it: `TOKEN_URL`, `PUBLIC_KEY`. */
@@ -28,8 +32,7 @@ const OTHER_VARIABLES = [
   "RADIUS_API_KEY",
 ];
 
-/** How long a session waits for commands whose keys it may never need. What they print later is masked from then on. */
-const OTHERS_PATIENCE_MS = 3000;
+const SLOW_MS = 2000;
 
 /** A `!command` that prints a value for `name`, as of a header. */
 export interface KeyCommand {
@@ -41,6 +44,8 @@ export interface KeyCommand {
 
 /** Every credential that this process has seen. None is forgotten, as an old one may still be valid. */
 export class Secrets {
+  /** Hears why `learn` takes long. */
+  onWaiting?: (message: string) => void;
   readonly #env: Env;
   #list: readonly string[] = [];
   readonly #commands = new Map<string, KeyCommand & { run?: Promise<void> }>();
@@ -61,7 +66,7 @@ export class Secrets {
 
   add(value: string | undefined): void {
     const secret = value?.trim().replace(/^(bearer|basic|token) +/i, "") ?? "";
-    if (secret.length >= MIN_LENGTH && !this.#list.includes(secret))
+    if (isDistinct(secret) && !this.#list.includes(secret))
       this.#list = [...this.#list, secret].sort((a, b) => b.length - a.length);
   }
 
@@ -70,7 +75,8 @@ export class Secrets {
     for (const [name, value] of values) {
       if (typeof value !== "string") continue;
       if (/^[a-z][\w+]*:\/\//i.test(value)) this.addAddress(value);
-      else if (isSecretName(name) && !existsSync(value)) this.add(value);
+      else if (isSecretName(name) && (value.length >= SURE_LENGTH || HOLDS_A_SECRET.test(name)) && !existsSync(value))
+        this.add(value);
     }
   }
 
@@ -78,8 +84,8 @@ export class Secrets {
     const url = URL.parse(address);
     if (!url) return;
     const { username, password, searchParams } = url;
-    // A short password is a word that other text has too, so it is masked only behind its user.
-    const secret = password && password.length < MIN_LENGTH ? `${username}:${password}` : password;
+    // A password that is a word of other text too is masked only where it stands in an address.
+    const secret = password && !isDistinct(decode(password)) ? `${username}:${password}@` : password;
     for (const form of [secret, decode(secret)]) this.add(form);
     if (password) this.add(Buffer.from(decode(`${username}:${password}`)).toString("base64"));
     else if (looksRandom(username)) this.add(username);
@@ -123,30 +129,33 @@ export class Secrets {
     for (const { baseUrl } of [entry, ...(entry.models ?? [])]) if (baseUrl) this.addAddress(baseUrl);
   }
 
-  /** Runs the commands that have not run yet. It waits for those of `provider` to end, or else a little for all. */
-  async learn(provider?: string): Promise<void> {
-    const commands = [...this.#commands.values()].filter((command) =>
-      provider ? command.provider === provider : !command.run,
-    );
-    if (commands.length === 0) return;
-    this.#ending ??= new AbortController();
-    const { signal } = this.#ending;
-    const runs = commands.map((command) => {
-      // A failure is reported when the value is needed.
-      command.run ??= runAhead(command.value.slice(1), command.env, signal).then(
-        (text) => this.addPrinted(command.name, text),
-        () => {},
-      );
+  /** Runs the commands that have not run yet, and waits for all: until one answers, its key could not be masked. */
+  async learn(): Promise<void> {
+    const runs = [...this.#commands.values()].map((command) => {
+      command.run ??= this.#run(command);
       return command.run;
     });
-    const patience = new Promise((resolve) => provider ?? setTimeout(resolve, OTHERS_PATIENCE_MS).unref());
-    await Promise.race([Promise.all(runs), patience]);
+    await Promise.all(runs);
   }
 
-  /** Ends the commands that `learn` left running. */
+  async #run({ name, value, env, provider }: KeyCommand): Promise<void> {
+    this.#ending ??= new AbortController();
+    const words = `Waiting for the command that prints ${provider ? `the ${name} of ${provider}` : name}…`;
+    const slow = setTimeout(() => this.onWaiting?.(words), SLOW_MS);
+    // A failure is reported when the value is needed.
+    const text = await runAhead(value.slice(1), env, this.#ending.signal).catch(() => "");
+    clearTimeout(slow);
+    this.addPrinted(name, text);
+  }
+
+  /** Ends the commands that `learn` is waiting for. */
   close(): void {
     this.#ending?.abort();
   }
+}
+
+function isDistinct(secret: string): boolean {
+  return secret.length >= SURE_LENGTH || UNLIKE_WORDS.test(secret);
 }
 
 function isSecretName(name: string): boolean {

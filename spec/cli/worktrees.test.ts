@@ -107,3 +107,17 @@ test("in the sandbox, git can read a worktree's repository and not change it", a
   const { stdout } = await run(["--worktree", "one", "-e", "sandbox", "-p", "git log --format=%s; git tag made"]);
   expect([stdout, sh("git tag")]).toEqual([expect.stringMatching(/^start\n/), ""]);
 });
+
+test("ignored files that were made in a worktree keep it from being removed, but dependencies and copies do not", async () => {
+  const { inTree, sh, cwd, worktrees } = await repository();
+  sh("printf '.env\\nnode_modules\\ndata\\n' >.gitignore; git add .; git commit -qm ignore; echo A=1 >.env");
+  await inTree("own", "echo A=2 >.env; mkdir data; echo x >data/db");
+  await inTree("copies", `cp '${cwd}/.env' .; mkdir -p node_modules/x; echo x >node_modules/x/y`);
+  expect(await worktrees("remove", "own")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("ignored files (.env, data/)"),
+  });
+  expect([(await worktrees("remove", "copies")).code, (await worktrees("remove", "own", "--force")).code]).toEqual([
+    0, 0,
+  ]);
+});

@@ -1,5 +1,6 @@
 import { basename, relative } from "node:path";
 import { expect, test } from "vitest";
+import { loadContextFiles } from "../../actors/workspace/resources/context-files.ts";
 import { addResources } from "../../actors/workspace/resources/resources.ts";
 import { buildSystemPrompt } from "../../actors/workspace/resources/system-prompt.ts";
 import { homeWith, skill } from "./home.ts";
@@ -209,4 +210,19 @@ test("the prompt lists tools and skills, and a skill's text cannot leave its tag
   expect(prompt).toMatch(/- edit: Does edit.*EXTRA.*Tea &lt;\/available_skills&gt;.*a\/SKILL\.md/s);
   expect(prompt.match(/Shared advice|BOIL|MANUAL/g)).toEqual(["Shared advice"]);
   expect(buildSystemPrompt({ cwd: home.cwd, resources, tools: [] })).not.toContain("Tea");
+});
+
+test("untrusted instructions reach Markdown in their repository, and none outside it", async () => {
+  const home = homeWith({
+    "work/.git/HEAD": "",
+    "work/docs/style.md": "STYLE",
+    "work/app/AGENTS.md": "@../docs/style.md @../../diary.md",
+    "diary.md": "PRIVATE",
+  });
+  home.link("work/AGENTS.md", "diary.md");
+  const load = (trusted: boolean) =>
+    JSON.stringify(loadContextFiles(home.path("agent"), { cwd: home.path("work/app"), trusted, warn: () => {} }));
+  expect(load(false)).toContain("STYLE");
+  expect(load(false)).not.toContain("PRIVATE");
+  expect(load(true)).toContain("PRIVATE");
 });

@@ -80,7 +80,7 @@ describe("todo", () => {
 
   test("the model hears of its open list again after a compaction", async () => {
     const { run, server } = await project(
-      ({ index }) => (index === 0 ? list("active") : { text: "Words ".repeat(50) }),
+      ({ index }) => (index === 0 ? list("active") : { text: `## Goal\n${"Words ".repeat(50)}` }),
       {
         "~/.reprise/settings.json": '{"compaction": {"keepRecentTokens": 1}}',
         "compact.ts": `export default (pi) => pi.registerCommand("squeeze", {

@@ -153,7 +153,8 @@ test("a child in a worktree leaves the checkout alone, under its parent's rules,
   );
   const sh = (command: string) => execSync(command, { cwd: pathOf("."), encoding: "utf8" });
   sh("git init -q; git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m start");
-  await run("-e", "subagents", "-e", "../guard.ts", "--permissions", "edits", "-p", "go");
+  const { stdout } = await run("-e", "subagents", "-e", "../guard.ts", "--permissions", "edits", "--json", "go");
+  expect(JSON.parse(stdout).denied).toMatchObject([{ tool: "write" }, { tool: "write" }, { tool: "bash" }]);
   expect(results()).toEqual([
     expect.stringMatching(/^Made.*1 uncommitted file.*worktrees merge helper$/s),
     expect.stringMatching(/changed nothing/),
@@ -163,4 +164,21 @@ test("a child in a worktree leaves the checkout alone, under its parent's rules,
     { name: "helper", uncommitted: ["made"] },
   ]);
   expect(sh("git status --short")).toBe("");
+});
+
+test("children that work side by side share the cost limit, and what they were refused is reported", async () => {
+  const children = { calls: ["a", "b", "c", "d"].flatMap((task) => delegate(task).calls) };
+  // Each reply of a child costs $0.30.
+  const usage = { input: 100_000, output: 0 };
+  const { run } = await project(
+    (request) => (promptOf(request) === "go" ? children : { ...call("read", { path: `${request.index}.pem` }), usage }),
+    { "~/.reprise/settings.json": '{"permissions": {"deny": ["read(*.pem)"]}}' },
+  );
+  const { stdout, stderr } = await run("-e", "subagents", "--max-cost", "2", "-p", "--json", "go");
+  const { outcome, cost, denied } = JSON.parse(stdout);
+  expect(outcome).toBe("stopped");
+  // One reply of each may be under way when the limit is reached.
+  expect(cost).toBeLessThan(2 + 4 * 0.3);
+  expect(denied).toHaveLength(Math.floor(cost / 0.3));
+  expect(stderr).toMatch(/Refused: read \d.pem/);
 });

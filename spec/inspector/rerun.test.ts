@@ -172,3 +172,13 @@ test("the help says that commands run, and a missing folder or a damaged log is 
   writeFileSync(damaged, textAt(session.path!).replace('{"seq":3,', "{{"));
   await expect(again(damaged)).rejects.toThrow("line 4 is damaged");
 });
+
+test("a plan is accepted again, and the work that followed it runs", async () => {
+  const ui = { select: async (_title: string, [first]: string[]) => first } as never;
+  const script = [{ calls: [{ name: "plan", args: {} }] }, { calls: [bash("touch built")] }, { text: "ok" }];
+  const { session } = await agentWith(script, { ui });
+  session.setGuards({ mode: "plan" });
+  await session.prompt("go");
+  const { cwd, same, difference } = await again(session.path);
+  expect([same, difference, existsSync(join(cwd, "built"))]).toEqual([2, undefined, true]);
+});

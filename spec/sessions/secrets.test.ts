@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { SECRET_MASK } from "../../tools/secrets.ts";
+import { Secrets } from "../../providers/credentials/secrets.ts";
+import { maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
 import { KEY } from "../support/helpers.ts";
 import { makeHome } from "./home.ts";
 
@@ -59,4 +61,32 @@ test("all that is made for sharing masks held keys and known shapes, counts them
     expect(shared).toContain(`AWS_SECRET_ACCESS_KEY=${SECRET_MASK}`);
     expect(shared).toContain(`postgres://app:${SECRET_MASK}@db/x`);
   }
+});
+
+test("the start waits for a slow command of another provider, and says so", async () => {
+  const home = await makeHome();
+  const key = '!until [ -e "$HOME/unlocked" ]; do sleep 0.05; done; echo hidden-and-slow';
+  home.write("../.reprise/auth.json", { groq: { type: "api_key", key } });
+  const warnings: string[] = [];
+  const onWaiting = (message: string) =>
+    void [warnings.push(message), setTimeout(() => home.write("../unlocked", ""), 1500)];
+  const agent = await home.agent({ onWaiting, env: { HOME: join(home.cwd, ".."), PATH: process.env.PATH } });
+  await agent.session.prompt("hidden-and-slow");
+  expect(warnings).toEqual([expect.stringContaining("the key of groq")]);
+  expect(home.sent().at(-1)!.text).toBe(SECRET_MASK);
+});
+
+test("a short credential is masked as a word, a plain word only in its address, and a placeholder never", () => {
+  const keys = {
+    GROQ_API_KEY: "ollama",
+    XAI_API_KEY: "lm-studio",
+    OPENAI_API_KEY: "EMPTY",
+    MISTRAL_API_KEY: "sk-1234",
+  };
+  const secrets = new Secrets({ ...keys, HTTP_PROXY: "me:hunter2@proxy.test", HTTPS_PROXY: "bob:fish@proxy.test" });
+  secrets.addNamed(Object.entries({ DB_PASSWORD: "p@ss!x", AUTH: "oauth2", MAX_TOKEN: "200000" }));
+  const masked = (text: string) => maskSecrets(text, secrets.list).replaceAll(SECRET_MASK, "#");
+  expect(masked("hunter2 K=sk-1234 \\np@ss!x http://bob:fish@proxy.test")).toBe("# K=# \\n# http://#proxy.test");
+  const plain = "ollama lm-studio EMPTY oauth2 200000 fish bob task-1234 hunter22";
+  expect(masked(plain)).toBe(plain);
 });

@@ -94,3 +94,12 @@ test("the tool is off by default, and rules hold across redirects", async () => 
   ]);
   expect([closed.paths, stderr]).toEqual([[], expect.stringMatching(/Refused: fetch/)]);
 });
+
+test("the toolOutput settings cap a page", async () => {
+  const { url } = await serving("text/plain", "one\ntwo\nthree\n");
+  const project = await makeProject(inOrder(calling(call("fetch", { url }))), {
+    settings: { toolOutput: { lines: 2 } },
+  });
+  await project.run(["--tools", "+fetch", "-p", "Go"]);
+  expect(project.results()).toEqual([expect.stringMatching(/^one\ntwo\n\n\[.*offset/)]);
+});

@@ -88,8 +88,12 @@ test("a command that is moved to the background outlives its call, and its whole
   const { call, jobs, put, tend, ends, reports } = withJobs();
   const abort = new AbortController();
   const progress = vi.fn();
-  const running = call("bash", { command: `echo one; ${GATE}; echo two` }, { signal: abort.signal, progress });
-  await vi.waitFor(() => expect(progress).toHaveBeenCalled(), PATIENTLY);
+  const running = call(
+    "bash",
+    { command: `echo one; seq 5000; ${GATE}; echo two` },
+    { signal: abort.signal, progress },
+  );
+  await vi.waitFor(() => expect(JSON.stringify(progress.mock.lastCall)).toContain("5000"), PATIENTLY);
   expect(jobs.moveToBackground()).toMatchObject([{ id: "job-1", status: "running" }]);
   expect(await running).toMatchObject({ text: expect.stringMatching(/^one\n.*as job-1/s), isError: false });
   abort.abort();
@@ -100,6 +104,6 @@ test("a command that is moved to the background outlives its call, and its whole
   put("go", "");
   await ends();
   expect(reports[0]).toMatch(/code 0\. It printed:\ntwo$/);
-  expect([log, jobs.canMoveToBackground]).toEqual(["one\ntwo\n", false]);
+  expect([log, jobs.canMoveToBackground]).toEqual([expect.stringMatching(/^one\n1\n(\d+\n){4999}two\n$/), false]);
   expect((await tend("output")).text).toMatch(/^two/);
 });

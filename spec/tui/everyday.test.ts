@@ -46,7 +46,7 @@ test("Up and Ctrl+R reach the prompts of earlier sessions, but not those of a de
 
   first.press("C-d");
   await first.exited();
-  deleteSession(log!);
+  deleteSession(log!, join(dirname(log!), "../.."));
   expect(readFileSync(join(dirname(log!), "prompts.cache"), "utf8")).not.toContain("Fence");
   second.press("C-r");
   await second.shows("No prompt in this folder");
@@ -150,6 +150,6 @@ test("/login adds a gateway by its address, with the models that it lists", asyn
   await terminal.shows("work is set up");
   terminal.submit("/model work/big");
   await converse(terminal, "hello", "Done.", /\/64k +big/);
-  expect(read("../.reprise/models.json")).toMatch(/^\/\/ Mine.*claude-haiku-4-5",\s+"reasoning": true.*"cost"/s);
+  expect(read("../.reprise/models.json")).toMatch(/^\/\/ Mine.*claude-haiku-4-5",\s*"reasoning": ?true.*"cost"/s);
   expect(read("../.reprise/models.json")).not.toContain("gateway-key");
 });

@@ -1,4 +1,4 @@
-import { SECRET_MASK } from "../secrets.ts";
+import { SECRET_MASK, secretPattern } from "../secrets.ts";
 import { Folded, literally } from "./folded.ts";
 import { withLf } from "./lines.ts";
 
@@ -13,7 +13,8 @@ const lineUpTo = (text: string, at: number): string => text.slice(text.lastIndex
 /** What each mask in `oldText` stands for, in order. Nothing, unless the file tells. */
 function hiddenIn(file: string, oldText: string, secrets: readonly string[]): string[] | undefined {
   // A file may hold the mask's own words.
-  const pattern = literally([...secrets, SECRET_MASK]);
+  const longestFirst = [...secrets, SECRET_MASK].sort((a, b) => b.length - a.length);
+  const pattern = new RegExp(longestFirst.map(secretPattern).join("|"), "g");
   const present = new Set(file.match(pattern));
   if (present.size < 2) return masksIn(oldText).map(() => [...present][0] ?? SECRET_MASK);
   const shown = new Folded(file, { pattern, plain: (): string => SECRET_MASK });

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import ignore from "ignore";
 
 /** What tools fill and can fill again. It is left out even where no rule says so. */
-const TOOL_FOLDERS = ["node_modules", ".venv", "venv", "__pycache__", ".hg", ".svn", ".jj"];
+export const TOOL_FOLDERS = ["node_modules", ".venv", "venv", "__pycache__", ".hg", ".svn", ".jj"];
 
 /** The patterns of one file. They apply below `folder`, an absolute path that ends in a slash. */
 interface Level {

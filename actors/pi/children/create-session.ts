@@ -123,6 +123,12 @@ async function createAgentSession(
     // The plug-in that decides trust is the one for extensions, whose place the loader takes.
     (home.agent?.builtins ?? []).map((plugin) => (plugin.decideTrust ? { ...plugin, load: loadExtensions } : plugin)),
   );
+  try {
+    home.agent?.session?.adopt(agent.session);
+  } catch (error) {
+    await agent.close();
+    throw error;
+  }
   if (home.agent?.session) followMode(agent, home.agent.session);
   await seed(agent.session, seeds);
   const sessionManager = Object.assign(given.sessionManager ?? {}, writableSessionView(agent.session, agent));

@@ -33,7 +33,7 @@ function fetchToolOf({ settings }: Workspace, options: AgentOptions): Tool {
     const { fetchThroughProxy } = await import("../../../providers/http/fetch.ts");
     return fetchThroughProxy(withProxy(options.env ?? process.env, settings.current.httpProxy), url, init);
   };
-  return createFetchTool({ operations: { fetch } });
+  return createFetchTool({ operations: { fetch }, caps: settings.current.toolOutput });
 }
 
 /** What a session's tools leave running between calls. */

@@ -23,6 +23,7 @@ export async function registryFor(
       agentDir,
       env: withProxy(env, httpProxy),
     }));
+  models.vault.onWaiting ??= options.onWaiting;
   // The setting hides these from the registry, and not from the model's commands.
   if (httpProxy) for (const proxy of [env.http_proxy, env.https_proxy]) models.vault.addProxy(proxy);
   for (const [name, api] of Object.entries(wireApis)) models.registerWireApi(name, api);
@@ -84,7 +85,6 @@ export async function equip(
   if (choice?.warning) warn(choice.warning);
   if (choice && options.apiKey && (named || options.models))
     models.setRuntimeKey(choice.model.provider, options.apiKey);
-  if (choice && !options.noKeyCommands) await models.vault.learn(choice.model.provider);
   if (choice) session.setModel(choice.model);
   for (const name of settings.fallbackModels ?? []) {
     const [provider = "", ...id] = name.split("/");

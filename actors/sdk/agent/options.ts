@@ -45,6 +45,8 @@ export interface ModelOptions {
   env?: Record<string, string | undefined>;
   /** For an agent that is sent no prompt: the `!command`s that print credentials are not run at its start. */
   noKeyCommands?: boolean;
+  /** Hears what the start is waiting for, if that takes long. */
+  onWaiting?(message: string): void;
   /** Shares another agent's models, keys and connections. That agent reloads and closes them. */
   registry?: ModelRegistry;
 }

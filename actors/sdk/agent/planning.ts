@@ -31,29 +31,32 @@ function wasToldToPlan(branch: Branch): boolean {
   return false;
 }
 
-function planTool(session: Session, ui: UserInterface, modeBefore: () => PermissionMode): Tool {
-  async function ask(signal: AbortSignal): Promise<ToolResult> {
-    const ranked = ACCEPTANCES.toSorted(([a], [b]) => Number(b === modeBefore()) - Number(a === modeBefore()));
-    const choice = await ui.select("The plan is ready", [...ranked.map(([, label]) => label), REVISE, STOP], {
-      signal,
-    });
-    const [mode] = ACCEPTANCES.find(([, label]) => label === choice) ?? [];
-    if (mode) {
-      session.setGuards({ mode });
-      return textResult("The plan is accepted.");
-    }
-    const wish = choice === REVISE && (await ui.input("What should change?", "", { signal }));
-    if (wish) return textResult(`Changes to the plan are asked for: ${wish}`);
-    return { ...textResult("The plan is not accepted yet."), terminate: true };
+async function askAboutPlan(
+  session: Session,
+  ui: UserInterface,
+  modeBefore: PermissionMode,
+  signal: AbortSignal,
+): Promise<ToolResult> {
+  const ranked = ACCEPTANCES.toSorted(([a], [b]) => Number(b === modeBefore) - Number(a === modeBefore));
+  const choice = await ui.select("The plan is ready", [...ranked.map(([, label]) => label), REVISE, STOP], { signal });
+  const [mode] = ACCEPTANCES.find(([, label]) => label === choice) ?? [];
+  if (mode) {
+    session.setGuards({ mode });
+    return textResult("The plan is accepted.");
   }
+  const wish = choice === REVISE && (await ui.input("What should change?", "", { signal }));
+  if (wish) return textResult(`Changes to the plan are asked for: ${wish}`);
+  return { ...textResult("The plan is not accepted yet."), terminate: true };
+}
+
+export function planTool(execute: Tool["execute"]): Tool {
   return {
     name: TOOL,
     description: "In plan mode, ask the user to accept the plan that you have just written.",
     parameters: Type.Object({}),
     exposure: "model-only",
     subjects: () => ({ effect: "looks" }),
-    execute: async (_args, { signal }) =>
-      session.guards.mode === "plan" ? session.whileAsking(ask(signal)) : textResult(WORKING),
+    execute,
   };
 }
 
@@ -61,10 +64,12 @@ function planTool(session: Session, ui: UserInterface, modeBefore: () => Permiss
 export function addPlanning(session: Session, ui: UserInterface | undefined, usual: PermissionMode): void {
   let modeBefore = usual === "plan" ? "edits" : usual;
   if (ui) {
-    session.tools.add(
-      planTool(session, ui, () => modeBefore),
-      "unlisted",
+    const tool = planTool(async (_args, { signal }) =>
+      session.guards.mode === "plan"
+        ? session.whileAsking(askAboutPlan(session, ui, modeBefore, signal))
+        : textResult(WORKING),
     );
+    session.tools.add(tool, "unlisted");
     session.onRecord(() => {
       const { mode } = session.guards;
       if (mode !== "plan") modeBefore = mode;

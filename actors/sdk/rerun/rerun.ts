@@ -2,7 +2,7 @@ import { chartOf } from "../../../events/actor-names.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { oneLine } from "../../../events/common/wording.ts";
 import { textOf } from "../../../events/content.ts";
-import type { ToolCall } from "../../../events/messages.ts";
+import type { ToolCall, ToolResult } from "../../../events/messages.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import type { Happening } from "../../../projections/activity.ts";
 import { callSubject, plural } from "../../../projections/inspect/words.ts";
@@ -12,12 +12,13 @@ import { readLog } from "../../kernel/index.ts";
 import { SHIPPED_GUARDS } from "../../workspace/index.ts";
 import type { Agent } from "../agent/agent.ts";
 import type { AgentOptions } from "../agent/options.ts";
+import { planTool } from "../agent/planning.ts";
 import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
 import { type Difference, Relocation } from "./compare.ts";
 import { Milestones } from "./milestones.ts";
 import { useRecordedModels } from "./recorded-models.ts";
-import { type Action, type Reply, Script } from "./script.ts";
+import { type Action, type Reply, Script, type ScriptedCall } from "./script.ts";
 import { StandIn } from "./stand-in.ts";
 
 export interface RerunOptions
@@ -65,6 +66,10 @@ class Rerun {
     this.#fold = new FullFold(session.header);
     useRecordedModels(agent, script.models, () => this.#nextReply());
     session.addHooks({ name: "rerun", beforeToolCall: ({ toolCall }) => this.#refusalOf(toolCall) });
+    session.tools.add(
+      planTool((_args, { toolCallId }) => this.#answerOfUser(toolCallId)),
+      "unlisted",
+    );
     session.onRecord((record) => this.#guarded(() => this.#hear(record)));
     session.subscribe((event) => {
       if (event.type === "notice" && event.level !== "info") options.onWarning?.(event.message);
@@ -193,10 +198,20 @@ class Rerun {
     return this.#script.endings[this.#traces]?.seq ?? this.#script.actions.at(-1)?.seq ?? 0;
   }
 
+  #loggedCall(id: string): ScriptedCall | undefined {
+    return this.#script.calls.get(
+      allCalls(this.#session.state.activity.calls).find(({ call }) => call.id === id)?.actor ?? "",
+    );
+  }
+
+  /** What the user said to a plan comes from the log, like all that they did. */
+  async #answerOfUser(id: string): Promise<ToolResult> {
+    return this.#loggedCall(id)?.result ?? { content: [] };
+  }
+
   /** A call that nobody approved is refused again, in the same words, whatever the rules are now. */
   #refusalOf(toolCall: ToolCall): { block: true; reason: string } | undefined {
-    const actor = allCalls(this.#session.state.activity.calls).find(({ call }) => call.id === toolCall.id)?.actor ?? "";
-    const logged = this.#script.calls.get(actor);
+    const logged = this.#loggedCall(toolCall.id);
     return logged?.approval === "withheld" ? { block: true, reason: textOf(logged.result?.content ?? "") } : undefined;
   }
 

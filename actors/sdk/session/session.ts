@@ -21,6 +21,7 @@ import type { Journal, Listener } from "../../kernel/index.ts";
 import { HOOK_SET_KEYS, type HookSet, Listeners, Patience, SessionActor } from "../../kernel/index.ts";
 import type { DiffScope } from "./changes.ts";
 import type { Environment } from "./environment.ts";
+import { Family } from "./family.ts";
 import { Inputs } from "./inputs.ts";
 import { giveKernel } from "./kernel-of.ts";
 import { isSameJson, Loadout } from "./loadout.ts";
@@ -71,6 +72,7 @@ export class Session extends SessionQueries {
   readonly #actor: SessionActor;
   readonly #patience: Patience;
   readonly #subscribers = new Listeners<PublicEvent>((error) => this.#actor.subscriberFailed(error));
+  #family = new Family(this);
   readonly #closed$ = new ReplaySubject<void>(1);
 
   constructor(journal: Journal, environment: Environment) {
@@ -96,6 +98,9 @@ export class Session extends SessionQueries {
     giveKernel(this, this.#actor);
     const events = new PublicEvents();
     this.follow((news) => this.#subscribers.tell(news.delta ? events.ofDelta(news.delta) : events.of(news.changes)));
+    this.follow((news) => {
+      if (news.record) for (const change of news.changes) this.#family.hear(this, change);
+    });
     this.#prompting = new Prompting(this.#actor, this.inputs, this.#loadout, environment);
     this.#loadout.adopt(this.state.branch);
   }
@@ -164,6 +169,12 @@ export class Session extends SessionQueries {
   setGuards(change: Partial<Guards>): void {
     const guards = { ...this.guards, ...change };
     if (!isSameJson(guards, this.guards)) this.#actor.require({ type: "guards.changed", guards });
+  }
+
+  /** Makes another session a subagent of this one. They share this one's cost limit, and its refusals are told here. */
+  adopt(child: Session): void {
+    this.#family.admit(child);
+    child.#family = this.#family;
   }
 
   /** Pauses a run before the work of these states, such as `turn.calling`, and before calls of these tools. */

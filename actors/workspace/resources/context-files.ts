@@ -1,4 +1,5 @@
 import { lstatSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../../events/common/errors.ts";
 import { escapeMarkup } from "../../../events/common/plain-text.ts";
@@ -14,6 +15,7 @@ export interface ContextFile {
 
 /** What decides whether a project's link to another file, or its `@include`, is followed. */
 export interface LinkGuard {
+  cwd: string;
   trusted: boolean;
   isDenied?(path: string): boolean;
   warn: Warn;
@@ -31,8 +33,8 @@ export function contextPathIn(dir: string): string | undefined {
 }
 
 /** The user's instructions, then those of each folder from the top down to `cwd`. */
-export function loadContextFiles(cwd: string, agentDir: string, guard: LinkGuard): ContextFile[] {
-  const found = ancestorsOf(cwd).flatMap((dir) => contextPathIn(dir) ?? []);
+export function loadContextFiles(agentDir: string, guard: LinkGuard): ContextFile[] {
+  const found = ancestorsOf(guard.cwd).flatMap((dir) => contextPathIn(dir) ?? []);
   const replaced = found.length > 1 ? found.map((path) => mainCheckoutOf(dirname(path))) : [];
   const projects = found.filter((path) => !replaced.includes(realPath(dirname(path)))).reverse();
   const users = contextPathIn(agentDir);
@@ -46,7 +48,7 @@ export function loadContextFiles(cwd: string, agentDir: string, guard: LinkGuard
 /** Reads the files whose real paths are not in `seen`, and adds those to it. */
 export function readContextFiles(
   paths: readonly string[],
-  { trusted, isDenied, seen, warn }: LinkGuard & { seen: Set<string> },
+  { cwd, trusted, isDenied, seen, warn }: LinkGuard & { seen: Set<string> },
 ): ContextFile[] {
   /** A file's text, and below it the files that it includes. `includers` are those that led to it. */
   const read = (path: string, includers: string[]): string => {
@@ -58,8 +60,8 @@ export function readContextFiles(
       : `${path} was skipped: it links to ${real}`;
     try {
       // A cloned repository could otherwise point its AGENTS.md at a private key, and have it sent with the first request.
-      if (!trusted && !/\.md$/i.test(real) && !isInside(realPath(dirname(top)), real))
-        throw new Error(`${skipped}, outside a project that is not trusted`);
+      if (!trusted && !reachOf(top, real, cwd).some((folder) => isInside(realPath(folder), real)))
+        throw new Error(`${skipped}, outside a project that is not trusted. /trust allows it`);
       if (isDenied?.(real) && (includers.length > 0 || lstatSync(path).isSymbolicLink()))
         throw new Error(`${skipped}, which a rule denies`);
       if (includers.length > MAX_INCLUDE_DEPTH) throw new Error(`${skipped}, over ${MAX_INCLUDE_DEPTH} includes deep`);
@@ -78,6 +80,16 @@ export function readContextFiles(
     }
   };
   return paths.map((path) => ({ path, content: read(path, []) })).filter(({ content }) => content);
+}
+
+/** Where untrusted instructions may lead: below their own folder, and to Markdown anywhere in their project. */
+function reachOf(instructions: string, target: string, cwd: string): string[] {
+  const folder = dirname(instructions);
+  if (!/\.md$/i.test(target)) return [folder];
+  const repository = ancestorsOf(folder).find((dir) => statOf(join(dir, ".git")));
+  // A home folder may be a repository of dotfiles, and is still no project.
+  const wider = [cwd, repository ?? cwd].filter((dir) => !isInside(realPath(dir), realPath(homedir())));
+  return [folder, ...wider];
 }
 
 /** The files that a text names as `@path`. Any other such word is a package or a person. */

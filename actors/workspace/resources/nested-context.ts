@@ -7,7 +7,6 @@ import { type ContextFile, contextPathIn, type LinkGuard, readContextFiles } fro
 import { instructionBlocks } from "./system-prompt.ts";
 
 export interface NestedContextSource extends LinkGuard {
-  cwd: string;
   /** The files that are in the system prompt. */
   contextFiles: readonly ContextFile[];
 }

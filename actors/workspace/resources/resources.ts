@@ -108,7 +108,7 @@ export async function loadResources(request: Workspace & { options?: ResourceOpt
   const systemPrompt = options.systemPrompt ? given(options.systemPrompt) : saved("SYSTEM.md")[0];
   const isDenied = await deniedPathsOf(request);
   const base: Resources = {
-    contextFiles: options.noContextFiles ? [] : loadContextFiles(cwd, agentDir, { trusted, isDenied, warn }),
+    contextFiles: options.noContextFiles ? [] : loadContextFiles(agentDir, { cwd, trusted, isDenied, warn }),
     isDenied,
     ...(systemPrompt && { systemPrompt }),
     appendSystemPrompt: options.appendSystemPrompt?.length
