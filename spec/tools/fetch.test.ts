@@ -96,10 +96,10 @@ test("the tool is off by default, and rules hold across redirects", async () => 
 });
 
 test("the toolOutput settings cap a page", async () => {
-  const { url } = await serving("text/plain", "one\ntwo\nthree\n");
+  const { url } = await serving("text/plain", "x\n".repeat(150));
   const project = await makeProject(inOrder(calling(call("fetch", { url }))), {
-    settings: { toolOutput: { lines: 2 } },
+    settings: { toolOutput: { lines: 100 } },
   });
   await project.run(["--tools", "+fetch", "-p", "Go"]);
-  expect(project.results()).toEqual([expect.stringMatching(/^one\ntwo\n\n\[.*offset/)]);
+  expect(project.results()).toEqual([expect.stringMatching(/^(x\n){100}\n\[.*offset/)]);
 });
