@@ -71,7 +71,10 @@ test.each(["a plain folder", "a repository", "a subfolder"] as const)(
         ),
       );
       const depth = place === "a subfolder" ? 3 : 1;
-      sh(join(copies, `${first.seq}`), `git apply --allow-empty -p${depth} ${patch}`);
+      sh(
+        join(copies, `${first.seq}`),
+        `find . -name .env ! -type d -delete; git apply --allow-empty -p${depth} ${patch}`,
+      );
       expect(asGitSees(filesOf(join(copies, `${first.seq}`)))).toEqual(asGitSees(last.files));
     });
     await fc.assert(property, RUNS);
