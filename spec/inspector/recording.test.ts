@@ -1,10 +1,15 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { Log } from "../../cli/inspector/model/log.ts";
 import { Recording } from "../../cli/inspector/model/recording.ts";
 import { eventLine } from "../../projections/inspect/headline.ts";
 import { treeRows } from "../../projections/inspect/tree-rows.ts";
 import { scenarios, simulate } from "../testing/index.ts";
+import { recordStory } from "./story.ts";
+import { cleanUp } from "./support.ts";
+
+afterAll(cleanUp);
 
 const RUNS = { seed: 5, numRuns: 15, endOnFailure: true };
 
@@ -17,12 +22,13 @@ async function simulated(scenario) {
   return { replayed, lines: [header, ...replayed.map(({ record }) => record)].map((line) => JSON.stringify(line)) };
 }
 
-function opened(lines: string[], pieceBytes = Infinity) {
+function opened(lines: string[], pieceBytes = Infinity, checksAll = true) {
   const bytes = Buffer.from(lines.join("\n"));
   const log = new Log();
   for (let at = 0; at < bytes.length; at += pieceBytes) log.feed(bytes.subarray(at, at + pieceBytes));
   log.pause();
   const recording = new Recording(log, log.header!);
+  recording.checksAll = checksAll;
   recording.catchUp();
   while (recording.work());
   return recording;
@@ -81,4 +87,15 @@ test("whichever lines are damaged, each is named and every other record can be s
     },
   );
   await fc.assert(property, RUNS);
+});
+
+test("a log that is not checked whole still explains each record, and can be checked later", async () => {
+  const lines = readFileSync((await recordStory()).path, "utf8").split("\n");
+  const [whole, partly] = [opened(lines), opened(lines, Infinity, false)];
+  expect(partly.landmarks("cache")).toEqual([]);
+  for (let index = 0; index < whole.length; index++)
+    expect(partly.at(index)!.stepped!.step!.moves).toEqual(whole.log.records[index].moves);
+  partly.checksAll = true;
+  while (partly.work());
+  expect([partly.landmarks("cache").length, partly.faults()]).toEqual([2, []]);
 });

@@ -26,6 +26,7 @@ export class Log {
   tornLine?: number;
   #line = 1;
   #held: Uint8Array[] = [];
+  readonly #names = new Map<string, string>();
   readonly #decoder = new TextDecoder();
 
   feed(bytes: Uint8Array): void {
@@ -68,6 +69,13 @@ export class Log {
     return { text: this.#decoder.decode(bytes), size };
   }
 
+  /** A few names of states make up much of a log. */
+  #shared(name: string): string {
+    const known = this.#names.get(name);
+    if (known === undefined) this.#names.set(name, name);
+    return known ?? name;
+  }
+
   /** Returns what is wrong with the line, if anything. */
   #accept(line: string): string | undefined {
     if (line.length < 3 && !line.trim()) return undefined;
@@ -84,6 +92,7 @@ export class Log {
     const fault = recordFault(record) ?? (record.moves.every(isMove) ? undefined : "a move is malformed");
     if (fault) return fault;
     if (record.seq <= (this.records.at(-1)?.seq ?? 0)) return `record ${record.seq} is out of order`;
+    for (const move of record.moves) for (const nth of [1, 2] as const) move[nth] = this.#shared(move[nth]);
     this.records.push(record);
     return undefined;
   }

@@ -4,6 +4,7 @@ import { isOwnFrom } from "../../../machines/recheck.ts";
 import { type Mark, marksIn } from "../../../projections/inspect/marks.ts";
 import { Timeline } from "../../../projections/inspect/timeline.ts";
 import { FINAL_STATES, lineageOf } from "./charts.ts";
+import { CHECKPOINT_EVERY } from "./folds.ts";
 import { countUpTo, Occurrences } from "./sorted.ts";
 
 /** Each live chart's actor and the path of its state, parents first. */
@@ -21,6 +22,7 @@ export function comesToRest({ moves }: LogRecord): boolean {
 const BESIDE_A_RUN: ReadonlySet<ChartName> = new Set(["session", "input", "shell", "cache"]);
 
 interface Passage {
+  origin: string;
   entered: string[];
   ends: boolean;
 }
@@ -32,34 +34,52 @@ export class Outline {
   /** Entries into each state, by its id. */
   readonly visits: Occurrences = new Occurrences();
   readonly requests: number[] = [];
-  /** After each record. */
-  readonly positions: Positions[] = [];
+  length: number = 0;
   /** The records at which other charts than today's took over, or gave back. */
   readonly handovers: number[] = [];
-  readonly #live = new Map<string, Positions[number]>();
+  readonly #records: readonly LogRecord[];
+  readonly #live = new Map<string, string>();
+  /** Where the charts stood before every so many records. */
+  readonly #checkpoints: Positions[] = [];
   readonly #passages = new Map<string, Passage>();
 
-  add(record: LogRecord): void {
-    const index = this.positions.length;
-    const { event, moves } = record;
+  constructor(records: readonly LogRecord[]) {
+    this.#records = records;
+  }
+
+  catchUp(): void {
+    for (; this.length < this.#records.length; this.length++)
+      this.#add(this.#records[this.length] as LogRecord, this.length);
+  }
+
+  positionsAfter(index: number): Positions {
+    const nth = Math.floor(index / CHECKPOINT_EVERY);
+    const live = new Map(this.#checkpoints[nth]);
+    for (const record of this.#records.slice(nth * CHECKPOINT_EVERY, index + 1)) this.#move(live, record);
+    return [...live];
+  }
+
+  #add(record: LogRecord, index: number): void {
     this.timeline.apply(record);
     for (const mark of marksOf(record)) this.marks.add(mark, index);
-    if (event.type === "request.built") this.requests.push(index);
-
+    if (record.event.type === "request.built") this.requests.push(index);
     const wasOwn = this.handovers.length % 2 === 0;
     if (isOwnFrom(record, wasOwn) !== wasOwn) this.handovers.push(index);
-    if (event.type === "session.opened") this.#live.clear();
-    for (const [actor, from, to] of moves) {
-      const { entered, ends } = this.#passage(chartOf(actor), from, to);
-      if (!this.#live.has(actor)) this.visits.add(`${chartOf(actor)}.${from}`, index);
-      for (const state of entered) this.visits.add(state, index);
-      if (ends) this.#live.delete(actor);
-      else this.#live.set(actor, [actor, to]);
+    if (index % CHECKPOINT_EVERY === 0) this.#checkpoints.push([...this.#live]);
+    this.#move(this.#live, record, (state) => this.visits.add(state, index));
+  }
+
+  #move(live: Map<string, string>, record: LogRecord, onEntry?: (state: string) => void): void {
+    if (record.event.type === "session.opened") live.clear();
+    for (const [actor, from, to] of record.moves) {
+      const { origin, entered, ends } = this.#passage(chartOf(actor), from, to);
+      if (!live.has(actor)) onEntry?.(origin);
+      for (const state of entered) onEntry?.(state);
+      if (ends) live.delete(actor);
+      else live.set(actor, to);
     }
     // A lost line may have held the end of a chart.
-    if (comesToRest(record))
-      for (const actor of this.#live.keys()) if (!BESIDE_A_RUN.has(chartOf(actor))) this.#live.delete(actor);
-    this.positions.push(moves.length ? [...this.#live.values()] : (this.positions.at(-1) ?? []));
+    if (comesToRest(record)) for (const actor of live.keys()) if (!BESIDE_A_RUN.has(chartOf(actor))) live.delete(actor);
   }
 
   isForeign(index: number): boolean {
@@ -72,7 +92,7 @@ export class Outline {
     if (!passage) {
       const left = from === to ? [] : lineageOf(chart, from);
       const entered = lineageOf(chart, to).filter((state) => !left.includes(state));
-      passage = { entered, ends: FINAL_STATES.has(`${chart}.${to}`) };
+      passage = { origin: `${chart}.${from}`, entered, ends: FINAL_STATES.has(`${chart}.${to}`) };
       this.#passages.set(key, passage);
     }
     return passage;

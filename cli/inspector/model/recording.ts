@@ -23,6 +23,9 @@ export interface Fault {
   message: string;
 }
 
+/** Past this, checking every move and request takes many seconds and much memory, so it waits until it is asked for. */
+const MOST_RECORDS_CHECKED_UNASKED = 25_000;
+
 /** Something that one can jump to. */
 export type Landmark = Mark | "cache";
 
@@ -36,15 +39,21 @@ function holds(value: unknown, pattern: RegExp): boolean {
 export class Recording {
   readonly log: Log;
   readonly header: Header;
-  readonly outline: Outline = new Outline();
+  readonly outline: Outline;
   readonly folds: Folds;
   readonly steps: Steps;
   readonly requests: Requests;
+  /** The fold has reached the end once, so it is never far behind a running session. */
+  isFolded: boolean = false;
+  /** Whether the background steps through all records and rebuilds all requests. Those in sight always are. */
+  checksAll: boolean;
   #moment?: Moment;
 
   constructor(log: Log, header: Header) {
     this.log = log;
     this.header = header;
+    this.checksAll = log.records.length <= MOST_RECORDS_CHECKED_UNASKED;
+    this.outline = new Outline(log.records);
     this.folds = new Folds(header, log.records);
     this.steps = new Steps(log.records, this.outline);
     this.requests = new Requests(this.folds, log.records);
@@ -52,17 +61,18 @@ export class Recording {
 
   /** How many records can be shown. */
   get length(): number {
-    return this.outline.positions.length;
+    return this.outline.length;
   }
 
   /** From 0 to 1. */
   get progress(): number {
-    return this.length ? (this.folds.done + this.steps.done + this.requests.done) / (3 * this.length) : 1;
+    const jobs = this.checksAll ? [this.folds, this.steps, this.requests] : [this.folds];
+    return this.length ? jobs.reduce((sum, { done }) => sum + done, 0) / (jobs.length * this.length) : 1;
   }
 
   /** Takes in the records that the log has gained. */
   catchUp(): void {
-    for (const record of this.log.records.slice(this.length)) this.outline.add(record);
+    this.outline.catchUp();
   }
 
   /** Does one record's share of the replay, what a seek needs first. Returns false when none is left. */
@@ -71,20 +81,22 @@ export class Recording {
     if (folds.done < length) {
       folds.advance();
       steps.noteFolded(folds.done - 1, folds.latest);
-    } else if (steps.done < length) steps.advance();
+      this.isFolded ||= folds.done === length;
+    } else if (!this.checksAll) return false;
+    else if (steps.done < length) steps.advance();
     else if (requests.done < length) requests.advance();
     else return false;
     return true;
   }
 
   at(index: number): Moment | undefined {
-    const [record, positions] = [this.log.records[index], this.outline.positions[index]];
-    if (!record || !positions) return undefined;
+    const record = index < this.length && this.log.records[index];
+    if (!record) return undefined;
     const known = this.#moment?.index === index ? this.#moment : undefined;
     const state = known?.state ?? this.folds.after(index);
     const stepped = known?.stepped ?? (state && this.steps.at(index));
     if (!known || known.state !== state || known.stepped !== stepped)
-      this.#moment = { index, record, positions, state, stepped };
+      this.#moment = { index, record, positions: this.outline.positionsAfter(index), state, stepped };
     return this.#moment;
   }
 

@@ -55,8 +55,14 @@ export class Requests {
         this.#last = request;
       }
     }
-    this.#state = this.#folds.next(this.#state, record);
+    // A summary's transcript is kept for as long as its plan is, and the log's plans stay for good.
+    this.#state = this.#folds.next(this.#state, event.type === "summary.planned" ? structuredClone(record) : record);
     this.done++;
+  }
+
+  /** Whether the background has found this record's request to be the one that was sent. */
+  hasAgreed(seq: number): boolean {
+    return seq <= (this.#records[this.done - 1]?.seq ?? 0) && seq < (this.divergence?.seq ?? Infinity);
   }
 
   /** Undefined until the request's record is folded. */

@@ -23,18 +23,18 @@ function enclosing(elements: Iterable<Element>): DOMRect | undefined {
 }
 
 /** Brings into sight as much as fits of the way that was just taken, and at least its end. */
-function reveal(canvas: HTMLElement): void {
+function reveal(canvas: HTMLElement, drawing: Element): void {
   const sight = canvas.getBoundingClientRect();
   const boxes = [
     ".active:not(.compound), .passed, text.taken",
     ".active:not(.compound), .label .taken",
     ".active:not(.compound)",
-  ].flatMap((selector) => enclosing(canvas.querySelectorAll(selector)) ?? []);
+  ].flatMap((selector) => enclosing(drawing.querySelectorAll(selector)) ?? []);
   const fits = ({ width, height }: DOMRect): boolean =>
     width < sight.width - MARGIN_PX && height < sight.height - MARGIN_PX;
   const box =
     boxes.find(fits) ??
-    enclosing([...canvas.querySelectorAll(".active.passed:not(.compound)")].slice(-1)) ??
+    enclosing([...drawing.querySelectorAll(".active.passed:not(.compound)")].slice(-1)) ??
     boxes.at(-1);
   if (!box) return;
   if (box.left < sight.left + MARGIN_PX || box.right > sight.right - MARGIN_PX)
@@ -55,7 +55,7 @@ function trace(canvas: HTMLElement, target: EventTarget | null): void {
 
 const drawings = new Map<ChartName, { drawing: SVGSVGElement; stops: SVGElement[] }>();
 
-/** Each is parsed once: a seek often changes the chart, and discarded drawings would pile up by the megabyte. */
+/** Each is parsed once, since a seek often changes the chart. */
 function parsed(chart: ChartName, source: string): { drawing: SVGSVGElement; stops: SVGElement[] } {
   let known = drawings.get(chart);
   if (!known) {
@@ -79,14 +79,14 @@ export function Canvas({ view, moment, chart, children }: Props): VNode {
   const { drawing, stops } = parsed(chart, view.boot.drawings[chart]);
 
   useLayoutEffect(() => ref.current?.replaceChildren(drawing), [chart]);
-  useLayoutEffect(() => light(ref.current as HTMLElement, chart, moment, view));
+  useLayoutEffect(() => light(drawing, chart, moment, view));
   useLayoutEffect(() => {
     const canvas = ref.current as HTMLElement;
     const { width, height } = drawing.viewBox.baseVal;
     const [across, down] = [(canvas.clientWidth - 2) / width, (canvas.clientHeight - 2) / height];
     scale.current = zoom === "fit" ? Math.min(across, down) : (zoom ?? Math.min(Math.max(across, LEGIBLE), 1));
     drawing.style.width = `${width * scale.current}px`;
-    reveal(canvas);
+    reveal(canvas, drawing);
   }, [chart, zoom, moment, view.enlarged]);
 
   const zoomBy = (factor: number): void => setZoom(Math.min(Math.max(scale.current * factor, 0.15), 2.5));
@@ -99,6 +99,7 @@ export function Canvas({ view, moment, chart, children }: Props): VNode {
     const element = (target as Element).closest<SVGElement>("[data-edges], [data-state]");
     if (!element) return;
     const { state } = element.dataset;
+    if (!state) view.checkAll();
     view.set({
       pinned: chart,
       chosen: state ? { kind: "state", ids: [state] } : { kind: "edge", ids: edgeIdsOf(element) },

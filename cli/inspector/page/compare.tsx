@@ -57,8 +57,8 @@ function tipsOf(recording: Recording): [id: string, name: string][] {
 
 export function Compare({ view }: Viewing): VNode {
   const { recording, boot } = view;
-  const { tree, latest, origins, done } = recording.folds;
-  const isFolded = done === recording.length;
+  const { tree, latest, origins } = recording.folds;
+  const { isFolded } = recording;
   const other = useLoaded(async () => {
     if (boot.other) otherPath ??= readOther(boot.other);
     return (await otherPath) ?? [];

@@ -15,7 +15,7 @@ import type { Moment } from "../model/recording.ts";
 import { Json } from "./json.tsx";
 import { classes, LongText, Panel, Pending, Picture, RecordLink, SubagentLink, type Viewing } from "./parts.tsx";
 
-const PAGE_MESSAGES = 30;
+const PAGE_MESSAGES = 16;
 
 function Call({ call }: { call: ToolCall }): VNode {
   const [isOpen, setOpen] = useState(false);

@@ -25,6 +25,7 @@ function actionFor(view: View, { key, shiftKey }: KeyboardEvent): (() => void) |
   const direction = shiftKey ? -1 : 1;
   const stride = shiftKey ? 10 : 1;
   const jump = JUMPS.find((one) => one.key === key.toLowerCase());
+  if (jump?.kind === "cache" && !recording.checksAll) return () => view.checkAll();
   if (jump) return () => view.jump(recording.landmarks(jump.kind), direction, jump.tab);
   const tab = DETAIL_TABS[Number(key) - 1] ?? ({ o: "overview", f: "files", d: "compare" } as const)[key];
   if (tab) return () => view.go(index, tab);

@@ -85,6 +85,16 @@ export function Masthead({ view, moment }: Viewing & { moment?: Moment }): VNode
           secrets masked: <b>{view.boot.maskedSecrets}</b>
         </span>
       )}
+      {!view.recording.checksAll && (
+        <button
+          type="button"
+          class="status"
+          title="Finds every cache break, edge taken and divergence. A log this long waits to be asked"
+          onClick={(): void => view.checkAll()}
+        >
+          Check all
+        </button>
+      )}
       <Status view={view} />
       <IconButton icon="theme" label="Light or dark" onClick={switchTheme} />
       <IconButton icon="keys" label="Keys (?)" onClick={(): void => view.set({ showsKeys: !view.showsKeys })} />

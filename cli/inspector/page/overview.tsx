@@ -67,7 +67,7 @@ function Money({ view }: Viewing): VNode {
 }
 
 export function Overview({ view }: Viewing): VNode {
-  const { outline, folds, length } = view.recording;
+  const { outline, folds, length, isFolded: isCounted } = view.recording;
   const { spans, time, longest, now } = outline.timeline;
   const found = useMemo(() => findingsOf(spans, now), [length]);
   const { usage } = folds.latest.totals;
@@ -89,7 +89,6 @@ export function Overview({ view }: Viewing): VNode {
     figure: duration(ms),
     share: ms / workedMs,
   });
-  const isCounted = folds.done === length;
   return (
     <Panel label="Overview" class="overview">
       <h2 class={classes("outcome", outcome)}>

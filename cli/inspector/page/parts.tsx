@@ -146,10 +146,10 @@ export function Picture({ image }: { image: ImageBlock }): VNode {
   return <img alt="Attached to the message" src={`data:${image.mimeType};base64,${image.data}`} />;
 }
 
-export function CopyButton({ text, children }: { text: string; children: string }): VNode {
+export function CopyButton({ text, children }: { text: string | (() => string); children: string }): VNode {
   const [outcome, setOutcome] = useState<string>();
   const copy = async (): Promise<void> => {
-    const attempt = async (): Promise<void> => navigator.clipboard.writeText(text);
+    const attempt = async (): Promise<void> => navigator.clipboard.writeText(typeof text === "string" ? text : text());
     setOutcome(
       await attempt().then(
         () => "Copied",

@@ -1,4 +1,5 @@
 import type { TargetedKeyboardEvent, VNode } from "preact";
+import { oneLine } from "../../../events/common/wording.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import { actorOf, eventLine } from "../../../projections/inspect/headline.ts";
 import { entryLine } from "../../../projections/inspect/words.ts";
@@ -9,6 +10,8 @@ import { Actor, type Viewing } from "./parts.tsx";
 import { type Row, VirtualList } from "./virtual-list.tsx";
 
 const ROW_PX = 42;
+/** More than fits, but not much more: text that is cut off is laid out all the same. */
+const LINE_CHARS = 64;
 
 /** A record about a call says which call, and one about a move says where to. */
 export function lineOf({ event }: LogRecord, { outline, folds }: Recording): string {
@@ -32,7 +35,7 @@ function rowOf(record: LogRecord, recording: Recording): Row {
         ))}
       </span>
       <Actor name={actorOf(record.event)} />
-      <span class="line">{lineOf(record, recording)}</span>
+      <span class="line">{oneLine(lineOf(record, recording), LINE_CHARS)}</span>
     </>
   );
   return { class: "record", content };

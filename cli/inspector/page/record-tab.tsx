@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { oneLine } from "../../../events/common/wording.ts";
 import type { Event } from "../../../events/events.ts";
 import type { Step } from "../../../machines/step.ts";
@@ -102,6 +102,9 @@ export function RecordTab({ view, moment }: Viewing & { moment: Moment }): VNode
   const [showsFork, setShowsFork] = useState(false);
   const panel = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => panel.current?.scrollTo(0, 0), [seq]);
+  // Deep in a long run, only stepping from the start gives the charts' contexts.
+  const isOutOfReach = moment.state !== undefined && !stepped;
+  useEffect(() => void (isOutOfReach && view.checkAll()), [isOutOfReach]);
   const asked = "effect" in event ? log.records[log.indexOf(event.effect)] : undefined;
   const subagents = event.type === "tool.finished" ? sessionPathsIn(event.result.details) : [];
   return (
@@ -136,7 +139,7 @@ export function RecordTab({ view, moment }: Viewing & { moment: Moment }): VNode
           Fork from here
         </button>
         <CopyButton text={view.link}>Copy link</CopyButton>
-        <CopyButton text={JSON.stringify(record)}>Copy record</CopyButton>
+        <CopyButton text={(): string => JSON.stringify(record)}>Copy record</CopyButton>
       </p>
       {showsFork && <ForkCommand view={view} seq={seq} />}
       {outline.isForeign(index) && (

@@ -6,7 +6,7 @@ import { Difference } from "./difference.tsx";
 import { LongText, Picture } from "./parts.tsx";
 
 /** A run of like rows shows this many at each end. */
-const RUN_ENDS = 8;
+const RUN_ENDS = 5;
 
 const GROUPS: [Part["kind"], string][] = [
   ["tool", "tools"],

@@ -94,10 +94,10 @@ function Request({ view, report, request }: Props): VNode {
   const { record, previous, broken } = report;
   const { payload, digest } = record.event;
   const { model, thinkingLevel, maxTokens } = request;
-  const { parts, compared, isExact, json } = useMemo(() => {
+  const { parts, compared, isExact } = useMemo(() => {
     const parts = partsOf(request);
     const compared = compareParts(previous ? partsOf(previous.request) : parts, parts);
-    return { parts, compared, isExact: digestOf(request) === digest, json: JSON.stringify(request, null, 2) };
+    return { parts, compared, isExact: view.recording.requests.hasAgreed(record.seq) || digestOf(request) === digest };
   }, [request]);
   return (
     <>
@@ -130,7 +130,7 @@ function Request({ view, report, request }: Props): VNode {
       <Section title="In the provider's own format">
         <Command words={["reprise", "replay", view.boot.path, "--requests"]} />
         <p class="actions">
-          <CopyButton text={json}>Copy in neutral form</CopyButton>
+          <CopyButton text={(): string => JSON.stringify(request, null, 2)}>Copy in neutral form</CopyButton>
         </p>
       </Section>
     </>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { oneLine } from "../../../events/common/wording.ts";
 import type { Entry } from "../../../events/entries.ts";
 import { isFailure } from "../../../projections/inspect/marks.ts";
 import { type TreeRow, treeRows } from "../../../projections/inspect/tree-rows.ts";
@@ -59,7 +60,7 @@ export function TreeTab({ view, moment: { state, index } }: Viewing & { moment: 
           )}
           {label && <em>{label}</em>}
           <span>
-            <b>{title}</b> {entryLine(entry)}
+            <b>{title}</b> {oneLine(entryLine(entry), view.enlarged ? 200 : 100)}
           </span>
         </>
       ),

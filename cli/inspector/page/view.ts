@@ -113,6 +113,12 @@ export class View {
     this.#redraw();
   }
 
+  checkAll(): void {
+    if (this.recording.checksAll) return;
+    this.recording.checksAll = true;
+    if (!this.#isWorking) this.#work();
+  }
+
   /** Shows the records that are new. Whoever was at the end stays at the end. */
   catchUp(): void {
     const { recording, isAtEnd } = this;

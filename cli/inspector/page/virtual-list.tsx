@@ -2,7 +2,7 @@ import type { ComponentChildren, TargetedKeyboardEvent, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { classes } from "./parts.tsx";
 
-const SPARE_ROWS = 4;
+const SPARE_ROWS = 1;
 
 export interface Row {
   class: string;

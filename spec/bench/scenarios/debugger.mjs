@@ -11,7 +11,7 @@ const TABS = ["1", "2", "3", "4"];
 const SEEKS_IN_A_TAB = 25;
 
 /** Opens the page, and lends it to `use` once the selector matches. */
-async function inPage(box, sizes, selector, use) {
+async function inPage(box, sizes, selector, use, prepare) {
   const { child, ended } = box.launch(box.command("inspect", await longLog(sizes, box.agent), "--no-open"));
   const failed = ended.then(({ stderr }) => assert.fail(`It ended early: ${stderr}`));
   const [url] = /http:\S+/.exec(await Promise.race([once(child.stdout, "data"), failed]));
@@ -22,6 +22,7 @@ async function inPage(box, sizes, selector, use) {
     const page = await browser.newPage({ viewport: { width: 1500, height: 940 } });
     const startedAt = performance.now();
     await page.goto(url);
+    await prepare?.(page);
     await page.waitForSelector(selector, { timeout: PATIENCE_MS });
     const wall = performance.now() - startedAt;
     const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
@@ -34,9 +35,9 @@ async function inPage(box, sizes, selector, use) {
   }
 }
 
-const until = (selector) => ({
+const until = (selector, prepare) => ({
   notInPi: true,
-  measure: (box, sizes) => inPage(box, sizes, selector, ({ opening }) => opening),
+  measure: (box, sizes) => inPage(box, sizes, selector, ({ opening }) => opening, prepare),
 });
 
 /** Runs in the page, with a frame for each seek. It returns the last record that it asked for. */
@@ -52,9 +53,9 @@ async function seekAtRandom([seed, count]) {
 }
 
 export const DEBUGGER = {
-  "page-open": until(".record"),
-  "page-contexts": until(".panel:not(:has(.pending))"),
-  "page-replay": until(REPLAYED),
+  "page-open": until(".finding"),
+  "page-overview": until(".plots"),
+  "page-replay": until(`${REPLAYED}:not(:has(button.status))`, (page) => page.getByText("Check all").click()),
 
   "page-seek": {
     notInPi: true,
