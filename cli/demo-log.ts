@@ -1,22 +1,34 @@
 // A demo writes nothing outside its temporary folder. A note there says where it was started, so that it can be found.
-import { lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { latestSession } from "../actors/archive/index.ts";
 import { findLog, storeFor } from "./find-log.ts";
 import type { CommandContext } from "./subcommand.ts";
 
+const PREFIX = "reprise-demo-";
 const NOTE = "started-in";
 
 export function noteDemoStart(root: string, cwd: string): void {
   writeFileSync(join(root, NOTE), cwd);
 }
 
+export function demoAgentDir(root: string): string {
+  return join(root, "agent");
+}
+
+/** A demo keeps the versions of its files beside its log. */
+export function contextFor(log: string, context: CommandContext): CommandContext {
+  const root = dirname(log);
+  const isDemo = basename(root).startsWith(PREFIX) && existsSync(join(root, NOTE));
+  return isDemo ? { ...context, agentDir: demoAgentDir(root) } : context;
+}
+
 function demoLogsOf(cwd: string): string[] {
   try {
     return readdirSync(tmpdir()).flatMap((name) => {
       const root = join(tmpdir(), name);
-      const stats = name.startsWith("reprise-demo-") ? lstatSync(root, { throwIfNoEntry: false }) : undefined;
+      const stats = name.startsWith(PREFIX) ? lstatSync(root, { throwIfNoEntry: false }) : undefined;
       // The temporary folder is shared with other users.
       const files = stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid) ? readdirSync(root) : [];
       if (!files.includes(NOTE) || readFileSync(join(root, NOTE), "utf8") !== cwd) return [];

@@ -6,7 +6,7 @@ import { messageTokens, textTokens } from "../projections/estimates.ts";
 import { type ScriptedReply, scriptedModel } from "../providers/scripted.ts";
 import { temporaryPath } from "../tools/files/temporary.ts";
 import { shippedPath } from "../tools/shipped-path.ts";
-import { noteDemoStart } from "./demo-log.ts";
+import { demoAgentDir, noteDemoStart } from "./demo-log.ts";
 
 export const DEMO_PROMPT = "A test fails. Find out why, and fix it.";
 
@@ -71,7 +71,7 @@ export function prepareDemo(delayMs: number, startedIn: string): AgentOptions {
   return {
     ...scriptedModel(script(), { id: "demo", delayMs }),
     cwd,
-    agentDir: join(root, "agent"),
+    agentDir: demoAgentDir(root),
     sessionDir: root,
     resources,
     settings: { retry: { baseDelayMs: delayMs && RETRY_DELAY_MS } },

@@ -5,7 +5,7 @@ import { readLog } from "../../actors/kernel/index.ts";
 import { UsageError } from "../../events/common/errors.ts";
 import { plainText } from "../../events/common/plain-text.ts";
 import { openInBrowser } from "../../providers/credentials/browser.ts";
-import { findLogOrDemo } from "../demo-log.ts";
+import { contextFor, findLogOrDemo } from "../demo-log.ts";
 import { warn } from "../output.ts";
 import { say } from "../say.ts";
 import { heldCredentials, offerForce } from "../sharing.ts";
@@ -44,6 +44,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     throw new UsageError("--at takes a record's number, and does not go with --out.");
   const path = await findLogOrDemo(positionals[0], context);
   const other = positionals[1] === undefined ? undefined : await findLogOrDemo(positionals[1], context);
+  const place = contextFor(path, context);
   // What is no log is refused here, and not by an empty page.
   for (const log of [path, other ?? path]) readLog(log, () => {});
 
@@ -51,7 +52,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     const file = resolve(context.cwd, values.out);
     const { saveInspector } = await import("../inspector/save.ts");
     const secrets = await heldCredentials(context);
-    const count = await saveInspector(path, file, { ...context, other, secrets, overwrite: values.force }).catch(
+    const count = await saveInspector(path, file, { ...place, other, secrets, overwrite: values.force }).catch(
       offerForce,
     );
     if (count) warn(maskedNotice(count));
@@ -59,7 +60,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     return 0;
   }
   const { serveInspector } = await import("../inspector/server.ts");
-  const inspector = await serveInspector(path, { ...context, other, port: Number(values.port) });
+  const inspector = await serveInspector(path, { ...place, other, port: Number(values.port) });
   const url = inspector.url + (values.at ? `#${values.at}/files` : "");
   const stopped = new Promise(onStopSignal);
   process.stdout.write(`Inspecting ${plainText(path)}\n\n  ${url}\n\nPress Ctrl+C to stop.\n`);

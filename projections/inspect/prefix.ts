@@ -65,8 +65,7 @@ export function prefixBreak(before: ModelRequest, after: ModelRequest): PrefixBr
   return { layers, index, where, lostFiller };
 }
 
-const BY_ENTRY: Record<string, [Layer, string]> = {
-  shelf: ["messages", "Old results were shelved"],
+const BY_ENTRY: Partial<Record<EntryDraft["type"], [Layer, string]>> = {
   model: ["model", "The model was changed"],
   thinking: ["thinking", "The thinking level was changed"],
   tools: ["tools", "The set of tools changed"],
@@ -99,6 +98,10 @@ function reason(happening: Happening, layer: Layer): string | undefined {
       return entryReason(happening.entry, layer);
     case "fallback.chosen":
       return layer === "model" && happening.model ? "A fallback model took over" : undefined;
+    case "context.shelved":
+      return layer === "messages" ? "Old results were shelved" : undefined;
+    case "request.declined":
+      return layer === "messages" ? "What the model declined was taken out" : undefined;
     case "tree.moved":
       return `The session moved to another point of its tree${happening.cause ? `, by ${happening.cause}` : ""}`;
     default:

@@ -1,9 +1,10 @@
 import type { Entry } from "../../events/entries.ts";
 import { addCharge, type Bill, type Charge, emptyBill, Ledger, type Loss, type Part, promptOf } from "../bill.ts";
+import { isFailedReply } from "../branch.ts";
 import type { Change } from "../state.ts";
 import { usageOf } from "../totals.ts";
 
-/** One request of the conversation, as the provider counted it. */
+/** One request of the conversation, as the provider counted it, or where that counts nothing, by estimate. */
 export interface Sample {
   /** The record that kept the reply. */
   seq: number;
@@ -33,8 +34,10 @@ export class Spending {
   /** For each part of the bill, the record at which most was spent on it. */
   readonly dearest: Partial<Record<Part, { seq: number; cost: number }>> = {};
   readonly #ledger = new Ledger();
+  #measured = 0;
 
   apply(change: Change): void {
+    if (change.happening.type === "context.measured") this.#measured = change.happening.tokens;
     for (const { entry, charge } of this.#ledger.apply(change)) {
       if (charge) addCharge(this.bill, charge);
       const { seq } = change.after;
@@ -49,10 +52,11 @@ export class Spending {
     const place = this.samples.length;
     const cause = UPSETTING[entry.type];
     if (cause) this.upsets.push({ seq, cause, cost: usage?.cost.total ?? 0, place });
-    if (!usage?.totalTokens || entry.type !== "message" || entry.message.role !== "assistant") return;
+    if (!usage || entry.type !== "message" || entry.message.role !== "assistant") return;
+    if (!usage.totalTokens && isFailedReply(entry.message)) return;
 
     const lost = charge?.parts.cacheLost ?? 0;
-    this.samples.push({ seq, tokens: promptOf(usage), cost: usage.cost.total, lost });
+    this.samples.push({ seq, tokens: promptOf(usage) || this.#measured, cost: usage.cost.total, lost });
     if (!charge?.loss) return;
     const known = this.upsets.slice(-2).find((upset) => upset.place === place && upset.cause === charge.loss);
     if (known) known.cost += lost;

@@ -75,7 +75,8 @@ test("with no log named, replay takes the demo, until the folder has a later ses
   const project = await makeProject();
   const replayed = async () => (await project.run(["replay"])).stdout;
   await project.run(["-p", "An older task"]);
-  await project.run(["demo"]);
+  const [log] = /\S+\.jsonl/.exec((await project.run(["demo"])).stdout)!;
+  expect((await project.run(["diff", log])).stdout).toContain('+  "version": "1.0.1"');
   expect(await replayed()).toContain("both tests pass");
   await project.run(["-p", "A newer task"]);
   expect(await replayed()).toContain("A newer task");

@@ -244,3 +244,29 @@ test("two branches, and one task on two models, are compared", async () => {
     );
   }
 });
+
+test("a shelving is marked on the plot, and named where it breaks the cache", async () => {
+  const dump = (nth: number) => calling(bash(`seq ${nth}00000 ${nth}00900`));
+  let cached: string[] = [];
+  const { session } = await agentWith(({ index, messages }) => {
+    const sent = messages.map(({ text }) => text);
+    const tokens = (texts: string[]) => Math.round(texts.join("").length / 4);
+    const cacheRead = tokens(
+      sent.slice(
+        0,
+        sent.findIndex((text, nth) => text !== cached[nth]),
+      ),
+    );
+    cached = sent;
+    return {
+      ...(index < 40 ? dump(index + 1) : OK),
+      usage: { input: tokens(sent) - cacheRead, cacheRead, output: 20 },
+    };
+  });
+  await session.prompt("count");
+  await serve(session.path!);
+  await page.locator(".flags a", { hasText: "Shelving $" }).first().click();
+  expect(await panel()).toContain("context.shelved");
+  await press("x");
+  expect(await panel()).toContain("Old results were shelved");
+});

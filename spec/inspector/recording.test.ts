@@ -99,3 +99,18 @@ test("a log that is not checked whole still explains each record, and can be che
   while (partly.work());
   expect([partly.landmarks("cache").length, partly.faults()]).toEqual([2, []]);
 });
+
+test("the overview's money and time add up to what the log holds", async () => {
+  const property = fc.asyncProperty(scenarios(), async (scenario) => {
+    const { folds, outline, log } = opened((await simulated(scenario)).lines);
+    const sum = (parts: object) => Object.values(parts).reduce((all, part) => all + part, 0);
+    const { bill, samples } = folds.spending;
+    expect(sum(bill.parts)).toBeCloseTo(folds.latest.totals.usage.cost.total, 9);
+    expect(sum(samples.map(({ lost }) => lost))).toBeCloseTo(bill.parts.cacheLost, 9);
+    const runs = outline.timeline.spans.filter(({ kind }) => kind === "trace");
+    const workedMs = sum(outline.timeline.time);
+    expect(workedMs).toBeGreaterThanOrEqual(sum(runs.map(({ start, end }) => end!.at - start.at)));
+    expect(workedMs).toBeLessThanOrEqual(log.records.at(-1)!.at - log.records[0].at);
+  });
+  await fc.assert(property, RUNS);
+});

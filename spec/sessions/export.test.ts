@@ -45,6 +45,7 @@ test("a page shows the current branch with its diffs, and a Pi session holds eve
   const page = home.read(await exportSession(agent));
   expect(page).toMatch(/<del>-1 old<\/del>\n<ins>\+1 new<\/ins>.*<strong>Edited<\/strong>/s);
   expect(page).not.toContain("abandoned");
+  expect(page).toContain("2 messages on other branches, not shown");
 
   const fork = await exportSession(agent, { path: "out/pi.jsonl" });
   const [header, ...entries] = jsonLines(home.read(fork));

@@ -81,7 +81,7 @@ export function Overview({ view }: Viewing): VNode {
     figure,
   });
   const spent = ({ usage }: Span): string =>
-    usage?.cost.total ? dollars(usage.cost.total) : `${amount(usage?.totalTokens ?? 0)} tokens`;
+    usage?.cost.total ? dollars(usage.cost.total) : usage?.totalTokens ? `${amount(usage.totalTokens)} tokens` : "";
   const timeLine = ([occupation, ms]: [Occupation, number]): Line => ({
     href: addressOf({ seq: longest[occupation]?.seq, tab: "record" }),
     kind: "of-trace",
@@ -103,7 +103,7 @@ export function Overview({ view }: Viewing): VNode {
           "at work": duration(workedMs),
           cost: isCounted ? costWords(usage) : "…",
           tokens: isCounted ? amount(usage.totalTokens) : "…",
-          runs: amount(found.runs.length),
+          [found.runs.length === 1 ? "run" : "runs"]: amount(found.runs.length),
           turns: amount(found.turns),
           calls: amount(found.calls),
         }}
@@ -129,7 +129,11 @@ export function Overview({ view }: Viewing): VNode {
         <Lines
           title="History paid for again"
           items={isCounted ? folds.spending.upsets.toSorted((a, b) => b.cost - a.cost) : []}
-          line={(upset): Line => ({ href: upsetAddress(upset), name: upsetWords(upset), figure: dollars(upset.cost) })}
+          line={(upset): Line => ({
+            href: upsetAddress(upset),
+            name: upsetWords(upset),
+            figure: upset.cost ? dollars(upset.cost) : `#${upset.seq}`,
+          })}
         />
         <Lines title="Runs" items={found.runs} line={(span): Line => spanLine(span, spent(span))} />
       </div>

@@ -45,7 +45,7 @@ function Plot({ view, field }: Viewing & { field: "tokens" | "cost" }): VNode {
   const top = Math.max(...columns.map((sample) => sample[field]));
   const words = field === "cost" ? dollars : amount;
   const column = (sample: Sample): VNode => {
-    const label = `Record ${sample.seq}: ${amount(sample.tokens)} tokens, ${dollars(sample.cost)}`;
+    const label = `Record ${sample.seq}: ${amount(sample.tokens)} tokens${sample.cost ? `, ${dollars(sample.cost)}` : ""}`;
     const lost = field === "cost" && sample.cost ? sample.lost / sample.cost : 0;
     const style = { height: `${(100 * sample[field]) / (top || 1)}%`, "--lost": `${100 * lost}%` };
     // The keyboard has `[` and `]` for these.
@@ -88,7 +88,7 @@ export function Plots({ view }: Viewing): VNode | null {
               href={upsetAddress(upset)}
               title={upsetWords(upset)}
             >
-              {NAMES[upset.cause] ?? "Cache lost"} <b>{dollars(upset.cost)}</b>
+              {NAMES[upset.cause] ?? "Cache lost"} <b>{upset.cost > 0 && dollars(upset.cost)}</b>
             </a>
           ))}
         </div>
