@@ -7,7 +7,7 @@ import { AppKeys } from "./app-keys.ts";
 import { Approvals } from "./approvals.ts";
 import { imagePathsIn } from "./attachments.ts";
 import { Attention } from "./attention.ts";
-import { builtInCompletion } from "./completion/built-in.ts";
+import { builtInCompletion, readyCompletion } from "./completion/built-in.ts";
 import type { CompletionProvider } from "./completion/provider.ts";
 import { keybindings } from "./input/keybindings.ts";
 import { Outbox } from "./outbox.ts";
@@ -56,6 +56,7 @@ export class App implements Director {
   constructor() {
     const { ownEditor, screen } = this.stage;
     ownEditor.menu.provider = this.completion;
+    ownEditor.menu.onFirstEdit = (): void => readyCompletion(this);
     ownEditor.imagesIn = (text): string[] => imagePathsIn(text, this.#agent?.cwd ?? process.cwd());
     ownEditor.history.source = (): Promise<string[]> =>
       this.ready.then(() => pastPrompts(this.agent.store, this.agent.cwd));

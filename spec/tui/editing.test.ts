@@ -1,4 +1,5 @@
 import { chmodSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { converse, desk, editorHolds } from "./harness.ts";
 
@@ -45,6 +46,20 @@ test("@ finds a file by some of its letters, leaves ignored ones out, and Tab co
   await editorHolds(terminal, "see src/deep/parser.ts");
   terminal.type("src/m\t");
   await editorHolds(terminal, 'see src/deep/parser.ts "src/my notes.md"');
+});
+
+test("@ offers a file that is newer than the last listing, without another key", async () => {
+  const { open, write } = await desk();
+  write("src/parser.ts", "");
+  const terminal = await open();
+  terminal.type("@prsr");
+  await terminal.shows(/❯ parser.ts/);
+  write("src/parser-two.ts", "");
+  terminal.press("C-u");
+  // A listing serves for a second.
+  await sleep(1100);
+  terminal.type("@prsr");
+  await terminal.shows(/parser-two.ts/);
 });
 
 test("/ offers commands, templates and skills, and a mistyped command is not sent unasked", async () => {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, parse, relative } from "node:path";
 import { distance } from "fastest-levenshtein";
 import { ancestorsOf, displayPath, isInside, type PathFilter } from "./paths.ts";
-import { ripgrep } from "./ripgrep.ts";
+import { listFiles } from "./ripgrep.ts";
 
 const MAX_SUGGESTIONS = 3;
 const PATIENCE_MS = 500;
@@ -24,7 +24,7 @@ async function misplaced(cwd: string, path: string): Promise<string[]> {
   const found: string[] = [];
   const onRecord = (file: string): boolean => basename(file) !== basename(path) || found.push(join(cwd, file)) < 100;
   const signal = AbortSignal.timeout(PATIENCE_MS);
-  await ripgrep({ directory: cwd, args: ["--files", "--null"], separator: "\0", signal, onRecord }).catch(() => {});
+  await listFiles({ directory: cwd, signal, onRecord }).catch(() => {});
   return found;
 }
 

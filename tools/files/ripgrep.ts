@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import picomatch from "picomatch";
 import { plainParentheses } from "./glob.ts";
@@ -17,8 +18,10 @@ export interface Search {
 }
 
 const MAX_COMPLAINT_LENGTH = 1000;
+/** ripgrep's own limit. */
+const MAX_THREADS = 12;
 
-function isInRepository(directory: string): boolean {
+export function isInRepository(directory: string): boolean {
   const parent = dirname(directory);
   return existsSync(join(directory, ".git")) || (parent !== directory && isInRepository(parent));
 }
@@ -61,4 +64,10 @@ export async function ripgrep({ directory, args, separator, signal, onRecord }: 
   const reason = complaint.replace(/^rg: /gm, "").trim() || "ripgrep was killed";
   if (!found && !/\(os error \d+\)/.test(reason)) throw new Error(reason);
   return [`Not everything could be searched: ${reason.split("\n", 1)[0]}`];
+}
+
+/** Gives each file's path to `onRecord`. That takes about a core, which ripgrep must leave free. */
+export function listFiles(listing: Omit<Search, "args" | "separator">): Promise<string[]> {
+  const threads = Math.min(MAX_THREADS, Math.max(1, availableParallelism() - 1));
+  return ripgrep({ ...listing, args: ["--files", "--null", `--threads=${threads}`], separator: "\0" });
 }

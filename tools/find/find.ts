@@ -5,7 +5,7 @@ import { plural } from "../../events/common/wording.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { alphabetically, listing } from "../files/listing.ts";
 import { attempt, displayPath } from "../files/paths.ts";
-import { globTest, ripgrep } from "../files/ripgrep.ts";
+import { globTest, listFiles } from "../files/ripgrep.ts";
 import { locateOrSuggest } from "../files/suggest.ts";
 import { capsFor } from "../output/caps.ts";
 import type { ToolContext } from "../tool.ts";
@@ -31,7 +31,7 @@ async function glob(pattern: string, directory: string, { limit, signal, isHidde
     }
     return found.length < limit;
   };
-  await ripgrep({ directory, args: ["--files", "--null"], separator: "\0", signal, onRecord });
+  await listFiles({ directory, signal, onRecord });
   return found;
 }
 

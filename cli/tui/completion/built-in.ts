@@ -1,6 +1,18 @@
 import type { App } from "../app.ts";
 import type { CompletionProvider, Suggestions } from "./provider.ts";
 
+/** Time for the key that was typed to be drawn. */
+const AFTER_KEY_MS = 30;
+
+/** Lists the project while the user writes, so that the first `@` need not wait for that. */
+export function readyCompletion(app: App): void {
+  const list = async (): Promise<void> => {
+    const [{ listAhead }] = await Promise.all([import("./files.ts"), app.ready]);
+    listAhead(app.session.cwd);
+  };
+  setTimeout(() => list().catch(() => {}), AFTER_KEY_MS).unref();
+}
+
 /** Commands and their arguments, `@` for a search of the project, and Tab for a path. */
 export function builtInCompletion(app: App): CompletionProvider {
   return {

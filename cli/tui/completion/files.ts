@@ -1,15 +1,23 @@
 import { statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { absolutePath } from "../../../tools/files/paths.ts";
-import { ripgrep } from "../../../tools/files/ripgrep.ts";
+import { isInRepository, listFiles } from "../../../tools/files/ripgrep.ts";
 import { PathIndex } from "./path-index.ts";
 
 const MAX_PATHS = 2_000_000;
 const LISTING_MS = 3000;
 const FRESH_MS = 10_000;
 
-let index: { cwd: string; at: number; paths: Promise<PathIndex> } | undefined;
+/** `known` is the last listing that has ended, and `next` one that is under way. */
+let index: { cwd: string; at: number; known?: PathIndex; next?: Promise<PathIndex> } | undefined;
+
+export interface Found {
+  paths: string[];
+  /** Settles when a newer listing may give other paths. */
+  outdated?: Promise<unknown>;
+}
 
 /** The files that git would not ignore. */
 async function listProject(cwd: string): Promise<PathIndex> {
@@ -20,8 +28,22 @@ async function listProject(cwd: string): Promise<PathIndex> {
   };
   const signal = AbortSignal.timeout(LISTING_MS);
   // In a folder too large to list in time, what was found so far is searched.
-  await ripgrep({ directory: cwd, args: ["--files", "--null"], separator: "\0", signal, onRecord }).catch(() => {});
+  await listFiles({ directory: cwd, signal, onRecord }).catch(() => {});
   return paths;
+}
+
+function indexOf(cwd: string, freshMs: number): NonNullable<typeof index> {
+  if (index?.cwd !== cwd) index = { cwd, at: 0 };
+  const own = index;
+  if (own.next || (own.known && Date.now() - own.at <= freshMs)) return own;
+  own.at = Date.now();
+  own.next = listProject(cwd).then((known) => Object.assign(own, { known, next: undefined }).known);
+  return own;
+}
+
+/** Readies the first search. Outside a repository, the folder may be as large as a home. */
+export function listAhead(cwd: string): void {
+  if (isInRepository(cwd)) indexOf(cwd, Number.POSITIVE_INFINITY);
 }
 
 /** The entries of the folder that `typed` is in whose names start as it does, written as it was. Folders come first. */
@@ -41,17 +63,21 @@ export async function completePath(cwd: string, typed: string): Promise<string[]
 }
 
 /** The project's paths that hold the letters of `query`. A folder, or a path that leaves the project, is listed. */
-export async function findFiles(cwd: string, query: string, signal?: AbortSignal): Promise<string[]> {
-  // A search is fresh when it starts, and is not listed again between its letters.
-  const ageMs = index?.cwd === cwd ? Date.now() - index.at : Number.POSITIVE_INFINITY;
-  if (!index || ageMs > (query === "" ? 1000 : FRESH_MS)) index = { cwd, at: Date.now(), paths: listProject(cwd) };
+export async function findFiles(cwd: string, query: string, signal?: AbortSignal): Promise<Found> {
+  // A search lists the project when it starts, and not again between its letters. The last listing serves meanwhile.
+  const { known, next } = indexOf(cwd, query === "" ? 1000 : FRESH_MS);
   if (/^$|^(~|\.\.?)?\/|\/$/.test(query)) {
-    const listed = await completePath(cwd, query);
-    if (listed.length > 0 || query === "") return listed;
+    const paths = await completePath(cwd, query);
+    if (paths.length > 0 || query === "") return { paths };
   }
-  const paths = await index.paths;
+  // Keys that come together are searched for once.
+  await setImmediate();
+  if (signal?.aborted) return { paths: [] };
+  const early = known?.search(query) ?? [];
+  if (early.length > 0) return { paths: early, outdated: next };
+  const newer = await next;
   // Of the letters typed while the project was listed, only the last still wants an answer.
-  if (signal?.aborted) return [];
-  const found = paths.search(query);
-  return found.length > 0 ? found : completePath(cwd, query);
+  if (signal?.aborted) return { paths: [] };
+  const found = newer?.search(query) ?? [];
+  return { paths: found.length > 0 ? found : await completePath(cwd, query) };
 }

@@ -12,6 +12,8 @@ function placeOf({ text, cursor }: TextBuffer): [lines: string[], line: number, 
 /** The suggestions under an editor. */
 export class CompletionMenu {
   provider: CompletionProvider | undefined;
+  /** Called once, when the user begins to write. */
+  onFirstEdit: (() => void) | undefined;
   height = 6;
   readonly #buffer: TextBuffer;
   readonly #changed: () => void;
@@ -35,6 +37,8 @@ export class CompletionMenu {
 
   /** Follows an edit, opening if the word at the cursor calls for it. */
   update(): void {
+    this.onFirstEdit?.();
+    this.onFirstEdit = undefined;
     const { text, cursor } = this.#buffer;
     const near = text.slice(Math.max(0, cursor - 500), cursor);
     const word = near.slice(Math.max(near.lastIndexOf(" "), near.lastIndexOf("\n")) + 1);
@@ -85,8 +89,13 @@ export class CompletionMenu {
     }
     if (request.signal.aborted) return;
     this.#request = undefined;
-    this.#open = found?.items.length ? { list: new List(found.items), prefix: found.prefix, forced } : undefined;
+    const open = found?.items.length ? { list: new List(found.items), prefix: found.prefix, forced } : undefined;
+    this.#open = open;
     this.#changed();
+    void found?.outdated?.then(() => {
+      // The list does not change under a user who has begun to choose.
+      if (this.#open === open && !this.#request && !open?.list.index) void this.#ask(forced);
+    });
   }
 
   #accept(): CompletionItem | undefined {

@@ -10,6 +10,8 @@ export interface Suggestions {
   items: CompletionItem[];
   /** The text before the cursor that an item replaces. */
   prefix: string;
+  /** Settles when asking again may give other items. */
+  outdated?: Promise<unknown>;
 }
 
 /** The shape of Pi's `AutocompleteProvider`, so that extensions can wrap or replace the built-in one. */

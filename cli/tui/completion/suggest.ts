@@ -48,6 +48,6 @@ export async function suggest(
   if (prefix === undefined || !(lead || force)) return null;
   const { completePath, findFiles } = await import("./files.ts");
   const [{ cwd }, typed] = [app.session, quoted ?? bare ?? ""];
-  const paths = await (lead ? findFiles(cwd, typed, signal) : completePath(cwd, typed));
-  return { items: paths.map((path) => pathItem(path, lead)), prefix };
+  const { paths, outdated } = lead ? await findFiles(cwd, typed, signal) : { paths: await completePath(cwd, typed) };
+  return { items: paths.map((path) => pathItem(path, lead)), prefix, outdated };
 }
