@@ -46,6 +46,7 @@ export { loadWorkspace, shellOf, type Workspace } from "./agent/workspace.ts";
 export { describeDifference } from "./rerun/compare.ts";
 export { type RerunOptions, rerun } from "./rerun/rerun.ts";
 export type { DiffScope } from "./session/changes.ts";
+export { relayApprovals } from "./session/child-approvals.ts";
 export type { Input, InputHandler, PromptCommand } from "./session/inputs.ts";
 export { type Moved, type MoveOptions, targetAt } from "./session/moves.ts";
 export { type Decision, type PromptOptions, type RunResult, Session } from "./session/session.ts";

@@ -120,7 +120,7 @@ export class App implements Director {
 
   footerRows(width: number): string[] {
     const statuses = [...this.statuses].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, text]) => text);
-    return this.#rows.footer(width, { statuses });
+    return this.#rows.footer(width, { statuses, isAsking: this.attention.hasQuestion });
   }
 
   borderColor(text: string): string {

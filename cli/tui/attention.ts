@@ -52,6 +52,11 @@ export class Attention {
     }
   }
 
+  /** Whether an extension, a subagent or a plan waits for an answer. */
+  get hasQuestion(): boolean {
+    return this.#questions > 0;
+  }
+
   /** The user has pressed a key, or come back to the window. */
   noteUser(): void {
     this.#lastSeenAt = performance.now();
@@ -66,7 +71,7 @@ export class Attention {
   #update(): void {
     if (!this.#view?.session) return;
     const { name, cwd } = this.#view.session;
-    const waits = this.#questions > 0 || isAsking(this.#view);
+    const waits = this.hasQuestion || isAsking(this.#view);
     const isWorking = (this.#view.busySince ?? this.#view.compactingSince) !== undefined;
     const words = waits ? "Waiting for you" : isWorking ? "Working" : this.#ending;
     const place = ["reprise", name, basename(cwd)].filter(Boolean).join(" - ");

@@ -32,21 +32,21 @@ export class SessionRows {
   }
 
   /** A session that is only played has no `live` part: no statuses, and no checkout to look at. */
-  footer(width: number, live?: { statuses: readonly string[] }): string[] {
+  footer(width: number, live?: { statuses: readonly string[]; isAsking: boolean }): string[] {
     const { session, busySince } = this.#view;
     if (!session) return ["", ""];
     const { cwd, name: sessionName, totals, activity } = session;
     const { model, thinkingLevel: wanted = "off" } = session.branch;
     // Someone may check out a branch at any time, so each frame looks, but no more than once a second.
     const branch = live && this.#branch([session.branch, Math.floor(Date.now() / 1000)], () => gitBranch(cwd));
-    return this.#footer([session, busySince, width, theme, branch, live?.statuses.join("\n")], () => {
+    return this.#footer([session, busySince, width, theme, branch, live?.isAsking, live?.statuses.join("\n")], () => {
       const tokens = this.#tokens([session.branch], () => contextTokens(session.branch).tokens);
       return footerRows(
         {
           ...{ cwd, branch, sessionName, model, usage: totals.usage, ...live },
           thinkingLevel: model ? clampThinking(model, wanted) : "off",
           contextUsage: model && { percent: (100 * tokens) / model.contextWindow, contextWindow: model.contextWindow },
-          doing: doingWords(this.#view),
+          doing: live?.isAsking ? "asking you" : doingWords(this.#view),
           mode: activity.guards.mode,
           jobs: Object.keys(activity.jobs).length,
         },

@@ -35,6 +35,8 @@ export async function stopRun({ session, outbox }: App): Promise<void> {
 
 function agrees({ stage, agent }: App, title: string, yes: string, plan: Moved): Promise<boolean | undefined> {
   const message = movedLists(plan, agent.cwd, true).map((list) => listText(list, MAX_PREVIEWED));
+  for (const { id, command, status } of agent.jobs.list())
+    if (status === "running") message.push(`${id} goes on running, and may change files: ${oneLine(command, 30)}`);
   return choose(stage.layers, { title, message: message.join("\n"), start: !isPartial(plan) }, [
     { value: true, label: yes, description: isPartial(plan) ? "only a part can be restored" : undefined },
     { value: false, label: "Cancel" },

@@ -1,5 +1,5 @@
 import type { ExtensionHost } from "../../actors/pi/index.ts";
-import type { DialogOptions, UserInterface } from "../../actors/sdk/index.ts";
+import type { Decision, DialogOptions, UserInterface } from "../../actors/sdk/index.ts";
 import type { App } from "./app.ts";
 import type { Question } from "./widgets/dialogs.ts";
 
@@ -19,7 +19,8 @@ export function userInterfaceOf(app: App): UserInterface {
   // Extensions are not type-checked, and a dialog that threw while it was drawn would end the program.
   function question(given: string, { signal, timeout }: DialogOptions = {}): Question {
     const title = String(given);
-    if (!timeout) return { title, signal };
+    const draft = stage.editor;
+    if (!timeout) return { title, draft, signal };
     const end = Date.now() + timeout;
     const corner = (): string => {
       stage.screen.frames.after(((end - Date.now()) % 1000) + 1);
@@ -27,7 +28,7 @@ export function userInterfaceOf(app: App): UserInterface {
     };
     const expiry = new AbortController();
     setTimeout(() => expiry.abort(), timeout).unref();
-    return { title, corner, signal: signal ? AbortSignal.any([expiry.signal, signal]) : expiry.signal };
+    return { title, draft, corner, signal: signal ? AbortSignal.any([expiry.signal, signal]) : expiry.signal };
   }
 
   return {
@@ -39,6 +40,13 @@ export function userInterfaceOf(app: App): UserInterface {
       return asked((dialogs) =>
         dialogs.confirm(layers, { ...question(title, dialog), message: String(message ?? "") }),
       );
+    },
+    async approve(request, subagent, signal): Promise<Decision | undefined> {
+      const { askApproval } = await import("./pickers/approval.ts");
+      const answer = await asked(() => askApproval(stage, request, signal, subagent));
+      if (answer !== "abort") return answer;
+      app.outbox.abort();
+      return { allow: false };
     },
     async input(title, placeholder, dialog): Promise<string | undefined> {
       return asked((dialogs) =>

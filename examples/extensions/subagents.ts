@@ -17,6 +17,7 @@ import {
   type AgentOptions,
   createAgent,
   openWorktree,
+  relayApprovals,
   type Tool,
   type ToolResult,
   textOf,
@@ -105,15 +106,10 @@ async function startChild(
     if (record?.event.type === "guards.changed" && session.isOpen) session.setGuards(parent.guards);
   });
   child.sessions$.subscribe({ complete: () => following.unsubscribe() });
-  session.subscribe((event) => {
-    if (event.type !== "approval_request") return;
-    // The child reads the same rules. Of a borrowed tool, the parent is about to ask this very question.
-    const isBorrowed = own.customTools?.some((tool) => tool.name === event.toolName);
-    const question = `${event.toolName} ${event.preview ?? JSON.stringify(event.args)}`;
-    Promise.resolve(isBorrowed || ctx.ui.confirm(`Allow this for "${name}"?`, question, { signal: session.signal }))
-      .then((allow) => session.decide(event.call, { allow }))
-      .catch(() => {});
-  });
+  // The child reads the same rules. Of a borrowed tool, the parent is about to ask this very question.
+  const isAskedByParent = ({ toolName }: { toolName: string }): boolean =>
+    own.customTools?.some((tool) => tool.name === toolName) ?? false;
+  relayApprovals(session, { ui: options.ui, parent, isAskedByParent });
   return child;
 }
 

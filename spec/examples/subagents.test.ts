@@ -182,3 +182,23 @@ test("children that work side by side share the cost limit, and what they were r
   expect(denied).toHaveLength(Math.floor(cost / 0.3));
   expect(stderr).toMatch(/Refused: read \d.pem/);
 });
+
+test("a call of a child in a worktree can be allowed for the session, which then holds for the parent too", async () => {
+  const touch = call("bash", { command: "touch made" });
+  const { open, pathOf, read } = await project(
+    byPrompt({
+      go: [delegate("work", { worktree: true }), touch, { text: "Parent done" }],
+      work: [touch, { text: "Made" }],
+    }),
+    { "~/.reprise/settings.json": '{"permissions": {"allow": ["subagent"]}}' },
+  );
+  execSync("git init -q; git -c user.name=T -c user.email=t@example.com commit -q --allow-empty -m start", {
+    cwd: pathOf("."),
+  });
+  const terminal = await open("-e", "subagents", "--ask");
+  terminal.submit("go");
+  await terminal.shows("Allow bash for Helper?", "2 Yes, for this session");
+  terminal.press("2");
+  await terminal.shows("Parent done");
+  expect(read("made")).toBe("");
+});

@@ -204,3 +204,40 @@ test("prompts on the command line run in order", async () => {
   launch(["one", "two"]);
   expect(await prompts(1)).toEqual(["one", "two"]);
 });
+
+test("a reload asks before it stops a job", async () => {
+  const serve = { name: "bash", args: { command: "echo up; sleep 100", background: true } };
+  const { open } = await desk([{ calls: [serve] }, { text: "Started." }]);
+  const terminal = await open();
+  await converse(terminal, "serve", "Started.", "1 job");
+  terminal.submit("/reload");
+  await terminal.shows(/Reloading stops 1 background job.*job-1 +echo up/s);
+  terminal.press("Enter");
+  await terminal.shows("Nothing was reloaded", /1 job +idle/);
+});
+
+test("an extension's question takes y and n, and never the Enter of someone who is writing", async () => {
+  const { open, write } = await desk();
+  const ask = `async (_, { ui }) => ui.notify("Answer: " + (await ui.confirm("Deploy?", "")))`;
+  write("ask.ts", `export default (pi) => pi.registerCommand("ask", { handler: ${ask} });`);
+  const terminal = await open(["-e", "ask.ts"]);
+  terminal.submit("/ask");
+  await terminal.shows("Deploy?", "y yes", "asking you");
+  terminal.press("n");
+  await terminal.shows("Answer: false");
+  terminal.submit("/ask");
+  await terminal.shows("Deploy?");
+  terminal.press("s", "a", "y", "Enter", "Down");
+  await terminal.shows("❯ No");
+  terminal.press("Escape");
+  await editorHolds(terminal, "say");
+});
+
+test("the modes that the key passes on its way to plan mode are not offered first for the plan", async () => {
+  const { open } = await desk([{ text: "The plan", calls: [{ name: "plan", args: {} }] }]);
+  const terminal = await open();
+  terminal.press("M-m", "M-m", "M-m");
+  await terminal.shows("plan mode");
+  terminal.submit("think");
+  await terminal.shows("❯ Carry it out, with no questions");
+});

@@ -1,12 +1,12 @@
 import type { Fields } from "../../../events/common/json.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import { matchesWildcards } from "../../../tools/permissions/wildcards.ts";
-import { Agent, type AgentOptions, type Session } from "../../sdk/index.ts";
+import { Agent, type AgentOptions, relayApprovals, type Session } from "../../sdk/index.ts";
 import type { ToolDefinition } from "../extensions/extension.ts";
 import type { Home } from "../extensions/runtime.ts";
 import { writableSessionView } from "../extensions/session-view.ts";
 import { AgentSession, type Child, seed } from "./agent-session.ts";
-import { askParentsGuards, followMode, guardingExtensionsOf, guardOptionsOf, relayApprovals } from "./guards.ts";
+import { askParentsGuards, followMode, guardingExtensionsOf, guardOptionsOf, personOf } from "./guards.ts";
 import { modelRuntimeOf, resolveCliModel, type Storage, sessionManagerOf, settingsManagerOf } from "./managers.ts";
 import {
   approvalOf,
@@ -83,7 +83,7 @@ async function createAgentSession(
   const failures: Child["failures"] = [];
   const onSession = (session: Session): void => {
     session.subscribe((event) => void (event.type === "extension_error" && failures.push(event)));
-    relayApprovals(session, home);
+    relayApprovals(session, { ui: personOf(home), parent: home.agent?.session });
     askParentsGuards(session, home);
     // Whatever the child's extensions switch on.
     if (allowed || excludeTools.length)

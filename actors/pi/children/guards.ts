@@ -1,4 +1,3 @@
-import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import type { Agent, AgentOptions, Session, Settings } from "../../sdk/index.ts";
 import type { Extension } from "../extensions/extension.ts";
 import { Asking } from "../extensions/hooks/asking.ts";
@@ -68,23 +67,6 @@ export function askParentsGuards(child: Session, home: Home): void {
 }
 
 /** The user interface of the topmost agent. */
-function personOf({ options, parent }: Home): AgentOptions["ui"] {
+export function personOf({ options, parent }: Home): AgentOptions["ui"] {
   return parent ? personOf(parent) : options.ui;
-}
-
-/** Puts a child's approvals to the person whom its parent would ask. */
-export function relayApprovals(child: Session, home: Home): void {
-  const ui = personOf(home);
-  const questions = new Map<string, AbortController>();
-  const relay = async ({ call, toolName, args, preview = JSON.stringify(args) }: ApprovalRequest): Promise<void> => {
-    const { signal } = questions.set(call, new AbortController()).get(call) as AbortController;
-    const allow = (await ui?.confirm(`Allow a subagent's ${toolName}?`, preview, { signal })) ?? false;
-    if (!signal.aborted) await child.decide(call, { allow });
-  };
-  child.subscribe((event) => {
-    if (event.type === "approval_request") relay(event).catch(() => child.abort());
-    if (event.type !== "approval_end") return;
-    questions.get(event.call)?.abort();
-    questions.delete(event.call);
-  });
 }

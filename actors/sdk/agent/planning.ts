@@ -70,10 +70,11 @@ export function addPlanning(session: Session, ui: UserInterface | undefined, usu
         : textResult(WORKING),
     );
     session.tools.add(tool, "unlisted");
-    session.onRecord(() => {
+    session.onRecord(({ event }) => {
       const { mode } = session.guards;
-      if (mode !== "plan") modeBefore = mode;
-      else if (!session.tools.isActive(TOOL)) session.tools.activate([TOOL]);
+      // A mode that the key only passed on its way to this one was never the user's choice.
+      if (mode !== "plan" && event.type !== "guards.changed") modeBefore = mode;
+      if (mode === "plan" && !session.tools.isActive(TOOL)) session.tools.activate([TOOL]);
     });
   }
   session.addNotes((): Message[] => {

@@ -8,6 +8,7 @@ import { ACTIONS, type Action } from "../input/actions.ts";
 import { keybindings } from "../input/keybindings.ts";
 import { Markdown } from "../markdown/markdown.ts";
 import { askTrust } from "../pickers/trust.ts";
+import { reloadIfAgreed } from "../reloading.ts";
 import { inertLine } from "../text/inert.ts";
 import { theme } from "../theme/theme.ts";
 import { factRows } from "../widgets/facts.ts";
@@ -30,9 +31,10 @@ function showHotkeys({ stage, keys }: App): void {
     if (facts.length > 0) stage.show((width) => [theme.bold(title), ...factRows(facts, width)]);
 }
 
-async function reload({ agent, session, stage }: App): Promise<void> {
+async function reload(app: App): Promise<void> {
+  const { session, stage } = app;
   if (!session.isIdle) throw new UserError("Wait for the run to end, or abort it, and then /reload.");
-  await agent.reload();
+  if (!(await reloadIfAgreed(app))) return stage.notify("Nothing was reloaded.");
   stage.notify("Reloaded settings, keys, themes, extensions, skills, templates and context files.");
 }
 

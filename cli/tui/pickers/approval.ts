@@ -1,15 +1,15 @@
 import type { Decision } from "../../../actors/sdk/index.ts";
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import { consentsTo } from "../../permission-words.ts";
-import { parseKey, parseMouse } from "../input/key.ts";
-import { keybindings } from "../input/keybindings.ts";
+import { parseMouse } from "../input/key.ts";
 import type { Stage } from "../stage.ts";
 import { inert, inertLine } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";
 import { wrap } from "../text/wrap.ts";
 import { theme } from "../theme/theme.ts";
 import { diffRows } from "../transcript/diff.ts";
-import { askLine } from "../widgets/dialogs.ts";
+import { answering } from "../widgets/answering.ts";
+import { askLine, YES_OR_NO } from "../widgets/dialogs.ts";
 import { labelled } from "../widgets/list.ts";
 import { Picker } from "../widgets/picker.ts";
 
@@ -20,9 +20,6 @@ interface Option {
   key?: string;
   answer: Decision | "explain";
 }
-
-/** For this long after someone last wrote, a letter or a digit is more of their text, and no answer. */
-const STILL_WRITING_MS = 1500;
 
 function optionsOf(request: ApprovalRequest): Option[] {
   return [
@@ -55,6 +52,7 @@ export async function askApproval(
   stage: Stage,
   request: ApprovalRequest,
   signal: AbortSignal,
+  subagent?: string,
 ): Promise<Decision | "abort" | undefined> {
   const options = optionsOf(request);
   const numberOf = (option: Option): string => String(options.indexOf(option) + 1);
@@ -62,8 +60,6 @@ export async function askApproval(
   let preview = { width: 0, rows: [] as string[] };
   let top = 0;
   let height = 1;
-  let wasTyping = false;
-  let wroteAt = stage.editor.getText() === "" ? -Infinity : performance.now();
   const above = (width: number, room: number): string[] => {
     if (width !== preview.width) preview = { width, rows: previewRows(request, width - 4) };
     const total = preview.rows.length;
@@ -80,35 +76,27 @@ export async function askApproval(
   const path = typeof request.args.path === "string" ? ` ${request.args.path}` : "";
   const answer = await stage.layers.open<Option["answer"] | "abort">((done) => {
     const picker = new Picker<Option>({
-      title: inertLine(`Allow ${request.toolName}${withControlsShown(path)}?`),
+      title: inertLine(`Allow ${request.toolName}${withControlsShown(path)}${subagent ? ` for ${subagent}` : ""}?`),
       above,
       items: (): Option[] => options,
       draw: labelled(options, (option) => [`${numberOf(option)} ${option.label}`, option.description]),
       choose: (option): void => done(option.answer),
       cancel: (): void => done("abort"),
       cancelVerb: "abort the run",
-      hints: [
-        [{ written: "y" }, "yes"],
-        [{ written: "n" }, "no"],
-      ],
+      hints: YES_OR_NO,
       keys: { "tui.select.pageUp": (): void => scroll(-height), "tui.select.pageDown": (): void => scroll(height) },
     });
+    const answerTo = (key: string): (() => void) | undefined => {
+      const keyed = options.find((option) => [option.key, numberOf(option)].includes(key));
+      return keyed && ((): void => done(keyed.answer));
+    };
     return {
       render: (width): string[] => picker.render(width),
-      handleInput(data): void {
-        const { text = "" } = parseKey(data);
-        const keyed = options.find((option) => [option.key, numberOf(option)].includes(text.toLowerCase()));
-        const isTyping = text !== "";
+      handleInput: answering(stage.editor, answerTo, (data) => {
         const action = parseMouse(data)?.action;
         if (action === "wheelUp" || action === "wheelDown") scroll(action === "wheelUp" ? -3 : 3);
-        else if (keyed && performance.now() - wroteAt > STILL_WRITING_MS) done(keyed.answer);
-        // Someone who goes on writing has not seen the question. Their text is kept, and their Enter is no answer.
-        else if (isTyping || (wasTyping && keybindings.matches(data, "tui.select.confirm")))
-          stage.editor.insertTextAtCursor?.(text);
         else picker.handleInput(data);
-        wasTyping = isTyping;
-        if (isTyping) wroteAt = performance.now();
-      },
+      }),
     };
   }, signal);
   if (answer !== "explain") return answer;
@@ -118,6 +106,6 @@ export async function askApproval(
     signal,
   });
   return reason === undefined
-    ? askApproval(stage, request, signal)
+    ? askApproval(stage, request, signal, subagent)
     : { allow: false, reason: reason.trim() || undefined };
 }

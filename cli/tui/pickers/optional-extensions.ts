@@ -1,5 +1,6 @@
 import { OPTIONAL_EXTENSIONS, switchableResources, switchResource } from "../../../actors/workspace/index.ts";
 import type { App } from "../app.ts";
+import { reloadIfAgreed } from "../reloading.ts";
 
 const WORDS: Record<string, [label: string, about: string]> = {
   subagents: ["Subagents", "Lets the model hand a task to a fresh conversation."],
@@ -43,7 +44,7 @@ export class OptionalExtensions {
     if (this.#switched.size === 0) return;
     const lifted = [...(agent.options.withoutGuards ?? []), ...this.#switched.keys()];
     agent.options.withoutGuards = lifted.filter((name) => !this.#switched.get(name));
-    if (session.isIdle) await agent.reload();
-    else stage.notify("The change takes effect with /reload, once this run has ended.");
+    if (!session.isIdle) stage.notify("The change takes effect with /reload, once this run has ended.");
+    else if (!(await reloadIfAgreed(this.#app))) stage.notify("The change takes effect with /reload.");
   }
 }

@@ -6,6 +6,7 @@ import { inert, inertLine } from "../text/inert.ts";
 import { visibleWidth } from "../text/width.ts";
 import { wrap } from "../text/wrap.ts";
 import { theme } from "../theme/theme.ts";
+import { answering, type Draft } from "./answering.ts";
 import { type Hint, hintRows, panel } from "./chrome.ts";
 import { Field, type FieldOptions } from "./field.ts";
 import { fuzzyFilter } from "./fuzzy.ts";
@@ -19,6 +20,8 @@ export interface Question {
   signal?: AbortSignal;
   /** Shown in the corner, and asked for each frame: for a countdown. */
   corner?(): string;
+  /** What the user may be writing, if the question comes unasked. */
+  draft?: Draft;
 }
 
 export interface Choice<Value> {
@@ -28,6 +31,10 @@ export interface Choice<Value> {
 }
 
 const SEARCHABLE_FROM = 9;
+export const YES_OR_NO: Hint[] = [
+  [{ written: "y" }, "yes"],
+  [{ written: "n" }, "no"],
+];
 
 /** What of the title is not in the rule goes above the message. */
 function messageRows({ title, message }: Question, width: number, room: number): string[] {
@@ -42,26 +49,39 @@ function titleOf({ title }: Question): string {
   return inertLine(title.split("\n", 1)[0] ?? "");
 }
 
+/** With the user's `draft`, a short list takes a digit, or `y` and `n` for Yes and No, and leaves other text to the draft. */
 export function choose<Value>(
   layers: Layers,
   question: Question & { start?: Value },
   choices: readonly Choice<Value>[],
 ): Promise<Value | undefined> {
-  return layers.open<Value>(
-    (done) =>
-      new Picker<Choice<Value>>({
-        title: titleOf(question),
-        corner: question.corner,
-        placeholder: choices.length >= SEARCHABLE_FROM ? "Type to search" : undefined,
-        above: (width, room): string[] => messageRows(question, width, room),
-        items: (query): Choice<Value>[] => fuzzyFilter(choices, query, ({ label }) => label),
-        draw: labelled(choices, ({ label, description = "" }) => [inertLine(label), inertLine(description)]),
-        start: ({ value }): boolean => value === question.start,
-        choose: ({ value }): void => done(value),
-        cancel: done,
-      }),
-    question.signal,
-  );
+  const isSearchable = choices.length >= SEARCHABLE_FROM;
+  const draft = isSearchable ? undefined : question.draft;
+  const [yes, no] = [/^yes\b/i, /^no\b/i].map((word) => choices.find(({ label }) => word.test(label)));
+  const byLetter: Record<string, Choice<Value> | undefined> = draft && yes && no ? { y: yes, n: no } : {};
+  return layers.open<Value>((done) => {
+    const picker = new Picker<Choice<Value>>({
+      title: titleOf(question),
+      corner: question.corner,
+      placeholder: isSearchable ? "Type to search" : undefined,
+      above: (width, room): string[] => messageRows(question, width, room),
+      items: (query): Choice<Value>[] => fuzzyFilter(choices, query, ({ label }) => label),
+      draw: labelled(choices, ({ label, description = "" }) => [inertLine(label), inertLine(description)]),
+      start: ({ value }): boolean => value === question.start,
+      choose: ({ value }): void => done(value),
+      cancel: done,
+      hints: byLetter.y && YES_OR_NO,
+    });
+    if (!draft) return picker;
+    const answerTo = (key: string): (() => void) | undefined => {
+      const choice = /^\d$/.test(key) ? choices[Number(key) - 1] : key.length === 1 && byLetter[key];
+      return choice ? (): void => done(choice.value) : undefined;
+    };
+    return {
+      render: (width): string[] => picker.render(width),
+      handleInput: answering(draft, answerTo, (data) => picker.handleInput(data)),
+    };
+  }, question.signal);
 }
 
 export async function confirm(layers: Layers, question: Question & { start?: boolean }): Promise<boolean> {
