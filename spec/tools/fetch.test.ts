@@ -32,8 +32,8 @@ function fetcher(options?: FetchToolOptions) {
 }
 
 test("a page comes as Markdown, in its own encoding, with whole links and without its scripts", async () => {
-  const html = `<meta charset="windows-1252"><nav>Menu</nav><script>evil()</script><h1>Caf\xe9</h1>
-<p><a href="../b">next</a> <img alt="map" src="data:image/png;base64,AAAA"><pre><code class="language-js">a &lt; f[](b)</code></pre>
+  const html = `<meta charset="windows-1252"><nav>Menu</nav><script>evil()</script><h1><a href="#top">Caf\xe9</a></h1>
+<p><a href="../b">next</a><img src="a(1).png"> <img alt="map" src="data:image/png;base64,AAAA"><pre><code class="language-js">a &lt; f[](b)</code></pre>
 <dl><dt><code>term</code><dd>sense</dl>`;
   const { url } = await serving("text/html", Buffer.from(html, "latin1"));
   expect(await fetcher()(`${url}/docs/a/`)).toBe(

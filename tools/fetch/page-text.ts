@@ -7,13 +7,18 @@ const SNIFFED_BYTES = 1024;
 const NOT_CONTENT = ["nav", "svg", "noscript", "template", "[hidden]"];
 /** The library would leave a list of definitions as HTML, and loses the meaning of `tt`. */
 const READ_AS = { dl: "div", dt: "p", dd: "p", tt: "code" };
+// The library's own `clean` drops these a character at a time, which triples the memory that a page takes.
+const IMAGE_WITHOUT_TEXT = /!\[ *\]\((?:[^()\n]|\([^()\n]*\))*\)/g;
+const HEADING_AS_LINK = /^(#{1,6} )\[(.{0,500}?)\]\(#[^()\n]*\)/gm;
 
 function markdownOf(html: string, url: URL): string {
   return htmlToMarkdown(html, {
     origin: url.href,
-    clean: { emptyImages: true, selfLinkHeadings: true },
     plugins: { filter: { exclude: NOT_CONTENT }, tagOverrides: READ_AS },
-  }).replace(/\]\(data:[^)]*\)/g, "]()");
+  })
+    .replace(/\]\(data:[^)]*\)/g, "]()")
+    .replace(IMAGE_WITHOUT_TEXT, "")
+    .replace(HEADING_AS_LINK, "$1$2");
 }
 
 /** A body as the model gets it: HTML as Markdown, and other text as it is. */
