@@ -8,7 +8,7 @@ export async function offerToGoOn({ session, stage, outbox }: App): Promise<void
   const { choose } = await import("./widgets/dialogs.ts");
   const message =
     "All that had finished is kept. A command that was cut short is not run again: the model is told that its outcome is unknown.";
-  const goesOn = await choose(stage.layers, { title: "The last run was interrupted", message }, [
+  const goesOn = await choose(stage.layers, { title: "The last run was interrupted", message, draft: stage.editor }, [
     { value: true, label: "Go on", description: "from where it stopped" },
     { value: false, label: "Not now", description: "/continue does it later" },
   ]);

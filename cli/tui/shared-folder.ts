@@ -13,10 +13,14 @@ export async function offerWorktree(app: App, options: AgentOptions): Promise<vo
   const { stage, session } = app;
   const isRepository = ancestorsOf(session.cwd).some((folder) => existsSync(join(folder, ".git")));
   if (!isRepository || session.state.totals.messages) return stage.notify(SHARED_FOLDER, "warning");
-  const moves = await choose(stage.layers, { title: "This folder is in use", message: SHARED_FOLDER }, [
-    { value: false, label: "Work here too" },
-    { value: true, label: "Work in a new worktree", description: "a copy of the last commit, on its own branch" },
-  ]);
+  const moves = await choose(
+    stage.layers,
+    { title: "This folder is in use", message: SHARED_FOLDER, draft: stage.editor },
+    [
+      { value: false, label: "Work here too" },
+      { value: true, label: "Work in a new worktree", description: "a copy of the last commit, on its own branch" },
+    ],
+  );
   if (!moves) return;
   const worktree = await openWorktree(session.cwd, "task", { fresh: true });
   await app.start(enterWorktree(worktree, options));

@@ -200,3 +200,23 @@ test("/undo during a run asks first, and leaves the run alone if the answer is n
   await terminal.shows("Undone;");
   expect(fs.readdirSync(cwd)).toEqual([]);
 });
+
+test("blame knows what came home from a worktree, and a session that went on after the project moved", async () => {
+  const { ask, run, cwd } = await repository("git config user.name T; git config user.email t@example.com; seq 9 >a");
+  await ask(["--worktree", "one", "apart"], "sed -i s/1/one/ a");
+  await ask(["--worktree", "two", "never merged"], "sed -i s/5/five/ a");
+  await ask(["--session-id", "here", "at home"], "sed -i s/9/nine/ a");
+  sh(cwd, COMMIT);
+  await run(["worktrees", "merge", "one"]);
+  await run(["worktrees", "remove", "one"]);
+  sh(cwd, "echo mine >>a");
+  const promptsIn = async (folder: string) =>
+    jsonLines((await run(["blame", "a", "--json"], { cwd: folder })).stdout).flatMap(({ line, prompt }) =>
+      prompt ? `${line} ${prompt}` : [],
+    );
+  expect(await promptsIn(cwd)).toEqual(["1 apart", "9 at home"]);
+  const moved = `${cwd}-moved`;
+  fs.renameSync(cwd, moved);
+  await run(["--session", "here", "-p", "go on"], { cwd: moved });
+  expect(await promptsIn(moved)).toContain("9 at home");
+});

@@ -9,7 +9,8 @@ import { decodeText, looksBinary, utf16Of } from "../../../tools/files/encoding.
 import { ancestorsOf, attempt } from "../../../tools/files/paths.ts";
 import { readWhole } from "../../../tools/files/regular.ts";
 import { headerAt } from "../../kernel/index.ts";
-import { logsIn, type SessionStore } from "../locate.ts";
+import type { SessionStore } from "../locate.ts";
+import { type Strand, strandsOf } from "./project-logs.ts";
 import { type Place, readHistory, storedVersions } from "./read.ts";
 
 export interface BlamedLine {
@@ -31,9 +32,9 @@ const textLines = (bytes: Uint8Array): string[] =>
   splitLines(decodeText(bytes)).map((line) => line.replace(/\r?\n$/, ""));
 
 /** With absolute paths, since sessions may have run in different folders. */
-function stepsIn(log: string, place: Place): SessionStep[] {
+function stepsIn(log: string, place: Place, home?: string): SessionStep[] {
   const { steps, header, cwd } = readHistory(log, place);
-  const root = realpathSync(cwd);
+  const root = home ?? realpathSync(cwd);
   return steps.map((step) => ({
     ...step,
     session: header.id,
@@ -41,12 +42,10 @@ function stepsIn(log: string, place: Place): SessionStep[] {
   }));
 }
 
-export async function blameFile(given: string, store: SessionStore, place: Place): Promise<BlamedLine[]> {
-  const bytes = await attempt("read", given, () => readWhole(given));
-  if (looksBinary(bytes) && !utf16Of(bytes)) throw new UserError(`${given} is not a text file.`);
-  const [path, key] = [realpathSync(given), hash("sha256", bytes)];
-  const folders = [path, given].flatMap((file) => ancestorsOf(dirname(file)));
-  const unread = new Set(folders.flatMap((folder) => logsIn(store, folder)).filter((log) => headerAt(log)));
+/** For each line of a file, the step of these sessions that wrote it. */
+function ownersIn({ logs, home }: Strand, path: string, bytes: Uint8Array, place: Place): (SessionStep | undefined)[] {
+  const key = hash("sha256", bytes);
+  const unread = new Set(logs.filter((log) => headerAt(log)));
   let steps: SessionStep[] = [];
   let timeline = timelineOf(steps, path, key);
   // Only logs that mention the file are parsed. An earlier name or version that turns up brings in more.
@@ -57,7 +56,7 @@ export async function blameFile(given: string, store: SessionStore, place: Place
       const text = readFileSync(log);
       if (!clues.some((clue) => text.includes(JSON.stringify(clue).slice(1)))) continue;
       unread.delete(log);
-      steps = steps.concat(stepsIn(log, place));
+      steps = steps.concat(stepsIn(log, place, home));
     }
     timeline = timelineOf(
       steps.sort((a, b) => a.at - b.at),
@@ -71,12 +70,21 @@ export async function blameFile(given: string, store: SessionStore, place: Place
     );
   }
   const versions = storedVersions(place.agentDir);
-  const owners = blame(timeline, key, (wanted) => {
+  return blame(timeline, key, (wanted) => {
     const version = wanted === key ? bytes : versions.get(wanted);
     return version && textLines(version);
   });
+}
+
+export async function blameFile(given: string, store: SessionStore, place: Place): Promise<BlamedLine[]> {
+  const bytes = await attempt("read", given, () => readWhole(given));
+  if (looksBinary(bytes) && !utf16Of(bytes)) throw new UserError(`${given} is not a text file.`);
+  const path = realpathSync(given);
+  const folders = [path, given].flatMap((file) => ancestorsOf(dirname(file)));
+  // Worktrees change a file side by side, so each has a history of its own.
+  const claims = strandsOf(store, folders).map((strand) => ownersIn(strand, path, bytes, place));
   return textLines(bytes).map((text, index) => {
-    const step = owners[index];
+    const step = claims.find((owners) => owners[index])?.[index];
     if (!step || !isAgents(step)) return { line: index + 1, text };
     const { session, seq, at, model, call, prompt } = step;
     return { line: index + 1, text, session, record: seq, at, model, tool: call.name, prompt };
