@@ -13,7 +13,7 @@ export async function storeFor({ cwd, agentDir, sessionDir }: CommandContext): P
 /** A session that has moved on with its project is not that of whatever now stands in the old place. */
 async function latestIn(store: SessionStore, cwd: string): Promise<string | undefined> {
   for (const { path } of await listSessions(store, cwd)) {
-    const folder = (await lastFolderOf(path)) ?? cwd;
+    const folder = lastFolderOf(path) ?? cwd;
     if (folder === cwd || !existsSync(folder)) return path;
   }
   return undefined;

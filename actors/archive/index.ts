@@ -43,4 +43,4 @@ export const withProjectAt = lazy(() => import("./history/checkout.ts"), "withPr
 export const checkOut = lazy(() => import("./history/checkout.ts"), "checkOut");
 export const openScratch = lazy(() => import("./history/scratch.ts"), "openScratch");
 export const blameFile = lazy(() => import("./history/blame.ts"), "blameFile");
-export const lastFolderOf = lazy(() => import("./last-folder.ts"), "lastFolderOf");
+export { lastFolderOf } from "./last-folder.ts";

@@ -1,4 +1,7 @@
-import { headerIn, readRange } from "../kernel/index.ts";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { headerAt, headerIn, readRange } from "../kernel/index.ts";
+import { logsIn, type SessionStore } from "./locate.ts";
 import { withFile } from "./with-file.ts";
 
 const CHUNK_BYTES = 1 << 20;
@@ -24,4 +27,22 @@ export function lastFolderOf(path: string): string | undefined {
     }
     return header?.cwd;
   });
+}
+
+/** Every log, with the folder in which it began. One header tells of all the logs beside it, unless the store is flat. */
+export function* firstFolders(store: SessionStore): Generator<[log: string, cwd: string]> {
+  const known = new Map<string, string | undefined>();
+  for (const log of logsIn(store)) {
+    const key = store.isFlat ? log : dirname(log);
+    const cwd = known.get(key) ?? headerAt(log)?.cwd;
+    known.set(key, cwd);
+    if (cwd) yield [log, cwd];
+  }
+}
+
+/** The logs that began in a folder that is gone, and went on in one of these. */
+export function movedTo(store: SessionStore, folders: readonly string[]): string[] {
+  return [...firstFolders(store)].flatMap(([log, cwd]) =>
+    !existsSync(cwd) && folders.includes(lastFolderOf(log) ?? "") ? log : [],
+  );
 }

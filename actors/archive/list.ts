@@ -4,6 +4,7 @@ import { applyOverview, OVERVIEW_LINE, type Overview, saidIn } from "../../proje
 import { twinsOf } from "../../tools/files/worktree-paths.ts";
 import { eachInTurn, headerIn, linesOf } from "../kernel/index.ts";
 import { type CachedScan, scanLogs } from "./folder-cache.ts";
+import { movedTo } from "./last-folder.ts";
 import { logsIn, type SessionStore } from "./locate.ts";
 import { withFile } from "./with-file.ts";
 
@@ -49,15 +50,25 @@ export const OVERVIEWS: CachedScan<Scanned> = {
     }),
 };
 
-/** The sessions of `cwd` and its worktrees, or with no `cwd`, of every project. The latest comes first. */
-export async function listSessions(store: SessionStore, cwd?: string): Promise<SessionInfo[]> {
-  const sessions: SessionInfo[] = [];
-  const folders: (string | undefined)[] = cwd === undefined ? [undefined] : [cwd, ...twinsOf(cwd)];
-  for (const [path, log] of await scanLogs(OVERVIEWS, [...new Set(folders.flatMap((one) => logsIn(store, one)))])) {
-    if (log && (cwd === undefined || folders.includes(log.cwd)))
-      sessions.push({ path, id: log.id, cwd: log.cwd, createdAt: log.at, parent: log.parent, ...log.overview });
-  }
+async function sessionsAt(paths: string[]): Promise<SessionInfo[]> {
+  const sessions = [...(await scanLogs(OVERVIEWS, [...new Set(paths)]))].flatMap(([path, log]) =>
+    log ? { path, id: log.id, cwd: log.cwd, createdAt: log.at, parent: log.parent, ...log.overview } : [],
+  );
   return sessions.sort((a, b) => b.changedAt - a.changedAt);
+}
+
+/**
+ * The sessions of `cwd` and its worktrees, or with no `cwd`, of every project. The latest comes first.
+ * Those that came with a moved project take a search of all logs, so they count only where none has begun.
+ */
+export async function listSessions(store: SessionStore, cwd?: string): Promise<SessionInfo[]> {
+  if (cwd === undefined) return sessionsAt(logsIn(store));
+  const folders = [cwd, ...twinsOf(cwd)];
+  const found = await sessionsAt(folders.flatMap((folder) => logsIn(store, folder)));
+  const begun = found.filter((session) => folders.includes(session.cwd));
+  if (begun.some((session) => session.cwd === cwd)) return begun;
+  const moved = (await sessionsAt(movedTo(store, [cwd]))).map((session) => ({ ...session, cwd }));
+  return [...begun, ...moved].sort((a, b) => b.changedAt - a.changedAt);
 }
 
 export interface SessionMatch extends SessionInfo {

@@ -201,7 +201,7 @@ test("/undo during a run asks first, and leaves the run alone if the answer is n
   expect(fs.readdirSync(cwd)).toEqual([]);
 });
 
-test("blame knows what came home from a worktree, and a session that went on after the project moved", async () => {
+test("blame knows what came home from a worktree, and a session is found where it went on after a move", async () => {
   const { ask, run, cwd } = await repository("git config user.name T; git config user.email t@example.com; seq 9 >a");
   await ask(["--worktree", "one", "apart"], "sed -i s/1/one/ a");
   await ask(["--worktree", "two", "never merged"], "sed -i s/5/five/ a");
@@ -219,4 +219,6 @@ test("blame knows what came home from a worktree, and a session that went on aft
   fs.renameSync(cwd, moved);
   await run(["--session", "here", "-p", "go on"], { cwd: moved });
   expect(await promptsIn(moved)).toContain("9 at home");
+  expect(JSON.parse((await run(["-c", "--json", "more"], { cwd: moved })).stdout).session).toBe("here");
+  expect((await run(["diff"], { cwd: moved })).stdout).toContain("+nine");
 });

@@ -1,8 +1,6 @@
-import { existsSync } from "node:fs";
-import { dirname } from "node:path";
 import { worktreeAt } from "../../../tools/files/worktree-paths.ts";
 import { headerAt } from "../../kernel/index.ts";
-import { lastFolderOf } from "../last-folder.ts";
+import { firstFolders, movedTo } from "../last-folder.ts";
 import { logsIn, type SessionStore } from "../locate.ts";
 
 /** Sessions that changed one copy of a project. */
@@ -18,7 +16,7 @@ function subagentLogsOf(log: string): string[] {
 
 /** The sessions of these folders, also those that began before a move, and then those of each of their worktrees. */
 export function strandsOf(store: SessionStore, folders: readonly string[]): Strand[] {
-  const own = new Set(folders.flatMap((folder) => logsIn(store, folder)));
+  const own = new Set([...folders.flatMap((folder) => logsIn(store, folder)), ...movedTo(store, folders)]);
   const apart = new Map<string, Strand>();
   const isApart = (log: string, cwd: string = ""): boolean => {
     const home = folders.includes(cwd) ? undefined : worktreeAt(cwd)?.home;
@@ -26,15 +24,7 @@ export function strandsOf(store: SessionStore, folders: readonly string[]): Stra
     apart.set(cwd, { home, logs: [...(apart.get(cwd)?.logs ?? []), log] });
     return true;
   };
-  // One header tells of a whole folder of sessions, unless they all share one.
-  const cwds = new Map<string, string | undefined>();
-  for (const log of logsIn(store)) {
-    const key = store.isFlat ? log : dirname(log);
-    const cwd = cwds.get(key) ?? headerAt(log)?.cwd;
-    cwds.set(key, cwd);
-    if (isApart(log, cwd)) own.delete(log);
-    else if (cwd && !existsSync(cwd) && folders.includes(lastFolderOf(log) ?? "")) own.add(log);
-  }
+  for (const [log, cwd] of firstFolders(store)) if (isApart(log, cwd)) own.delete(log);
   for (const log of [...own, ...[...apart.values()].flatMap(({ logs }) => logs)].flatMap(subagentLogsOf))
     isApart(log, headerAt(log)?.cwd);
   return [{ logs: [...own] }, ...apart.values()];

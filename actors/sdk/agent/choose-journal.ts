@@ -7,6 +7,7 @@ import {
   forkSource,
   lastFolderOf,
   latestSession,
+  listSessions,
   pathFor,
   type SessionStore,
   sessionWithId,
@@ -61,7 +62,9 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
   if (fork && sameId) throw new UserError(`This folder already has a session with the id ${id}.`);
   if (fork) return forkedJournal(place, findSession(store, cwd, fork), choice);
   const unreadable: string[] = [];
-  const latest = choice.continue ? latestSession(store, cwd, (path) => unreadable.push(path)) : undefined;
+  const latest = choice.continue
+    ? (latestSession(store, cwd, (path) => unreadable.push(path)) ?? (await listSessions(store, cwd))[0]?.path)
+    : undefined;
   const notices = unreadable
     .slice(0, 3)
     .map((path) => `${path} was passed over: line 1 is not a header that this reprise can read.`);
@@ -80,6 +83,6 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
 /** The folder in which a session goes on: the one that it was last in, if that still exists. */
 export async function folderOf(path: string, fallback: string): Promise<string> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return fallback;
-  const cwd = (await lastFolderOf(path)) ?? (await folderOfPiSession(path));
+  const cwd = lastFolderOf(path) ?? (await folderOfPiSession(path));
   return cwd && statSync(cwd, { throwIfNoEntry: false })?.isDirectory() ? cwd : fallback;
 }

@@ -202,7 +202,8 @@ export class TreePicker implements Focusable {
     if (message.role === "bashExecution") return ["bashMode", "!", message.command];
     if (message.role === "assistant")
       return ["success", "assistant:", messageText(message) || message.errorMessage || `(${message.stopReason})`];
-    if (message.role !== "toolResult") return ["muted", `${message.role}:`, messageText(message)];
+    if (message.role !== "toolResult")
+      return ["muted", message.role === "custom" ? "note:" : "summary:", messageText(message)];
     const subject = Object.values(this.#calls.get(message.toolCallId)?.arguments ?? {}).find(
       (value) => typeof value === "string",
     );

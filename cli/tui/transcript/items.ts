@@ -27,6 +27,8 @@ const NOTICE_LOOKS = {
 /** What reprise's own messages to the model are called on screen. An extension's go by their type. */
 const LABELS = new Map([
   ["job", "Background job"],
+  ["files", "Files taken back"],
+  ["files-changed", "Changed by somebody else"],
   ["errors", "Errors in changed files"],
   ...["nudge", "loop-guard", "answer"].map((type) => [type, "Reminder to the model"] as const),
 ]);
