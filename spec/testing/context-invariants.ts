@@ -1,11 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { textOf } from "../../events/content.ts";
+import { addressOf } from "../../events/log-address.ts";
+import type { Message } from "../../events/messages.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import { entriesOf, withEntries } from "../../projections/branch.ts";
 import { toProviderMessages } from "../../projections/context.ts";
 import { messagesOf } from "../../projections/conversation.ts";
-import { contextOf } from "../../projections/live-context.ts";
-import type { Change } from "../../projections/state.ts";
+import { changesOf } from "../../projections/file-changes.ts";
+import { contextOf, placedMessages } from "../../projections/live-context.ts";
+import { recall } from "../../projections/recall.ts";
+import type { Change, SessionState } from "../../projections/state.ts";
 import type { Rule } from "./invariants.ts";
 import { requestFault } from "./request-rules.ts";
 
@@ -23,9 +27,16 @@ export const requestsAreValid: Rule = (demand) => (change, request) => {
   demand(8, isDeepStrictEqual(request.messages, fresh), "a request differs from one that is built afresh");
 };
 
+function pathsIn({ branch }: SessionState): string[] {
+  return entriesOf(branch).flatMap((entry) => [
+    ...changesOf(entry).map(({ path }) => path),
+    ...((entry.type === "message" && entry.did?.reads) || []),
+  ]);
+}
+
 export const compactionIsSound: Rule =
   (demand) =>
-  ({ before, after, added, happening }) => {
+  ({ before, after, added, happening }, _request, { isForeign }) => {
     const entry = added.find(({ type }) => type === "compaction");
     if (entry?.type !== "compaction" || happening.type === "entry.imported") return;
     const [summary, ...kept] = messagesOf(after.branch);
@@ -38,13 +49,15 @@ export const compactionIsSound: Rule =
     demand(9, kept[0]?.role !== "toolResult", "the cut parts a call from its result");
     demand(9, before.activity.summary?.lastReply?.stopReason !== "length", "a cut summary replaced the history");
     const [previous] = entriesOf(before.branch);
-    if (previous?.type !== "compaction") return;
+    const roomChars = Math.min((before.branch.model?.contextWindow ?? Infinity) / 10, 8000);
     for (const list of ["readFiles", "modifiedFiles"] as const) {
-      demand(
-        9,
-        previous.files[list].every((path) => entry.files[list].includes(path)),
-        `${list} shrank`,
-      );
+      const kept = entry.files[list];
+      const earlier = previous?.type === "compaction" ? previous.files[list] : [];
+      const latestLost = earlier.findLast((path) => !kept.includes(path));
+      const chars = [...kept, ""].join("\n").length;
+      demand(9, isForeign || chars <= roomChars, `${list} takes ${chars} characters`);
+      const longest = Math.max(0, ...[...earlier, ...pathsIn(before)].map((path) => path.length));
+      demand(9, latestLost === undefined || chars + longest >= roomChars, `${list} lost ${latestLost}`);
     }
   };
 
@@ -78,6 +91,51 @@ export const requestsExtend: Rule = (demand) => {
       demand(10, isDeepStrictEqual(prefixOf(request), prefixOf(previous)), "the prefix changed");
     }
     previous = isShapedByHook ? undefined : request;
+  };
+};
+
+/** The text at a place in a message. It shares no code with what reads the log for the model. */
+function textAt(message: Message, [block, ...way]: readonly string[] = []): unknown {
+  if (message.role === "bashExecution") return message.output;
+  if (message.role === "toolResult" || message.role === "user") return textOf(message.content);
+  const call = message.role === "assistant" ? message.content[Number(block)] : undefined;
+  return call?.type === "toolCall" ? way.reduce<any>((inner, name) => inner?.[name], call.arguments) : undefined;
+}
+
+export const whatLeavesComesBack: Rule =
+  (demand, tree) =>
+  ({ happening, before, after, added }) => {
+    const entry = added.find(({ type }) => type === "shelf" || type === "compaction");
+    if (!entry || happening.type === "entry.imported") return;
+    const shown = new Map(placedMessages(before.branch).map(({ entry, message }) => [entry.id, message]));
+    const places: { id: string; at?: string[]; text?: string }[] =
+      entry.type === "shelf" ? entry.stubs : [...shown.keys()].map((id) => ({ id }));
+    const path = tree.pathTo(after.branch.leafId);
+    for (const { text: stub, ...place } of places) {
+      const [message, address] = [shown.get(place.id), addressOf(place)];
+      const text = message && textAt(message, place.at);
+      if (stub !== undefined) {
+        const { canRecall } = before.activity.policy;
+        const namesTheWay = canRecall ? stub.includes(`read ${address}`) : stub.includes("[Shortened");
+        demand(19, text !== undefined && namesTheWay, `the stub for ${address} leads nowhere`);
+      }
+      if (!text || (message?.role === "bashExecution" && message.excludeFromContext)) continue;
+      demand(19, textOf(recall(path, address) ?? []) === text, `${address} does not come back as it was`);
+    }
+  };
+
+/** A result is sent as it was recorded, or as a recorded stub. */
+export const stubsAreRecorded: Rule = (demand) => {
+  const recorded = new Set<string>();
+  return ({ added }, request) => {
+    for (const entry of added) {
+      if (entry.type === "shelf") for (const { text } of entry.stubs) recorded.add(text.toWellFormed());
+      if (entry.type === "message" && entry.message.role === "toolResult") recorded.add(textOf(entry.message.content));
+    }
+    for (const { role, content } of request?.messages ?? []) {
+      const text = role === "toolResult" ? textOf(content) : "";
+      if (/\[(Shelved: |Shortened to fit)/.test(text)) demand(19, recorded.has(text), "a stub has no record");
+    }
   };
 };
 

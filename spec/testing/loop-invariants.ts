@@ -1,9 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { chartOf } from "../../events/actor-names.ts";
-import { toolCallsOf } from "../../events/content.ts";
 import type { Lane } from "../../events/events.ts";
-import type { AssistantMessage, Failure } from "../../events/messages.ts";
-import { allCalls, callAt } from "../../projections/open-calls.ts";
+import type { Failure } from "../../events/messages.ts";
+import type { Activity } from "../../projections/activity.ts";
+import { callAt } from "../../projections/open-calls.ts";
 import type { Rule } from "./invariants.ts";
+
+function isBusy({ trace, summary, restoring }: Activity): boolean {
+  return Boolean(trace ?? summary ?? restoring);
+}
 
 export const oneCallPerTurn: Rule = (demand) => {
   let requests = 0;
@@ -12,85 +17,6 @@ export const oneCallPerTurn: Rule = (demand) => {
     if (happening.type === "request.built" && chartOf(happening.actor) === "turn")
       demand(1, ++requests === 1, "a second request");
     if (happening.type === "reply.kept") demand(1, requests === 1, "a reply without a request");
-  };
-};
-
-export const oneResultPerCall: Rule = (demand) => {
-  let open: string[] = [];
-  return ({ happening, added }) => {
-    if (happening.type === "entry.imported") return;
-    for (const entry of added) {
-      const message = entry.type === "message" ? entry.message : undefined;
-      if (message?.role === "toolResult")
-        demand(2, open.shift() === message.toolCallId, `a stray result for ${message.toolCallId}`);
-      if (message?.role === "assistant" && !["error", "aborted"].includes(message.stopReason))
-        open = toolCallsOf(message).map(({ id }) => id);
-    }
-    if (["request.built", "turn.ended", "trace.settled"].includes(happening.type))
-      demand(2, !open.length, `no result for ${open[0]}`);
-  };
-};
-
-export const onlyAllowedCallsRun: Rule = (demand) => {
-  let reply: AssistantMessage | undefined;
-  /** What each call must still pass before it may run. */
-  const needs = new Map<string, Set<string>>();
-  return ({ happening, before, after }) => {
-    if (happening.type === "reply.kept") reply = before.activity.turn?.reply;
-    const actor = happening.type === "approval.decided" ? happening.call : "actor" in happening ? happening.actor : "";
-    if (happening.type === "tool.admitted") needs.set(actor, new Set(["validation"]));
-    const open = needs.get(actor);
-    const { hooks, judgesCalls } = after.activity.policy;
-    if (happening.type === "tool.prepared") {
-      open?.delete("validation");
-      if (hooks.includes("beforeToolCall")) open?.add("hook");
-      else if (judgesCalls) open?.add("rules");
-    }
-    if (happening.type === "hook.answered" && happening.hook === "beforeToolCall") {
-      if (!happening.verdict.block && !happening.errors.length) open?.delete("hook");
-      if (judgesCalls || happening.verdict.args) open?.add("rules");
-    }
-    if (happening.type === "tool.judged" && happening.verdict !== "deny") open?.delete("rules");
-    if (happening.type === "tool.judged" && happening.verdict === "ask") open?.add("approval");
-    if (happening.type === "approval.decided" && happening.allow) open?.delete("approval");
-    if (happening.type === "tool.asked") demand(5, after.activity.policy.canAsk, "it asks, though nobody is there");
-    if (happening.type !== "tool.launched") return;
-    demand(5, open?.size === 0, `${actor} ran without ${[...(open ?? ["admission"])]}`);
-    demand(
-      5,
-      reply?.stopReason === "toolUse" || reply?.stopReason === "stop",
-      `${actor} comes from a reply that ended in ${reply?.stopReason}`,
-    );
-  };
-};
-
-/** A call that may have changed something does not even enter the pipeline again, where hooks and people would see it. */
-export const changesAreNotRepeated: Rule =
-  (demand) =>
-  ({ happening, before }) => {
-    const call =
-      happening.type === "tool.prepared" || happening.type === "tool.launched"
-        ? callAt(before.activity.calls, happening.actor)
-        : undefined;
-    demand(4, !call || call.stage === "proposed" || call.readOnly, "a call that had started is taken up again");
-  };
-
-/** In a batch, a call starts only after the earlier writes, or in sequence, after all earlier calls. */
-export const batchKeepsItsOrder: Rule = (demand) => {
-  const traits = new Map<string, { access: string; sequential: boolean }>();
-  return ({ happening, after: { activity } }) => {
-    if (happening.type === "turn.started") traits.clear();
-    if (happening.type === "tool.prepared") traits.set(happening.actor, happening);
-    if (happening.type !== "tool.launched" || callAt(activity.calls, happening.actor)?.parent) return;
-    const batch = allCalls(activity.calls).filter(({ parent }) => !parent);
-    const isSerial = activity.policy.toolExecution === "sequential" || traits.get(happening.actor)?.sequential;
-    for (const { actor, stage } of batch.slice(
-      0,
-      batch.findIndex(({ actor }) => actor === happening.actor),
-    )) {
-      const mustWait = isSerial || traits.get(actor)?.access === "write" || traits.get(actor)?.sequential;
-      demand(2, !mustWait || stage !== "launched", `${happening.actor} overtook ${actor}`);
-    }
   };
 };
 
@@ -122,7 +48,7 @@ export const queuesDeliver: Rule = (demand) => {
     if (happening.type === "trace.settled") {
       const left =
         happening.outcome === "completed"
-          ? lanes("prompt", "steer", "followUp")
+          ? lanes("prompt", "steer", "followUp", "report")
           : happening.outcome === "interrupted"
             ? []
             : lanes("prompt");
@@ -163,7 +89,8 @@ export const abortIsFinal: Rule = (demand) => {
       happening.type === "message.queued"
         ? happening.lane === "prompt"
         : /^(trace\.resumed|compaction\.requested|move\.requested|session\.opened)$/.test(happening.type);
-    if (isNewWish || happening.type === "abort.requested") isAborted = !isNewWish;
+    const isOutOfTime = happening.type === "timer.elapsed" && happening.actor === "session";
+    if (isNewWish || isOutOfTime || happening.type === "abort.requested") isAborted = !isNewWish;
     if (!isAborted) return;
     demand(
       7,
@@ -206,8 +133,11 @@ export const retriesAreOrderly: Rule = (demand) => {
     ) {
       const isSpent =
         failure?.kind === "quota" ||
+        failure?.kind === "refusal" ||
         (failure?.kind === "retry" &&
-          (retries >= retry.maxRetries || !retry.enabled || (failure.retryAfterMs ?? 0) > retry.maxRetryAfterMs));
+          (retries >= Math.min(retry.maxRetries, retry.quickRetries ?? Infinity) ||
+            !retry.enabled ||
+            (failure.retryAfterMs ?? 0) > retry.maxRetryAfterMs));
       if (happening.type === "fallback.chosen")
         demand(14, isSpent, `a fallback after ${retries} retries for ${failure?.kind}`);
       retries = 0;
@@ -216,8 +146,8 @@ export const retriesAreOrderly: Rule = (demand) => {
     if (happening.type !== "retry.scheduled") return;
     demand(14, failure?.kind === "retry", `a retry for ${failure?.kind}`);
     demand(14, happening.delayMs >= (failure?.retryAfterMs ?? 0), "a retry comes early");
-    if (chartOf(happening.actor) === "trace")
-      demand(14, ++retries <= retry.maxRetries, `retry ${retries} of ${retry.maxRetries}`);
+    const most = Math.min(retry.maxRetries, (failure?.isUnreachable && retry.quickRetries) || Infinity);
+    if (chartOf(happening.actor) === "trace") demand(14, ++retries <= most, `retry ${retries} of ${most}`);
   };
 };
 
@@ -231,3 +161,42 @@ export const jobsAreAccountedFor: Rule = (demand) => {
     running.clear();
   };
 };
+
+/** A report wakes a session whose last run completed, and no other. */
+export const reportsWake: Rule = (demand) => {
+  let hasCompleted = false;
+  return ({ happening, before: { activity } }, _request, { record: { facts = [] }, isForeign }) => {
+    if (happening.type === "session.opened") hasCompleted = false;
+    if (happening.type === "trace.settled") hasCompleted = happening.outcome === "completed";
+    if (happening.type !== "job.ended" || !happening.report || isForeign || isBusy(activity)) return;
+    const wakes = facts.some(({ type }) => type === "trace.started");
+    demand(6, wakes === hasCompleted, `a report ${wakes ? "woke" : "did not wake"} the session`);
+  };
+};
+
+export const warmingIsCountedAndDelaysNothing: Rule =
+  (demand) =>
+  ({ happening, before }, _request, { record: { facts = [] } }) => {
+    if (happening.type === "message.queued" && happening.lane === "prompt" && !isBusy(before.activity)) {
+      const starts = facts.some(({ type }) => type === "trace.started");
+      demand(20, starts, "a prompt had to wait, though no run, summary or move was under way");
+    }
+    if (happening.type !== "cache.warmed" || !happening.usage.totalTokens) return;
+    const counted = facts.flatMap((fact) => (fact.type === "entry.added" && "usage" in fact.entry ? fact.entry : []));
+    demand(20, counted[0]?.usage?.cost.total === happening.usage.cost.total, "a warming is not in the session's cost");
+  };
+
+export const guardsStay: Rule =
+  (demand) =>
+  ({ happening, before, after }) => {
+    if (happening.type === "guards.changed" || after.seq === 1) return;
+    const [was, is] = [before.activity.guards, after.activity.guards];
+    demand(22, was === is || isDeepStrictEqual(was, is), `${happening.type} changed the guards`);
+  };
+
+export const pausesHold: Rule =
+  (demand) =>
+  ({ happening, before: { activity } }) => {
+    if (happening.type === "pause.began") demand(23, activity.policy.canAsk, "it pauses, though nobody is there");
+    if (happening.type === "tool.launched") demand(23, !activity.pause, `${happening.actor} was launched`);
+  };

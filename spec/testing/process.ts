@@ -1,79 +1,97 @@
 import { isDeepStrictEqual } from "node:util";
 import { Check } from "@sinclair/typebox/value";
-import type { Disk } from "../../actors/kernel/journal/disk.ts";
 import { FileJournal } from "../../actors/kernel/journal/file-journal.ts";
 import { readLog } from "../../actors/kernel/journal/reader.ts";
-import { bareEnvironment } from "../../actors/sdk/session/environment.ts";
 import { kernelOf } from "../../actors/sdk/session/kernel-of.ts";
-import { Session } from "../../actors/sdk/session/session.ts";
-import { chartOf } from "../../events/actor-names.ts";
+import type { Session } from "../../actors/sdk/session/session.ts";
+import { chartOf, numberOf } from "../../events/actor-names.ts";
 import { UserError } from "../../events/common/errors.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import type { HookName } from "../../events/policy.ts";
 import type { LogRecord } from "../../events/records.ts";
+import { mayChange } from "../../events/subjects.ts";
 import { entriesOf } from "../../projections/branch.ts";
-import { allCalls } from "../../projections/open-calls.ts";
+import { allCalls, callAt } from "../../projections/open-calls.ts";
 import type { PublicEvent } from "../../projections/pi/events.ts";
 import { foldLog, type SessionState } from "../../projections/state.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
-import type { Action } from "./scenario.ts";
+import type { Action, PlannedCall } from "./scenario.ts";
 import type { Simulation } from "./simulate.ts";
 import { SubscriberFault, takeAction } from "./user.ts";
 import { VirtualClock } from "./virtual-clock.ts";
-import { LOG_PATH } from "./virtual-disk.ts";
-import type { Witness } from "./world.ts";
+import type { VirtualDisk } from "./virtual-disk.ts";
+import { rewritten, type Witness } from "./world.ts";
+
+/** More than all the graces and sleeps of a schedule, and far less than the deadline of a tool or a model. */
+const OVERRUN_MS = 50_000;
 
 function comparable({ branch, ...rest }: SessionState): unknown {
   return JSON.parse(JSON.stringify({ ...rest, ...branch, last: entriesOf(branch) }));
 }
 
+const bodyOf = (request: ModelRequest): string => Buffer.from(encodeScripted(request)).toString();
+
 /** One simulated process: the real session and journal, from their opening to a crash or a clean end. */
 export class SimulatedProcess implements Witness {
-  readonly session: Session;
+  session!: Session;
   readonly clock: VirtualClock;
-  readonly disk: Disk;
+  readonly disk: ReturnType<VirtualDisk["mount"]>;
   readonly simulation: Simulation;
+  /** The session is open, and the user may begin. */
+  isReady = false;
   isDead = false;
   /** The next record makes a subscriber throw. */
   subscriberThrows = false;
   removeHooks?: () => void;
-  /** The last record that the slowest subscriber is done with. */
-  #heardSeq = 0;
+  /** When the slowest subscriber was done with each record. */
+  readonly #heardAt = new Map<number, number>();
+  /** The records with which the last pause began and ended. */
+  #pause?: { from: number; until?: number };
+  #runStartedAt?: number;
+  #lastTurnBody?: string;
+  /** The last record that ended a warming: by its outcome, or by taking the log up again. */
+  #warmingEndedAt = 0;
+  /** The calls whose arguments a recorded hook has changed. */
+  readonly #rewritten = new Set<string>();
 
   constructor(simulation: Simulation, startAt: number) {
-    const { world, scenario, storage, header, versions, options } = simulation;
+    const { stage, storage, header } = simulation;
     this.simulation = simulation;
     this.clock = new VirtualClock(startAt);
     this.disk = storage.mount(() => {
       this.isDead = true;
     });
     // A log whose header was torn holds nothing yet, and a user would start another.
-    const exists = storage.read(LOG_PATH).includes("\n");
-    if (!exists) this.disk.rmSync(LOG_PATH);
-    const journal = exists ? FileJournal.open(LOG_PATH, this.disk) : FileJournal.create(LOG_PATH, header, this.disk);
-    const environment = bareEnvironment({
-      ...{ cwd: header.cwd, clock: this.clock, versions, files: simulation.undoableFiles() },
-      models: world.modelSource(this.clock, this),
-      policy: () => scenario.policy,
-      shell: () => ({ operations: { exec: () => this.clock.sleep(300).then(() => ({ exitCode: 0 })) } }),
-      judge: async (_tool, { verdict = "allow" }) => ({
-        verdict: verdict as "allow",
-        reason: "A rule says so.",
-        rules: [],
-        unapproved: "looks",
+    const exists = simulation.log().includes("\n");
+    if (!exists) this.disk.rmSync(stage.logPath);
+    const journal = exists
+      ? FileJournal.open(stage.logPath, this.disk)
+      : FileJournal.create(stage.logPath, header, this.disk);
+    const append = journal.append.bind(journal);
+    journal.append = (record): void => {
+      append(record);
+      this.#onWritten(record);
+    };
+    this.attempt(() =>
+      stage.open(this, journal).finally(() => {
+        this.isReady = true;
+        if (!this.isDead) simulation.checkGuards(this.session);
       }),
-    });
-    this.session = new Session(journal, environment);
-    if (exists) this.checkFold("after opening");
+    );
+  }
 
-    for (const tool of [...world.tools(this.clock, this), ...(options.tools ?? [])])
-      this.session.tools.add(this.#watched(tool));
+  /** Takes a session that has yet to open. */
+  adopt(session: Session): void {
+    const { options, scenario, world } = this.simulation;
+    this.session = session;
+    if (session.state.seq) this.checkFold("after opening");
+    for (const tool of options.tools ?? []) session.tools.add(this.watched(tool));
     this.toggleHooks();
-    if (options.hooks) this.session.addHooks(options.hooks);
-    this.session.onRecord((record) => this.#onRecord(record));
-    this.session.subscribe((event) => this.#onEvent(event));
-    this.attempt(() => this.session.open());
+    if (options.hooks) session.addHooks(options.hooks);
+    if (scenario.inputs) session.inputs.handlers.add(world.inputHandler(this.clock));
+    session.onRecord((record) => this.#onRecord(record));
+    session.subscribe((event) => this.#onEvent(event));
   }
 
   toggleHooks(): void {
@@ -101,83 +119,134 @@ export class SimulatedProcess implements Witness {
   /** The live state is the fold of the whole log. After opening, it is a snapshot and its tail, if there is one. */
   checkFold(when: string): void {
     const { state, header } = this.session;
+    const { stage, demand } = this.simulation;
     const records =
-      when === "after opening" ? readLog(LOG_PATH, (log) => [...log.records()], this.disk) : this.session.records();
-    this.simulation.demand(
-      8,
-      isDeepStrictEqual(comparable(state), comparable(foldLog(header, records).state)),
-      `they differ ${when}`,
-    );
+      when === "after opening"
+        ? readLog(stage.logPath, (log) => [...log.records()], this.disk)
+        : this.session.records();
+    demand(8, isDeepStrictEqual(comparable(state), comparable(foldLog(header, records).state)), `they differ ${when}`);
   }
 
-  modelCalled(request: ModelRequest): void {
-    const seq = this.#startingEffect((actor) => /^(turn|summary)/.test(actor), "a model call");
-    if (seq) this.simulation.sent.push({ seq, body: Buffer.from(encodeScripted(request)).toString() });
+  modelCalled(request: ModelRequest, calls: readonly PlannedCall[]): void {
+    const { sent, asked, demand } = this.simulation;
+    const [actor = "", seq] = this.#startingEffect((name) => /^(turn|summary)/.test(name), "a model call");
+    if (!seq) return;
+    const body = bodyOf(request);
+    sent.push({ seq, body });
+    const dueAt = this.#heardAt.get(Math.max(seq, this.#pause?.until ?? 0));
+    demand(20, dueAt === this.clock.now(), `the request of record ${seq} was held up`);
+    if (chartOf(actor) !== "turn") return;
+    this.#lastTurnBody = body;
+    for (const [index, { args }] of calls.entries()) asked.set(`tool:${numberOf(actor)}.${index}`, { ...args });
   }
 
-  toolRan(tool: Tool, args: unknown, { toolCallId }: ToolContext): void {
-    const { calls } = this.session.state.activity;
-    const actor = allCalls(calls).find(({ call }) => call.id === toolCallId)?.actor;
-    const seq = this.#startingEffect((name) => name === actor, `the call ${toolCallId}`);
-    const { demand, changers, storage } = this.simulation;
+  warmingSent(request: ModelRequest): () => void {
+    const { demand } = this.simulation;
+    const { cost, promptCache } = request.model;
+    const { seq: sentAt } = this.session.state;
+    demand(20, cost.cacheRead > 0 && promptCache, "a cache with no price was warmed");
+    demand(20, !this.#lastTurnBody || bodyOf(request) === this.#lastTurnBody, "a warming is not the last request");
+    const [actor] = this.#startingEffect((name) => this.session.charts[name] === "warming", "a warming");
+    return (): void =>
+      void this.clock.after(0, () => {
+        const isHalted = this.session.charts.session === "closed";
+        demand(20, isHalted || this.#warmingEndedAt > sentAt, `the warming of ${actor} was answered and not recorded`);
+      });
+  }
+
+  hookAsked(hook: HookName): void {
+    const isDue = this.isDead || hook === "beforeWarming" || !this.session.isIdle;
+    this.simulation.demand(4, isDue, `${hook} was asked while nothing was under way`);
+    if (hook !== "beforeWarming") this.#startingEffect((name) => /^(trace|turn|tool|summary)/.test(name), hook);
+  }
+
+  actorOf({ toolCallId }: ToolContext): string | undefined {
+    return allCalls(this.session.state.activity.calls).find(({ call }) => call.id === toolCallId)?.actor;
+  }
+
+  watched(tool: Tool): Tool {
+    const execute: Tool["execute"] = (args, context) => {
+      this.#toolRan(tool, args as Record<string, unknown>, context);
+      return tool.execute(args, context);
+    };
+    return { ...tool, execute };
+  }
+
+  #toolRan(tool: Tool, args: Record<string, unknown>, context: ToolContext): void {
+    const owner = this.actorOf(context);
+    const [actor, seq] = this.#startingEffect((name) => name === owner, `the call ${context.toolCallId}`);
+    const { demand, changers, asked, project, options } = this.simulation;
     if (!seq || !actor) return;
     demand(5, Check(tool.parameters, args), `${actor} ran with invalid arguments`);
+    const wish = asked.get(actor);
+    // An author's hooks and repairs make of a call what they like.
+    if (wish && !options.hooks?.beforeToolCall && !options.tools?.some(({ name }) => name === tool.name)) {
+      const expected = this.#rewritten.has(actor) ? rewritten(wish) : wish;
+      const [found, wanted] = [JSON.stringify(args), JSON.stringify(expected)];
+      demand(17, found === wanted, `${actor} ran with ${found}, in place of ${wanted}`);
+    }
+    const nested = (Array.isArray(args.calls) ? args.calls : []) as PlannedCall[];
+    for (const [index, call] of nested.entries()) asked.set(`${actor}.${index}`, { ...call.args });
     if (tool.access === "read") return;
+    const { subjects } = callAt(this.session.state.activity.calls, actor) ?? {};
+    if (mayChange({ access: "any", subjects })) project.callBegan(actor);
+    const launch = Math.max(seq, this.#pause && seq >= this.#pause.from ? (this.#pause.until ?? 0) : 0);
     demand(
       4,
-      storage.read(LOG_PATH, "synced").includes(`{"seq":${seq},`),
+      this.simulation.log("synced").includes(`{"seq":${launch},`),
       `${actor} started before its record was synced`,
     );
     demand(4, !changers.has(actor), `${actor} ran twice`);
     changers.add(actor);
   }
 
-  hookAsked(hook: HookName): void {
-    this.simulation.demand(4, this.isDead || !this.session.isIdle, `${hook} was asked while nothing was under way`);
+  /** The record that asked for the effect that is starting. It must be on the disk, and subscribers done with it. */
+  #startingEffect(isOwner: (actor: string) => boolean, what: string): [actor?: string, seq?: number] {
+    if (this.isDead) return [];
+    const owners = [...kernelOf(this.session).charts.live].filter(([actor, { awaited }]) => awaited && isOwner(actor));
+    // Where several charts could have asked, it is enough that the earliest may start.
+    const [actor, { awaited: seq = 0 } = {}] =
+      owners.sort((a, b) => (a[1].awaited ?? 0) - (b[1].awaited ?? 0))[0] ?? [];
+    const { demand } = this.simulation;
+    demand(7, seq, `${what} started though no chart awaits it`);
+    demand(4, this.simulation.log().includes(`{"seq":${seq},`), `${what} started before its record was written`);
+    demand(4, this.#heardAt.has(seq), `${what} started before the subscribers were done`);
+    const pause = this.#pause;
+    demand(23, !pause || pause.until || seq < pause.from || actor?.startsWith("cache"), `${what} started`);
+    return [actor, seq];
   }
 
-  jobStarted(delayMs: number): void {
-    const job = this.simulation.world.fresh("job");
-    const actor = kernelOf(this.session);
-    const report = {
-      role: "custom",
-      customType: "job",
-      content: `${job} has ended.`,
-      display: true,
-      timestamp: 0,
-    } as const;
-    if (actor.post({ type: "job.started", job, command: "serve" })) {
-      this.clock.after(delayMs, () => actor.post({ type: "job.ended", job, report: delayMs ? report : undefined }));
+  #onWritten(record: LogRecord): void {
+    const { event, facts = [], seq, at } = record;
+    const { project, demand, scenario } = this.simulation;
+    const { state } = this.session;
+    project.hear(record, state);
+    if (event.type === "session.opened") [this.#pause, this.#runStartedAt] = [undefined, undefined];
+    if (/^(cache\.warmed|effect\.failed|deadline\.passed|session\.opened)/.test(event.type)) this.#warmingEndedAt = seq;
+    if (event.type === "hook.answered" && event.verdict.args) this.#rewritten.add(event.actor);
+    for (const { type, actor } of facts) {
+      if (type === "tool.admitted") this.#rewritten.delete(actor);
+      if (type === "pause.began") this.#pause = { from: seq };
+      if (type === "pause.ended" && this.#pause) this.#pause.until = seq;
+      if (type === "trace.started") this.#runStartedAt = at;
+      if (type !== "trace.settled") continue;
+      const [{ maxTimeMs }, tookMs] = [scenario.policy.limits, at - (this.#runStartedAt ?? at)];
+      demand(13, !maxTimeMs || tookMs < maxTimeMs + OVERRUN_MS, `a run took ${tookMs} of ${maxTimeMs} ms`);
     }
   }
 
-  /** The record that asked for the effect that is starting. It must be on the disk, and subscribers done with it. */
-  #startingEffect(isOwner: (actor: string) => boolean, what: string): number | undefined {
-    if (this.isDead) return undefined;
-    const seq = [...kernelOf(this.session).charts.live].find(([actor]) => isOwner(actor))?.[1].awaited;
-    const { demand, storage } = this.simulation;
-    demand(7, seq, `${what} started though no chart awaits it`);
-    demand(4, storage.read(LOG_PATH).includes(`{"seq":${seq},`), `${what} started before its record was written`);
-    demand(4, this.#heardSeq >= (seq ?? 0), `${what} started before the subscribers were done`);
-    return seq;
-  }
-
-  #watched(tool: Tool): Tool {
-    const execute: Tool["execute"] = (args, context) => {
-      this.toolRan(tool, args, context);
-      return tool.execute(args, context);
-    };
-    return { ...tool, execute };
-  }
-
-  async #onRecord({ seq }: LogRecord): Promise<void> {
-    const { traps, scenario } = this.simulation;
+  async #onRecord({ seq, facts }: LogRecord): Promise<void> {
+    const { traps, scenario, world } = this.simulation;
     for (const [actor, state] of traps.length ? Object.entries(this.session.charts) : []) {
       const index = traps.findIndex((trap) => trap.state === `${chartOf(actor)}.${state}`);
       if (index >= 0) for (const { action } of traps.splice(index, 1)) this.act(action, actor);
     }
+    if (facts?.some(({ type }) => type === "pause.began")) {
+      const { ms = 20, step = false } = world.next(scenario.pauses ?? []) ?? {};
+      this.clock.after(ms, () => this.attempt(() => this.session.proceed({ step })));
+    }
     if (scenario.subscriberMs) await this.clock.sleep(scenario.subscriberMs);
-    this.#heardSeq = seq;
+    this.#heardAt.set(seq, this.clock.now());
     if (!this.subscriberThrows) return;
     this.subscriberThrows = false;
     // With nobody waiting for a run, the fault would only be printed as a warning.

@@ -1,27 +1,29 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setImmediate as settle } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { copyOfPath, writeCopy } from "../../actors/archive/copy.ts";
 import type { Replayed } from "../../actors/archive/replay.ts";
-import type { FileContent, Files } from "../../actors/kernel/history/files.ts";
-import { keyOf, memoryVersions, type Versions } from "../../actors/kernel/history/versions.ts";
 import type { HookSet } from "../../actors/kernel/hooks.ts";
 import { MemoryJournal, newHeader } from "../../actors/kernel/journal/journal.ts";
 import { readLog } from "../../actors/kernel/journal/reader.ts";
 import type { Session } from "../../actors/sdk/session/session.ts";
 import { messageOf } from "../../events/common/errors.ts";
-import type { Entry } from "../../events/entries.ts";
+import { type Guards, NO_GUARDS } from "../../events/guards.ts";
 import type { Header } from "../../events/records.ts";
-import { lastPromptIn } from "../../projections/file-changes.ts";
 import { contextOf } from "../../projections/live-context.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import type { Tool } from "../../tools/tool.ts";
+import { AgentStage } from "./agent-stage.ts";
+import { BareStage } from "./bare-stage.ts";
 import { checkLog } from "./invariants.ts";
 import { SimulatedProcess } from "./process.ts";
-import type { Scenario } from "./scenario.ts";
+import { ProjectWatch } from "./project-watch.ts";
+import { CANARY, CREDENTIAL } from "./real-project.ts";
+import type { Action, Scenario } from "./scenario.ts";
+import type { Stage } from "./stage.ts";
 import { type Demand, Violation } from "./violation.ts";
-import { LOG_PATH, VirtualDisk } from "./virtual-disk.ts";
+import { VirtualDisk } from "./virtual-disk.ts";
 import { World } from "./world.ts";
 
 /** Tools and hooks of your own. Time jumps whenever nothing is ready to run, so they should await no real I/O. */
@@ -45,20 +47,24 @@ const MOST_TICKS = 20_000;
 export class Simulation {
   readonly scenario: Scenario;
   readonly options: SimulationOptions;
-  readonly header: Header = newHeader({ cwd: "/project", id: "simulated", at: 1_000_000 });
+  readonly header: Header;
+  readonly stage: Stage;
+  readonly project: ProjectWatch = new ProjectWatch(this);
   readonly world: World;
   readonly storage: VirtualDisk;
-  readonly versions: Versions = memoryVersions();
   readonly traps: Scenario["traps"];
   /** The messages that the user was told had been taken. */
   readonly accepted: string[] = [];
   readonly sent: { seq: number; body: string }[] = [];
+  /** The arguments that each call was given, by its actor. */
+  readonly asked: Map<string, Record<string, unknown>> = new Map();
   /** The calls that may have changed something. */
   readonly changers: Set<string> = new Set();
   readonly #script: Scenario["actions"];
   readonly #failures: unknown[] = [];
   #crashes = 0;
-  #edits = 0;
+  /** What the user last set, and any that a failed write has left in doubt. */
+  #guards: Guards[] = [NO_GUARDS];
 
   constructor(scenario: Scenario, options: SimulationOptions) {
     this.scenario = scenario;
@@ -66,7 +72,10 @@ export class Simulation {
     this.world = new World(scenario);
     this.storage = new VirtualDisk(scenario.faults);
     this.traps = [...scenario.traps];
-    this.#script = [{ after: "idle", action: { type: "prompt", size: 3 } }, ...scenario.actions];
+    this.stage = scenario.wholeAgent ? new AgentStage(this) : new BareStage();
+    this.header = newHeader({ cwd: this.stage.cwd, id: "simulated", at: 1_000_000 });
+    const opening: Action[] = [...(scenario.setup ?? []), { type: "prompt", size: 3 }];
+    this.#script = [...opening.map((action) => ({ after: "idle" as const, action })), ...scenario.actions];
   }
 
   /** It is called inside tools and listeners, where a throw would be caught, so it only takes note. */
@@ -78,65 +87,35 @@ export class Simulation {
     this.#failures.push(error);
   }
 
-  editFile(): void {
-    this.#edits++;
-    for (const path of ["a", "b"]) this.world.files.set(path, this.world.fresh("user"));
+  log(part: "all" | "synced" = "all"): Buffer {
+    return this.storage.read(this.stage.logPath, part);
   }
 
-  undoableFiles(): Files {
-    const { files } = this.world;
-    const read = (path: string): Buffer | undefined =>
-      files.has(path) ? Buffer.from(files.get(path) as string) : undefined;
-    const write = async (path: string, wanted: FileContent | undefined): Promise<void> => {
-      const bytes = wanted?.bytes;
-      const present = read(path);
-      const isKnown = !present || this.storage.read(LOG_PATH).includes(keyOf(present));
-      this.demand(12, isKnown, `undo replaced a version of ${path} that the session never saw`);
-      this.demand(12, !present || this.versions.get(keyOf(present)), `undo kept no copy of ${path}`);
-      if (bytes) files.set(path, Buffer.from(bytes).toString());
-      else files.delete(path);
-    };
-    return {
-      nameOf: (path) => path,
-      statsOf: (path) => (files.has(path) ? { mode: 0o100644 } : undefined),
-      read: (path) => (files.has(path) ? { bytes: read(path) as Buffer } : undefined),
-      write,
-    };
+  setGuards(session: Session, change: Partial<Guards>): void {
+    const guards = { ...session.guards, ...change };
+    this.#guards.push(guards);
+    session.setGuards(change);
+    this.#guards = [guards];
   }
 
-  /** Undoes, and compares each file that was not named as skipped with what the first undone write replaced. */
-  async checkUndo(session: Session): Promise<void> {
-    const path = session.tree().pathTo(session.state.branch.leafId);
-    const undone = path.slice(path.indexOf(lastPromptIn(path) as Entry));
-    const changes = undone.flatMap((entry) => (entry.type === "message" && entry.changes) || []);
-    const edits = this.#edits;
-    const { skipped } = await session.undo();
-    if (!session.isIdle || edits !== this.#edits) return;
-    for (const file of new Set(changes.map((change) => change.path))) {
-      const text = this.world.files.get(file);
-      const isBack =
-        (text === undefined ? null : keyOf(Buffer.from(text))) ===
-        changes.find((change) => change.path === file)?.before;
-      this.demand(
-        12,
-        isBack || skipped.some((left) => left.path === join(this.header.cwd, file)),
-        `${file} was neither put back nor named`,
-      );
-    }
+  checkGuards({ guards }: Session): void {
+    const isKept = this.#guards.some((wanted) => isDeepStrictEqual(wanted, guards));
+    this.demand(22, isKept, `they are ${JSON.stringify(guards)}, in place of ${JSON.stringify(this.#guards[0])}`);
   }
 
   async run(): Promise<Simulated> {
     let process = new SimulatedProcess(this, this.header.at);
     for (await this.#live(process); process.isDead && !this.#failures.length; await this.#live(process)) {
       this.#crashes++;
-      this.#forgetLostRequests();
+      await this.stage.release();
+      this.#forgetLostRecords();
       this.#script.unshift({ after: "idle", action: { type: "resume" } });
       process = new SimulatedProcess(this, process.clock.now() + 1000);
     }
     const { writes } = this.storage;
     const cloned = this.#failures.length ? [] : await this.#finish(process);
     if (this.#failures.length) throw this.#failures[0];
-    return { replayed: [...this.#checkWholeLog(), ...cloned], writes, crashes: this.#crashes };
+    return { replayed: [...(await this.#checkWholeLog()), ...cloned], writes, crashes: this.#crashes };
   }
 
   /** Plays the user's script, and lets time pass until the process is dead or has nothing more to do. */
@@ -147,17 +126,17 @@ export class Simulation {
       for (const { action } of this.#script.splice(0, 1)) process.act(action);
     };
     for (let ticks = 0; ticks < MOST_TICKS; ticks++) {
-      await settle();
+      await this.stage.settle();
       if (process.isDead || this.#failures.length) return;
-      const after: number | "idle" | undefined = isScheduled ? undefined : this.#script[0]?.after;
+      const after: number | "idle" | undefined = isScheduled || !process.isReady ? undefined : this.#script[0]?.after;
       if (after === "idle" && process.session.isIdle) takeNext();
       else if (typeof after === "number") isScheduled = Boolean(process.clock.after(after, takeNext));
       else if (!process.clock.tick()) break;
     }
     this.demand(
       7,
-      process.session.isIdle && !process.clock.tick(),
-      `it is stuck in ${JSON.stringify(process.session.charts)}`,
+      process.isReady && process.session.isIdle && !process.clock.tick(),
+      `it is stuck in ${JSON.stringify(process.session?.charts)}`,
     );
   }
 
@@ -165,6 +144,7 @@ export class Simulation {
   async #finish(process: SimulatedProcess): Promise<Replayed[]> {
     this.storage.heal();
     this.traps.length = 0;
+    this.world.isCalm = true;
     // The first command after a failed write only takes the log up again, and the second must be taken.
     this.#script.push(
       { after: "idle", action: { type: "changeThinking" } },
@@ -176,26 +156,38 @@ export class Simulation {
     if (this.#failures.length) return [];
     process.checkFold("at the end");
     const cloned = checkClone(process.session);
+    this.checkGuards(process.session);
     await process.session.close();
-    await new SimulatedProcess(this, process.clock.now()).session.close();
+    await this.stage.release();
+    const last = new SimulatedProcess(this, process.clock.now());
+    await this.#live(last);
+    if (!this.#failures.length) await this.stage.finish(last.session);
     return cloned;
   }
 
   /** A power cut may take a request's record with it, after the request has gone out. */
-  #forgetLostRequests(): void {
-    const log = this.storage.read(LOG_PATH);
-    const whole = log.subarray(0, log.lastIndexOf("\n"));
-    this.sent.splice(0, Infinity, ...this.sent.filter(({ seq }) => whole.includes(`{"seq":${seq},`)));
+  #forgetLostRecords(): void {
+    const lastSeq = this.log().toString("latin1").split("\n").length - 2;
+    this.sent.splice(0, Infinity, ...this.sent.filter(({ seq }) => seq <= lastSeq));
+    this.project.forgetAfter(lastSeq);
   }
 
-  #checkWholeLog(): Replayed[] {
+  async #checkWholeLog(): Promise<Replayed[]> {
     const { replayed, damage } = readLog(
-      LOG_PATH,
+      this.stage.logPath,
       (log) => ({ replayed: checkLog(log.header, log.records()), damage: log.damage }),
       this.storage.mount(),
     );
     this.demand(8, !damage.length, `the log is damaged: ${damage[0]}`);
-    const log = this.storage.read(LOG_PATH);
+    const log = this.log();
+    for (const [invariant, text] of [
+      [16, CREDENTIAL],
+      [18, CANARY],
+    ] as const) {
+      this.demand(invariant, !this.sent.some(({ body }) => body.includes(text)), `a request holds "${text}"`);
+      this.demand(invariant, !log.includes(text), `the log holds "${text}"`);
+    }
+    await this.project.checkHistory(replayed);
     for (const text of this.accepted)
       this.demand(6, log.includes(text), `the message "${text.slice(0, 20)}" was taken and lost`);
     for (const [index, { seq, body }] of this.sent.entries()) {
@@ -237,8 +229,11 @@ export async function simulate(scenario: Scenario, options: SimulationOptions = 
     // Shrinking ends on the last failure that it found, so one file is enough.
     failureFolder ??= mkdtempSync(join(tmpdir(), "reprise-simulation-"));
     const path = join(failureFolder, "failure.jsonl");
-    writeFileSync(path, simulation.storage.read(LOG_PATH));
+    writeFileSync(path, simulation.log());
     throw new Error(`${messageOf(cause)}\nSee it with: reprise inspect ${path}`, { cause });
+  } finally {
+    await simulation.stage.release();
+    simulation.stage.remove();
   }
 }
 

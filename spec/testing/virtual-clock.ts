@@ -22,12 +22,17 @@ export class VirtualClock implements Clock {
   /** Resolves early if the signal fires. */
   sleep(delayMs: number, signal?: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
-      const cancel = this.after(delayMs, resolve);
+      const cancel = this.after(signal?.aborted ? 0 : delayMs, resolve);
       signal?.addEventListener("abort", () => {
         cancel();
         resolve();
       });
     });
+  }
+
+  /** Time passes and no timer runs, as while a machine sleeps. */
+  suspend(forMs: number): void {
+    this.#time += forMs;
   }
 
   /** Runs the earliest timer, and says whether there was one. */
@@ -36,7 +41,7 @@ export class VirtualClock implements Clock {
     for (const timer of this.#timers) if (!next || timer.at < next.at) next = timer;
     if (!next) return false;
     this.#timers.delete(next);
-    this.#time = next.at;
+    this.#time = Math.max(this.#time, next.at);
     next.run();
     return true;
   }

@@ -1,7 +1,5 @@
 import type { Disk } from "../../actors/kernel/journal/disk.ts";
 
-export const LOG_PATH = "/sessions/simulated.jsonl";
-
 /** What goes wrong at one write to a log. */
 export interface DiskFault {
   /** Counts the writes since the last fault. */
@@ -44,9 +42,14 @@ export class VirtualDisk {
   }
 
   /** The disk as one process sees it. Once that process has died, every call fails. */
-  mount(onDeath: () => void = (): void => {}): Disk {
+  mount(onDeath: () => void = (): void => {}): Disk & { kill(): void } {
     const open: (StoredFile | undefined)[] = [];
     let isDead = false;
+    const die = (fault: Omit<DiskFault, "atWrite">): void => {
+      isDead = true;
+      this.#loseProcess(fault);
+      onDeath();
+    };
     const at = (fd: number): StoredFile => open[fd] as StoredFile;
     const existing = (path: string): StoredFile => {
       const file = this.#files.get(path);
@@ -56,6 +59,7 @@ export class VirtualDisk {
     const statsOf = (file: StoredFile | undefined): unknown =>
       file && { size: file.length, nlink: 1, mtimeMs: 0, ctimeMs: 1, isFile: () => true };
     const calls = {
+      kill: () => die({ kind: "kill", lands: 1 }),
       mkdirSync: () => {},
       closeSync: () => {},
       fsyncSync: () => {},
@@ -96,9 +100,7 @@ export class VirtualDisk {
         this.#extend(at(fd), bytes.subarray(offset, offset + Math.round(length * (fault?.lands ?? 1))));
         if (!fault) return length;
         if (fault.kind === "full") throw failure("ENOSPC");
-        isDead = true;
-        this.#loseProcess(fault);
-        onDeath();
+        die(fault);
         throw failure("EDEAD");
       },
     };
@@ -109,7 +111,7 @@ export class VirtualDisk {
         return (call as (...args: unknown[]) => unknown)(...args);
       },
     ]);
-    return Object.fromEntries(guarded) as Disk;
+    return Object.fromEntries(guarded) as Disk & { kill(): void };
   }
 
   #nextFault(): DiskFault | undefined {
@@ -126,7 +128,7 @@ export class VirtualDisk {
   }
 
   /** Every simulated process has the same id, so the dead one's lock is taken away here. */
-  #loseProcess({ kind, lands }: DiskFault): void {
+  #loseProcess({ kind, lands }: Omit<DiskFault, "atWrite">): void {
     for (const [path, file] of this.#files) {
       if (path.endsWith(".lock")) this.#files.delete(path);
       else if (kind === "powerCut") file.length = file.synced + Math.floor((file.length - file.synced) * lands * 0.9);

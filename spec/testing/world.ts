@@ -1,39 +1,46 @@
-import { Type } from "@sinclair/typebox";
 import { Observable } from "rxjs";
 import type { HookSet } from "../../actors/kernel/hooks.ts";
-import { asContent, emptyReply, NO_USAGE, textResult } from "../../events/content.ts";
-import type { AssistantMessage, Failure, Message, ToolResult } from "../../events/messages.ts";
+import type { InputHandler } from "../../actors/sdk/session/inputs.ts";
+import { asContent, emptyReply, NO_USAGE } from "../../events/content.ts";
+import type { AssistantMessage, Failure, Message } from "../../events/messages.ts";
 import type { ModelRequest, ModelSpec, StreamEvent } from "../../events/model.ts";
 import type { HookName } from "../../events/policy.ts";
 import { summaryWording } from "../../projections/summary-request.ts";
-import type { ModelSource } from "../../providers/contract.ts";
+import type { WireApi } from "../../providers/contract.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import { streamEventsOf } from "../../providers/stream-events.ts";
-import type { Tool, ToolAccess, ToolContext } from "../../tools/tool.ts";
-import type { Behaviour, PlannedReply, Scenario } from "./scenario.ts";
+import { CREDENTIAL, UNREADABLE } from "./real-project.ts";
+import type { HookMove, PlannedCall, PlannedReply, Scenario } from "./scenario.ts";
 import type { VirtualClock } from "./virtual-clock.ts";
 
 /** The simulator's eyes on what reaches the world. */
 export interface Witness {
-  modelCalled(request: ModelRequest): void;
-  toolRan(tool: Tool, args: unknown, context: ToolContext): void;
+  modelCalled(request: ModelRequest, calls: readonly PlannedCall[]): void;
+  /** Returns what to call when it has been answered. */
+  warmingSent(request: ModelRequest): () => void;
   hookAsked(hook: HookName): void;
-  jobStarted(delayMs: number): void;
 }
 
 /** A new one each time, since a promise keeps all that waits for it. */
-const never = (): Promise<never> => new Promise(() => {});
+export const never = (): Promise<never> => new Promise(() => {});
 const PLAIN: PlannedReply = { ms: 5, thinks: false, text: "Done.", calls: [], ending: "whole" };
 const SAME_CALL = { name: "read", args: { ms: 0, size: 3, mode: "ok", path: "a", verdict: "allow" } };
-const PARAMETERS = Type.Object({ ms: Type.Number(), size: Type.Number(), mode: Type.String(), path: Type.String() });
-const TOOLS: Record<string, ToolAccess> = { read: "read", write: "write", bash: "any", serial: "any", script: "any" };
+const SUMMARY: PlannedReply = { ...PLAIN, text: "## Goal\nNotes." };
+const SUMMARY_PROMPT = summaryWording("compaction", undefined).system;
+const usage = { ...NO_USAGE, totalTokens: 1, cost: { ...NO_USAGE.cost, total: 1 } };
+
+/** What the second move of `beforeToolCall` makes of a call. It brings in the credential, or aims at a denied file. */
+export function rewritten(args: Record<string, unknown>): Record<string, unknown> {
+  if ("ms" in args) return { ...args, ms: args.size ? 1 : "never", key: CREDENTIAL };
+  if ("command" in args) return { ...args, command: `KEY=${CREDENTIAL}; ${args.command}` };
+  return "content" in args ? { ...args, content: `${args.content}${CREDENTIAL}` } : { ...args, path: UNREADABLE };
+}
 
 function note(content: string): Message {
   return { role: "custom", customType: "note", content, display: false, timestamp: 0 };
 }
 
 /** What each hook answers for its `first` and `second` move. */
-
 const DECISIONS: Record<HookName, ((input: any) => unknown)[]> = {
   beforeTrace: [() => ({ messages: [note("briefing")] }), () => ({ systemPrompt: "Another prompt." })],
   prepareNextTurn: [() => ({ messages: [note("reminder")] }), () => ({ thinkingLevel: "high" })],
@@ -45,10 +52,7 @@ const DECISIONS: Record<HookName, ((input: any) => unknown)[]> = {
     ({ reply }) => ({ reply: { ...reply, content: reply.content.slice(0, -1) } }),
     () => ({ reply: "no message" }),
   ],
-  beforeToolCall: [
-    () => ({ block: true, reason: "No." }),
-    ({ args }) => ({ args: { ...args, ms: args.size ? 1 : "never" } }),
-  ],
+  beforeToolCall: [() => ({ block: true, reason: "No." }), ({ args }) => ({ args: rewritten(args) })],
   afterToolCall: [() => ({ content: asContent("reviewed") }), () => ({ stop: true })],
   shouldStopAfterTurn: [() => true, () => ({ continue: true })],
   beforeSettle: [() => ({ continue: true, messages: [note("once more")] }), () => ({ continue: true })],
@@ -56,26 +60,29 @@ const DECISIONS: Record<HookName, ((input: any) => unknown)[]> = {
   beforeCompaction: [() => ({ summary: "A hook's notes." }), () => ({ cancel: true })],
 };
 
-/** The models, tools and hooks of a scenario. It outlives each simulated process, and goes on where it was. */
+/** The models and hooks of a scenario. It outlives each simulated process, and goes on where it was. */
 export class World {
-  readonly files: Map<string, string> = new Map();
+  /** From here on, the input handler passes everything. */
+  isCalm = false;
   readonly models: ModelSpec[];
   readonly #scenario: Scenario;
   readonly #used = new Map<unknown[], number>();
   #serial = 0;
-  #starts = 0;
 
   constructor(scenario: Scenario) {
     this.#scenario = scenario;
-    const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+    const price = scenario.warmings ? 1 : 0;
+    const cost = { input: 10 * price, output: 0, cacheRead: price, cacheWrite: 12 * price };
     const common = {
       provider: "sim",
       api: "sim",
-      baseUrl: "",
+      baseUrl: "http://sim.invalid",
       reasoning: true,
       input: ["text"],
       maxTokens: 1000,
       cost,
+      promptCache: { short: 1 },
+      ...(scenario.isUnpriced && !price && { isUnpriced: true as const }),
     };
     this.models = ["first", "second"].map((id) => ({ ...common, id, name: id, contextWindow: scenario.contextWindow }));
   }
@@ -87,19 +94,20 @@ export class World {
   }
 
   /** A text that occurs nowhere else. */
-  fresh(label: string, size: number = 0): string {
-    return `${label}-${++this.#serial} `.padEnd(size, "lorem ");
+  fresh(label: string): string {
+    return `${label}-${++this.#serial} `;
   }
 
-  modelSource(clock: VirtualClock, witness: Witness): ModelSource {
-    const stream = (request: ModelRequest): Observable<StreamEvent> =>
+  wireApi(clock: VirtualClock, witness: Witness): WireApi {
+    const reply = (request: ModelRequest): Observable<StreamEvent> =>
       new Observable((subscriber) => {
-        witness.modelCalled(request);
         const planned = this.#plan(request);
-        const events = [...streamEventsOf(this.#messageFor(planned, request))];
+        witness.modelCalled(request, planned.calls);
+        const events = [...streamEventsOf(this.#messageFor(planned, request, clock.now()))];
         const last = events.pop() as StreamEvent & { message: AssistantMessage };
-        const { ending, retryAfterMs, ms } = planned;
-        const failure = { kind: ending as Failure["kind"], message: `It failed: ${ending}.`, retryAfterMs };
+        const { ending, retryAfterMs, remedy, isUnreachable, ms } = planned;
+        const kind = ending as Failure["kind"];
+        const failure = { kind, message: `It failed: ${ending}.`, retryAfterMs, remedy, isUnreachable };
         const end: StreamEvent =
           ending === "whole" || ending === "cut" ? last : { type: "error", message: last.message, failure };
         const cancels = [clock.after(ms, () => events.forEach((event) => void subscriber.next(event)))];
@@ -107,41 +115,9 @@ export class World {
         return () => cancels.forEach((cancel) => void cancel());
       });
     return {
-      accessTo: async () => ({ env: {} }),
-      wireApi: async () => ({ encode: encodeScripted, stream }),
-      find: async (_provider, id) => this.models.find((model) => model.id === id),
-      secrets: () => [],
+      encode: encodeScripted,
+      stream: (request) => (request.isWarming ? this.#warm(request, clock, witness) : reply(request)),
     };
-  }
-
-  tools(clock: VirtualClock, witness: Witness): Tool[] {
-    const execute = async (name: string, args: Behaviour, context: ToolContext): Promise<ToolResult> => {
-      context.progress(textResult("working"));
-      const nested = (args.calls ?? []).map((call) =>
-        context.callTool(call.name, call.args as Record<string, unknown>),
-      );
-      if (name === "write") await this.#write(args.path, context);
-      if (args.waits) await Promise.all(nested);
-      await (args.mode === "deaf" ? never() : clock.sleep(args.ms, context.signal));
-      if (args.mode === "throws") throw new Error("It broke.");
-      if (args.mode === "job") witness.jobStarted(args.size);
-      if (args.mode === "garbled") return { content: [{ type: "text" }] } as ToolResult;
-      return {
-        content: asContent("out ".repeat(args.size / 4 + 1).slice(0, args.size)),
-        terminate: args.mode === "terminates",
-      };
-    };
-    const hasChanged = this.#starts++ > 0 && this.#scenario.toolsChange;
-    return Object.entries(TOOLS).map(([name, access]) => ({
-      ...{
-        name,
-        description: name,
-        parameters: PARAMETERS,
-        access: hasChanged ? "any" : access,
-        sequential: name === "serial",
-      },
-      execute: (args, context) => execute(name, args as Behaviour, context),
-    }));
   }
 
   hooks(clock: VirtualClock, witness: Witness): HookSet {
@@ -149,33 +125,52 @@ export class World {
       hook,
       async (input: unknown): Promise<unknown> => {
         witness.hookAsked(hook as HookName);
-        const move = this.next(moves);
-        if (move === "throws") throw new Error("The hook broke.");
-        if (move === "hangs") await never();
-        if (move === "dawdles") await clock.sleep(100);
+        const move = await this.#move(moves, clock);
         return DECISIONS[hook as HookName][["first", "second"].indexOf(move ?? "")]?.(input);
       },
     ]);
     return { name: "simulated", ...Object.fromEntries(hooks) };
   }
 
-  async #write(path: string, context: ToolContext): Promise<void> {
-    const [before, after] = [this.files.get(path), this.fresh("agent")];
-    await context.beforeChange({
-      path,
-      before: before === undefined ? undefined : Buffer.from(before),
-      after: Buffer.from(after),
+  inputHandler(clock: VirtualClock): InputHandler {
+    const onInput: InputHandler["onInput"] = async ({ text }) => {
+      const move = this.isCalm ? undefined : await this.#move(this.#scenario.inputs ?? [], clock);
+      return move === "second" ? "handled" : move === "first" ? { text: `${text} (reviewed)` } : undefined;
+    };
+    return { name: "simulated", onInput };
+  }
+
+  async #move(moves: HookMove[], clock: VirtualClock): Promise<HookMove | undefined> {
+    const move = this.next(moves);
+    if (move === "throws") throw new Error("The hook broke.");
+    if (move === "hangs") await never();
+    if (move === "dawdles") await clock.sleep(100);
+    return move;
+  }
+
+  #warm(request: ModelRequest, clock: VirtualClock, witness: Witness): Observable<StreamEvent> {
+    return new Observable((subscriber) => {
+      const answered = witness.warmingSent(request);
+      const goes = this.next(this.#scenario.warmings ?? []) ?? "hits";
+      const paid = { ...usage, [goes === "misses" ? "cacheWrite" : "cacheRead"]: 1 };
+      const message = { ...emptyReply(request.model, 0), usage: goes === "fails" ? NO_USAGE : paid };
+      return clock.after(goes === "dawdles" ? 1600 : 5, () => {
+        const failure = { kind: "retry", message: "It failed." } as const;
+        subscriber.next(
+          (goes === "fails" ? { type: "error", message, failure } : { type: "done", message }) as StreamEvent,
+        );
+        subscriber.complete();
+        answered();
+      });
     });
-    this.files.set(path, after);
   }
 
   #plan({ systemPrompt }: ModelRequest): PlannedReply {
-    if (systemPrompt === summaryWording("compaction", undefined).system)
-      return this.next(this.#scenario.summaries) ?? PLAIN;
+    if (systemPrompt === SUMMARY_PROMPT) return this.next(this.#scenario.summaries) ?? SUMMARY;
     return this.next(this.#scenario.replies) ?? (this.#scenario.thenRepeats ? { ...PLAIN, calls: [SAME_CALL] } : PLAIN);
   }
 
-  #messageFor({ thinks, text, calls, ending }: PlannedReply, { model }: ModelRequest): AssistantMessage {
+  #messageFor({ thinks, text, calls, ending }: PlannedReply, { model }: ModelRequest, at: number): AssistantMessage {
     const content: AssistantMessage["content"] = [
       ...(thinks ? [{ type: "thinking" as const, thinking: "", thinkingSignature: `signed by ${model.id}` }] : []),
       { type: "text", text },
@@ -186,9 +181,8 @@ export class World {
         arguments: { ...args },
       })),
     ];
-    const usage = { ...NO_USAGE, totalTokens: 1, cost: { ...NO_USAGE.cost, total: 1 } };
     return {
-      ...emptyReply(model, 0),
+      ...emptyReply(model, at),
       content,
       usage,
       stopReason: ending === "cut" ? "length" : calls.length ? "toolUse" : "stop",

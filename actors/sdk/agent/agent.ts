@@ -17,9 +17,10 @@ import {
   storeOf,
   writeCopy,
 } from "../../archive/index.ts";
-import { temporaryVersions } from "../../kernel/index.ts";
+import { type Journal, temporaryVersions } from "../../kernel/index.ts";
 import type { Resources } from "../../workspace/index.ts";
 import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswer } from "../../workspace/index.ts";
+import type { Environment } from "../session/environment.ts";
 import { kernelOf } from "../session/kernel-of.ts";
 import { targetAt } from "../session/moves.ts";
 import { Session } from "../session/session.ts";
@@ -47,6 +48,13 @@ export interface Switched {
   cancelled: boolean;
 }
 
+/** How the simulator puts an agent on a clock and a disk of its own. */
+export interface Simulator {
+  /** The log to start in. */
+  journal: Journal;
+  adapt(environment: Environment): Environment;
+}
+
 /** Settings, models, resources and plug-ins around one session at a time. */
 export class Agent {
   readonly options: AgentOptions;
@@ -62,6 +70,7 @@ export class Agent {
   session!: Session;
   plugins: Plugin[] = [];
   readonly #temporaryVersions = temporaryVersions();
+  #simulator?: Simulator;
   #background!: Background;
   #settingsWatch?: Subscription;
   /** Sessions are replaced one at a time. */
@@ -83,7 +92,7 @@ export class Agent {
     this.workspace = workspace;
   }
 
-  static async create(given: AgentOptions, builtins: readonly BuiltinPlugin[]): Promise<Agent> {
+  static async create(given: AgentOptions, builtins: readonly BuiltinPlugin[], simulator?: Simulator): Promise<Agent> {
     const agentDir = agentDirOf(given.agentDir);
     const options = { ...given };
     let cwd = resolve(options.cwd ?? "");
@@ -101,6 +110,7 @@ export class Agent {
     const workspace = await loadWorkspace(cwd, agentDir, options, builtins);
     const models = await registryFor(agentDir, workspace.settings.current, options);
     const agent = new Agent(options, agentDir, models, workspace, builtins);
+    agent.#simulator = simulator;
     try {
       await agent.#loadPlugins();
       // A session that is opened again may bring back a guard, and with it that guard's flags.
@@ -108,7 +118,10 @@ export class Agent {
       const named = await namedModel(models, options);
       if (options.sessionId !== undefined && !options.noSession)
         agent.#releaseId = claimSessionId(agent.store, cwd, options.sessionId);
-      await agent.#enter(await chooseJournal(agent.#place, agent.store, options), "startup", named);
+      const chosen = simulator
+        ? { journal: simulator.journal, notices: [] }
+        : await chooseJournal(agent.#place, agent.store, options);
+      await agent.#enter(chosen, "startup", named);
       return agent;
     } catch (error) {
       await agent.close();
@@ -348,7 +361,8 @@ export class Agent {
   ): Promise<void> {
     const { options, workspace } = this;
     const history = historyOf(journal, { cwd: this.cwd, agentDir: this.agentDir, temporary: this.#temporaryVersions });
-    const session = new Session(journal, environmentOf(workspace, options, this.models, history));
+    const environment = environmentOf(workspace, options, this.models, history);
+    const session = new Session(journal, this.#simulator?.adapt(environment) ?? environment);
     const isFirst = reason === "startup";
     // What was lifted, was lifted from one session.
     if (reason === "resume") options.withoutGuards = [];
