@@ -97,7 +97,7 @@ export class BareStage implements Stage {
   #asFiles(): Files {
     return {
       nameOf: (path) => path,
-      modeOf: (path) => this.#files.get(path)?.mode,
+      statsOf: (path) => this.#files.get(path),
       read: (path) => {
         const file = this.#files.get(path);
         return file && { bytes: Buffer.from(file.text), mode: file.mode };

@@ -197,9 +197,9 @@ export function scenarios({
       fc.record({ after: fc.constantFrom<number | "idle">("idle", "idle", "idle", 0, 5, 1000), action: actions }),
       7,
     ),
-    setup: sometimes(2, [], listOf(fc.oneof(setMode, setBreakpoints), 2, 1)),
+    setup: listOf(fc.oneof(setMode, setBreakpoints), 2),
     inputs: sometimes<HookMove[] | undefined>(4, undefined, hookMoves),
-    pauses: listOf(fc.record({ ms: fc.constantFrom(0, 20, 1200), step: fc.boolean() }), 4),
+    pauses: listOf(fc.record({ ms: fc.constantFrom(0, 20, 1200), step: fc.boolean(), action: sometimes<Action | undefined>(2, undefined, fc.oneof(setMode, actions)) }), 4),
     warmings: sometimes<Scenario["warmings"]>(
       4,
       undefined,

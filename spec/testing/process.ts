@@ -242,7 +242,8 @@ export class SimulatedProcess implements Witness {
       if (index >= 0) for (const { action } of traps.splice(index, 1)) this.act(action, actor);
     }
     if (facts?.some(({ type }) => type === "pause.began")) {
-      const { ms = 20, step = false } = world.next(scenario.pauses ?? []) ?? {};
+      const { ms = 20, step = false, action } = world.next(scenario.pauses ?? []) ?? {};
+      if (action) this.clock.after(0, () => this.act(action));
       this.clock.after(ms, () => this.attempt(() => this.session.proceed({ step })));
     }
     if (scenario.subscriberMs) await this.clock.sleep(scenario.subscriberMs);

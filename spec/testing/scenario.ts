@@ -87,8 +87,8 @@ export interface Scenario {
   toolsChange: boolean;
   /** With these, an input handler sees what the user sends. It may rewrite it (`first`) or take it (`second`). */
   inputs?: HookMove[];
-  /** How each pause ends. Once these run out, the run goes on. */
-  pauses?: { ms: number; step: boolean }[];
+  /** How each pause ends, and what the user does in it. Once these run out, the run goes on. */
+  pauses?: { ms: number; step: boolean; action?: Action }[];
   /** With these, the models have a priced cache that lasts a second. They say how each warming goes. */
   warmings?: ("hits" | "misses" | "fails" | "dawdles")[];
   isUnpriced?: boolean;

@@ -99,6 +99,8 @@ export class Simulation {
   }
 
   checkGuards({ guards }: Session): void {
+    // A log begins with its first message.
+    if (!this.log().includes("message.queued")) this.#guards.push(NO_GUARDS);
     const isKept = this.#guards.some((wanted) => isDeepStrictEqual(wanted, guards));
     this.demand(22, isKept, `they are ${JSON.stringify(guards)}, in place of ${JSON.stringify(this.#guards[0])}`);
   }
