@@ -4,19 +4,22 @@ import { Coverage, scenarios, simulate } from "../../dist/testing.cjs";
 
 const [numRuns = 100_000, seed = Date.now() % 2 ** 31] = process.argv.slice(2).map(Number);
 const coverage = new Coverage();
-const totals = { schedules: 0, records: 0, crashes: 0 };
+const totals = { schedules: 0, wholeAgent: 0, records: 0, crashes: 0 };
 const startedAt = performance.now();
 const progress = () => {
   const seconds = ((performance.now() - startedAt) / 1000).toFixed(0);
   const edges = `${coverage.total - coverage.unvisited().length} of ${coverage.total} edges`;
-  return `${totals.schedules} schedules, ${totals.records} records, ${totals.crashes} crashes, ${edges}, ${seconds} s`;
+  return `${totals.schedules} schedules (${totals.wholeAgent} on the whole agent), ${totals.records} records, ${totals.crashes} crashes, ${edges}, ${seconds} s`;
 };
 
 console.log(`Seed ${seed}`);
-const property = fc.asyncProperty(scenarios(), async (scenario) => {
+// One on the whole agent costs as much as five others.
+const mixed = fc.oneof({ arbitrary: scenarios(), weight: 49 }, { arbitrary: scenarios({ wholeAgent: true }), weight: 1 });
+const property = fc.asyncProperty(fc.noBias(mixed), async (scenario) => {
   const { replayed, crashes } = await simulate(scenario);
   coverage.add(replayed);
   totals.records += replayed.length;
+  if (scenario.wholeAgent) totals.wholeAgent++;
   totals.crashes += crashes;
   if (++totals.schedules % 5000 === 0) console.log(progress());
 });

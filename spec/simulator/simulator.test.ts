@@ -3,10 +3,10 @@ import { createRequire } from "node:module";
 import { Type } from "@sinclair/typebox";
 import { describe, expect, test } from "vitest";
 import { chartOf } from "../../events/actor-names.ts";
-import { DEFAULT_POLICY } from "../../events/default-policy.ts";
 import { CHART_NAMES, describeChart } from "../../machines/describe.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type * as Testing from "../testing/index.ts";
+import { COINCIDENCES } from "./coincidences.ts";
 
 // The bundle, as authors of tools get it. Its lazy imports need no I/O, so a seed always gives the same run.
 const require = createRequire(import.meta.url);
@@ -17,100 +17,96 @@ const { Coverage, chartFaults, scenarios, simulate, simulateEveryCrash, waitingS
 const SEED = 2027;
 const INTERFERENCE = ["abort", "failEffect", "passDeadline", "abortRetry", "throwInSubscriber"] as const;
 
-const CALM: Testing.Scenario = {
-  ...{ policy: DEFAULT_POLICY, contextWindow: 200_000, thenRepeats: false, toolsChange: false, subscriberMs: 0 },
-  ...{ replies: [], summaries: [], hooks: {}, approvals: [], actions: [], traps: [], faults: [] },
-};
-const reply = (change: Partial<Testing.PlannedReply>): Testing.PlannedReply => ({
-  ms: 50,
-  thinks: false,
-  text: "Done.",
-  calls: [],
-  ending: "whole",
-  ...change,
-});
-const whenIdle = (...actions: Testing.Action[]) => actions.map((action) => ({ after: "idle" as const, action }));
-const [prompt, longPrompt] = [3, 9000].map((size): Testing.Action => ({ type: "prompt", size })) as [
-  Testing.Action,
-  Testing.Action,
-];
-
-/** What takes several things at once, and so comes up only in a long run. */
-const COINCIDENCES: Testing.Scenario[] = [
-  { ...CALM, thenRepeats: true },
-  { ...CALM, replies: [reply({ ending: "retry" })] },
-  {
-    ...CALM,
-    replies: [reply({ ending: "retry" })],
-    policy: { ...DEFAULT_POLICY, limits: { ...DEFAULT_POLICY.limits, maxTimeMs: 500 } },
-  },
-  { ...CALM, contextWindow: 2500, replies: [reply({ text: "long ".repeat(2000) })] },
-  {
-    ...CALM,
-    actions: whenIdle(longPrompt, longPrompt, { type: "compact" }),
-    summaries: [reply({ ending: "overflow" }), reply({ ending: "retry" })],
-  },
-  {
-    ...CALM,
-    actions: whenIdle(prompt, { type: "compact" }),
-    traps: [
-      { state: "summary.planning", action: prompt },
-      { state: "summary.calling", action: { type: "abort" } },
-    ],
-  },
-  {
-    ...CALM,
-    policy: { ...DEFAULT_POLICY, limits: { ...DEFAULT_POLICY.limits, maxTimeMs: 2 } },
-    subscriberMs: 3,
-  },
-];
+function once<Value>(make: () => Promise<Value>): () => Promise<Value> {
+  let made: Promise<Value> | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
 
 describe("over generated schedules", { timeout: 600_000 }, () => {
   const coverage = new Coverage();
-  /** For each state, the schedules that rest in it, and how long their logs are. A crash counts as long. */
-  const ways = new Map<string, Map<Testing.Scenario, number>>();
-  const shortestWays = (state: string) =>
-    [...(ways.get(state) ?? [])].sort((a, b) => a[1] - b[1]).map(([scenario]) => scenario);
+  const run = async (scenario: Testing.Scenario) => {
+    const { replayed } = await simulate(scenario);
+    coverage.add(replayed);
+    return replayed;
+  };
 
-  test("every invariant holds, and every run replays", async () => {
+  /** Gives, for a state, the schedules that rest in it, the shortest first. A crash counts as long. */
+  const explore = once(async () => {
+    const ways = new Map<string, Map<Testing.Scenario, number>>();
     const property = fc.asyncProperty(scenarios(), async (scenario) => {
-      const { replayed } = await simulate(scenario);
-      coverage.add(replayed);
-      for (const [actor, chart] of replayed.flatMap(({ step }) => [...(step?.charts.live ?? [])])) {
-        const state = `${chartOf(actor)}.${chart.path}`;
-        ways.set(state, (ways.get(state) ?? new Map()).set(scenario, replayed.length + 1000 * scenario.faults.length));
-      }
+      const replayed = await run(scenario);
+      const length = replayed.length + 1000 * scenario.faults.length;
+      for (const { step } of replayed)
+        for (const [actor, { path }] of step?.charts.pause ? [] : (step?.charts.live ?? [])) {
+          const state = `${chartOf(actor)}.${path}`;
+          ways.set(state, (ways.get(state) ?? new Map()).set(scenario, length));
+        }
     });
-    await fc.assert(property, {
-      numRuns: 700,
-      seed: SEED,
-      examples: COINCIDENCES.map((scenario) => [scenario]),
-      includeErrorInReport: true,
-    });
+    const examples = COINCIDENCES.map((scenario): [Testing.Scenario] => [scenario]);
+    await fc.assert(property, { numRuns: 900, seed: SEED, examples, includeErrorInReport: true });
+    return (state: string) => [...(ways.get(state) ?? [])].sort((a, b) => a[1] - b[1]).map(([scenario]) => scenario);
   });
 
-  test("they hold when any waiting state is aborted, failed or made overdue", async () => {
-    expect(waitingStates().filter((state) => !ways.has(state))).toEqual([]);
+  const interfere = once(async () => {
+    const waysTo = await explore();
+    expect(waitingStates().filter((state) => !waysTo(state).length)).toEqual([]);
     for (const state of waitingStates()) {
-      for (const scenario of shortestWays(state).slice(0, 2))
+      for (const scenario of waysTo(state).slice(0, 2))
         for (const type of INTERFERENCE) {
           const traps = [{ state, action: { type } }, ...scenario.traps.filter((trap) => trap.state !== state)];
-          coverage.add((await simulate({ ...scenario, traps })).replayed);
+          await run({ ...scenario, traps });
         }
     }
   });
 
-  test("they hold for a crash inside and after every append", async () => {
+  const crash = once(async () => {
+    const waysTo = await explore();
     const states = ["tool.draining", "tool.checking.asking", "trace.compacting", "session.open.moving.restoring"];
     for (const [index, state] of states.entries()) {
-      const runs = await simulateEveryCrash({ ...shortestWays(state)[0]!, toolsChange: index % 2 === 0 });
+      const scenario = waysTo(state).find((way) => !JSON.stringify(way).includes('"type":"kill"'))!;
+      const runs = await simulateEveryCrash({ ...scenario, toolsChange: index % 2 === 0 });
       expect(runs.slice(1).every(({ crashes }) => crashes === 1)).toBe(true);
       for (const { replayed } of runs) coverage.add(replayed);
     }
   });
 
-  test("together they take every transition of every chart", () => {
+  test("every invariant holds, and every run replays", async () => void (await explore()));
+
+  test("they hold when any waiting state is aborted, failed or made overdue", interfere);
+
+  test("they hold for a crash inside and after every append", crash);
+
+  test("together they take every transition of every chart", async () => {
+    await interfere();
+    await crash();
     expect(coverage.unvisited()).toEqual([]);
+  });
+});
+
+describe("the whole agent", { timeout: 600_000 }, () => {
+  const schedules = scenarios({ wholeAgent: true });
+
+  test("every invariant holds with real rules, tools and commands", async () => {
+    const ends = new Set<string>();
+    const property = fc.asyncProperty(schedules, async (scenario) => {
+      for (const { added } of (await simulate(scenario)).replayed.flatMap(({ changes }) => changes))
+        for (const entry of added)
+          if (entry.type === "message" && entry.message.role === "toolResult")
+            ends.add(`${entry.message.toolName} ${entry.refused ?? (entry.message.isError ? "failed" : "ran")}`);
+    });
+    await fc.assert(property, { numRuns: 150, seed: SEED, includeErrorInReport: true });
+    const guarded = ["read", "write", "edit", "apply_patch", "bash"];
+    expect([...ends]).toEqual(expect.arrayContaining(guarded.flatMap((name) => [`${name} ran`, `${name} denied`])));
+  });
+
+  test("a schedule gives the same run each time", async () => {
+    const course = async (scenario: Testing.Scenario) =>
+      (await simulate(scenario)).replayed.map(({ record: { at, event, moves } }) => [at, event.type, moves]);
+    for (const scenario of fc.sample(schedules, { numRuns: 15, seed: SEED }))
+      expect(await course(scenario)).toEqual(await course(scenario));
   });
 });
 

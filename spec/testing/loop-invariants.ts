@@ -94,7 +94,7 @@ export const abortIsFinal: Rule = (demand) => {
     if (!isAborted) return;
     demand(
       7,
-      !["tool.launched", "turn.started", "request.built", "summary.started"].includes(happening.type),
+      !["tool.launched", "turn.started", "request.built", "summary.planned"].includes(happening.type),
       `${happening.type} after an abort`,
     );
     if (happening.type === "trace.settled") demand(7, happening.outcome !== "completed", "an aborted trace completed");

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Check } from "@sinclair/typebox/value";
 import { FileJournal } from "../../actors/kernel/journal/file-journal.ts";
 import { readLog } from "../../actors/kernel/journal/reader.ts";
+import { snapshotPath } from "../../actors/kernel/journal/snapshot.ts";
 import { kernelOf } from "../../actors/sdk/session/kernel-of.ts";
 import type { Session } from "../../actors/sdk/session/session.ts";
 import { chartOf, numberOf } from "../../events/actor-names.ts";
@@ -26,8 +27,8 @@ import { rewritten, type Witness } from "./world.ts";
 /** More than all the graces and sleeps of a schedule, and far less than the deadline of a tool or a model. */
 const OVERRUN_MS = 50_000;
 
-function comparable({ branch, ...rest }: SessionState): unknown {
-  return JSON.parse(JSON.stringify({ ...rest, ...branch, last: entriesOf(branch) }));
+function textOfState({ branch, ...rest }: SessionState): string {
+  return JSON.stringify({ ...rest, ...branch, last: entriesOf(branch) });
 }
 
 const bodyOf = (request: ModelRequest): string => Buffer.from(encodeScripted(request)).toString();
@@ -85,7 +86,7 @@ export class SimulatedProcess implements Witness {
   adopt(session: Session): void {
     const { options, scenario, world } = this.simulation;
     this.session = session;
-    if (session.state.seq) this.checkFold("after opening");
+    this.#checkSnapshot();
     for (const tool of options.tools ?? []) session.tools.add(this.watched(tool));
     this.toggleHooks();
     if (options.hooks) session.addHooks(options.hooks);
@@ -116,15 +117,18 @@ export class SimulatedProcess implements Witness {
     this.attempt(() => takeAction(this, action, actor));
   }
 
-  /** The live state is the fold of the whole log. After opening, it is a snapshot and its tail, if there is one. */
-  checkFold(when: string): void {
-    const { state, header } = this.session;
-    const { stage, demand } = this.simulation;
-    const records =
-      when === "after opening"
-        ? readLog(stage.logPath, (log) => [...log.records()], this.disk)
-        : this.session.records();
-    demand(8, isDeepStrictEqual(comparable(state), comparable(foldLog(header, records).state)), `they differ ${when}`);
+  /** Without a snapshot, opening a log is itself the whole fold. */
+  #checkSnapshot(): void {
+    const { stage, storage } = this.simulation;
+    if (!storage.read(snapshotPath(stage.logPath)).length) return;
+    const { state } = readLog(stage.logPath, (log) => foldLog(log.header, log.records()), this.disk);
+    this.checkFold(state, "after opening");
+  }
+
+  checkFold(folded: SessionState, when: string): void {
+    const [live, wanted] = [textOfState(this.session.state), textOfState(folded)];
+    const isSame = live === wanted || isDeepStrictEqual(JSON.parse(live), JSON.parse(wanted));
+    this.simulation.demand(8, isSame, `they differ ${when}`);
   }
 
   modelCalled(request: ModelRequest, calls: readonly PlannedCall[]): void {

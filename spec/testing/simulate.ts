@@ -12,6 +12,7 @@ import { messageOf } from "../../events/common/errors.ts";
 import { type Guards, NO_GUARDS } from "../../events/guards.ts";
 import type { Header } from "../../events/records.ts";
 import { contextOf } from "../../projections/live-context.ts";
+import type { SessionState } from "../../projections/state.ts";
 import { encodeScripted } from "../../providers/scripted.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { AgentStage } from "./agent-stage.ts";
@@ -115,9 +116,9 @@ export class Simulation {
       process = new SimulatedProcess(this, process.clock.now() + 1000);
     }
     const { writes } = this.storage;
-    const cloned = this.#failures.length ? [] : await this.#finish(process);
+    const replayed = this.#failures.length ? [] : await this.#finish(process);
     if (this.#failures.length) throw this.#failures[0];
-    return { replayed: [...(await this.#checkWholeLog()), ...cloned], writes, crashes: this.#crashes };
+    return { replayed, writes, crashes: this.#crashes };
   }
 
   /** Plays the user's script, and lets time pass until the process is dead or has nothing more to do. */
@@ -156,7 +157,8 @@ export class Simulation {
     await this.#live(process);
     this.demand(7, this.accepted.length > before, "the session takes no more prompts");
     if (this.#failures.length) return [];
-    process.checkFold("at the end");
+    const replayed = await this.#checkWholeLog();
+    process.checkFold(replayed.at(-1)?.changes.at(-1)?.after as SessionState, "at the end");
     const cloned = checkClone(process.session);
     this.checkGuards(process.session);
     await process.session.close();
@@ -164,7 +166,7 @@ export class Simulation {
     const last = new SimulatedProcess(this, process.clock.now());
     await this.#live(last);
     if (!this.#failures.length) await this.stage.finish(last.session);
-    return cloned;
+    return [...replayed, ...cloned];
   }
 
   /** A power cut may take a request's record with it, after the request has gone out. */

@@ -1,0 +1,114 @@
+import { DEFAULT_POLICY } from "../../events/default-policy.ts";
+import type { Action, Behaviour, PlannedCall, PlannedReply, Scenario } from "../testing/index.ts";
+
+const CALM: Scenario = {
+  ...{ policy: { ...DEFAULT_POLICY, canAsk: true }, contextWindow: 200_000, thenRepeats: false, toolsChange: false },
+  ...{ replies: [], summaries: [], hooks: {}, approvals: [], actions: [], traps: [], faults: [], subscriberMs: 0 },
+};
+const reply = (change: Partial<PlannedReply>): PlannedReply => ({
+  ...{ ms: 50, thinks: false, text: "Done.", calls: [], ending: "whole" },
+  ...change,
+});
+const call = (name: string, change: Partial<Behaviour> = {}): PlannedCall => ({
+  name,
+  args: { ms: 50, size: 3, mode: "ok", path: "a", verdict: "allow", ...change },
+});
+const calling = (...calls: PlannedCall[]): PlannedReply => reply({ calls });
+const whenIdle = (...actions: Action[]): Scenario["actions"] => actions.map((action) => ({ after: "idle", action }));
+const prompt: Action = { type: "prompt", size: 3 };
+const longPrompt: Action = { type: "prompt", size: 9000 };
+const toPlan: Action = { type: "setMode", mode: "plan" };
+const pauseAt = (tool: string): Action[] => [{ type: "setBreakpoints", states: [], tools: [tool] }];
+
+/** What takes several things at once, and so comes up only in a long run. */
+const RARE_EDGES: Scenario[] = [
+  { ...CALM, thenRepeats: true },
+  { ...CALM, replies: [reply({ ending: "retry" })] },
+  {
+    ...CALM,
+    replies: [reply({ ending: "retry" })],
+    policy: { ...DEFAULT_POLICY, limits: { ...DEFAULT_POLICY.limits, maxTimeMs: 500 } },
+  },
+  { ...CALM, contextWindow: 2500, replies: [reply({ text: "long ".repeat(2000) })] },
+  {
+    ...CALM,
+    actions: whenIdle(longPrompt, longPrompt, { type: "compact" }),
+    summaries: [reply({ ending: "overflow" }), reply({ ending: "retry" })],
+  },
+  {
+    ...CALM,
+    actions: whenIdle(prompt, { type: "compact" }),
+    traps: [
+      { state: "summary.planning", action: prompt },
+      { state: "summary.calling", action: { type: "abort" } },
+    ],
+  },
+  // The message that called for a turn is taken back while that is prepared.
+  {
+    ...CALM,
+    actions: [{ after: 5, action: { type: "followUp", size: 3 } }],
+    traps: [
+      { state: "trace.preparing.measuring", action: { type: "answerLate" } },
+      { state: "trace.preparing.measuring", action: { type: "clearQueue" } },
+    ],
+  },
+  // A run ends with a full window, which shelving will clear.
+  {
+    ...CALM,
+    contextWindow: 2500,
+    policy: { ...DEFAULT_POLICY, shelving: { keepTurns: 1, leastTokens: 30, leastBatch: 200 } },
+    replies: [calling(call("read", { size: 4000 })), reply({ text: "long ".repeat(700) })],
+    actions: whenIdle(prompt),
+  },
+  {
+    ...CALM,
+    setup: [{ type: "setMode", mode: "ask" }],
+    replies: [calling(call("write", { isCovered: false }))],
+    traps: [{ state: "tool.checking.asking", action: toPlan }],
+  },
+  {
+    ...CALM,
+    replies: [calling(call("write"), call("write"))],
+    traps: [{ state: "tool.running.working", action: toPlan }],
+  },
+  { ...CALM, actions: [{ type: "shell" } as const, { type: "abortShell" } as const].map((action) => ({ after: 5, action })) },
+];
+
+/** Each of these once broke an invariant. */
+const FAULTS_FOUND: Scenario[] = [
+  { ...CALM, hooks: { beforeTrace: ["dawdles"] }, actions: [{ after: 5, action: { ...prompt, whileBusy: "steer" } }] },
+  { ...CALM, setup: pauseAt("write"), replies: [calling(call("write"))], pauses: [{ ms: 20, step: false, action: toPlan }] },
+  {
+    ...CALM,
+    setup: pauseAt("write"),
+    replies: [calling(call("script", { calls: [call("write")] }))],
+    pauses: [{ ms: 1200, step: false }],
+  },
+  {
+    ...CALM,
+    replies: [calling(call("bash", { mode: "deaf" }))],
+    actions: [
+      { after: 1000, action: { type: "compact" } },
+      { after: 5, action: { type: "abort" } },
+    ],
+  },
+  {
+    ...CALM,
+    replies: [calling(call("write")), reply({}), calling(call("bash", { mode: "job", effect: "looks" }))],
+    actions: whenIdle({ type: "editFile" }, prompt),
+  },
+  {
+    ...CALM,
+    hooks: { beforeToolCall: ["second"] },
+    replies: [calling(call("read"))],
+    traps: [{ state: "tool.running.working", action: { type: "kill" } }],
+    subscriberMs: 3,
+  },
+  ...Array.from({ length: 12 }, (_, index): Scenario => ({
+    ...CALM,
+    actions: whenIdle({ type: "shell" }, { type: "shell" }, prompt, { type: "undo" }).map((step) => ({ ...step, after: 1000 })),
+    faults: [{ atWrite: 6 + index, lands: 0, kind: "full" }],
+  })),
+];
+
+export const COINCIDENCES: Scenario[] = [...RARE_EDGES, ...FAULTS_FOUND];
