@@ -71,13 +71,21 @@ const RARE_EDGES: Scenario[] = [
     replies: [calling(call("write"), call("write"))],
     traps: [{ state: "tool.running.working", action: toPlan }],
   },
-  { ...CALM, actions: [{ type: "shell" } as const, { type: "abortShell" } as const].map((action) => ({ after: 5, action })) },
+  {
+    ...CALM,
+    actions: [{ type: "shell" } as const, { type: "abortShell" } as const].map((action) => ({ after: 5, action })),
+  },
 ];
 
 /** Each of these once broke an invariant. */
 const FAULTS_FOUND: Scenario[] = [
   { ...CALM, hooks: { beforeTrace: ["dawdles"] }, actions: [{ after: 5, action: { ...prompt, whileBusy: "steer" } }] },
-  { ...CALM, setup: pauseAt("write"), replies: [calling(call("write"))], pauses: [{ ms: 20, step: false, action: toPlan }] },
+  {
+    ...CALM,
+    setup: pauseAt("write"),
+    replies: [calling(call("write"))],
+    pauses: [{ ms: 20, step: false, action: toPlan }],
+  },
   {
     ...CALM,
     setup: pauseAt("write"),
@@ -104,11 +112,17 @@ const FAULTS_FOUND: Scenario[] = [
     traps: [{ state: "tool.running.working", action: { type: "kill" } }],
     subscriberMs: 3,
   },
-  ...Array.from({ length: 12 }, (_, index): Scenario => ({
-    ...CALM,
-    actions: whenIdle({ type: "shell" }, { type: "shell" }, prompt, { type: "undo" }).map((step) => ({ ...step, after: 1000 })),
-    faults: [{ atWrite: 6 + index, lands: 0, kind: "full" }],
-  })),
+  ...Array.from(
+    { length: 12 },
+    (_, index): Scenario => ({
+      ...CALM,
+      actions: whenIdle({ type: "shell" }, { type: "shell" }, prompt, { type: "undo" }).map((step) => ({
+        ...step,
+        after: 1000,
+      })),
+      faults: [{ atWrite: 6 + index, lands: 0, kind: "full" }],
+    }),
+  ),
 ];
 
 export const COINCIDENCES: Scenario[] = [...RARE_EDGES, ...FAULTS_FOUND];

@@ -14,7 +14,10 @@ const progress = () => {
 
 console.log(`Seed ${seed}`);
 // One on the whole agent costs as much as five others.
-const mixed = fc.oneof({ arbitrary: scenarios(), weight: 49 }, { arbitrary: scenarios({ wholeAgent: true }), weight: 1 });
+const mixed = fc.oneof(
+  { arbitrary: scenarios(), weight: 49 },
+  { arbitrary: scenarios({ wholeAgent: true }), weight: 1 },
+);
 const property = fc.asyncProperty(fc.noBias(mixed), async (scenario) => {
   const { replayed, crashes } = await simulate(scenario);
   coverage.add(replayed);

@@ -199,7 +199,14 @@ export function scenarios({
     ),
     setup: listOf(fc.oneof(setMode, setBreakpoints), 2),
     inputs: sometimes<HookMove[] | undefined>(4, undefined, hookMoves),
-    pauses: listOf(fc.record({ ms: fc.constantFrom(0, 20, 1200), step: fc.boolean(), action: sometimes<Action | undefined>(2, undefined, fc.oneof(setMode, actions)) }), 4),
+    pauses: listOf(
+      fc.record({
+        ms: fc.constantFrom(0, 20, 1200),
+        step: fc.boolean(),
+        action: sometimes<Action | undefined>(2, undefined, fc.oneof(setMode, actions)),
+      }),
+      4,
+    ),
     warmings: sometimes<Scenario["warmings"]>(
       4,
       undefined,
