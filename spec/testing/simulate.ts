@@ -66,6 +66,9 @@ export class Simulation {
   #crashes = 0;
   /** What the user last set, and any that a failed write has left in doubt. */
   #guards: Guards[] = [NO_GUARDS];
+  #unsyncedGuards?: Guards;
+  /** How many of the accepted messages have had the time to be synced. */
+  #syncedMessages = 0;
 
   constructor(scenario: Scenario, options: SimulationOptions) {
     this.scenario = scenario;
@@ -96,7 +99,7 @@ export class Simulation {
     const guards = { ...session.guards, ...change };
     this.#guards.push(guards);
     session.setGuards(change);
-    this.#guards = [guards];
+    this.#unsyncedGuards = guards;
   }
 
   checkGuards({ guards }: Session): void {
@@ -131,6 +134,7 @@ export class Simulation {
     for (let ticks = 0; ticks < MOST_TICKS; ticks++) {
       await this.stage.settle();
       if (process.isDead || this.#failures.length) return;
+      this.#noteSync();
       const after: number | "idle" | undefined = isScheduled || !process.isReady ? undefined : this.#script[0]?.after;
       if (after === "idle" && process.session.isIdle) takeNext();
       else if (typeof after === "number") isScheduled = Boolean(process.clock.after(after, takeNext));
@@ -169,11 +173,20 @@ export class Simulation {
     return [...replayed, ...cloned];
   }
 
+  /** What the user typed or chose is synced before time passes. */
+  #noteSync(): void {
+    this.#syncedMessages = this.accepted.length;
+    if (this.#unsyncedGuards) this.#guards.splice(0, this.#guards.indexOf(this.#unsyncedGuards));
+    this.#unsyncedGuards = undefined;
+  }
+
   /** A power cut may take a request's record with it, after the request has gone out. */
   #forgetLostRecords(): void {
     const lastSeq = this.log().toString("latin1").split("\n").length - 2;
     this.sent.splice(0, Infinity, ...this.sent.filter(({ seq }) => seq <= lastSeq));
     this.project.forgetAfter(lastSeq);
+    this.#unsyncedGuards = undefined;
+    if (this.scenario.faults.some(({ kind }) => kind === "powerCut")) this.accepted.length = this.#syncedMessages;
   }
 
   async #checkWholeLog(): Promise<Replayed[]> {

@@ -88,9 +88,13 @@ export class VirtualDisk {
       },
       renameSync: (from: string, to: string) => this.#files.set(to, existing(from)).delete(from),
       fdatasyncSync: (fd: number) => Object.assign(at(fd), { synced: at(fd).length }),
+      // It ends after all that does not wait for it.
       fdatasync: (fd: number, done: () => void) => {
-        at(fd).synced = at(fd).length;
-        queueMicrotask(done);
+        const { length } = at(fd);
+        process.nextTick(() => {
+          if (!isDead) at(fd).synced = Math.min(length, at(fd).length);
+          done();
+        });
       },
       fsync: (_fd: number, done: () => void) => queueMicrotask(done),
       ftruncateSync: (fd: number, length: number) =>
