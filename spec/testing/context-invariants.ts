@@ -124,17 +124,26 @@ export const whatLeavesComesBack: Rule =
     }
   };
 
-/** A result is sent as it was recorded, or as a recorded stub. */
+/** A result is sent as it was recorded, or as a recorded stub that the model has the tool to follow. */
 export const stubsAreRecorded: Rule = (demand) => {
   const recorded = new Set<string>();
-  return ({ added }, request) => {
+  const stubs = new Set<string>();
+  let hasFailed = false;
+  let isReadable = true;
+  return ({ happening, added, after }, request) => {
+    if (happening.type === "context.measured") isReadable = after.activity.policy.canRecall === true;
+    // Shelving that fails leaves the stubs as they are.
+    if (happening.type === "effect.failed" || happening.type === "deadline.passed") hasFailed = true;
+    if (happening.type === "turn.ended") hasFailed = false;
     for (const entry of added) {
-      if (entry.type === "shelf") for (const { text } of entry.stubs) recorded.add(text.toWellFormed());
+      if (entry.type === "shelf") for (const { text } of entry.stubs) stubs.add(text.toWellFormed());
       if (entry.type === "message" && entry.message.role === "toolResult") recorded.add(textOf(entry.message.content));
     }
     for (const { role, content } of request?.messages ?? []) {
       const text = role === "toolResult" ? textOf(content) : "";
-      if (/\[(Shelved: |Shortened to fit)/.test(text)) demand(19, recorded.has(text), "a stub has no record");
+      if (/\[(Shelved: |Shortened to fit)/.test(text)) demand(19, stubs.has(text) || recorded.has(text), "a stub has no record");
+      if (stubs.has(text) && text.includes("read log:"))
+        demand(19, isReadable || hasFailed, "a stub is sent to a model that has no tool to read it");
     }
   };
 };

@@ -27,6 +27,7 @@ function sometimes<Value>(oneIn: number, usual: Value, other: Arbitrary<Value>):
 const durationMs = fc.constantFrom(0, 0, 5, 50, 1500);
 const size = fc.constantFrom(3, 3, 0, 900, 9000);
 
+const CALL_AS_TEXT = '<tool_call>{"name":"read","arguments":{}}</tool_call>';
 const remedy = sometimes<PlannedReply["remedy"]>(
   6,
   undefined,
@@ -65,7 +66,7 @@ export function replies(calls: Arbitrary<PlannedCall> = plannedCall(2)): Arbitra
   return fc.record({
     ms: durationMs,
     thinks: fc.boolean(),
-    text: fc.constantFrom("Done.", '{"n":1}', "", " ", "half an emoji \ud83d", "</tool_call>", "long ".repeat(1200)),
+    text: fc.constantFrom("Done.", '{"n":1}', "", " ", "half an emoji \ud83d", CALL_AS_TEXT, "long ".repeat(1200)),
     calls: listOf(calls, 3),
     ending: weighted({
       whole: 24,
