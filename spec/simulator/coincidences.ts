@@ -75,7 +75,49 @@ const RARE_EDGES: Scenario[] = [
     ...CALM,
     actions: [{ type: "shell" } as const, { type: "abortShell" } as const].map((action) => ({ after: 5, action })),
   },
+  { ...CALM, replies: [calling(call("read", { size: 9000 })), reply({ ending: "overflow" })] },
+  {
+    ...CALM,
+    replies: [reply({}), reply({}), reply({ text: '{"n":1}' })],
+    actions: whenIdle({ ...prompt, wantsValue: true }),
+  },
+  { ...CALM, actions: whenIdle({ ...prompt, wantsValue: true }) },
+  {
+    ...CALM,
+    policy: { ...DEFAULT_POLICY, jobWaitMs: 1000 },
+    replies: [calling(call("bash", { mode: "job", size: 900 }), call("bash", { mode: "job", size: 9000 }))],
+  },
+  {
+    ...CALM,
+    warmings: ["hits", "dawdles"],
+    replies: [reply({}), calling(call("read", { ms: 2000 }))],
+    actions: [...whenIdle(longPrompt), { after: 2500, action: { type: "suspend" } }],
+  },
+  { ...CALM, warmings: [], hooks: { beforeWarming: ["first", "second"] }, actions: whenIdle(longPrompt) },
+  {
+    ...CALM,
+    actions: whenIdle(longPrompt, { type: "compact" }),
+    summaries: [reply({ ending: "fatal", remedy: { compat: { supportsStore: false } } })],
+  },
+  ...(["abort", "kill"] as const).map(
+    (type): Scenario => ({
+      ...CALM,
+      replies: [calling(call("script", { waits: true, calls: [call("read", { mode: "deaf" })] }))],
+      actions: [{ after: 1000, action: { type } }],
+    }),
+  ),
 ];
+
+/** The user and the agent take turns at the same files, and an undo has two to put back. */
+export const SHARED_FILES: Scenario = {
+  ...CALM,
+  replies: [
+    calling(call("write"), call("bash", { path: "c", effect: "hides" })),
+    reply({}),
+    calling(call("bash", { path: "c", effect: "changes" }), call("write", { path: "d" }), call("write")),
+  ],
+  actions: whenIdle({ type: "editFile" }, prompt, { type: "undoAndRedo" }, { type: "editFile" }, { type: "undo" }),
+};
 
 /** Each of these once broke an invariant. */
 const FAULTS_FOUND: Scenario[] = [
@@ -125,4 +167,4 @@ const FAULTS_FOUND: Scenario[] = [
   ),
 ];
 
-export const COINCIDENCES: Scenario[] = [...RARE_EDGES, ...FAULTS_FOUND];
+export const COINCIDENCES: Scenario[] = [...RARE_EDGES, SHARED_FILES, ...FAULTS_FOUND];

@@ -6,7 +6,7 @@ import { chartOf } from "../../events/actor-names.ts";
 import { CHART_NAMES, describeChart } from "../../machines/describe.ts";
 import type { Tool } from "../../tools/tool.ts";
 import type * as Testing from "../testing/index.ts";
-import { COINCIDENCES } from "./coincidences.ts";
+import { COINCIDENCES, SHARED_FILES } from "./coincidences.ts";
 
 // The bundle, as authors of tools get it. Its lazy imports need no I/O, so a seed always gives the same run.
 const require = createRequire(import.meta.url);
@@ -64,9 +64,10 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
 
   const crash = once(async () => {
     const waysTo = await explore();
-    const states = ["tool.draining", "tool.checking.asking", "trace.compacting", "session.open.moving.restoring"];
-    for (const [index, state] of states.entries()) {
-      const scenario = waysTo(state).find((way) => !JSON.stringify(way).includes('"type":"kill"'))!;
+    const ways = ["tool.draining", "tool.checking.asking", "trace.compacting"].map(
+      (state) => waysTo(state).find((way) => !JSON.stringify(way).includes('"type":"kill"'))!,
+    );
+    for (const [index, scenario] of [...ways, SHARED_FILES].entries()) {
       const runs = await simulateEveryCrash({ ...scenario, toolsChange: index % 2 === 0 });
       expect(runs.slice(1).every(({ crashes }) => crashes === 1)).toBe(true);
       for (const { replayed } of runs) coverage.add(replayed);

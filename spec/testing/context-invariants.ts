@@ -141,7 +141,8 @@ export const stubsAreRecorded: Rule = (demand) => {
     }
     for (const { role, content } of request?.messages ?? []) {
       const text = role === "toolResult" ? textOf(content) : "";
-      if (/\[(Shelved: |Shortened to fit)/.test(text)) demand(19, stubs.has(text) || recorded.has(text), "a stub has no record");
+      if (/\[(Shelved: |Shortened to fit)/.test(text))
+        demand(19, stubs.has(text) || recorded.has(text), "a stub has no record");
       if (stubs.has(text) && text.includes("read log:"))
         demand(19, isReadable || hasFailed, "a stub is sent to a model that has no tool to read it");
     }
