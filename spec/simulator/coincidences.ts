@@ -47,10 +47,8 @@ const RARE_EDGES: Scenario[] = [
   {
     ...CALM,
     actions: [{ after: 5, action: { type: "followUp", size: 3 } }],
-    traps: [
-      { state: "trace.preparing.measuring", action: { type: "answerLate" } },
-      { state: "trace.preparing.measuring", action: { type: "clearQueue" } },
-    ],
+    setup: [{ type: "setBreakpoints", states: ["trace.preparing.measuring"], tools: [] }],
+    pauses: [undefined, { type: "clearQueue" } as const].map((action) => ({ ms: 20, step: false, action })),
   },
   // A run ends with a full window, which shelving will clear.
   {
@@ -106,6 +104,27 @@ const RARE_EDGES: Scenario[] = [
       actions: [{ after: 1000, action: { type } }],
     }),
   ),
+  // The model loses the tool that reads its stubs.
+  {
+    ...CALM,
+    policy: { ...DEFAULT_POLICY, shelving: { keepTurns: 1, leastTokens: 30, leastBatch: 200 } },
+    replies: [calling(call("read", { size: 4000 }))],
+    actions: [{ after: 5000, action: prompt }, ...whenIdle({ type: "changeTools" }, prompt)],
+  },
+  // The process dies between the two files of an undo.
+  {
+    ...CALM,
+    replies: [calling(call("write"), call("write", { path: "b" }))],
+    actions: whenIdle({ type: "undo" }),
+    traps: [{ state: "session.open.moving.restoring", action: { type: "kill" } }],
+  },
+  {
+    ...CALM,
+    hooks: { afterToolCall: ["dawdles"] },
+    replies: [calling(call("script", { calls: [call("read", { ms: 0 })] }))],
+  },
+  { ...CALM, toolsChange: true, replies: [calling(call("read"))], actions: [{ after: 120, action: { type: "kill" } }] },
+  { ...CALM, inputs: ["dawdles"], actions: [{ after: 5, action: { type: "steer", size: 3 } }] },
 ];
 
 /** The user and the agent take turns at the same files, and an undo has two to put back. */

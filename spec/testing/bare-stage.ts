@@ -94,7 +94,7 @@ export class BareStage implements Stage {
 
   remove(): void {}
 
-  #asFiles(): Files {
+  #asFiles(): Omit<Files, "changedAt"> {
     return {
       nameOf: (path) => path,
       statsOf: (path) => this.#files.get(path),

@@ -71,7 +71,12 @@ export class SimulatedProcess implements Witness {
       : FileJournal.create(stage.logPath, header, this.disk);
     const append = journal.append.bind(journal);
     journal.append = (record): void => {
-      append(record);
+      try {
+        append(record);
+      } catch (error) {
+        if (this.isDead && simulation.log().includes(JSON.stringify(record))) this.#onWritten(record);
+        throw error;
+      }
       this.#onWritten(record);
     };
     this.attempt(() =>

@@ -37,6 +37,8 @@ export class ProjectWatch {
   readonly #writers: string[] = [];
   /** For each piece of work that has begun, how many changes had been made before it. */
   readonly #begun = new Map<string, number>();
+  readonly #changedAt = new Map<string, number>();
+  #now = (): number => 0;
   readonly #launchedAt = new Map<string, number>();
   /** The calls that were launched in a mode that lets them change nothing, and that mode. */
   readonly #forbidden = new Map<string, string>();
@@ -61,9 +63,12 @@ export class ProjectWatch {
 
   noteChanges(writer: string, before: Snapshot): void {
     const { stage, demand } = this.#simulation;
-    const [path] = differingPaths(before, stage.files());
+    const paths = differingPaths(before, stage.files());
+    const [path] = paths;
     if (path === undefined) return;
     this.#writers.push(writer);
+    // The user's change comes before whatever starts in the same millisecond.
+    for (const changed of paths) this.#changedAt.set(changed, this.#now() - (writer === "user" ? 0.5 : 0));
     demand(18, !this.#forbidden.has(writer), `${writer} changed ${path} in the mode ${this.#forbidden.get(writer)}`);
   }
 
@@ -107,9 +112,10 @@ export class ProjectWatch {
     }
   }
 
-  /** Each write of a restoring takes a moment, in which the process may die. */
-  watched(files: Files, { clock }: SimulatedProcess): Files {
+  /** Files on virtual time. Each write of a restoring takes a moment, in which the process may die. */
+  watched(files: Omit<Files, "changedAt">, { clock }: SimulatedProcess): Files {
     const { stage, demand } = this.#simulation;
+    this.#now = (): number => clock.now();
     const write: Files["write"] = async (path, wanted, present) => {
       await clock.sleep(2);
       const before = stage.files();
@@ -119,7 +125,8 @@ export class ProjectWatch {
       demand(12, !key || this.#ownKeys.has(key), `undo replaced a version of ${path} that is somebody else's`);
       demand(12, !key || stage.version(key), `undo kept no copy of ${path}`);
     };
-    return { ...files, write };
+    const onVirtualTime = { ...files, write, changedAt: (path: string): number => this.#changedAt.get(path) ?? 0 };
+    return onVirtualTime;
   }
 
   /** Undoes, and compares each file that was not named as skipped with what the first undone change replaced. */
