@@ -91,6 +91,12 @@ const RARE_EDGES: Scenario[] = [
     replies: [reply({}), calling(call("read", { ms: 2000 }))],
     actions: [...whenIdle(longPrompt), { after: 2500, action: { type: "suspend" } }],
   },
+  {
+    ...CALM,
+    warmings: ["dawdles"],
+    replies: [reply({}), calling(call("read", { ms: 1000 }))],
+    actions: whenIdle(longPrompt),
+  },
   { ...CALM, warmings: [], hooks: { beforeWarming: ["first", "second"] }, actions: whenIdle(longPrompt) },
   {
     ...CALM,

@@ -159,7 +159,7 @@ export class SimulatedProcess implements Witness {
     return (): void =>
       void this.clock.after(0, () => {
         const isHalted = this.session.charts.session === "closed";
-        demand(20, isHalted || this.#warmingEndedAt > sentAt, `the warming of ${actor} was answered and not recorded`);
+        demand(20, isHalted || this.#warmingEndedAt > sentAt, `the warming of ${actor} was paid for and not recorded`);
       });
   }
 

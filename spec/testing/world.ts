@@ -16,7 +16,7 @@ import type { VirtualClock } from "./virtual-clock.ts";
 /** The simulator's eyes on what reaches the world. */
 export interface Witness {
   modelCalled(request: ModelRequest, calls: readonly PlannedCall[]): void;
-  /** Returns what to call when it has been answered. */
+  /** Returns what to call when it has been answered or dropped. */
   warmingSent(request: ModelRequest): () => void;
   hookAsked(hook: HookName): void;
 }
@@ -150,7 +150,7 @@ export class World {
 
   #warm(request: ModelRequest, clock: VirtualClock, witness: Witness): Observable<StreamEvent> {
     return new Observable((subscriber) => {
-      const answered = witness.warmingSent(request);
+      subscriber.add(witness.warmingSent(request));
       const goes = this.next(this.#scenario.warmings ?? []) ?? "hits";
       const paid = { ...usage, [goes === "misses" ? "cacheWrite" : "cacheRead"]: 1 };
       const message = { ...emptyReply(request.model, 0), usage: goes === "fails" ? NO_USAGE : paid };
@@ -160,7 +160,6 @@ export class World {
           (goes === "fails" ? { type: "error", message, failure } : { type: "done", message }) as StreamEvent,
         );
         subscriber.complete();
-        answered();
       });
     });
   }
