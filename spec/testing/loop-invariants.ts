@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { chartOf } from "../../events/actor-names.ts";
 import type { Lane } from "../../events/events.ts";
 import type { Failure } from "../../events/messages.ts";
+import { hasPromptIn } from "../../events/queue.ts";
 import type { Activity } from "../../projections/activity.ts";
 import { callAt } from "../../projections/open-calls.ts";
 import type { Rule } from "./invariants.ts";
@@ -84,7 +85,11 @@ export const queuesDeliver: Rule = (demand) => {
 
 export const abortIsFinal: Rule = (demand) => {
   let isAborted = false;
-  return ({ happening }) => {
+  let hasCompleted = false;
+  return ({ happening, before }) => {
+    if (happening.type === "trace.settled") hasCompleted = happening.outcome === "completed";
+    // To abort a summary is not to abort the run before it, so a report still wakes the session.
+    if (happening.type === "trace.started" && hasCompleted && !hasPromptIn(before.activity.queue)) isAborted = false;
     const isNewWish =
       happening.type === "message.queued"
         ? happening.lane === "prompt"
