@@ -146,6 +146,17 @@ export const SHARED_FILES: Scenario = {
 
 /** Each of these once broke an invariant. */
 const FAULTS_FOUND: Scenario[] = [
+  {
+    ...CALM,
+    warmings: [],
+    actions: whenIdle({ type: "setBreakpoints", states: ["turn.calling"], tools: [] }, longPrompt),
+    pauses: [{ ms: 1200, step: false }],
+  },
+  {
+    ...CALM,
+    replies: [calling(call("bash", { mode: "deaf" }))],
+    actions: whenIdle({ type: "editFile" }, { type: "shell" }),
+  },
   { ...CALM, hooks: { beforeTrace: ["dawdles"] }, actions: [{ after: 5, action: { ...prompt, whileBusy: "steer" } }] },
   {
     ...CALM,

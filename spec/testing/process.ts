@@ -154,7 +154,7 @@ export class SimulatedProcess implements Witness {
     const { cost, promptCache } = request.model;
     const { seq: sentAt } = this.session.state;
     demand(20, cost.cacheRead > 0 && promptCache, "a cache with no price was warmed");
-    demand(20, !this.#lastTurnBody || bodyOf(request) === this.#lastTurnBody, "a warming is not the last request");
+    demand(20, this.isDead || bodyOf(request) === this.#lastTurnBody, "a warming is not the last request");
     const [actor] = this.#startingEffect((name) => this.session.charts[name] === "warming", "a warming");
     return (): void =>
       void this.clock.after(0, () => {

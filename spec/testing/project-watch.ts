@@ -7,9 +7,9 @@ import type { Files } from "../../actors/kernel/history/files.ts";
 import { keyOf } from "../../actors/kernel/history/versions.ts";
 import type { Session } from "../../actors/sdk/session/session.ts";
 import { chartOf } from "../../events/actor-names.ts";
-import type { Entry } from "../../events/entries.ts";
+import type { Entry, FileChange } from "../../events/entries.ts";
 import type { LogRecord } from "../../events/records.ts";
-import { changesIn, changesOf, lastPromptIn } from "../../projections/file-changes.ts";
+import { changesIn, changesOf, fileHistories, lastPromptIn } from "../../projections/file-changes.ts";
 import { Chronicle } from "../../projections/history/chronicle.ts";
 import { allCalls } from "../../projections/open-calls.ts";
 import type { SessionState } from "../../projections/state.ts";
@@ -24,6 +24,11 @@ function workersIn({ activity: { calls, shells } }: SessionState): string[] {
     ...allCalls(calls).flatMap(({ actor, stage }) => (stage === "launched" ? actor : [])),
     ...Object.keys(shells).map((seq) => `shell:${seq}`),
   ];
+}
+
+function undoneChangesOf(session: Session): FileChange[] {
+  const path = session.tree().pathTo(session.state.branch.leafId);
+  return path.slice(path.indexOf(lastPromptIn(path) as Entry)).flatMap(changesOf);
 }
 
 function differingPaths(a: Snapshot, b: Snapshot): string[] {
@@ -100,13 +105,13 @@ export class ProjectWatch {
     if (event.type === "shell.started") this.#begun.set(`shell:${seq}`, this.#writers.length);
     if (event.type === "tool.finished" || event.type === "shell.finished" || event.type === "files.restored")
       this.#noteTruth(event.actor, seq, state);
-    const { mode, allowed } = event.type === "guards.changed" ? event.guards : state.activity.guards;
+    const { mode } = event.type === "guards.changed" ? event.guards : state.activity.guards;
     for (const { type, actor } of facts) {
       if (type === "restore.started") this.#begun.set(actor, this.#writers.length);
       if (type === "tool.admitted") this.#approved.delete(actor);
       if (type !== "tool.launched") continue;
       this.#launchedAt.set(actor, this.#writers.length);
-      const isUnasked = mode === "ask" && !this.#approved.has(actor) && !allowed.length;
+      const isUnasked = mode === "ask" && !this.#approved.has(actor);
       if (mode === "plan" || isUnasked) this.#forbidden.set(actor, mode);
       else this.#forbidden.delete(actor);
     }
@@ -132,8 +137,7 @@ export class ProjectWatch {
   /** Undoes, and compares each file that was not named as skipped with what the first undone change replaced. */
   async undo(session: Session): Promise<void> {
     const { stage, demand } = this.#simulation;
-    const path = session.tree().pathTo(session.state.branch.leafId);
-    const changes = path.slice(path.indexOf(lastPromptIn(path) as Entry)).flatMap(changesOf);
+    const changes = undoneChangesOf(session);
     const from = this.#writers.length;
     const { skipped } = await session.undo();
     if (!session.isIdle || !this.#isAlone("restore", from)) return;
@@ -148,12 +152,15 @@ export class ProjectWatch {
   async undoAndRedo(session: Session): Promise<void> {
     const { stage, demand } = this.#simulation;
     const [files, from, { seq }] = [stage.files(), this.#writers.length, session.state];
+    const firsts = fileHistories(undoneChangesOf(session));
     await this.undo(session);
     await session.redo();
     const since = [...session.records()].slice(seq);
     const moves = since.filter(({ event }) => event.type === "move.requested" || event.type === "restore.requested");
     if (moves.length > 2 || !this.#isAlone("restore", from)) return;
-    const [path] = differingPaths(files, stage.files());
+    // Redo also makes a change again that somebody had taken back before the undo.
+    const wasTakenBack = (path: string): boolean => firsts.get(path)?.first.key === keyOfText(files.get(path)?.text);
+    const path = differingPaths(files, stage.files()).find((other) => !wasTakenBack(other));
     demand(21, path === undefined, `undo and redo changed ${path}`);
   }
 

@@ -92,7 +92,7 @@ export function takeAction(process: SimulatedProcess, action: Action, actor?: st
     case "takeBack":
       return takeBack(session);
     case "setMode":
-      return simulation.setGuards(session, { mode: action.mode });
+      return simulation.setGuards(session, { mode: action.mode, allowed: [`bash(never-in-${action.mode})`] });
     case "setBreakpoints":
       return session.setBreakpoints(action);
     case "abortShell":
