@@ -93,10 +93,12 @@ export class ProjectWatch {
     const { event, facts = [], seq } = record;
     const { demand } = this.#simulation;
     const isOwn = event.type !== "files.changed" || event.by !== undefined;
-    for (const { path, before, after } of isOwn ? changesIn(record) : []) {
+    const changes = isOwn ? changesIn(record) : [];
+    for (const { before } of changes) this.#ownKeys.add(before);
+    for (const { path, after } of changes) {
       const isMistaken = event.type === "files.changed" && this.#usersKeys.has(after) && !this.#ownKeys.has(after);
       demand(12, !isMistaken, `the user's change to ${path} is recorded as the session's, so undo would take it back`);
-      this.#ownKeys.add(before).add(after);
+      this.#ownKeys.add(after);
     }
     if (event.type === "session.opened") this.#begun.clear();
     if (event.type === "approval.decided" && event.allow) this.#approved.add(event.call);
