@@ -19,7 +19,7 @@ import { TOOLS } from "./scenarios/tools.mjs";
 
 /**
  * A scenario has `measure(box, sizes)`, which checks that the work was done and returns a meter's figures. It may have
- * `prepare(box, sizes)`, which is not timed, the `api` of its model, and `notInPi`.
+ * `prepare(box, sizes)`, which is not timed, the `api` of its model, `notInPi`, and `isSlow` if a run takes seconds.
  */
 const SETS = {
   core: CORE,
@@ -33,7 +33,7 @@ const GROUPS = Object.fromEntries(Object.entries(SETS).map(([group, set]) => [gr
 const HELP = `Usage: npm run bench -- [scenario...] [options]
 
   --pi <cli.js>  Run Pi beside reprise: the dist/bundle/cli.js of an installed Pi
-  --runs <n>     Timed runs of each scenario, after one to warm up (3)
+  --runs <n>     Timed runs of each scenario, after one to warm up (3). A slow one runs once, unless it is named
   --scale <x>    Multiply the size of every input (1)
   --keep <dir>   Leave the inputs and the sessions there, to profile on. Inputs that are there are used again
 
@@ -60,7 +60,7 @@ function readArguments() {
     if (!(values.scale > 0)) throw new Error("--scale takes a number above 0.");
     if (values.pi && !existsSync(values.pi)) throw new Error(`${values.pi} does not exist.`);
     if (!values.help && !existsSync("/proc/self/stat")) throw new Error("The benchmark needs Linux.");
-    return { ...values, names };
+    return { ...values, names, named: positionals };
   } catch (error) {
     console.error(`${error.message}\n\n${HELP}`);
     process.exit(2);
@@ -68,13 +68,13 @@ function readArguments() {
 }
 
 /** The runs of each agent, which take turns so that a change in the machine's load falls on both. */
-async function sample(scenario, agents, sizes) {
+async function sample(scenario, agents, sizes, isOnce) {
   const boxes = [];
   try {
     for (const agent of agents) boxes.push(await Sandbox.open(agent, root, scenario.api));
     for (const box of boxes) await scenario.prepare?.(box, sizes);
     const samples = boxes.map(() => []);
-    for (let run = 0; run <= Number(options.runs); run++)
+    for (let run = isOnce ? 1 : 0; run <= (isOnce ? 1 : Number(options.runs)); run++)
       for (const [n, box] of boxes.entries()) {
         const { wall, cpu, memory } = await scenario.measure(box, sizes).catch((cause) => {
           throw new Error(`${box.agent.name}: ${cause.message}`);
@@ -114,7 +114,8 @@ for (const name of options.names) {
   const scenario = SCENARIOS[name];
   try {
     const agents = pi && !scenario.notInPi ? [reprise, pi] : [reprise];
-    console.log(line(name, pi, ...(await sample(scenario, agents, sizes))));
+    const isOnce = scenario.isSlow && !options.named.includes(name);
+    console.log(line(name, pi, ...(await sample(scenario, agents, sizes, isOnce))));
   } catch (error) {
     console.error(`${name} failed. ${error.message.slice(0, 3000)}`);
     process.exitCode = 1;

@@ -28,20 +28,21 @@ const turn = (nth) => ({
   },
 });
 
-function checkpoint(box) {
-  const git = `git --git-dir="${join(box.root, "shadow")}" --work-tree=.`;
+function checkpoint(box, folder) {
+  const git = `git --git-dir="${folder}" --work-tree=.`;
   fs.appendFileSync(join(box.cwd, CHANGED), "//\n");
   return timed(box, ["sh", "-c", `${git} add -A && ${git} write-tree`]);
 }
 
 const shadow = (isFirst) => ({
   notInPi: true,
+  isSlow: isFirst,
   prepare: inRepository,
   async measure(box) {
-    const folder = join(box.root, "shadow");
+    const folder = `${box.cwd}-shadow`;
     if (isFirst) fs.rmSync(folder, { recursive: true, force: true });
     if (!fs.existsSync(folder)) await timed(box, ["git", "init", "--quiet", "--bare", folder]);
-    return checkpoint(box);
+    return checkpoint(box, folder);
   },
 });
 

@@ -37,6 +37,7 @@ async function inPage(box, sizes, selector, use, prepare) {
 
 const until = (selector, prepare) => ({
   notInPi: true,
+  isSlow: true,
   measure: (box, sizes) => inPage(box, sizes, selector, ({ opening }) => opening, prepare),
 });
 
@@ -59,6 +60,7 @@ export const DEBUGGER = {
 
   "page-seek": {
     notInPi: true,
+    isSlow: true,
     measure: (box, sizes) =>
       inPage(box, sizes, REPLAYED, async ({ page, pid }) => {
         let last;

@@ -76,6 +76,7 @@ const toPage = (argumentsOf) =>
 
 const replay = (records, how) => ({
   notInPi: true,
+  isSlow: true,
   async measure(box, { fixtures, scaled }) {
     const log = join(await fixtures.session(scaled(records), how), "reprise.jsonl");
     const figures = await timed(box, box.command("replay", log));
@@ -89,7 +90,7 @@ export const HISTORY = {
   "list-cold": { prepare: amongManySessions, measure: cold(list) },
 
   stats: { notInPi: true, prepare: amongManySessions, measure: stats },
-  "stats-cold": { notInPi: true, prepare: amongManySessions, measure: cold(stats) },
+  "stats-cold": { notInPi: true, isSlow: true, prepare: amongManySessions, measure: cold(stats) },
 
   "tui-prompts": { notInPi: true, prepare: amongManySessions, measure: findPrompt },
   "tui-prompts-cold": { notInPi: true, prepare: amongManySessions, measure: cold(findPrompt) },
@@ -112,7 +113,7 @@ export const HISTORY = {
   replay: replay(RECORDS),
   "replay-shelved": replay(RECORDS / 5, { shelving: true }),
 
-  inspect: { notInPi: true, measure: toPage((log, page) => ["inspect", log, "--out", page]) },
+  inspect: { notInPi: true, isSlow: true, measure: toPage((log, page) => ["inspect", log, "--out", page]) },
 
   export: { measure: toPage((log, page, { name }) => [name === "pi" ? "--export" : "export", log, page]) },
 
