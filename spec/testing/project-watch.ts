@@ -43,6 +43,8 @@ export class ProjectWatch {
   /** For each piece of work that has begun, how many changes had been made before it. */
   readonly #begun = new Map<string, number>();
   readonly #changedAt = new Map<string, number>();
+  /** When a job ended or work was left behind. The look for its changes follows that record. */
+  #lastLookAt?: number;
   #now = (): number => 0;
   readonly #launchedAt = new Map<string, number>();
   /** The calls that were launched in a mode that lets them change nothing, and that mode. */
@@ -79,7 +81,9 @@ export class ProjectWatch {
 
   edit({ state }: Session, text: string): void {
     const { stage } = this.#simulation;
-    if (!workersIn(state).length && !Object.keys(state.activity.jobs).length) this.#usersKeys.add(keyOfText(text));
+    const isAtWork =
+      workersIn(state).length || Object.keys(state.activity.jobs).length || this.#lastLookAt === this.#now();
+    if (!isAtWork) this.#usersKeys.add(keyOfText(text));
     for (const path of ["a", "b"]) this.change("user", () => stage.write(path, text));
   }
 
@@ -100,6 +104,7 @@ export class ProjectWatch {
       demand(12, !isMistaken, `the user's change to ${path} is recorded as the session's, so undo would take it back`);
       this.#ownKeys.add(after);
     }
+    if (/^(job\.ended|deadline\.passed|effect\.failed)$/.test(event.type)) this.#lastLookAt = record.at;
     if (event.type === "session.opened") this.#begun.clear();
     if (event.type === "approval.decided" && event.allow) this.#approved.add(event.call);
     if (event.type === "tool.judged" && event.unapproved === "looks" && !this.#simulation.scenario.wholeAgent)
