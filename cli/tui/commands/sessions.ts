@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { FileExistsError } from "../../../actors/archive/index.ts";
 import { eachInTurn, exportSession, type Session } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
@@ -20,6 +21,7 @@ function pathIn({ agent }: App, args: string): string {
 }
 
 function* recordsWhileOpen(session: Session): Generator<LogRecord> {
+  if (!session.isOpen) return;
   for (const record of session.records()) {
     yield record;
     if (!session.isOpen) return;
@@ -62,6 +64,8 @@ function showSession({ session, stage }: App): void {
     ...(split?.length ? ["", theme.bold("Where the money went"), ...factRows(split, width)] : []),
   ]);
   void stage.attempt(async () => {
+    // The facts are drawn first.
+    await setImmediate();
     const { bill, add } = billing(session.state.header);
     await eachInTurn(recordsWhileOpen(session), add);
     [facts, split] = [factsWith(bill), billFacts(bill)];
