@@ -22,7 +22,7 @@ export const DEFAULT_POLICY: Policy = {
   hooks: [],
   judgesCalls: false,
   canAsk: false,
-  shelving: { keepTurns: 10, leastTokens: 120, leastBatch: 2000 },
+  shelving: { keepTurns: 10, leastTokens: 120, leastBatch: 2000, mostTokens: 600_000 },
   warming: { chanceInRun: 0.5, chanceWhenIdle: 0.25 },
   cacheRetention: "short",
   blockImages: false,
@@ -35,4 +35,9 @@ export function compactionBudget(
 ): { thresholdTokens: number; keepTokens: number } {
   const thresholdTokens = contextWindow - Math.min(reserveTokens, Math.floor(contextWindow * 0.3));
   return { thresholdTokens, keepTokens: Math.min(keepRecentTokens, Math.floor(thresholdTokens * 0.4)) };
+}
+
+/** Whether a live context has put so much on the shelf that it is due for a compaction, however small its request. */
+export function shelfIsFull({ shelving }: Policy, shelvedTokens: number, contextWindow: number): boolean {
+  return shelving !== undefined && shelvedTokens > Math.max(shelving.mostTokens, 2 * contextWindow);
 }

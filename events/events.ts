@@ -216,6 +216,7 @@ const Outcomes = Type.Union([
     /** The name of the model, if it has no known price. */
     unpriced: Optional(Text),
     bulk: Optional(Bulk),
+    shelvedTokens: Optional(Count),
     /** Results that the model has yet to see are too large to be sent whole. */
     isFlooded: Optional(Flag),
     /** The context holds stubs, and the model has lost the tool that reads them. */

@@ -71,7 +71,13 @@ export const Policy = Type.Object({
   canRecall: Optional(Type.Boolean()),
   /** Results and arguments of at least `leastTokens` may be shelved after `keepTurns`, `leastBatch` or more at a time. */
   shelving: Optional(
-    Type.Object({ keepTurns: Type.Integer(), leastTokens: Type.Integer(), leastBatch: Type.Integer() }),
+    Type.Object({
+      keepTurns: Type.Integer(),
+      leastTokens: Type.Integer(),
+      leastBatch: Type.Integer(),
+      /** Past this, or twice the window, a summary follows after all, so that memory and the time to open stay bounded. */
+      mostTokens: Type.Integer(),
+    }),
   ),
   /** The chance that a wait ends before the first warming has worn off, during a run and between runs. */
   warming: Optional(Type.Object({ chanceInRun: Type.Number(), chanceWhenIdle: Type.Number() })),

@@ -1,4 +1,4 @@
-import { compactionBudget } from "../events/default-policy.ts";
+import { compactionBudget, shelfIsFull } from "../events/default-policy.ts";
 import type { Failure } from "../events/messages.ts";
 import type { Policy } from "../events/policy.ts";
 import { type ChartEvent, expect, type World } from "./kit.ts";
@@ -118,7 +118,10 @@ export function shelvingPays({ event }: Args): boolean {
 export function nearsWindow({ context, event }: Args): boolean {
   const measured = expect(event, "context.measured");
   if (!event.world.policy.compaction.enabled || !measured.compactable || context.compactionFailed) return false;
-  return measured.tokens > thresholdAt(measured);
+  return (
+    measured.tokens > thresholdAt(measured) ||
+    shelfIsFull(event.world.policy, measured.shelvedTokens ?? 0, measured.contextWindow)
+  );
 }
 
 export function mayFallBack({ failure, nextFallback }: TraceContext, { policy }: World): boolean {

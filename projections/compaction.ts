@@ -1,4 +1,4 @@
-import { compactionBudget } from "../events/default-policy.ts";
+import { compactionBudget, shelfIsFull } from "../events/default-policy.ts";
 import type { Entry, FileLists } from "../events/entries.ts";
 import type { EventOf, SummaryPlan } from "../events/events.ts";
 import type { Message } from "../events/messages.ts";
@@ -147,11 +147,15 @@ export function measureContext(
   const entering = state.activity.queue.flatMap(({ id, messages }) => (incoming.includes(id) ? messages : []));
   const tokens = entering.reduce((sum, message) => sum + messageTokens(message), contextTokens(state.branch).tokens);
   const contextWindow = Math.floor(model.contextWindow);
+  const { shelvedTokens } = liveContext(state.branch);
   const isFull = tokens > compactionBudget(state.activity.policy.compaction, contextWindow).thresholdTokens;
   return {
     tokens,
     contextWindow,
-    compactable: isFull && findCut(state, model, visible(state)) > 0,
+    shelvedTokens: shelvedTokens || undefined,
+    compactable:
+      (isFull || shelfIsFull(state.activity.policy, shelvedTokens, contextWindow)) &&
+      findCut(state, model, visible(state)) > 0,
     bulk: bulkOf(state, model),
     isFlooded: (isFull && isFlooded(state, model)) || undefined,
     isStranded: isStranded(state) || undefined,

@@ -72,11 +72,14 @@ export class LiveContext {
   /** The last reply under this head, and when the provider last read the conversation, for it or for a warming. */
   lastReply?: AssistantMessage;
   usedAt = 0;
+  /** What the shelves since the last compaction have taken out. */
+  shelvedTokens = 0;
   /** Some stub sends the model to the log. */
   hasAddresses = false;
   /** The index of the first message that has been shelved since that reply. */
   brokenAt?: number;
   #countedUntil = 0;
+  #shelvedSinceReply: EntryOf<"shelf">[] = [];
   #sent?: { builder: ContextBuilder; model: ModelSpec; blockImages: boolean; length: number };
 
   constructor(branch: Branch) {
@@ -105,15 +108,12 @@ export class LiveContext {
         isUnsigned: index < unsignedUntil,
       });
     }
+    this.#weighShelves();
   }
 
   add(entry: Entry, { edit, stubber, isStale, isAfterStub, isUnsigned }: Treatment = {}): void {
     if (entry.type === "usage" && entry.kind === "cache_warm") this.usedAt = entry.at;
-    if (entry.type === "shelf") {
-      this.sinceCount -= this.#countedBulk(entry);
-      const first = this.placed.findIndex((placed) => stubbersOf(entry).has(placed.entry.id));
-      if (first >= 0) this.brokenAt = Math.min(first, this.brokenAt ?? first);
-    }
+    if (entry.type === "shelf" && !isStale) this.#noteShelf(entry);
     const recorded = messageOfEntry(entry);
     if (!recorded || edit?.content === null) return;
     const message = edit ? editedBy(edit)(recorded) : recorded;
@@ -129,6 +129,7 @@ export class LiveContext {
     this.sinceCount += tokens;
     if (message.role !== "assistant" || isStale || !tokens) return;
     [this.lastReply, this.usedAt, this.brokenAt] = [message, Math.max(this.usedAt, message.timestamp), undefined];
+    this.#shelvedSinceReply = [];
     const { input, cacheRead, cacheWrite, output } = message.usage;
     const total = input + cacheRead + cacheWrite + output;
     // A count far below the estimate comes from a server that reports nothing, or that cuts the prompt in silence.
@@ -136,13 +137,20 @@ export class LiveContext {
       [this.counted, this.sinceCount, this.#countedUntil] = [total, 0, this.placed.length];
   }
 
-  /** What a shelf takes out of the provider's last count. Its stubs for later messages are in the estimate already. */
-  #countedBulk(shelf: EntryOf<"shelf">): number {
-    let tokens = 0;
-    for (const [index, { entry, message }] of this.placed.slice(0, this.#countedUntil).entries())
-      if (stubbersOf(shelf).has(entry.id))
-        tokens += messageTokens(message) - messageTokens(this.forModel[index] as Message);
-    return Math.min(tokens, shelf.tokens);
+  #noteShelf(shelf: EntryOf<"shelf">): void {
+    this.shelvedTokens += shelf.tokens;
+    this.#shelvedSinceReply.push(shelf);
+  }
+
+  /** Only the shelves since the last reply still matter to the cache and to the provider's last count. */
+  #weighShelves(): void {
+    for (const shelf of this.#shelvedSinceReply)
+      for (const [index, { entry, message }] of this.placed.entries()) {
+        if (!stubbersOf(shelf).has(entry.id)) continue;
+        this.brokenAt = Math.min(index, this.brokenAt ?? index);
+        if (index < this.#countedUntil)
+          this.sinceCount -= messageTokens(message) - messageTokens(this.forModel[index] as Message);
+      }
   }
 
   providerMessages(model: ModelSpec, blockImages: boolean): ProviderMessage[] {
