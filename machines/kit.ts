@@ -8,6 +8,8 @@ import type { Signal } from "./signals.ts";
 
 /** What every guard and action may read besides its own chart's context. */
 export interface World {
+  /** A pause holds back the launch of this call. */
+  isHeld?: boolean;
   /** The actor that receives the event. */
   self: string;
   seq: number;

@@ -1,6 +1,6 @@
 // Breakpoints. A pause leaves the charts as they are, and holds back the work that they ask for.
 import { chartOf } from "../events/actor-names.ts";
-import type { Effect } from "../events/effects.ts";
+import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Breakpoints } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
 import type { Transition } from "../events/records.ts";
@@ -11,6 +11,8 @@ export interface Pause {
   readonly effects: readonly Effect[];
   /** That a call was launched is said only once it is, so a crash in a pause leaves it as not run. */
   readonly facts: readonly Fact[];
+  /** Of the effects that wait. A call that is told to stop meanwhile is never launched. */
+  readonly cancellations: readonly Cancellation[];
 }
 
 /** The parts of a step that a pause can change. */
@@ -18,6 +20,7 @@ interface Doings {
   moves: readonly Transition[];
   effects: Effect[];
   facts: Fact[];
+  cancellations: Cancellation[];
 }
 
 function isOfRun({ actor }: { actor: string }): boolean {
@@ -60,18 +63,27 @@ export function holding(
   const facts = step.facts.filter(({ type }) => type === "tool.launched");
   step.effects = step.effects.filter((effect) => !effects.includes(effect));
   step.facts = step.facts.filter((fact) => !facts.includes(fact));
+  const held = [...(before?.effects ?? []), ...effects];
+  const stopped = step.cancellations.filter(({ actor, id }) =>
+    held.some((one) => one.actor === actor && one.id === id),
+  );
   return {
     isStepping: false,
-    effects: [...(before?.effects ?? []), ...effects],
-    facts: [...(before?.facts ?? []), ...facts],
+    effects: held,
+    facts: [...(before?.facts ?? []), ...facts].filter((fact) => !stopped.some(({ actor }) => actor === fact.actor)),
+    cancellations: [...(before?.cancellations ?? []), ...stopped],
   };
 }
 
 /** Ends a pause: what waited comes before all else in the step. A call that is aborted meanwhile is never launched. */
-export function releasing(step: Doings & { aborts: boolean }, { isStepping, effects, facts }: Pause): void {
+export function releasing(
+  step: Doings & { aborts: boolean },
+  { isStepping, effects, facts, cancellations }: Pause,
+): void {
   if (isStepping) return;
   step.effects.unshift(...effects);
+  step.cancellations.unshift(...cancellations);
   step.facts.unshift({ type: "pause.ended", actor: "session" }, ...(step.aborts ? [] : facts));
 }
 
-export const STEPPING: Pause = { isStepping: true, effects: [], facts: [] };
+export const STEPPING: Pause = { isStepping: true, effects: [], facts: [], cancellations: [] };

@@ -37,7 +37,7 @@ export interface SessionContext {
   /** The inputs under review or waiting for it, oldest first. */
   inputs: string[];
   /** A compaction that waits for the run that it has aborted. */
-  compaction?: Pick<SummaryInput, "instructions">;
+  compaction?: Pick<SummaryInput, "instructions" | "aborted">;
   /** `entries` are added once it has arrived: a summary, and what the model should know of the files. */
   move?: Restoring & { withFiles: boolean; entries: EntryDraft[] };
   /** An abort came while a prompt waited for a summary, a move or a recovery to end. */
@@ -153,6 +153,7 @@ export const sessionChart = setup({
     }),
     startCompaction: ({ context }) =>
       spawn("summary", { cause: "manual", ...context.compaction } satisfies SummaryInput),
+    abortCompaction: assign({ compaction: ({ context }) => context.compaction && { aborted: true } }),
     forgetCompaction: assign({ compaction: undefined }),
     rememberMove: assign({
       move: ({ event }) => {
@@ -296,7 +297,7 @@ export const sessionChart = setup({
             "compaction.requested": { actions: ["rememberCompaction", "abortRun"] },
             "cache.spent": { actions: "passOnCost" },
             "timer.elapsed": { actions: "stopAtTimeLimit" },
-            "abort.requested": {},
+            "abort.requested": { actions: "abortCompaction" },
           },
         },
         compacting: {

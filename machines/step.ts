@@ -82,8 +82,10 @@ class Stepper {
   readonly #counts: Record<string, number>;
   readonly #mail: { actor: string; event: Event | Signal }[] = [];
   readonly #stamp: Stamped;
+  readonly #pause?: Pause;
 
-  constructor({ live, counts }: Charts, stamp: Stamped) {
+  constructor({ live, counts, pause }: Charts, stamp: Stamped) {
+    this.#pause = pause;
     this.live = new Map(live);
     this.#counts = { ...counts };
     this.#stamp = stamp;
@@ -121,7 +123,8 @@ class Stepper {
     const chart = this.live.get(actor);
     if (!chart) return;
     const { policy, guards, queue, jobs } = sessionIn(this.result.charts).snapshot.context as SessionContext;
-    const world = { self: actor, seq: this.#stamp.seq, at: this.#stamp.at, policy, guards, queue, jobs };
+    const isHeld = this.#pause?.facts.some((fact) => fact.actor === actor);
+    const world = { isHeld, self: actor, seq: this.#stamp.seq, at: this.#stamp.at, policy, guards, queue, jobs };
     const { snapshot, path, orders, hops } = transition(chart, Object.assign({ world }, event));
     this.live.set(actor, { snapshot, path, parent: chart.parent, awaited: chart.awaited });
     for (const hop of hops) {

@@ -23,6 +23,8 @@ import type { SummaryReport } from "./signals.ts";
 export interface SummaryInput {
   cause: SummaryCause;
   instructions?: string;
+  /** It was aborted while it waited for a run to end. */
+  aborted?: boolean;
   /** For a branch, where the session is moving to. */
   toId?: string | null;
 }
@@ -96,6 +98,7 @@ function conclude(context: SummaryContext, report: Omit<SummaryReport, "cost">):
 export const summaryChart = setup({
   types: { context: {} as SummaryContext, input: {} as SummaryInput, events: {} as ChartEvent, tags: {} as WaitTag },
   guards: {
+    wasAborted: ({ context }) => context.aborted === true,
     branchIsEmpty: ({ context, event }) =>
       context.cause === "branch" && expect(event, "summary.planned").plan.chars === 0,
     nothingToCompact: ({ event }) => expect(event, "summary.planned").plan.chars === 0,
@@ -113,10 +116,9 @@ export const summaryChart = setup({
   },
   actions: {
     release,
-    plan: ({ context: { cause, instructions, toId } }) => [
+    announceStart: ({ context: { cause, instructions, toId } }) =>
       announce({ type: "summary.started", cause, instructions, toId }),
-      perform({ type: "planSummary", cause }),
-    ],
+    plan: ({ context: { cause } }) => perform({ type: "planSummary", cause }),
     notePlan: assign({ plan: ({ event }) => expect(event, "summary.planned").plan }),
     noteNothingToCompact: assign({ failure: { kind: "fatal", message: NOTHING_TO_COMPACT } }),
     // This hook may write the summary with a model of its own, so it gets as long as a tool does.
@@ -168,7 +170,10 @@ export const summaryChart = setup({
     ...onTrouble({ target: ".failed", actions: "noteTrouble" }),
   },
   states: {
-    starting: { on: { begin: "planning" } },
+    starting: {
+      exit: "announceStart",
+      on: { begin: [{ guard: "wasAborted", target: "aborted" }, { target: "planning" }] },
+    },
     planning: {
       tags: "effect",
       entry: "plan",

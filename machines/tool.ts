@@ -1,4 +1,4 @@
-import { assign, setup } from "xstate";
+import { and, assign, setup } from "xstate";
 import { callActor } from "../events/actor-names.ts";
 import { hash32 } from "../events/common/hash.ts";
 import { errorResult } from "../events/content.ts";
@@ -120,6 +120,7 @@ export const toolChart = setup({
       isStricter(event.world.guards.mode, context.clearedIn) &&
       context.access !== "read" &&
       context.subjects?.effect !== "looks",
+    tightenedInPause: and([({ event }) => event.world.isHeld === true, "modeHasTightened"]),
     isApproved: ({ event }) => expect(event, "approval.decided").allow,
     hasOpenCalls: ({ context }) => context.callsOpen > 0,
     hasNoOpenCalls: ({ context }) => context.callsOpen === 0,
@@ -346,6 +347,11 @@ export const toolChart = setup({
       states: {
         working: {
           on: {
+            "guards.changed": {
+              guard: "tightenedInPause",
+              target: "#tool.finished",
+              actions: ["release", "refuseAsTightened"],
+            },
             "tool.requested": { actions: ["makeCall", "countCall"] },
             "deadline.passed": { target: "stopping", actions: "expectOverdue" },
             ...onAbort({ target: "stopping", actions: ["noteAbort", "expectAborted"] }),

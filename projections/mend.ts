@@ -15,7 +15,7 @@ export function lostFacts({ turn, queue, policy }: Activity, branch: Branch, eve
   const prompts = inLanes(queue, "prompt");
   const startsTurn = event.type === "request.built" && chartOf(event.actor) === "turn";
   if (!startsTurn || turn?.actor === event.actor) {
-    const isPastPrompt = startsTurn || (event.type === "message.queued" && event.lane === "prompt");
+    const isPastPrompt = startsTurn || (event.type === "message.queued" && event.lane === "prompt" && !event.whileBusy);
     return isPastPrompt && prompts.length ? [{ type: "messages.delivered", ids: prompts, actor: "session" }] : [];
   }
   const { actor } = event;

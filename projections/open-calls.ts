@@ -90,7 +90,8 @@ export function applyToCall(calls: OpenCalls, actor: string, happening: Happenin
   switch (happening.type) {
     case "tool.prepared":
       if (happening.name) open.call.name = happening.name;
-      if (happening.args) open.args = happening.args;
+      // A call that is prepared again, after a crash, starts from what the model wrote.
+      open.args = happening.args ?? open.call.arguments;
       open.readOnly = happening.access === "read";
       open.subjects = happening.subjects ?? subjectsInFormat1(open);
       break;

@@ -52,7 +52,10 @@ export interface SessionView {
   /** Recorded arguments as they were given, with their credentials in place. */
   unmasked(args: Record<string, unknown>): Record<string, unknown>;
   /** The request that each chart has built, for the effect that sends it. */
-  readonly built: Map<string, { request: ModelRequest; branch: Branch; payload?: PayloadChange; body?: Uint8Array }>;
+  readonly built: Map<
+    string,
+    { request: ModelRequest; branch: Branch; wasSent?: boolean; payload?: PayloadChange; body?: Uint8Array }
+  >;
 }
 
 /** One effect while it runs. */

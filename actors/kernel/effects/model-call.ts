@@ -132,6 +132,7 @@ export async function callModel(work: Work): Promise<Report> {
   }
   if (work.isStopped) throw new Error("The call was stopped before it began.");
 
+  built.wasSent = true;
   const startedAt = host.clock.now();
   const show = chartOf(effect.actor) === "turn" ? relay(work) : undefined;
   let firstTokenMs: number | undefined;

@@ -17,7 +17,8 @@ const ASKS_FOR_OUTPUT = /^(max_\w*tokens|stream)$/;
 function isStillThePrefix(session: SessionView): boolean {
   const { state, built } = session;
   const [sent, then] = [built.get("turn")?.request, built.get("turn")?.branch];
-  if (!sent || !then || !state.branch.model) return false;
+  // A pause or an abort may have kept it from going out, and a warming must not send it instead.
+  if (!built.get("turn")?.wasSent || !sent || !then || !state.branch.model) return false;
   let link = state.branch.last;
   while (link && link !== then.last && link.entry.type !== "shelf") link = link.previous;
   const next = requestOf(state, undefined, () => session.tree());

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { codeOf } from "../../../events/common/errors.ts";
-import { isInside, realPath } from "../../../tools/files/paths.ts";
+import { ancestorsOf, isInside, realPath } from "../../../tools/files/paths.ts";
 
 /** `mode` is `st_mode`. A link's bytes are its target. */
 export interface FileContent {
@@ -16,11 +16,15 @@ export interface Files {
   /** What the log calls a file. One in the project is named from its root, so that a fork or a move takes it along. */
   nameOf(path: string): string;
   statsOf(name: string): Omit<FileContent, "bytes"> | undefined;
+  /** When it last changed or, if it is gone, the folder that held it. */
+  changedAt(name: string): number;
   read(name: string): FileContent | undefined;
   /** Refuses a file that no longer holds `present`. */
   write(name: string, wanted: FileContent | undefined, present: FileContent | undefined): Promise<void>;
 }
 
+/** The clock of a file system lags by up to a tick. */
+const TICK_MS = 10;
 const { S_IFMT, S_IFLNK } = fs.constants;
 const isLink = (mode: number = 0): boolean => (mode & S_IFMT) === S_IFLNK;
 
@@ -80,6 +84,14 @@ export function localFiles(cwd: string): Files {
     statsOf(name): ReturnType<Files["statsOf"]> {
       const stats = statsAt(pathOf(name));
       return stats && { mode: stats.mode, isLinked: stats.nlink > 1 || undefined };
+    },
+    changedAt(name): number {
+      for (const place of ancestorsOf(pathOf(name))) {
+        try {
+          return fs.lstatSync(place).ctimeMs + TICK_MS;
+        } catch {}
+      }
+      return 0;
     },
     read: (name) => contentAt(pathOf(name)),
     async write(name, wanted, present): Promise<void> {

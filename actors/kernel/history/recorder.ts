@@ -1,12 +1,10 @@
-import { constants, lstatSync } from "node:fs";
-import { resolve } from "node:path";
+import { constants } from "node:fs";
 import { type FileChange, type Origin, UNKEPT } from "../../../events/entries.ts";
 import type { Event } from "../../../events/events.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import { changesIn } from "../../../projections/file-changes.ts";
 import { allCalls } from "../../../projections/open-calls.ts";
 import type { SessionState } from "../../../projections/state.ts";
-import { ancestorsOf } from "../../../tools/files/paths.ts";
 import type { Survey, SurveyOptions } from "../../../tools/survey/survey.ts";
 import type { FileChange as FileWrite } from "../../../tools/tool.ts";
 import type { Clock } from "../clock.ts";
@@ -36,14 +34,10 @@ function newFileMode(): number {
   return constants.S_IFREG | (0o666 & ~process.umask());
 }
 
-/** When a file last changed or, if it is gone, the folder that held it. */
-function changedAt(path: string): number {
-  for (const place of ancestorsOf(path)) {
-    try {
-      return lstatSync(place).ctimeMs;
-    } catch {}
-  }
-  return 0;
+function setsToWork({ seq, event, facts = [] }: LogRecord, actor: string): boolean {
+  if (event.type === "shell.started") return actor === `shell:${seq}`;
+  if (event.type === "job.started") return actor === `job:${event.job}`;
+  return facts.some((fact) => fact.type === "tool.launched" && fact.actor === actor);
 }
 
 /** Who may have been changing files when this state was all that a process left behind. */
@@ -59,6 +53,8 @@ export class Recorder {
   readonly #log: Log;
   /** The calls and commands that may be changing any file now. */
   readonly #changers = new Set<string>();
+  /** The files whose writes were recorded during a look. What that found of them is out of date. */
+  readonly #savedMeanwhile = new Set<string>();
   #opening?: Promise<Survey>;
   #survey?: Survey;
   #lastLook: Promise<void> = Promise.resolve();
@@ -78,7 +74,7 @@ export class Recorder {
     try {
       return await work();
     } finally {
-      await this.look(() => actor, true);
+      if (this.#changers.has(actor)) await this.look(() => actor, true);
       this.#changers.delete(actor);
     }
   }
@@ -87,13 +83,16 @@ export class Recorder {
   look(by: (path?: string) => string | undefined = () => this.#atWork(), tellsGaps: boolean = false): Promise<void> {
     if (!this.#project.openSurvey) return this.#lastLook;
     const look = this.#lastLook.then(async () => {
-      const { origin, changes, unrecorded } = await (await this.#open()).look();
+      const opening = this.#open();
+      this.#savedMeanwhile.clear();
+      const { origin, changes, unrecorded } = await (await opening).look();
       // A copy must outlast a power cut before anything replaces its file.
       await this.#project.versions.sync().catch(() => {});
+      if (opening !== this.#opening) return;
       if (origin) this.#log.post({ type: "project.seen", origin });
       const groups = new Map<string | undefined, FileChange[]>();
       for (const change of changes) {
-        if (this.#isOwnFile(change.path)) continue;
+        if (this.#isOwnFile(change.path) || this.#savedMeanwhile.has(change.path)) continue;
         const actor = by(change.path);
         groups
           .set(actor, groups.get(actor) ?? [])
@@ -151,6 +150,13 @@ export class Recorder {
   /** Follows the log, for the changes that are recorded without a look, and for the moments that call for one. */
   hear(record: LogRecord): void {
     const { event, facts = [] } = record;
+    // After a failed write, the survey may know of changes that the log does not.
+    if (event.type === "session.opened") {
+      this.close();
+      this.#changers.clear();
+      [this.#opening, this.#survey] = [undefined, undefined];
+    }
+    if (event.type === "file.saved") this.#savedMeanwhile.add(event.path);
     if (event.type === "file.saved" || event.type === "files.restored") this.#survey?.note([...changesIn(record)]);
     if (
       event.type === "request.built" &&
@@ -168,6 +174,12 @@ export class Recorder {
         { unref: true },
       );
     }
+    // Work that is left behind may never return, and what changes from then on is not its doing.
+    for (const { type, actor } of facts)
+      if ((type === "tool.ended" || type === "shell.abandoned") && this.#changers.delete(actor))
+        this.look(() => actor).catch(() => {});
+    // A command that only looks has had no look before it, and what the user changed until now is not its job's.
+    if (event.type === "job.started") this.#lookLater(undefined);
     if (event.type === "job.ended") this.#lookLater(`job:${event.job}`);
     const [job] = Object.keys(this.#log.state.activity.jobs);
     if (!job) return;
@@ -176,16 +188,27 @@ export class Recorder {
     else if (facts.some(({ type }) => type === "trace.started")) this.#lookLater(undefined);
   }
 
-  /** Finds what `actor` had changed when its process died, at `diedAt`. What has changed since is somebody else's. */
+  /** Finds what `actor` had changed when its process died, at `diedAt`. What changed before or since is not its doing. */
   async recover(actor: string, diedAt: number = Infinity): Promise<void> {
     let from: { origin: Origin; changes: FileChange[] } | undefined;
+    let startedAt = 0;
+    // A write is recorded before it is made, so one that was not made shows as a change from before the call.
+    const saved = new Set<string>();
     for (const record of this.#log.journal.records()) {
+      if (setsToWork(record, actor)) {
+        startedAt = record.at;
+        saved.clear();
+      }
+      if (record.event.type === "file.saved") saved.add(record.event.path);
       if (record.event.type === "project.seen") from = { origin: record.event.origin, changes: [] };
       for (const change of changesIn(record)) from?.changes.push(change);
     }
     if (!from) return;
     this.#open(from);
-    await this.look((path = "") => (changedAt(resolve(this.#project.cwd, path)) <= diedAt ? actor : undefined));
+    await this.look((path = "") => {
+      const at = this.#project.files.changedAt(path);
+      return (startedAt <= at || saved.has(path)) && at <= diedAt ? actor : undefined;
+    });
   }
 
   /** Resolves when no look is under way. */
