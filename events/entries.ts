@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { Content, Message, Usage } from "./messages.ts";
+import { AssistantMessage, Content, Message, Usage } from "./messages.ts";
 import { ModelSpec, ThinkingLevel, ToolSpec } from "./model.ts";
 import { Json, oneOf, tagged } from "./schema.ts";
 
@@ -110,7 +110,10 @@ export const EntryDraft = Type.Union([
   tagged("tools", { tools: Type.Array(ToolSpec), inactive: Optional(Type.Array(Type.String())) }),
   tagged("systemPrompt", { text: Type.String() }),
   /** From here on the model sees other content for an earlier message, or with null, does not see it. */
-  tagged("contextEdit", { targetId: EntryId, content: Type.Union([Content, Type.Null()]) }),
+  tagged("contextEdit", {
+    targetId: EntryId,
+    content: Type.Union([Content, AssistantMessage.properties.content, Type.Null()]),
+  }),
   /** From here on the model is sent these stubs, which make the request about `tokens` smaller. `clears` ends earlier ones. */
   tagged("shelf", { stubs: Type.Array(Stub), tokens: Type.Number(), clears: Optional(Type.Boolean()) }),
   /** From here on earlier reasoning is not sent back, and with `signatures`, nor are those on calls and text. */

@@ -17,7 +17,7 @@ import type { Tree } from "../../projections/tree.ts";
 import { Barrier } from "./barrier.ts";
 import type { Host, SessionView } from "./effects/effect.ts";
 import { Effects } from "./effects/runner.ts";
-import { leftChanging, Recorder } from "./history/recorder.ts";
+import { leftChanging, leftWriting, Recorder } from "./history/recorder.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Listener } from "./listeners.ts";
 import { asRecorded, unmasked } from "./recording.ts";
@@ -94,12 +94,12 @@ export class SessionActor implements SessionView {
 
   /** Starts the charts, and hands them whatever the log leaves unfinished. Resolves once the files are accounted for. */
   open(policy: Policy): Promise<void> {
-    const changer = leftChanging(this.state);
+    const [changer, writes] = [leftChanging(this.state), leftWriting(this.state)];
     const opening = openingOf(this.state.activity);
     this.dispatch({ type: "session.opened", cwd: this.#host.cwd, charts: FINGERPRINT, policy, ...opening });
     if (opening.unfinished?.restoring) return this.until(isIdle);
     return changer && this.#host.openSurvey
-      ? this.recorder.recover(changer, this.journal.abandonedAt)
+      ? this.recorder.recover(changer, writes, this.journal.abandonedAt)
       : Promise.resolve();
   }
 

@@ -58,8 +58,8 @@ function splitId(id: unknown): (string | undefined)[] {
   return /^([^|]+)\|(.*)$/s.exec(String(id ?? ""))?.slice(1) ?? [String(id ?? "")];
 }
 
-function replyFrom(reply: Loose): Loose {
-  const content = contentFrom(reply.content, ["text", "thinking", "toolCall"]);
+export function replyContentFrom(given: unknown): Loose[] {
+  const content = contentFrom(given, ["text", "thinking", "toolCall"]);
   for (const block of content) {
     if (block.type !== "toolCall") continue;
     const [id, itemId] = splitId(block.id);
@@ -68,6 +68,11 @@ function replyFrom(reply: Loose): Loose {
     if (typeof block.arguments !== "object" || Array.isArray(block.arguments)) block.arguments = {};
     if (itemId) block.itemId = itemId;
   }
+  return content;
+}
+
+function replyFrom(reply: Loose): Loose {
+  const content = replyContentFrom(reply.content);
   const { stopReason = "stop" } = reply;
   const fields = {
     role: "assistant",

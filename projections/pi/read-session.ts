@@ -4,7 +4,7 @@ import { jsonFaultOf, MAX_JSON_DEPTH, parseJson } from "../../events/common/json
 import type { Entry, FileLists } from "../../events/entries.ts";
 import type { ModelSpec } from "../../events/model.ts";
 import { isThinkingLevel } from "../../events/thinking.ts";
-import { contentFrom, type Loose, messageFrom, picked, usageFrom } from "./read-messages.ts";
+import { contentFrom, type Loose, messageFrom, picked, replyContentFrom, usageFrom } from "./read-messages.ts";
 
 export const NEWEST_PI_VERSION = 3;
 /** An entry lies a few levels deeper in the event that imports it. */
@@ -179,10 +179,10 @@ export class PiSessionFold {
           : this.#setAside(line.thinkingLevel, line, lineNumber);
       case "context_edit": {
         const { content } = (line.replacement ?? {}) as Loose;
-        if (Array.isArray(content) && content.some((block) => block?.type === "toolCall"))
-          this.problems.push(`line ${lineNumber} rewrites a reply with tool calls, of which only the text is kept`);
         const targetId = this.#targetOf(line.targetId);
-        return { type: "contextEdit", targetId, content: line.replacement ? contentFrom(content) : null };
+        const target = this.entries.findLast(({ id }) => id === targetId);
+        const read = target?.type === "message" && target.message.role === "assistant" ? replyContentFrom : contentFrom;
+        return { type: "contextEdit", targetId, content: line.replacement ? read(content) : null };
       }
       case "custom":
         return line.customType === "reprise.reasoning-drop"

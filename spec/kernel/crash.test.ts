@@ -153,3 +153,29 @@ describe("a disk that takes no more", () => {
     expect(project.read(project.log())).toMatch(/Fill it.*There is room now/s);
   });
 });
+
+test.each([
+  ["a write that a power cut left half done is finished", "NEW NEW old", "NEW NEW NEW NEW"],
+  ["a file that somebody else wrote at the time of a crash stays", "my own words", "my own words"],
+])("%s when the session opens", async (_, found, expected) => {
+  const project = await makeProject([calling(call("cut", {})), DONE]);
+  project.write("a", "old old old");
+  const extension = project.write(
+    "../cut.ts",
+    `import { writeFileSync } from "node:fs";
+    export default (pi) => pi.on("session_start", (_, { agent }) => agent.session.tools.add({
+      name: "cut", description: "cut", parameters: { type: "object" },
+      async execute(_, { cwd, beforeChange }) {
+        await beforeChange({ path: cwd + "/a", before: Buffer.from("old old old"), after: Buffer.from("NEW NEW NEW NEW") });
+        writeFileSync("a", "${found}");
+        process.kill(process.pid, "SIGKILL");
+      },
+    }));`,
+  );
+  await project.run(["-e", extension, "-p", "Go"]);
+  expect(project.read("a")).toBe(found);
+  await project.run(["-c", "-p"]);
+  expect(project.read("a")).toBe(expected);
+  await project.run(["undo"]);
+  expect(project.read("a")).toBe("old old old");
+});

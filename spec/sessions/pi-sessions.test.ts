@@ -128,3 +128,16 @@ test("whatever the lines hold, ids are unique and each entry comes after its par
     { seed: 3, numRuns: 300 },
   );
 });
+
+test("an edit of a reply keeps its calls, and so their results", async () => {
+  const home = await makeHome();
+  const calling = (path: string) => [{ type: "toolCall", id: "c1", name: "read", arguments: { path } }];
+  const entries = chain(
+    user("look"),
+    reply(calling("first.txt"), { stopReason: "toolUse" }),
+    { type: "message", message: { role: "toolResult", toolCallId: "c1", toolName: "read", content: "what it holds" } },
+    { type: "context_edit", targetId: "e2", replacement: { content: calling("edited.txt") } },
+  );
+  await goOn(home, jsonl([header(home.cwd), ...entries]));
+  expect(home.server.requests[0]!.raw.toString()).toMatch(/edited\.txt.*what it holds/);
+});

@@ -127,6 +127,8 @@ async function saveFile(work: Work, write: FileWrite): Promise<FileChange> {
   const change = await work.session.recorder.keep(write);
   if (!work.report({ type: "file.saved", ...change }))
     throw new Error("The call was stopped before it changed the file.");
+  // Only this record can tell, after a power cut, that the file was being written.
+  await work.session.recorder.flush();
   return change;
 }
 

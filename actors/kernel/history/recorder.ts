@@ -27,7 +27,7 @@ export interface Project {
 interface Log {
   readonly state: SessionState;
   post(event: Event): boolean;
-  readonly journal: Pick<Journal, "path" | "records">;
+  readonly journal: Pick<Journal, "path" | "records" | "flush">;
 }
 
 function newFileMode(): number {
@@ -38,6 +38,18 @@ function setsToWork({ seq, event, facts = [] }: LogRecord, actor: string): boole
   if (event.type === "shell.started") return actor === `shell:${seq}`;
   if (event.type === "job.started") return actor === `job:${event.job}`;
   return facts.some((fact) => fact.type === "tool.launched" && fact.actor === actor);
+}
+
+/** Whether a file is neither version, and yet each of its bytes is from one of them, or never reached the disk. */
+function isTorn(found: Uint8Array, before: Uint8Array, after: Uint8Array): boolean {
+  const isWhole = [before, after].some((version) => Buffer.compare(found, version) === 0);
+  return !isWhole && found.every((byte, at) => byte === before[at] || byte === after[at] || byte === 0);
+}
+
+/** The last write to each file by the calls that had not ended. */
+export function leftWriting({ activity: { calls } }: SessionState): FileChange[] {
+  const writes = allCalls(calls).flatMap(({ stage, changes = [] }) => (stage === "launched" ? changes : []));
+  return [...new Map(writes.map((write) => [write.path, write])).values()];
 }
 
 /** Who may have been changing files when this state was all that a process left behind. */
@@ -118,19 +130,23 @@ export class Recorder {
       }
     };
     const name = files.nameOf(path);
-    const keyBefore = keep(before);
+    const [keyBefore, keyAfter] = [keep(before), keep(after)];
     if (before) await versions.sync().catch(() => {});
     const { mode, isLinked } = files.statsOf(name) ?? {};
     const ignored = this.#survey?.isIgnored(name) || undefined;
     return {
       path: name,
       before: keyBefore,
-      after: keep(after),
+      after: keyAfter,
       modeBefore: mode,
       modeAfter: after && (mode ?? newFileMode()),
       isLinked,
       ignored,
     };
+  }
+
+  flush(): Promise<void> {
+    return this.#log.journal.flush();
   }
 
   /** A write is recorded before it is made. This takes back those that a failed call did not make. */
@@ -189,7 +205,8 @@ export class Recorder {
   }
 
   /** Finds what `actor` had changed when its process died, at `diedAt`. What changed before or since is not its doing. */
-  async recover(actor: string, diedAt: number = Infinity): Promise<void> {
+  async recover(actor: string, writes: readonly FileChange[], diedAt: number = Infinity): Promise<void> {
+    for (const write of writes) await this.#finishIfTorn(write, diedAt).catch(() => {});
     let from: { origin: Origin; changes: FileChange[] } | undefined;
     let startedAt = 0;
     // A write is recorded before it is made, so one that was not made shows as a change from before the call.
@@ -222,6 +239,18 @@ export class Recorder {
       (survey) => survey.close(),
       () => {},
     );
+  }
+
+  /** A power cut can stop a write that was made in place. What it left is kept too. */
+  async #finishIfTorn({ path, before, after }: FileChange, diedAt: number): Promise<void> {
+    const { files, versions } = this.#project;
+    const present = files.read(path);
+    const [old, bytes] = [before ? versions.get(before) : new Uint8Array(), versions.get(after ?? "")];
+    if (!present || !old || !bytes || files.changedAt(path) > diedAt || !isTorn(present.bytes, old, bytes))
+      return;
+    versions.put(present.bytes);
+    await versions.sync();
+    await files.write(path, { ...present, bytes }, present);
   }
 
   #open(from?: SurveyOptions["from"]): Promise<Survey> {
