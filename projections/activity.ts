@@ -9,7 +9,7 @@ import { type Guards, NO_GUARDS } from "../events/guards.ts";
 import type { AssistantMessage, BashExecutionMessage, Message, Usage } from "../events/messages.ts";
 import type { Policy } from "../events/policy.ts";
 import { hasPromptIn, retractable, without } from "../events/queue.ts";
-import { applyToCall, callActorOf, type OpenCalls, opened } from "./open-calls.ts";
+import { applyToCalls, callActorOf, type OpenCalls, opened } from "./open-calls.ts";
 
 /** A record is its event, then its facts. Projections fold them one by one. */
 export type Happening = Event | Fact;
@@ -220,15 +220,24 @@ const REDUCERS: Reducers = {
   },
 };
 
+/** These reach no deeper than `counts`, `turn` and `summary`. They get a plain copy, since Immer would walk each reply. */
+const OF_EVERY_TURN = new Set<Happening["type"]>(["turn.started", "model.replied", "reply.kept", "turn.ended"]);
+
 // Freezing would walk every message once more, for each record.
 const { produce } = new Immer({ autoFreeze: false });
 
 /** Every step tolerates a missing predecessor, since a damaged line must cost only itself. */
 export function applyActivity(before: Activity, happening: Happening, seq: number, at: number): Activity {
   const call = callActorOf(happening);
-  if (call) return produce(before, (draft) => applyToCall(draft.calls, call, happening));
+  if (call) return { ...before, calls: applyToCalls(before.calls, call, happening) };
   const reducer = REDUCERS[happening.type] as Reducer<Happening> | undefined;
-  return reducer ? produce(before, (draft) => reducer(draft, happening, { before, seq, at })) : before;
+  if (!reducer) return before;
+  const place = { before, seq, at };
+  if (!OF_EVERY_TURN.has(happening.type)) return produce(before, (draft) => reducer(draft, happening, place));
+  const { counts, turn, summary } = before;
+  const copy = { ...before, counts: { ...counts }, turn: turn && { ...turn }, summary: summary && { ...summary } };
+  reducer(copy, happening, place);
+  return copy;
 }
 
 /** What the charts must pick up when this state is all that a process left behind. */

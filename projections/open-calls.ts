@@ -72,24 +72,41 @@ function noteVerdict(open: OpenCall, { hook, verdict }: EventOf<"hook.answered">
   const { stop: _stop, reason: _reason, ...changes } = verdict;
   if (hook !== "afterToolCall" || !open.result) open.args = verdict.args ?? open.args;
   // Structured content repeats the text, so a hook that takes something out of the one must not leave it in the other.
-  else Object.assign(open.result, changes.content && { structuredContent: undefined }, changes);
+  else open.result = Object.assign({ ...open.result }, changes.content && { structuredContent: undefined }, changes);
 }
 
 /** The call of the model's that this one is, or is below, while that has no answer yet. */
 export function rootOf(calls: OpenCalls, actor: string): OpenCall | undefined {
-  const root = callAt(calls, actor.split(".", 2).join("."));
-  return root?.stage === "answered" ? undefined : root;
+  const root = calls[indexAfter(actor, actor.indexOf("."))];
+  const isBelow = root && (actor === root.actor || actor.startsWith(`${root.actor}.`));
+  return isBelow && root.stage !== "answered" ? root : undefined;
 }
 
-/** Changes a draft of the batch. */
-export function applyToCall(calls: OpenCalls, actor: string, happening: Happening): void {
+/** The batch, with a copy of this call and of those above it. */
+function copiedDownTo(calls: OpenCalls, actor: string, dot: number = actor.indexOf(".")): OpenCalls {
+  const copy = calls.slice();
+  const index = indexAfter(actor, dot);
+  const open = dot < 0 ? undefined : calls[index];
+  if (open) copy[index] = { ...open, made: copiedDownTo(open.made, actor, actor.indexOf(".", dot + 1)) };
+  return copy;
+}
+
+/** Most of a log's happenings are about a call, and a draft of Immer's costs ten times this copy. */
+export function applyToCalls(calls: OpenCalls, actor: string, happening: Happening): OpenCalls {
+  const copy = copiedDownTo(calls, actor);
+  changeCall(copy, actor, happening);
+  return copy;
+}
+
+/** It sets fields of this call and of those above it, and changes nothing inside one but `made`. */
+function changeCall(calls: OpenCalls, actor: string, happening: Happening): void {
   const root = rootOf(calls, actor);
   // A call below may be answered by now, and its changes count for the root anyway.
   const open = happening.type === "files.changed" ? root : callAt(calls, actor);
   if (!root || !open) return;
   switch (happening.type) {
     case "tool.prepared":
-      if (happening.name) open.call.name = happening.name;
+      if (happening.name) open.call = { ...open.call, name: happening.name };
       // A call that is prepared again, after a crash, starts from what the model wrote.
       open.args = happening.args ?? open.call.arguments;
       open.readOnly = happening.access === "read";

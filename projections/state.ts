@@ -74,11 +74,13 @@ export function applyRecord(
   const changes: Change[] = [];
   let after: SessionState = { ...state, seq, at, cwd: event.type === "session.opened" ? event.cwd : state.cwd };
   let nth = 0;
-  for (const happening of (lostFacts(state.activity, state.branch, event) as Happening[]).concat(event, facts)) {
+  for (const happening of [...lostFacts(state.activity, state.branch, event), event, ...facts]) {
     const before = after;
     const added: Entry[] = [];
     for (const draft of draftsOf(before.activity, before.branch, happening, at)) {
-      const entry = { ...draft, id: entryId(state.header, seq, nth++), parentId: after.branch.leafId, at };
+      // Spreading drafts of so many shapes is slow.
+      const place = { id: entryId(state.header, seq, nth++), parentId: after.branch.leafId, at };
+      const entry = Object.assign({}, draft, place);
       after = withEntry(after, entry, extend(after.branch, entry));
       added.push(entry);
     }

@@ -10,7 +10,7 @@ import type { Journal } from "../kernel/index.ts";
 
 /** Entries for a new log, each checked and after its parent. The session goes on from the last. */
 export interface Copy {
-  entries: readonly Entry[];
+  entries: Iterable<Entry>;
   guards?: Guards;
 }
 
@@ -27,16 +27,23 @@ export function copyOfPath(tree: Tree, leafId: string | null): Copy {
 
 /** Fills an empty journal with records that replay like any others. */
 export function writeCopy(journal: Journal, { entries, guards }: Copy): void {
-  if (!entries.length) return;
   const { cwd, at } = journal.header;
-  const records = recordsOf(
-    [{ type: "session.opened", cwd, charts: FINGERPRINT, policy: DEFAULT_POLICY, guards, queue: [], counts: {} }],
-    { seq: 0, at },
-  );
-  // An idle session takes an import without a move, so the charts need not be asked about each.
-  for (const entry of entries)
-    records.push({ seq: records.length + 1, at, event: { type: "entry.imported", entry }, moves: [] });
-  journal.seed(records);
+  const rest = entries[Symbol.iterator]();
+  let next = rest.next();
+  function* records(): Generator<LogRecord> {
+    yield* recordsOf(
+      [{ type: "session.opened", cwd, charts: FINGERPRINT, policy: DEFAULT_POLICY, guards, queue: [], counts: {} }],
+      { seq: 0, at },
+    );
+    // An idle session takes an import without a move, so the charts need not be asked about each.
+    for (let seq = 2; !next.done; next = rest.next())
+      yield { seq: seq++, at, event: { type: "entry.imported", entry: next.value }, moves: [] };
+  }
+  try {
+    if (!next.done) journal.seed(records());
+  } finally {
+    rest.return?.();
+  }
   journal.sync();
 }
 

@@ -1,13 +1,14 @@
 import { UserError } from "../../events/common/errors.ts";
+import type { Entry } from "../../events/entries.ts";
 import type { Guards } from "../../events/guards.ts";
 import type { Exported } from "../../projections/export/passages.ts";
 import { FullFold } from "../../projections/state.ts";
 import { Tree } from "../../projections/tree.ts";
 import { statOf } from "../../tools/files/local.ts";
-import { maskSecrets } from "../../tools/secrets.ts";
+import { mapTexts, maskerOf } from "../../tools/secrets.ts";
 import { firstProblems, headerIn, newHeader, readLog } from "../kernel/index.ts";
 import { type Copy, copyOfPath } from "./copy.ts";
-import { piHeaderAt, readPiSession } from "./pi-file.ts";
+import { entriesOfPiSession, piHeaderAt } from "./pi-file.ts";
 import { withFile } from "./with-file.ts";
 
 export interface ReadSession extends Exported {
@@ -17,7 +18,7 @@ export interface ReadSession extends Exported {
 }
 
 function warningsOf(path: string, problems: readonly string[]): string[] {
-  return firstProblems(problems).map((problem) => `${path}: ${problem}.`);
+  return problems.map((problem) => `${path}: ${problem}.`);
 }
 
 function readOwn(path: string, afterRecord?: number): ReadSession {
@@ -37,7 +38,7 @@ function readOwn(path: string, afterRecord?: number): ReadSession {
       leafId: branch.leafId,
       isPi: false,
       guards: fold.state.activity.guards,
-      warnings: warningsOf(path, log.damage),
+      warnings: warningsOf(path, firstProblems(log.damage)),
     };
   });
 }
@@ -49,7 +50,8 @@ export function readSession(path: string, afterRecord?: number): ReadSession {
   const header = piHeaderAt(path);
   if (!header) throw new UserError(`${path} is not a session of reprise or Pi: line 1 is not a session header.`);
   if (afterRecord !== undefined) throw new UserError(`${path} is a Pi session, which has no records to fork at.`);
-  const { entries, problems } = readPiSession(path, header);
+  const problems: string[] = [];
+  const entries = [...entriesOfPiSession(path, header, problems)];
   const tree = new Tree();
   for (const entry of entries) tree.add(entry);
   return {
@@ -62,17 +64,29 @@ export function readSession(path: string, afterRecord?: number): ReadSession {
   };
 }
 
-/** A log's current branch, as the rest stays within reach there, or all of a Pi session. Pi masks no credentials. */
-export function copyOf({ isPi, tree, leafId, guards }: ReadSession, secrets: readonly string[]): Copy {
-  return isPi ? { entries: maskSecrets(tree.entries(), secrets) } : { ...copyOfPath(tree, leafId), guards };
+/** Pi masks no credentials. */
+function* masked(entries: Iterable<Entry>, secrets: readonly string[]): Generator<Entry> {
+  const mask = maskerOf(secrets);
+  for (const entry of entries) yield mapTexts(entry, mask) as Entry;
 }
 
-/** What a new session takes from the file at `path`. */
+/** A log's current branch, as the rest stays within reach there, or all of a Pi session. */
+export function copyOf({ isPi, tree, leafId, guards }: ReadSession, secrets: readonly string[]): Copy {
+  return isPi ? { entries: masked(tree.entries(), secrets) } : { ...copyOfPath(tree, leafId), guards };
+}
+
+/** What a new session takes from the file at `path`. Its warnings are known once its entries have been taken. */
 export async function forkSource(
   path: string,
   afterRecord?: number,
   secrets: readonly string[] = [],
-): Promise<Copy & { warnings: string[] }> {
-  const session = readSession(path, afterRecord);
-  return { ...copyOf(session, secrets), warnings: session.warnings };
+): Promise<Copy & { warnings(): string[] }> {
+  const header = afterRecord === undefined ? piHeaderAt(path) : undefined;
+  if (!header) {
+    const session = readSession(path, afterRecord);
+    return { ...copyOf(session, secrets), warnings: () => session.warnings };
+  }
+  const problems: string[] = [];
+  const entries = masked(entriesOfPiSession(path, header, problems), secrets);
+  return { entries, warnings: () => warningsOf(path, problems) };
 }

@@ -1,8 +1,8 @@
 import { UserError } from "../../events/common/errors.ts";
+import type { Entry } from "../../events/entries.ts";
 import { NEWEST_PI_VERSION, type PiHeader, PiSessionFold, piHeaderFrom } from "../../projections/pi/read-session.ts";
 import { statOf } from "../../tools/files/local.ts";
-import { linesOf, readRange } from "../kernel/index.ts";
-import type { Copy } from "./copy.ts";
+import { firstProblems, linesOf, openForReading, readRange } from "../kernel/index.ts";
 import { withFile } from "./with-file.ts";
 
 const LONGEST_HEADER_BYTES = 1 << 16;
@@ -14,24 +14,29 @@ export function piHeaderAt(path: string): PiHeader | undefined {
   return piHeaderFrom(start.trimStart().split("\n", 1)[0] ?? "");
 }
 
-/** Every branch of a Pi session. The file is only read. */
-export function readPiSession(path: string, header: PiHeader): Copy & { problems: string[] } {
+/** The entries of every branch of a Pi session, as they are read. What was wrong is added to `problems` at the end. */
+export function* entriesOfPiSession(path: string, header: PiHeader, problems: string[]): Generator<Entry> {
   if (!(header.version <= NEWEST_PI_VERSION))
     throw new UserError(
       `${path} is a Pi session of version ${header.fields.version}. reprise reads versions 1 to ${NEWEST_PI_VERSION}.`,
     );
   const fold = new PiSessionFold(header);
-  withFile(path, (file) => {
+  const file = openForReading(path);
+  try {
     let [lineNumber, isPastHeader] = [0, false];
     for (const { text, fault } of linesOf(file)) {
       lineNumber++;
       if (fault) fold.problems.push(`line ${lineNumber} was left out: ${fault}`);
       else if (isPastHeader) fold.read(text, lineNumber);
       isPastHeader ||= /\S/.test(text);
+      yield* fold.entries.splice(0);
     }
-  });
+  } finally {
+    file.disk.closeSync(file.fd);
+  }
   fold.finish();
-  return fold;
+  yield* fold.entries;
+  problems.push(...firstProblems(fold.problems));
 }
 
 export function folderOfPiSession(path: string): string | undefined {

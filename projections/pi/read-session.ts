@@ -2,6 +2,7 @@ import { eventFault } from "../../events/check.ts";
 import { shortId } from "../../events/common/hash.ts";
 import { jsonFaultOf, MAX_JSON_DEPTH, parseJson } from "../../events/common/json-limits.ts";
 import type { Entry, FileLists } from "../../events/entries.ts";
+import type { AssistantMessage } from "../../events/messages.ts";
 import type { ModelSpec } from "../../events/model.ts";
 import { isThinkingLevel } from "../../events/thinking.ts";
 import { contentFrom, type Loose, messageFrom, picked, replyContentFrom, usageFrom } from "./read-messages.ts";
@@ -56,6 +57,7 @@ function summaryFrom(line: Loose): Loose {
 
 /** Turns the lines of a Pi session, of version 1 to 3, into entries, each after its parent. */
 export class PiSessionFold {
+  /** A reader may take these out as they come. */
   readonly entries: Entry[] = [];
   readonly problems: string[] = [];
   readonly #header: PiHeader;
@@ -68,6 +70,8 @@ export class PiSessionFold {
   readonly #lost = new Map<unknown, { parentId: string | null; childId: string }>();
   /** The lines that hold JSON, after the header. Version 1 refers to an entry by this number. */
   #count = 0;
+  #last?: Entry;
+  #lastReply?: AssistantMessage;
 
   constructor(header: PiHeader) {
     this.#header = header;
@@ -93,17 +97,15 @@ export class PiSessionFold {
 
   /** A branch on which no model was ever chosen goes on with the one that last answered. */
   finish(): void {
-    const leaf = this.entries.at(-1);
-    if (!leaf || this.#hasModel.get(leaf.id)) return;
-    const reply = this.entries.findLast((entry) => entry.type === "message" && entry.message.role === "assistant");
-    if (reply?.type === "message" && reply.message.role === "assistant" && reply.message.model)
-      this.#append(modelNamed(reply.message.provider, reply.message.model), "last-model");
+    const [leaf, reply] = [this.#last, this.#lastReply];
+    if (leaf && !this.#hasModel.get(leaf.id) && reply?.model)
+      this.#append(modelNamed(reply.provider, reply.model), "last-model");
   }
 
   #take(line: Loose, lineNumber: number): string | undefined {
     const isLinear = this.#header.version < 2 || typeof line.id !== "string";
     const key = isLinear ? this.#count : line.id;
-    const previous = this.entries.at(-1);
+    const previous = this.#last;
     const parentId = isLinear ? undefined : line.parentId === null ? null : this.#byId.get(line.parentId);
     const isOrphan = !isLinear && parentId === undefined;
     const lost = this.#lost.get(line.parentId);
@@ -124,7 +126,7 @@ export class PiSessionFold {
   }
 
   #freeId(wanted: string): string {
-    return this.#hasModel.has(wanted) ? this.#freeId(shortId(`${wanted} ${this.entries.length}`)) : wanted;
+    return this.#hasModel.has(wanted) ? this.#freeId(shortId(`${wanted} ${this.#hasModel.size}`)) : wanted;
   }
 
   #add(candidate: Loose): string | undefined {
@@ -132,12 +134,14 @@ export class PiSessionFold {
     if (fault) return fault.replace("entry.imported: ", "");
     const entry = candidate as Entry;
     this.entries.push(entry);
+    this.#last = entry;
+    if (entry.type === "message" && entry.message.role === "assistant") this.#lastReply = entry.message;
     this.#hasModel.set(entry.id, entry.type === "model" || Boolean(this.#hasModel.get(entry.parentId)));
     return undefined;
   }
 
   #append(draft: Loose, name: string): void {
-    const { id: parentId = null, at = this.#header.at } = this.entries.at(-1) ?? {};
+    const { id: parentId = null, at = this.#header.at } = this.#last ?? {};
     this.#add({ ...draft, id: this.#freeId(shortId(`${this.#header.id} ${name}`)), parentId, at });
   }
 
@@ -165,7 +169,7 @@ export class PiSessionFold {
       case "compaction": {
         const first = line.firstKeptEntryId ?? line.firstKeptEntryIndex;
         const firstKeptEntryId =
-          first === 0 ? this.entries[0]?.id : (this.#byId.get(first) ?? this.#lost.get(first)?.childId);
+          first === 0 ? this.#hasModel.keys().next().value : (this.#byId.get(first) ?? this.#lost.get(first)?.childId);
         const tokensBefore = line.tokensBefore ?? 0;
         return { type: "compaction", ...summaryFrom(line), firstKeptEntryId: firstKeptEntryId ?? null, tokensBefore };
       }

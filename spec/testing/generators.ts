@@ -155,7 +155,12 @@ export const policies: Arbitrary<Policy> = fc
     fallbackModels: fc.constantFrom<string[]>([], ["sim/gone", "sim/second", "sim/first"], ["sim/gone"]),
     maxParallelCalls: fc.constantFrom(16, 16, 2),
     jobWaitMs: fc.constantFrom(0, 1000),
-    shelving: fc.constantFrom(DEFAULT_POLICY.shelving, { keepTurns: 1, leastTokens: 30, leastBatch: 200 }),
+    shelving: fc.constantFrom(DEFAULT_POLICY.shelving, {
+      keepTurns: 1,
+      leastTokens: 30,
+      leastBatch: 200,
+      mostTokens: 4000,
+    }),
     loopGuard: fc.constantFrom({ nudgeAfter: 2, stopAfter: 4, remembered: 2 }),
     judgesCalls: fc.boolean(),
     canAsk: fc.constantFrom(true, true, false),

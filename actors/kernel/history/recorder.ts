@@ -246,8 +246,7 @@ export class Recorder {
     const { files, versions } = this.#project;
     const present = files.read(path);
     const [old, bytes] = [before ? versions.get(before) : new Uint8Array(), versions.get(after ?? "")];
-    if (!present || !old || !bytes || files.changedAt(path) > diedAt || !isTorn(present.bytes, old, bytes))
-      return;
+    if (!present || !old || !bytes || files.changedAt(path) > diedAt || !isTorn(present.bytes, old, bytes)) return;
     versions.put(present.bytes);
     await versions.sync();
     await files.write(path, { ...present, bytes }, present);

@@ -18,6 +18,14 @@ const COPY_BYTES = 1 << 20;
 const BEFORE_FIRST_MESSAGE = /^(entry\.appended|guards\.|input\.)/;
 const SEED_CHARS = 1 << 16;
 
+/** The lines are not joined first, since one wide letter would then slow the encoding of all. */
+function bytesOf(lines: readonly string[]): Buffer {
+  const bytes = Buffer.allocUnsafe(lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 1, 0));
+  let used = 0;
+  for (const line of lines) used = bytes.writeUInt8(0x0a, used + bytes.write(line, used));
+  return bytes;
+}
+
 /** Some file systems cannot sync a folder. */
 function excuseFolder(error: unknown): void {
   if (!["EINVAL", "EPERM", "ENOTSUP"].includes(codeOf(error) ?? "")) throw error;
@@ -46,8 +54,8 @@ export class FileJournal implements Journal {
   #lastFlush: Promise<void> = Promise.resolve();
   /** Records that only set the scene. They wait for one that matters, so that a mere look leaves no trace. */
   #waiting: { record: LogRecord; line: string }[] = [];
-  /** What `seed` wrote, which `load` need not read back. */
-  #seeded?: readonly LogRecord[];
+  /** The fold of what `seed` wrote, which `load` need not read back. */
+  #seeded?: Omit<Loaded, "warnings">;
 
   private constructor(path: string, header: Header, disk: Disk) {
     this.path = path;
@@ -83,10 +91,7 @@ export class FileJournal implements Journal {
     const file = this.#file;
     const seeded = this.#seeded;
     this.#seeded = undefined;
-    if (seeded?.length === this.#end.seq) {
-      const { state, tree } = foldLog(this.header, this.#andWaiting(seeded));
-      return { state, tree, warnings: [] };
-    }
+    if (seeded?.state.seq === this.#end.seq && !this.#waiting.length) return { ...seeded, warnings: [] };
     const snapshot = file && loadSnapshot(file, this.path);
     const cursor = file && new RecordCursor(file, snapshot?.position ?? this.#start);
     const tail = this.#andWaiting(cursor?.read() ?? []);
@@ -124,7 +129,7 @@ export class FileJournal implements Journal {
     this.#lacksNewline = false;
   }
 
-  seed(records: readonly LogRecord[]): void {
+  seed(records: Iterable<LogRecord>): void {
     // The file gets its name only when it is whole, so nobody goes on with half a session.
     const header = Buffer.from(`${JSON.stringify(this.header)}\n`);
     const unfinished = `${this.path}.new`;
@@ -135,19 +140,11 @@ export class FileJournal implements Journal {
       writeAll(file, header);
       this.#file = file;
       this.#start = this.#end = { offset: header.length, line: 1, seq: 0 };
-      let [lines, length]: [string[], number] = [[], 0];
-      for (const record of records) {
-        const line = JSON.stringify(record);
-        lines.push(line);
-        length += line.length;
-        if (length < SEED_CHARS && record !== records.at(-1)) continue;
-        this.#write(lines, record.seq);
-        [lines, length] = [[], 0];
-      }
+      const folded = this.#writeAndFold(records);
       this.#disk.fdatasyncSync(file.fd);
       this.#disk.renameSync(unfinished, this.path);
       this.#rest();
-      this.#seeded = records;
+      this.#seeded = folded;
     } catch (error) {
       this.#file = undefined;
       this.#disk.closeSync(file.fd);
@@ -220,6 +217,33 @@ export class FileJournal implements Journal {
     return { state, tree };
   }
 
+  /** It keeps no more than the live context, unless the records leave their branch. */
+  #writeAndFold(records: Iterable<LogRecord>): Omit<Loaded, "warnings"> {
+    let { state } = foldLog(this.header, []);
+    let tree: Tree | undefined;
+    let [lines, length]: [string[], number] = [[], 0];
+    const write = (): void => {
+      this.#write(lines, state.seq);
+      [lines, length] = [[], 0];
+    };
+    const wholeTree = (): Tree => {
+      if (!tree) write();
+      tree ??= foldLog(this.header, this.records()).tree;
+      return tree;
+    };
+    for (const record of records) {
+      const applied = applyRecord(state, record, wholeTree);
+      state = applied.state;
+      if (tree) for (const { added } of applied.changes) for (const entry of added) tree.add(entry);
+      const line = JSON.stringify(record);
+      lines.push(line);
+      length += line.length;
+      if (length >= SEED_CHARS) write();
+    }
+    write();
+    return { state, tree };
+  }
+
   #rest(): void {
     this.#rested = this.#file && this.#disk.fstatSync(this.#file.fd);
   }
@@ -239,7 +263,7 @@ export class FileJournal implements Journal {
     const file = this.#file ?? this.#createFile();
     if (this.#noticeEdits()) throw new Error("something else has written to the file");
     this.#rested = undefined;
-    const bytes = Buffer.from(`${lines.join("\n")}\n`);
+    const bytes = bytesOf(lines);
     if (this.#isTorn) this.#disk.ftruncateSync(file.fd, this.#end.offset);
     // If this write fails halfway, the next one cuts its fragment off first.
     this.#isTorn = true;

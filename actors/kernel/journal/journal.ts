@@ -25,7 +25,7 @@ export interface Journal {
   /** If this throws, the record is not in the log. */
   append(record: LogRecord): void;
   /** Gives an empty journal its first records, all or none of them. */
-  seed(records: readonly LogRecord[]): void;
+  seed(records: Iterable<LogRecord>): void;
   /** Returns once all that was appended would outlast a power cut. */
   sync(): void;
   /** The same on another thread, since one sync can take a drive 20 ms. */
@@ -54,7 +54,7 @@ export class MemoryJournal implements Journal {
     this.#kept.push(record);
   }
 
-  seed(records: readonly LogRecord[]): void {
+  seed(records: Iterable<LogRecord>): void {
     for (const record of records) this.#kept.push(record);
   }
 

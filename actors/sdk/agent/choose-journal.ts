@@ -39,7 +39,7 @@ async function forkedJournal(place: Place, parent: string, choice: SessionChoice
   const source = await forkSource(parent, choice.forkAt, place.secrets);
   const journal = newJournal(place, { id: choice.sessionId, parent });
   writeCopy(journal, source);
-  return { journal, notices: source.warnings };
+  return { journal, notices: source.warnings() };
 }
 
 /** A log is taken over, a missing or empty file becomes one, and any other session is copied and left as it is. */
