@@ -38,6 +38,8 @@ export function backOff(failure: Failure | undefined, attempt: number, world: Wo
 
 /** The words for a failure that is not retried. */
 export function explain(failure: Failure, world: World): string {
+  if (failure.kind === "refusal")
+    return `${failure.message} All that was sent since the model last answered has left the conversation.`;
   if (!asksTooLongAWait(failure, world)) return failure.message;
   const waitMs = failure.retryAfterMs ?? 0;
   const back = new Date(Math.min(world.at + waitMs, 8e15)).toISOString().replace(/\.\d+Z$/, "Z");

@@ -23,9 +23,10 @@ import {
   wait,
 } from "./kit.ts";
 import { afterRestoring } from "./nudges.ts";
+import { NOTHING_SPENT, type Spent } from "./signals.ts";
 import type { SummaryInput } from "./summary.ts";
 import type { TraceInput } from "./trace.ts";
-import { timeLimitReason } from "./trace-rules.ts";
+import { isOverBudget, timeLimitReason } from "./trace-rules.ts";
 import type { TurnInput } from "./turn.ts";
 
 export interface SessionContext {
@@ -44,6 +45,7 @@ export interface SessionContext {
   promptIsAborted: boolean;
   /** The last run ended by itself. One that was aborted, failed or met a limit is not woken by a report. */
   mayWake: boolean;
+  spent: Spent;
 }
 
 type Args = { context: SessionContext; event: ChartEvent };
@@ -134,8 +136,18 @@ export const sessionChart = setup({
     }),
     reviewNextInput: ({ context: { inputs } }) => (inputs[0] ? tell(inputs[0], { type: "input.review" }) : []),
     noteRunStart: assign({ promptIsAborted: false }),
-    noteRunEnd: assign({ mayWake: ({ event }) => expect(event, "trace.done").isCompleted }),
-    watchTime: ({ context: { policy } }) => (policy.limits.maxTimeMs ? wait(policy.limits.maxTimeMs) : []),
+    noteRunEnd: assign(({ event }) => {
+      const { isCompleted, spent } = expect(event, "trace.done");
+      return { mayWake: isCompleted, spent };
+    }),
+    renewLimits: assign({ spent: NOTHING_SPENT }),
+    countWarming: assign({
+      spent: ({ context: { spent }, event }) => ({ ...spent, cost: spent.cost + expect(event, "cache.spent").cost }),
+    }),
+    stopWarmingAtLimit: ({ context: { spent, policy } }) =>
+      isOverBudget(spent.cost, policy) ? tellChildren({ type: "cache.superseded" }) : [],
+    watchTime: ({ context: { policy, spent } }) =>
+      policy.limits.maxTimeMs ? wait(Math.max(0, policy.limits.maxTimeMs - spent.timeMs)) : [],
     stopAtTimeLimit: ({ context }) => abortAll(timeLimitReason(context.policy)),
     abortRun: () => abortAll(),
     release,
@@ -146,7 +158,11 @@ export const sessionChart = setup({
     settleInterrupted: () => announce({ type: "trace.settled", outcome: "interrupted", reason: INTERRUPTED }),
     startTrace: ({ context, event }) => {
       const owesReply = event.type === "trace.resumed" && event.owesReply;
-      return spawn("trace", { owesReply, aborted: context.promptIsAborted } satisfies TraceInput);
+      return spawn("trace", {
+        owesReply,
+        aborted: context.promptIsAborted,
+        earlier: context.spent,
+      } satisfies TraceInput);
     },
     rememberCompaction: assign({
       compaction: ({ event }) => ({ instructions: expect(event, "compaction.requested").instructions }),
@@ -199,7 +215,8 @@ export const sessionChart = setup({
       ...(move?.changes ? [] : [announce({ type: "tree.moved", toId: move?.toId ?? null, cause: move?.cause })]),
       ...(move?.entries ?? []).map((entry) => announce({ type: "entry.added", entry })),
     ],
-    forgetMove: assign({ move: undefined }),
+    // A job that ends after an undo belongs to the prompt that was undone.
+    forgetMove: assign({ move: undefined, mayWake: false }),
   },
 }).createMachine({
   id: "session",
@@ -211,6 +228,7 @@ export const sessionChart = setup({
     inputs: [],
     promptIsAborted: false,
     mayWake: false,
+    spent: NOTHING_SPENT,
   },
   initial: "closed",
   states: {
@@ -257,6 +275,7 @@ export const sessionChart = setup({
           { guard: "mayBeKeptCached", actions: ["dropKeptRequest", "keepRequest"] },
           { actions: "dropKeptRequest" },
         ],
+        "cache.spent": { actions: ["passOnCost", "countWarming", "stopWarmingAtLimit"] },
         "breakpoints.changed": { actions: "setBreakpoints" },
         "project.seen": {},
         "files.changed": {},
@@ -266,12 +285,12 @@ export const sessionChart = setup({
         idle: {
           always: [
             { guard: "compactionWaits", target: "compacting" },
-            { guard: "hasPrompt", target: "running" },
+            { guard: "hasPrompt", target: "running", actions: "renewLimits" },
             { guard: "reportWakes", target: "running" },
             { guard: "hasLeftovers", actions: ["deliverLeftovers", "dropLeftovers"] },
           ],
           on: {
-            "trace.resumed": "running",
+            "trace.resumed": { target: "running", actions: "renewLimits" },
             "compaction.requested": { target: "compacting", actions: "rememberCompaction" },
             "move.requested": [
               { guard: "wantsSummary", target: "moving.summarizing", actions: "rememberMove" },
@@ -293,9 +312,8 @@ export const sessionChart = setup({
           entry: ["startTrace", "noteRunStart", "watchTime"],
           exit: "release",
           on: {
-            "trace.done": { target: "idle", actions: "noteRunEnd" },
+            "trace.done": { target: "idle", actions: ["noteRunEnd", "stopWarmingAtLimit"] },
             "compaction.requested": { actions: ["rememberCompaction", "abortRun"] },
-            "cache.spent": { actions: "passOnCost" },
             "timer.elapsed": { actions: "stopAtTimeLimit" },
             "abort.requested": { actions: "abortCompaction" },
           },

@@ -37,7 +37,7 @@ export type Signal =
   | { type: "queue.taken"; ids: number[] }
   /** From the session to its trace. */
   | { type: "queue.grew" }
-  | { type: "trace.done"; isCompleted: boolean }
+  | { type: "trace.done"; isCompleted: boolean; spent: Spent }
   | { type: "input.review" }
   | { type: "input.done"; input: string }
   | { type: "shell.done" }
@@ -57,3 +57,13 @@ export type Signal =
   | { type: "call.done"; index: number; report: CallReport }
   // From a call to the calls that it made, when it ends before them.
   | { type: "call.orphaned" };
+
+/** What the runs since the last prompt have used. A run that a job's report wakes goes on from there. */
+export interface Spent {
+  runs: number;
+  turns: number;
+  cost: number;
+  timeMs: number;
+}
+
+export const NOTHING_SPENT: Spent = { runs: 0, turns: 0, cost: 0, timeMs: 0 };

@@ -4,11 +4,13 @@ import type { Policy } from "../events/policy.ts";
 import { type ChartEvent, expect, type World } from "./kit.ts";
 import { type Repetition, trackRepetition } from "./loop-guard.ts";
 import { delayBefore, mayRetry } from "./retry.ts";
-import type { TurnReport } from "./signals.ts";
+import type { Spent, TurnReport } from "./signals.ts";
 
 export interface TraceContext {
   /** The conversation ends in something that the model has not answered. */
   owesReply: boolean;
+  /** What earlier runs for the same prompt have used. `startedAt`, `turns` and `cost` include it. */
+  earlier: Spent;
   startedAt: number;
   turns: number;
   cost: number;
@@ -71,11 +73,23 @@ export function timeLimitReason({ limits }: Policy): string {
   return `Stopped at the time limit of ${limits.maxTimeMs / 1000} s (--max-time).`;
 }
 
+const MOST_WAKES = 20;
+
+export function isOverBudget(cost: number, { limits }: Policy): boolean {
+  return limits.maxCost > 0 && cost >= limits.maxCost;
+}
+
+export function spentBy({ earlier, turns, cost, startedAt }: TraceContext, { at }: World): Spent {
+  return { runs: earlier.runs + 1, turns, cost, timeMs: at - startedAt };
+}
+
 /** Says which limit the trace has reached, if any. */
-export function limitReached({ turns, cost, startedAt }: TraceContext, { policy, at }: World): string | undefined {
+export function limitReached(context: TraceContext, { policy, at }: World): string | undefined {
+  const { earlier, turns, cost, startedAt } = context;
   const { maxTurns, maxCost, maxTimeMs } = policy.limits;
+  if (earlier.runs > MOST_WAKES) return `Stopped: background jobs have woken the agent ${MOST_WAKES} times in a row.`;
   if (maxTurns && turns >= maxTurns) return `Stopped at the limit of ${maxTurns} turns (--max-turns).`;
-  if (maxCost && cost >= maxCost)
+  if (isOverBudget(cost, policy))
     return `Stopped at the cost limit of $${maxCost} (--max-cost), with $${cost.toFixed(4)} spent.`;
   if (maxTimeMs && at - startedAt >= maxTimeMs) return timeLimitReason(policy);
   return undefined;

@@ -20,9 +20,11 @@ import {
 import { NO_REPETITION } from "./loop-guard.ts";
 import { askForAnswerAgain, DECLINED_RESULT, nudgeOutOfLoop, nudgeToGoOn, warnOfJobs } from "./nudges.ts";
 import { applyRemedy, backOff, explain, MOST_REMEDIES, mayRetry } from "./retry.ts";
+import type { Spent } from "./signals.ts";
 import type { SummaryInput } from "./summary.ts";
 import {
   afterTurn,
+  isOverBudget,
   limitBeforeRetry,
   limitReached,
   mayFallBack,
@@ -30,6 +32,7 @@ import {
   nearsWindow,
   shelvingMakesRoom,
   shelvingPays,
+  spentBy,
   type TraceContext,
 } from "./trace-rules.ts";
 import type { TurnInput } from "./turn.ts";
@@ -38,6 +41,7 @@ export interface TraceInput {
   owesReply: boolean;
   /** The prompt was aborted while it waited for its trace. */
   aborted: boolean;
+  earlier: Spent;
 }
 
 type Args = { context: TraceContext; event: ChartEvent };
@@ -66,7 +70,8 @@ export const traceChart = setup({
     hasFailed: ({ context }) => context.ending?.outcome === "failed",
     wasStopped: ({ context }) => context.ending?.outcome === "stopped",
     promptIsHooked: ({ event }) => isHooked("beforeTrace")({ event }) && hasPromptIn(event.world.queue),
-    nextTurnIsHooked: ({ context, event }) => context.turns > 0 && isHooked("prepareNextTurn")({ event }),
+    nextTurnIsHooked: ({ context, event }) =>
+      context.turns > context.earlier.turns && isHooked("prepareNextTurn")({ event }),
     turnEndIsHooked: isHooked("shouldStopAfterTurn"),
     settlingIsHooked: isHooked("beforeSettle"),
     wantsTurn,
@@ -126,7 +131,7 @@ export const traceChart = setup({
   actions: {
     release,
     announceStart: () => announce({ type: "trace.started" }),
-    startClock: assign({ startedAt: ({ event }) => event.world.at }),
+    startClock: assign({ startedAt: ({ context, event }) => event.world.at - context.earlier.timeMs }),
     askBeforeTrace: askHook("beforeTrace"),
     askPrepareNextTurn: askHook("prepareNextTurn"),
     askShouldStop: askHook("shouldStopAfterTurn"),
@@ -138,6 +143,8 @@ export const traceChart = setup({
     noteShelving: assign({ hasShelved: true }),
     noteRelief: assign({ wasRelieved: ({ event }) => expect(event, "context.shelved").tokens > 0 }),
     countWarming: assign({ cost: ({ context, event }) => context.cost + expect(event, "cache.spent").cost }),
+    stopWarmingAtLimit: ({ context, event }) =>
+      isOverBudget(context.cost, event.world.policy) ? tellParent({ type: "request.sent" }) : [],
     startCompaction: ({ context }) =>
       spawn("summary", {
         cause: context.failure?.kind === "overflow" ? "overflow" : "threshold",
@@ -205,10 +212,10 @@ export const traceChart = setup({
     reportEmptyReply: () =>
       announce({ type: "notice.raised", level: "warning", message: "The model's reply was empty." }),
     announceSettling: () => announce({ type: "trace.settling" }),
-    settle: ({ context: { ending }, event }) => [
+    settle: ({ context, context: { ending }, event }) => [
       ...deliver(leftovers(event.world.queue)),
       announce({ type: "trace.settled", outcome: ending?.outcome ?? "completed", reason: ending?.reason }),
-      tellParent({ type: "trace.done", isCompleted: !ending }),
+      tellParent({ type: "trace.done", isCompleted: !ending, spent: spentBy(context, event.world) }),
     ],
   },
 }).createMachine({
@@ -218,8 +225,9 @@ export const traceChart = setup({
     owesReply: input.owesReply,
     ending: input.aborted ? { outcome: "aborted" } : undefined,
     startedAt: 0,
-    turns: 0,
-    cost: 0,
+    earlier: input.earlier,
+    turns: input.earlier.turns,
+    cost: input.earlier.cost,
     lastReply: "whole",
     repetition: NO_REPETITION,
     hasShelved: false,
@@ -234,7 +242,7 @@ export const traceChart = setup({
   initial: "starting",
   on: {
     "abort.requested": { target: ".closing", actions: ["noteAbort", "release"] },
-    "cache.spent": { actions: "countWarming" },
+    "cache.spent": { actions: ["countWarming", "stopWarmingAtLimit"] },
   },
   states: {
     starting: {

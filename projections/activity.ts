@@ -131,8 +131,8 @@ const REDUCERS: Reducers = {
   "messages.delivered"(activity, { ids }, { before }): void {
     activity.queue = without(before.queue, ids);
   },
-  "shell.started"(activity, { command, excludeFromContext, id }, { seq }): void {
-    activity.shells[seq] = { command, excludeFromContext, id };
+  "shell.started"(activity, shell, { seq }): void {
+    activity.shells[seq] = shell;
   },
   "shell.finished"(activity, { actor, message }, { seq }): void {
     endShell(activity, actor, seq, message);

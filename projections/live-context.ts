@@ -15,6 +15,9 @@ export interface Placed {
   readonly entry: Entry;
 }
 
+/** These drop all reasoning that was written before an earlier message changed. Others need theirs back. */
+const BINDS_REASONING = /claude-(?!3|[a-z]+-4)|gpt-(6\.[2-9]|[7-9])/;
+
 const editedBy = memo((edit: EntryOf<"contextEdit">) =>
   memo((message: Message) => ("content" in message ? ({ ...message, content: edit.content } as Message) : message)),
 );
@@ -120,7 +123,8 @@ export class LiveContext {
     let sent = stubber && !edit ? stubber(message) : message;
     const tokens = messageTokens(sent);
     if (sent.role === "assistant" && isStale) sent = underOldHead(isUnsigned ? withoutSignatures(sent) : sent);
-    else if (sent.role === "assistant" && isAfterStub) sent = withoutReasoning(sent);
+    else if (sent.role === "assistant" && isAfterStub && BINDS_REASONING.test(sent.model))
+      sent = withoutReasoning(sent);
     this.hasAddresses ||= stubber !== undefined && JSON.stringify(sent).includes(`read ${LOG_INDEX}`);
     if (edit || stubber) this.treated.add(this.placed.length);
     this.placed.push({ message, entry });

@@ -14,6 +14,7 @@ function* sightings({ last, seenEarlier = [] }: Branch): Generator<SeenFile> {
   for (let link = last; link; link = link.previous) {
     const { entry } = link;
     if (entry.type === "shelf") for (const { id, shortens } of entry.stubs) if (shortens) withheld.add(id);
+    if (entry.type === "contextEdit") withheld.add(entry.targetId);
     for (const file of seenIn(entry))
       yield withheld.has(entry.id) ? { path: file.path, version: file.version.replace(/ .*|$/, WITHHELD) } : file;
   }

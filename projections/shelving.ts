@@ -32,6 +32,7 @@ interface Piece {
   at?: string[];
   tokens: number;
   text: string;
+  hasImage?: boolean;
 }
 
 function stringsIn(value: unknown, at: string[]): Piece[] {
@@ -42,7 +43,10 @@ function stringsIn(value: unknown, at: string[]): Piece[] {
 }
 
 const piecesOf = memo((message: Message): Piece[] => {
-  if (message.role === "toolResult") return [{ tokens: messageTokens(message), text: textOf(message.content) }];
+  if (message.role === "toolResult") {
+    const hasImage = message.content.some(({ type }) => type === "image");
+    return [{ tokens: messageTokens(message), text: textOf(message.content), hasImage }];
+  }
   if (message.role === "bashExecution") return [{ tokens: textTokens(message.output), text: message.output }];
   if (message.role !== "assistant") return [];
   return message.content.flatMap((block, index) =>
@@ -166,9 +170,17 @@ function shortened({ entry: { id }, message }: Placed, keptTokens: number, canRe
   return { id, shortens: true, text: `${head}\n\n[Shortened to fit the context. ${way}]` };
 }
 
-function sizeOf({ text }: Piece): string {
-  if (!text.trim()) return "an image";
+function sizeOf({ text, hasImage }: Piece): string {
+  if (hasImage) return "an image";
   return text.includes("\n") ? plural(text.split("\n").length, "line") : plural(text.length, "character");
+}
+
+/** Arguments of the last reply that fill much of a request which was too large. No summary can take them out. */
+function oversizedIn({ branch }: SessionState, tokensBefore: number): Candidate[] {
+  const context = liveContext(branch);
+  const last = context.placed.findLastIndex(({ message }) => message.role === "assistant" && reachesModel(message));
+  const leastTokens = Math.max(tokensBefore * UNSEEN_SHARE_AFTER_OVERFLOW, 4 * SHORTEST_RESULT_TOKENS);
+  return candidatesIn(context, leastTokens).filter(({ index }) => index === last);
 }
 
 export function planShelf(
@@ -177,10 +189,12 @@ export function planShelf(
   overflowed: boolean,
 ): Omit<EventOf<"context.shelved">, "type" | "actor" | "effect"> {
   const { placed } = liveContext(state.branch);
-  const old = oldBulkOf(state);
+  const tokensBefore = contextTokens(state.branch).tokens;
+  const old = [...oldBulkOf(state), ...(overflowed ? oversizedIn(state, tokensBefore) : [])];
   const stubs = old.map((piece): Stub => {
     const place = { id: (placed[piece.index] as Placed).entry.id, at: piece.at };
-    return { ...place, text: stubText(sizeOf(piece), addressOf(place)) };
+    const { canRecall } = state.activity.policy;
+    return { ...place, text: canRecall ? stubText(sizeOf(piece), addressOf(place)) : "[Left out to fit the context.]" };
   });
   let tokens = savedBy(old);
   const { unseen, each = Infinity } = unseenOf(state, model, overflowed);
@@ -188,7 +202,7 @@ export function planShelf(
     stubs.push(shortened(result, each, state.activity.policy.canRecall));
     tokens += Math.ceil(messageTokens(result.message) - each);
   }
-  return { stubs, tokens, tokensBefore: contextTokens(state.branch).tokens, clears: isStranded(state) || undefined };
+  return { stubs, tokens, tokensBefore, clears: isStranded(state) || undefined };
 }
 
 /**

@@ -4,6 +4,7 @@ import { lazy } from "../../events/common/lazy.ts";
 export { type Clock, LONGEST_TIMER_MS, realClock } from "./clock.ts";
 export type { Host, Judgement, Work } from "./effects/effect.ts";
 export { type Files, localFiles } from "./history/files.ts";
+export { Neighbours } from "./history/neighbours.ts";
 export type { Project } from "./history/recorder.ts";
 export { temporaryVersions, versionsFolderOf } from "./history/session-versions.ts";
 export { inheritVersions, readVersion, releaseVersions, VersionStore } from "./history/store.ts";

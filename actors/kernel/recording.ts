@@ -16,8 +16,9 @@ function mayHoldCredentials(event: Event): boolean {
   );
 }
 
-/** The arguments that an event gives to a call. */
+/** The arguments that an event gives to a call, or the command of a user's. */
 function argumentsIn(event: Event): Fields | undefined {
+  if (event.type === "shell.started") return event;
   if (event.type === "tool.requested") return event.call.arguments;
   return event.type === "hook.answered" ? event.verdict.args : event.type === "tool.prepared" ? event.args : undefined;
 }
@@ -25,8 +26,8 @@ function argumentsIn(event: Event): Fields | undefined {
 /** The log holds no credential, and what runs is what was asked for. So the real arguments stay in memory. */
 const givenArguments = new WeakMap<Fields, Fields>();
 
-export function unmasked(args: Fields): Fields {
-  return givenArguments.get(args) ?? args;
+export function unmasked<Args extends Fields>(args: Args): Args {
+  return (givenArguments.get(args) as Args | undefined) ?? args;
 }
 
 /** The event as a later reader will find it, so that the live state is the fold of the log. */

@@ -1,6 +1,6 @@
 import { existsSync, utimesSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { bash, call, calling, gate, KEY } from "../support/helpers.ts";
+import { bash, call, calling, gate, KEY, until } from "../support/helpers.ts";
 import { DONE, inOrder, makeProject, sdk, tool } from "../support/project.ts";
 
 describe("a batch", () => {
@@ -34,6 +34,15 @@ describe("a credential", () => {
     };
     await (await project.open({ customTools: [nested], hooks })).session.prompt("Go");
     expect([project.read("one"), project.read("two")]).toEqual([KEY, KEY]);
+    expect(project.read(project.log())).not.toContain(KEY);
+  });
+
+  test("in a command of the user's reaches the shell, and not the log", async () => {
+    const project = await makeProject(DONE);
+    const { session } = await project.open();
+    await session.prompt("Go");
+    await session.bash(`printf ${KEY} >.env`);
+    expect(project.read(".env")).toBe(KEY);
     expect(project.read(project.log())).not.toContain(KEY);
   });
 
@@ -114,4 +123,15 @@ test.each([
   const project = await makeProject(inOrder(...replies));
   await (await project.open()).session.prompt("Go");
   expect(project.server.requests).toHaveLength(requests);
+});
+
+test("undo leaves what a second session wrote while a command ran", async () => {
+  const waits = bash("echo mine >a; until [ -e b ]; do sleep 0.02; done");
+  const project = await makeProject(inOrder(calling(waits), calling(call("write", { path: "b", content: "theirs" }))));
+  const [first, second] = [(await project.open()).session, (await project.open()).session];
+  const running = first.prompt("One");
+  await until(() => project.exists("a"));
+  await Promise.all([second.prompt("Two"), running]);
+  await first.undo();
+  expect([project.exists("a"), project.read("b")]).toEqual([false, "theirs"]);
 });

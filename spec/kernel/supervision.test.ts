@@ -143,6 +143,21 @@ describe("a background job", () => {
     expect([project.server.requests.length, project.texts().at(-1)]).toEqual([3, expect.stringContaining("code 3")]);
   });
 
+  test.each([
+    ["the turns of its prompt are used up", { limits: { maxTurns: 2 } }, false],
+    ["its prompt was undone", {}, true],
+  ])("that ends costs no request when %s", async (_when, options, undoes) => {
+    const job = bash("until [ -e go ]; do sleep 0.02; done", { background: true });
+    const project = await makeProject(inOrder(calling(job)));
+    const { session } = await project.open(options);
+    await session.prompt("Start");
+    if (undoes) await session.undo();
+    project.write("go", "");
+    await project.logged("job.ended");
+    await session.idle();
+    expect(project.server.requests).toHaveLength(2);
+  });
+
   test.each(["exit", "kill"])("ends with reprise's %s, and the model hears of that later", async (end) => {
     const project = await makeProject(inOrder(calling(server, started), end === "kill" ? { hangAfter: 0 } : DONE));
     const run = project.start(["-p", "Start"]);

@@ -19,7 +19,7 @@ const MODEL: ModelSpec = {
 };
 
 /** A session on a virtual clock that has answered one prompt of 50,000 tokens. */
-async function answered({ model = MODEL, settings = {} as Settings, cacheRead = 50_000 } = {}) {
+async function answered({ model = MODEL, settings = {} as Settings, cacheRead = 50_000, maxCost = 0 } = {}) {
   const clock = new VirtualClock(1_000_000);
   const warmedAt: number[] = [];
   const stream = (request: ModelRequest) => {
@@ -34,7 +34,11 @@ async function answered({ model = MODEL, settings = {} as Settings, cacheRead = 
     find: async () => model,
     secrets: () => [],
   };
-  const environment = bareEnvironment({ cwd: "/", clock, models, policy: (model) => policyOf(settings, model) });
+  const policy = (model?: ModelSpec) => ({
+    ...policyOf(settings, model),
+    limits: { maxCost, maxTurns: 0, maxTimeMs: 0 },
+  });
+  const environment = bareEnvironment({ cwd: "/", clock, models, policy });
   const session = new Session(new MemoryJournal(newHeader({ cwd: "/" })), environment);
   await session.open();
   session.setModel(model);
@@ -62,6 +66,12 @@ test.each([
   ["the cache has no price", { model: { ...MODEL, cost: { ...MODEL.cost, cacheRead: 0 } } }],
 ])("nothing is sent when %s", async (_when, setup) => {
   expect(await (await answered(setup)).wait()).toEqual([]);
+});
+
+test("warming ends at the cost limit of the last prompt", async () => {
+  // The reply and each warming cost one cent.
+  expect(await (await answered({ maxCost: 0.025 })).wait()).toEqual([270, 540]);
+  expect(await (await answered({ maxCost: 0.005 })).wait()).toEqual([]);
 });
 
 test("a warming that finds nothing cached is the last", async () => {

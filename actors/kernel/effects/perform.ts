@@ -4,6 +4,7 @@ import { measureContext, planSummary } from "../../../projections/compaction.ts"
 import { restorationsBetween, restorationsOf } from "../../../projections/file-changes.ts";
 import { modelOf } from "../../../projections/request.ts";
 import { planShelf } from "../../../projections/shelving.ts";
+import { unmasked } from "../recording.ts";
 import { askHook } from "./ask-hook.ts";
 import type { Report, Work } from "./effect.ts";
 import { build, buildWithPayloadHooks, callModel, chooseFallback } from "./model-call.ts";
@@ -34,7 +35,7 @@ async function runShell({ effect, host, session, signal }: Work): Promise<Report
   const onOutput = (text: string): void => session.publish({ type: "shell.printed", shell: seq, id: shell.id, text });
   return {
     type: "shell.finished",
-    message: await session.recorder.around(effect.actor, () => host.runShell(shell, signal, onOutput)),
+    message: await session.recorder.around(effect.actor, () => host.runShell(unmasked(shell), signal, onOutput)),
   };
 }
 

@@ -10,6 +10,7 @@ import type { FileChange as FileWrite } from "../../../tools/tool.ts";
 import type { Clock } from "../clock.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Files } from "./files.ts";
+import type { Neighbours } from "./neighbours.ts";
 import { keyOf, type Versions } from "./versions.ts";
 
 /** A reply that takes longer than this leaves time to survey the project before its first call. */
@@ -20,6 +21,7 @@ export interface Project {
   readonly clock: Clock;
   readonly versions: Versions;
   readonly files: Files;
+  readonly neighbours?: Neighbours;
   /** Without it, only what tools say that they write is recorded. */
   openSurvey?(from: SurveyOptions["from"]): Promise<Survey>;
 }
@@ -92,26 +94,28 @@ export class Recorder {
   }
 
   /** Records what has changed since the last look. It is `by` whoever is at work, unless that says otherwise. */
-  look(by: (path?: string) => string | undefined = () => this.#atWork(), tellsGaps: boolean = false): Promise<void> {
+  look(by: (path?: string) => string | undefined = () => this.#atWork(), isAfterWork: boolean = false): Promise<void> {
     if (!this.#project.openSurvey) return this.#lastLook;
     const look = this.#lastLook.then(async () => {
       const opening = this.#open();
       this.#savedMeanwhile.clear();
       const { origin, changes, unrecorded } = await (await opening).look();
-      // A copy must outlast a power cut before anything replaces its file.
-      await this.#project.versions.sync().catch(() => {});
+      // A copy must outlast a power cut before anything replaces its file. After work, the next look waits for that.
+      const synced = this.#project.versions.sync().catch(() => {});
+      if (!isAfterWork) await synced;
       if (opening !== this.#opening) return;
       if (origin) this.#log.post({ type: "project.seen", origin });
+      const wroteElsewhere = this.#project.neighbours?.listen();
       const groups = new Map<string | undefined, FileChange[]>();
       for (const change of changes) {
         if (this.#isOwnFile(change.path) || this.#savedMeanwhile.has(change.path)) continue;
-        const actor = by(change.path);
+        const actor = wroteElsewhere?.(change) ? undefined : by(change.path);
         groups
           .set(actor, groups.get(actor) ?? [])
           .get(actor)
           ?.push(change);
       }
-      if (tellsGaps && unrecorded && !groups.size) groups.set(by(), []);
+      if (isAfterWork && unrecorded && !groups.size) groups.set(by(), []);
       for (const [actor, group] of groups)
         this.#log.post({ type: "files.changed", by: actor, changes: group, unrecorded });
     });
@@ -133,6 +137,7 @@ export class Recorder {
     const [keyBefore, keyAfter] = [keep(before), keep(after)];
     if (before) await versions.sync().catch(() => {});
     const { mode, isLinked } = files.statsOf(name) ?? {};
+    this.#project.neighbours?.announce({ path: name, after: keyAfter });
     const ignored = this.#survey?.isIgnored(name) || undefined;
     return {
       path: name,

@@ -51,6 +51,7 @@ export class VersionStore implements Versions {
   readonly #needsPath: string;
   readonly #needed = new Set<string>();
   #unsynced: string[] = [];
+  #syncing: Promise<void> | undefined;
 
   constructor(folder: string, owner: Owner) {
     this.#folder = folder;
@@ -98,12 +99,14 @@ export class VersionStore implements Versions {
   }
 
   async sync(): Promise<void> {
-    const paths = this.#unsynced.slice(-MOST_SYNCS);
-    this.#unsynced = [];
-    for (const path of paths) {
+    const syncs = this.#unsynced.slice(-MOST_SYNCS).map(async (path) => {
       const file = await fs.promises.open(path, "r+");
       await file.datasync().finally(() => file.close());
-    }
+    });
+    this.#unsynced = [];
+    const all = Promise.all([this.#syncing, ...syncs]).then(() => {});
+    this.#syncing = all.catch(() => {});
+    return all;
   }
 }
 

@@ -4,6 +4,7 @@ import {
   headerAt,
   inheritVersions,
   type Journal,
+  Neighbours,
   type Project,
   VersionStore,
   type Versions,
@@ -21,7 +22,7 @@ interface Places {
 export function historyOf(
   { header, path }: Journal,
   { cwd, agentDir, temporary }: Places,
-): Pick<Project, "versions" | "openSurvey"> {
+): Pick<Project, "versions" | "neighbours" | "openSurvey"> {
   const folder = versionsFolderOf(agentDir);
   const source = path && header.parent ? headerAt(header.parent) : undefined;
   if (source) inheritVersions(folder, source, header);
@@ -30,6 +31,7 @@ export function historyOf(
   const leaveOut = [agentDir, ...(path ? [dirname(path)] : [])].filter((own) => !isInside(own, cwd));
   return {
     versions,
+    neighbours: new Neighbours(folder, cwd),
     openSurvey: async (from) =>
       (await import("../../../tools/survey/survey.ts")).openSurvey({ cwd, versions, leaveOut, from }),
   };

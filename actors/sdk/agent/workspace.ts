@@ -100,7 +100,7 @@ export function environmentOf(
   workspace: Workspace,
   options: AgentOptions,
   models: ModelSource,
-  history: Pick<Project, "versions" | "openSurvey">,
+  history: Pick<Project, "versions" | "neighbours" | "openSurvey">,
 ): Environment {
   const { cwd, agentDir, settings } = workspace;
   const [tools, excludeTools] = [options.tools, options.excludeTools].map((list) =>
