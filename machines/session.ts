@@ -216,7 +216,8 @@ export const sessionChart = setup({
       ...(move?.entries ?? []).map((entry) => announce({ type: "entry.added", entry })),
     ],
     // A job that ends after an undo belongs to the prompt that was undone.
-    forgetMove: assign({ move: undefined, mayWake: false }),
+    leaveJobsBehind: assign({ mayWake: ({ context }) => context.mayWake && context.move?.changes !== undefined }),
+    forgetMove: assign({ move: undefined }),
   },
 }).createMachine({
   id: "session",
@@ -350,7 +351,7 @@ export const sessionChart = setup({
                 ...onTrouble({ target: "#session.open.idle", actions: "reportTrouble" }),
               },
             },
-            arrived: { entry: "arrive", always: "#session.open.idle" },
+            arrived: { entry: ["arrive", "leaveJobsBehind"], always: "#session.open.idle" },
           },
         },
       },

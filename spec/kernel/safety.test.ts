@@ -38,7 +38,7 @@ describe("a credential", () => {
   });
 
   test("in a command of the user's reaches the shell, and not the log", async () => {
-    const project = await makeProject(DONE);
+    const project = await makeProject(inOrder());
     const { session } = await project.open();
     await session.prompt("Go");
     await session.bash(`printf ${KEY} >.env`);

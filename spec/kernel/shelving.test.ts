@@ -119,7 +119,7 @@ describe("with a small window", () => {
 });
 
 test("arguments that alone overflow the window give way to a stub, and the run goes on", async () => {
-  const tooLong = { status: 400, error: "prompt is too long: 30000 tokens > 16000 maximum" };
+  const tooLong = { status: 400, message: "prompt is too long: 30000 tokens > 16000 maximum" };
   const write = calling(call("write", { path: "made", content: textOf("made", 3000) }));
   const { project } = await ran([write, tooLong], { model: { contextWindow: 16_000 } });
   expect(project.read("made")).toBe(textOf("made", 3000));

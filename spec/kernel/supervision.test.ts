@@ -144,7 +144,7 @@ describe("a background job", () => {
   });
 
   test.each([
-    ["the turns of its prompt are used up", { limits: { maxTurns: 2 } }, false],
+    ["the turns of its prompt are used up", { maxTurns: 2 }, false],
     ["its prompt was undone", {}, true],
   ])("that ends costs no request when %s", async (_when, options, undoes) => {
     const job = bash("until [ -e go ]; do sleep 0.02; done", { background: true });

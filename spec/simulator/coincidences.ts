@@ -54,7 +54,7 @@ const RARE_EDGES: Scenario[] = [
   {
     ...CALM,
     contextWindow: 2500,
-    policy: { ...DEFAULT_POLICY, shelving: { keepTurns: 1, leastTokens: 30, leastBatch: 200 } },
+    policy: { ...DEFAULT_POLICY, shelving: { keepTurns: 1, leastTokens: 30, leastBatch: 200, mostTokens: 600_000 } },
     replies: [calling(call("read", { size: 4000 })), reply({ text: "long ".repeat(700) })],
     actions: whenIdle(prompt),
   },
@@ -113,7 +113,7 @@ const RARE_EDGES: Scenario[] = [
   // The model loses the tool that reads its stubs.
   {
     ...CALM,
-    policy: { ...DEFAULT_POLICY, shelving: { keepTurns: 1, leastTokens: 30, leastBatch: 200 } },
+    policy: { ...DEFAULT_POLICY, shelving: { keepTurns: 1, leastTokens: 30, leastBatch: 200, mostTokens: 600_000 } },
     replies: [calling(call("read", { size: 4000 }))],
     actions: [{ after: 5000, action: prompt }, ...whenIdle({ type: "changeTools" }, prompt)],
   },
