@@ -155,6 +155,9 @@ export class LiveContext {
         if (index < this.#countedUntil)
           this.sinceCount -= messageTokens(message) - messageTokens(this.forModel[index] as Message);
       }
+    // The provider may have counted what was shelved as far less than the estimate that was just taken off.
+    if (this.#shelvedSinceReply.length)
+      this.sinceCount = Math.max(this.sinceCount, Math.ceil(this.estimated / 3) - this.counted);
   }
 
   providerMessages(model: ModelSpec, blockImages: boolean): ProviderMessage[] {

@@ -144,12 +144,12 @@ describe("a background job", () => {
   });
 
   test.each([
-    ["the turns of its prompt are used up", { maxTurns: 2 }, false],
+    ["the turns of its prompt are used up", { settings: { maxTurns: 2 } }, false],
     ["its prompt was undone", {}, true],
   ])("that ends costs no request when %s", async (_when, options, undoes) => {
     const job = bash("until [ -e go ]; do sleep 0.02; done", { background: true });
-    const project = await makeProject(inOrder(calling(job)));
-    const { session } = await project.open(options);
+    const project = await makeProject(inOrder(calling(job)), options);
+    const { session } = await project.open();
     await session.prompt("Start");
     if (undoes) await session.undo();
     project.write("go", "");
