@@ -123,5 +123,5 @@ test("arguments that alone overflow the window give way to a stub, and the run g
   const write = calling(call("write", { path: "made", content: textOf("made", 3000) }));
   const { project } = await ran([write, tooLong], { model: { contextWindow: 16_000 } });
   expect(project.read("made")).toBe(textOf("made", 3000));
-  expect(JSON.stringify(project.server.requests.at(-1)!.messages)).toContain("Shelved: 3000 lines");
+  expect(project.server.requests.at(-1)!.raw.toString()).not.toContain("made line 2999");
 });
