@@ -6,7 +6,7 @@ import { compactionBudget } from "../events/default-policy.ts";
 import type { Stub } from "../events/entries.ts";
 import type { Bulk, EventOf } from "../events/events.ts";
 import { addressOf, isLogAddress, stubText } from "../events/log-address.ts";
-import type { Message, ToolCall } from "../events/messages.ts";
+import type { AssistantMessage, Message, ToolCall } from "../events/messages.ts";
 import type { ModelSpec } from "../events/model.ts";
 import { cachedUntil, pricesOf } from "./cache.ts";
 import { fixedTokens, messageTokens, textTokens } from "./estimates.ts";
@@ -57,37 +57,59 @@ const piecesOf = memo((message: Message): Piece[] => {
 const callsOf = memo(toolCallsOf);
 const keyOf = memo(({ name, arguments: args }: ToolCall) => name + JSON.stringify(args));
 
-/** A piece that is still sent whole. `age` counts the replies that have come after its message. */
+/** A piece that is still sent whole. `reply` counts the replies up to its message. */
 interface Candidate extends Piece {
   index: number;
-  age: number;
+  reply: number;
 }
 
-/** Oldest first. What has been edited or shelved stays as it is. */
-function candidatesIn({ placed, treated }: LiveContext, leastTokens: number): Candidate[] {
-  const candidates: Candidate[] = [];
-  const shelvedCalls = new Set<string>();
-  // A turn that only gets something back must not push the work in hand out in its turn.
-  const fetchesAgain = (call: ToolCall): boolean =>
-    isLogAddress(String(call.arguments.path)) || (shelvedCalls.size > 0 && shelvedCalls.has(keyOf(call)));
-  let calls: ToolCall[] = [];
-  let replies = 0;
-  for (let index = 0; index < placed.length; index++) {
-    const { message } = placed[index] as Placed;
-    if (!reachesModel(message)) continue;
-    if (message.role === "assistant") {
-      calls = callsOf(message);
-      if (!calls.length || !calls.every(fetchesAgain)) replies++;
-    }
-    const call = message.role === "toolResult" && calls.find(({ id }) => id === message.toolCallId);
-    if (call && treated.has(index)) shelvedCalls.add(keyOf(call));
-    if (treated.has(index) || messageTokens(message) < leastTokens) continue;
-    if (call && loadsInstructions(call)) continue;
-    for (const piece of piecesOf(message))
-      if (piece.tokens >= leastTokens) candidates.push({ ...piece, index, age: replies });
+/** The candidates of a context, oldest first. What has been edited or shelved stays as it is. */
+class Scan {
+  readonly candidates: Candidate[] = [];
+  readonly leastTokens: number;
+  replies = 0;
+  readonly #shelvedCalls = new Set<string>();
+  #calls: ToolCall[] = [];
+  #next = 0;
+
+  constructor(leastTokens: number) {
+    this.leastTokens = leastTokens;
   }
-  for (const candidate of candidates) candidate.age = replies - candidate.age;
-  return candidates;
+
+  catchUp({ placed, treated }: LiveContext): void {
+    for (; this.#next < placed.length; this.#next++) {
+      const { message } = placed[this.#next] as Placed;
+      if (reachesModel(message)) this.#add(message, this.#next, treated.has(this.#next));
+    }
+  }
+
+  #add(message: Message, index: number, isTreated: boolean): void {
+    if (message.role === "assistant") {
+      this.#calls = callsOf(message);
+      if (!this.#calls.length || !this.#calls.every((call) => this.#fetchesAgain(call))) this.replies++;
+    }
+    const call = message.role === "toolResult" && this.#calls.find(({ id }) => id === message.toolCallId);
+    if (call && isTreated) this.#shelvedCalls.add(keyOf(call));
+    if (isTreated || messageTokens(message) < this.leastTokens || (call && loadsInstructions(call))) return;
+    for (const piece of piecesOf(message))
+      if (piece.tokens >= this.leastTokens) this.candidates.push({ ...piece, index, reply: this.replies });
+  }
+
+  /** A turn that only gets something back must not push the work in hand out in its turn. */
+  #fetchesAgain(call: ToolCall): boolean {
+    return isLogAddress(String(call.arguments.path)) || this.#shelvedCalls.has(keyOf(call));
+  }
+}
+
+const scans = new WeakMap<LiveContext, Scan>();
+
+function scanOf({ branch }: SessionState, leastTokens: number): Scan {
+  const context = liveContext(branch);
+  const known = scans.get(context);
+  const scan = known?.leastTokens === leastTokens ? known : new Scan(leastTokens);
+  scans.set(context, scan);
+  scan.catchUp(context);
+  return scan;
 }
 
 function shelvingOf({ activity: { policy } }: SessionState): SessionState["activity"]["policy"]["shelving"] {
@@ -97,7 +119,8 @@ function shelvingOf({ activity: { policy } }: SessionState): SessionState["activ
 function oldBulkOf(state: SessionState): Candidate[] {
   const shelving = shelvingOf(state);
   if (!shelving) return [];
-  return candidatesIn(liveContext(state.branch), shelving.leastTokens).filter(({ age }) => age >= shelving.keepTurns);
+  const { candidates, replies } = scanOf(state, shelving.leastTokens);
+  return candidates.filter(({ reply }) => replies - reply >= shelving.keepTurns);
 }
 
 function savedBy(pieces: readonly Piece[]): number {
@@ -108,7 +131,8 @@ export function bulkOf(state: SessionState, model: ModelSpec): Bulk | undefined 
   const old = oldBulkOf(state);
   if (!old[0]) return undefined;
   const { policy } = state.activity;
-  const { keepTurns = 0 } = policy.shelving ?? {};
+  const { keepTurns = 0, leastTokens = 0 } = policy.shelving ?? {};
+  const { replies } = scanOf(state, leastTokens);
   const { read, write, output } = pricesOf(model, policy);
   const { forModel } = liveContext(state.branch);
   const cached = forModel.slice(
@@ -118,16 +142,18 @@ export function bulkOf(state: SessionState, model: ModelSpec): Bulk | undefined 
   const tokens = savedBy(old);
   const rest = cached.reduce((sum, message) => sum + messageTokens(message), 0) - tokens;
   // Reasoning after the first stub is lost. That of the last turns since the user spoke may have to be done again.
-  const recent = forModel
-    .slice(forModel.findLastIndex(({ role }) => role === "user") + 1)
-    .filter((message) => message.role === "assistant")
-    .slice(-keepTurns);
+  const recent: AssistantMessage[] = [];
+  for (let index = forModel.length - 1; index >= 0 && recent.length < keepTurns; index--) {
+    const message = forModel[index] as Message;
+    if (message.role === "user") break;
+    if (message.role === "assistant") recent.push(message);
+  }
   const thought = recent
     .flatMap(({ content }) => content)
     .reduce((sum, block) => sum + (block.type === "thinking" ? textTokens(block.thinking) : 0), 0);
   return {
     tokens,
-    carriedCost: read * old.reduce((sum, piece) => sum + savedBy([piece]) * (piece.age - keepTurns + 1), 0),
+    carriedCost: read * old.reduce((sum, piece) => sum + savedBy([piece]) * (replies - piece.reply - keepTurns + 1), 0),
     rewriteCost: Math.max(0, rest) * (write - read) + thought * output,
     cachedUntil: cachedUntil(state.branch, model, policy),
   };
@@ -176,11 +202,11 @@ function sizeOf({ text, hasImage }: Piece): string {
 }
 
 /** Arguments of the last reply that fill much of a request which was too large. No summary can take them out. */
-function oversizedIn({ branch }: SessionState, tokensBefore: number): Candidate[] {
-  const context = liveContext(branch);
+function oversizedIn(state: SessionState, tokensBefore: number): Candidate[] {
+  const context = liveContext(state.branch);
   const last = context.placed.findLastIndex(({ message }) => message.role === "assistant" && reachesModel(message));
   const leastTokens = Math.max(tokensBefore * UNSEEN_SHARE_AFTER_OVERFLOW, 4 * SHORTEST_RESULT_TOKENS);
-  return candidatesIn(context, leastTokens).filter(({ index }) => index === last);
+  return scanOf(state, leastTokens).candidates.filter(({ index }) => index === last);
 }
 
 export function planShelf(
@@ -213,6 +239,6 @@ export function cacheAnchorsOf(state: SessionState): Message[] {
   const shelving = shelvingOf(state);
   if (!shelving) return [];
   const context = liveContext(state.branch);
-  const indexes = [context.brokenAt, candidatesIn(context, shelving.leastTokens)[0]?.index];
+  const indexes = [context.brokenAt, scanOf(state, shelving.leastTokens).candidates[0]?.index];
   return indexes.flatMap((index) => (index === undefined ? [] : (context.forModel[index] ?? [])));
 }

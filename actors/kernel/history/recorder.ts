@@ -177,6 +177,10 @@ export class Recorder {
       this.#changers.clear();
       [this.#opening, this.#survey] = [undefined, undefined];
     }
+    if (event.type === "model.replied") {
+      this.#cancelPreparing?.();
+      this.#cancelPreparing = undefined;
+    }
     if (event.type === "file.saved") this.#savedMeanwhile.add(event.path);
     if (event.type === "file.saved" || event.type === "files.restored") this.#survey?.note([...changesIn(record)]);
     if (
