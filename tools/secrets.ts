@@ -1,3 +1,4 @@
+import { memo } from "../events/common/memo.ts";
 import { ELLIPSIS } from "./truncate.ts";
 
 export const SECRET_MASK = "[masked credential]";
@@ -112,7 +113,9 @@ export function maskerOf(secrets: readonly string[]): (text: string) => string {
     short.reduce(maskWord, text.length < MIN_FRAGMENT_LENGTH || isClean(text) ? text : maskText(text, long));
 }
 
+const knownMasker = memo(maskerOf);
+
 /** Masks the secrets in every string of a JSON value. Whatever holds none is returned as the same object. */
 export function maskSecrets<T>(value: T, secrets: readonly string[]): T {
-  return secrets.length === 0 ? value : (mapTexts(value, maskerOf(secrets)) as T);
+  return secrets.length === 0 ? value : (mapTexts(value, knownMasker(secrets)) as T);
 }

@@ -11,7 +11,7 @@ const MAX_EVENT_BYTES = MAX_LINE_BYTES / 2;
 /** A model's own words and its description are left as they are: a made-up key may well be one of their words. */
 function mayHoldCredentials(event: Event): boolean {
   return (
-    !/^(model|session|policy|fallback)\./.test(event.type) &&
+    !/^(model|session|policy|fallback)\.|^context\.measured/.test(event.type) &&
     !(event.type === "entry.appended" && event.entry.type === "model")
   );
 }
@@ -31,14 +31,14 @@ export function unmasked<Args extends Fields>(args: Args): Args {
 }
 
 /** The event as a later reader will find it, so that the live state is the fold of the log. */
-export function asRecorded(given: Event, secrets: readonly string[]): Event {
+export function asRecorded(given: Event, secrets: () => readonly string[]): Event {
   const text = jsonWithinLimits(given);
   if (text.length > MAX_EVENT_BYTES / 3 && Buffer.byteLength(text) > MAX_EVENT_BYTES)
     throw new UserError(`This cannot be recorded: it is larger than ${MAX_EVENT_BYTES / 2 ** 20} MB`);
   const copy = JSON.parse(text) as Event;
   const fault = eventFault(copy);
   if (fault) throw new UserError(`This cannot be recorded: ${fault}`);
-  const event = mayHoldCredentials(copy) ? maskSecrets(copy, secrets) : copy;
+  const event = mayHoldCredentials(copy) ? maskSecrets(copy, secrets()) : copy;
   const [recorded, real] = [argumentsIn(event), argumentsIn(copy)];
   if (recorded && real && recorded !== real) givenArguments.set(recorded, real);
   return event;

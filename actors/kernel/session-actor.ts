@@ -124,7 +124,7 @@ export class SessionActor implements SessionView {
   dispatch(given: Event): Change[] | undefined {
     if (this.#isHalted && given.type !== "session.opened") this.open(this.state.activity.policy).catch(() => {});
     const wasHalted = this.#isHalted;
-    const event = asRecorded(given, this.#host.models.secrets());
+    const event = asRecorded(given, () => this.#host.models.secrets());
     const stamp = { seq: this.state.seq + 1, at: this.#host.clock.now(), event };
     const stepped = step(this.charts, stamp);
     if (!stepped) return undefined;

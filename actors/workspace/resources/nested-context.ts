@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { CustomMessage, Message } from "../../../events/messages.ts";
 import type { Branch } from "../../../projections/branch.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
@@ -46,7 +47,10 @@ export function nestedContextMessage(source: NestedContextSource, branch: Branch
 function nestedContextPaths(cwd: string, touched: string[]): string[] {
   const folders = touched
     .map((path) => absolutePath(cwd, path))
-    .filter((path) => isInside(cwd, path) && statOf(path))
+    .flatMap((path) => {
+      const stats = isInside(cwd, path) && statOf(path);
+      return stats ? [stats.isDirectory() ? path : dirname(path)] : [];
+    })
     .flatMap((path) => ancestorsOf(path).slice(0, -ancestorsOf(cwd).length).reverse())
     .filter((folder) => !FOREIGN.test(folder.slice(cwd.length)));
   return [...new Set(folders)].flatMap((folder) => contextPathIn(folder) ?? []);
