@@ -70,6 +70,7 @@ export class PiSessionFold {
   readonly #lost = new Map<unknown, { parentId: string | null; childId: string }>();
   /** The lines that hold JSON, after the header. Version 1 refers to an entry by this number. */
   #count = 0;
+  readonly #replyIds = new Set<unknown>();
   #last?: Entry;
   #lastReply?: AssistantMessage;
 
@@ -135,7 +136,10 @@ export class PiSessionFold {
     const entry = candidate as Entry;
     this.entries.push(entry);
     this.#last = entry;
-    if (entry.type === "message" && entry.message.role === "assistant") this.#lastReply = entry.message;
+    if (entry.type === "message" && entry.message.role === "assistant") {
+      this.#lastReply = entry.message;
+      this.#replyIds.add(entry.id);
+    }
     this.#hasModel.set(entry.id, entry.type === "model" || Boolean(this.#hasModel.get(entry.parentId)));
     return undefined;
   }
@@ -184,8 +188,7 @@ export class PiSessionFold {
       case "context_edit": {
         const { content } = (line.replacement ?? {}) as Loose;
         const targetId = this.#targetOf(line.targetId);
-        const target = this.entries.findLast(({ id }) => id === targetId);
-        const read = target?.type === "message" && target.message.role === "assistant" ? replyContentFrom : contentFrom;
+        const read = this.#replyIds.has(targetId) ? replyContentFrom : contentFrom;
         return { type: "contextEdit", targetId, content: line.replacement ? read(content) : null };
       }
       case "custom":
