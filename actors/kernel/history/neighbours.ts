@@ -16,8 +16,8 @@ export class Neighbours {
   readonly #heard = new Set<string>();
   #readUntil?: number;
 
-  constructor(versionsFolder: string, cwd: string) {
-    this.#board = join(versionsFolder, "writes");
+  constructor(agentDir: string, cwd: string) {
+    this.#board = join(agentDir, "writes.cache");
     this.#cwd = cwd;
   }
 

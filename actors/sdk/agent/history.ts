@@ -31,7 +31,7 @@ export function historyOf(
   const leaveOut = [agentDir, ...(path ? [dirname(path)] : [])].filter((own) => !isInside(own, cwd));
   return {
     versions,
-    neighbours: new Neighbours(folder, cwd),
+    neighbours: path ? new Neighbours(agentDir, cwd) : undefined,
     openSurvey: async (from) =>
       (await import("../../../tools/survey/survey.ts")).openSurvey({ cwd, versions, leaveOut, from }),
   };
