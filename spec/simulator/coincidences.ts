@@ -130,6 +130,17 @@ const RARE_EDGES: Scenario[] = [
     replies: [calling(call("script", { calls: [call("read", { ms: 0 })] }))],
   },
   { ...CALM, toolsChange: true, replies: [calling(call("read"))], actions: [{ after: 120, action: { type: "kill" } }] },
+  // A job outlives a failed write, and ends after the user has changed a file.
+  ...[11, 12, 13, 14].map(
+    (atWrite): Scenario => ({
+      ...CALM,
+      replies: [
+        calling(call("script", { mode: "job", size: 9000, effect: "looks", calls: [call("read", { ms: 0 })] })),
+      ],
+      actions: whenIdle(prompt, { type: "editFile" }),
+      faults: [{ atWrite, lands: 1, kind: "full" }],
+    }),
+  ),
   { ...CALM, inputs: ["dawdles"], actions: [{ after: 5, action: { type: "steer", size: 3 } }] },
 ];
 

@@ -69,6 +69,8 @@ export class Recorder {
   readonly #changers = new Set<string>();
   /** The files whose writes were recorded during a look. What that found of them is out of date. */
   readonly #savedMeanwhile = new Set<string>();
+  /** The jobs that have been watched all along. One that has outlived a failed write was not. */
+  readonly #jobs = new Set<string>();
   #opening?: Promise<Survey>;
   #survey?: Survey;
   #lastLook: Promise<void> = Promise.resolve();
@@ -175,6 +177,7 @@ export class Recorder {
     if (event.type === "session.opened") {
       this.close();
       this.#changers.clear();
+      this.#jobs.clear();
       [this.#opening, this.#survey] = [undefined, undefined];
     }
     if (event.type === "model.replied") {
@@ -204,8 +207,11 @@ export class Recorder {
       if ((type === "tool.ended" || type === "shell.abandoned") && this.#changers.delete(actor))
         this.look(() => actor).catch(() => {});
     // A command that only looks has had no look before it, and what the user changed until now is not its job's.
-    if (event.type === "job.started") this.#lookLater(undefined);
-    if (event.type === "job.ended") this.#lookLater(`job:${event.job}`);
+    if (event.type === "job.started") {
+      this.#jobs.add(event.job);
+      this.#lookLater(undefined);
+    }
+    if (event.type === "job.ended") this.#lookLater(this.#jobs.delete(event.job) ? `job:${event.job}` : undefined);
     const [job] = Object.keys(this.#log.state.activity.jobs);
     if (!job) return;
     // A job cannot be told from the user. What changes during a run is taken as the job's, and between runs as theirs.
