@@ -315,7 +315,7 @@ export const sessionChart = setup({
           on: {
             "trace.done": { target: "idle", actions: ["noteRunEnd", "stopWarmingAtLimit"] },
             "compaction.requested": { actions: ["rememberCompaction", "abortRun"] },
-            "timer.elapsed": { actions: "stopAtTimeLimit" },
+            "timer.elapsed": { actions: ["abortCompaction", "stopAtTimeLimit"] },
             "abort.requested": { actions: "abortCompaction" },
           },
         },

@@ -130,6 +130,14 @@ const RARE_EDGES: Scenario[] = [
     replies: [calling(call("script", { calls: [call("read", { ms: 0 })] }))],
   },
   { ...CALM, toolsChange: true, replies: [calling(call("read"))], actions: [{ after: 120, action: { type: "kill" } }] },
+  // The time runs out while a compaction waits for the run to end.
+  {
+    ...CALM,
+    policy: { ...DEFAULT_POLICY, limits: { ...DEFAULT_POLICY.limits, maxTimeMs: 1000 } },
+    hooks: { afterToolCall: ["hangs"] },
+    replies: [{ ...calling(call("script", { ms: 0, calls: [call("read", { ms: 0 })] })), ms: 0 }],
+    actions: [{ after: 0, action: { type: "compact" } }],
+  },
   // A job outlives a failed write, and ends after the user has changed a file.
   ...[11, 12, 13, 14].map(
     (atWrite): Scenario => ({
