@@ -138,6 +138,16 @@ const RARE_EDGES: Scenario[] = [
     replies: [{ ...calling(call("script", { ms: 0, calls: [call("read", { ms: 0 })] })), ms: 0 }],
     actions: [{ after: 0, action: { type: "compact" } }],
   },
+  // A power cut loses the end of a write, after which the user had changed that file.
+  ...Array.from(
+    { length: 8 },
+    (_, nth): Scenario => ({
+      ...CALM,
+      replies: [calling(call("write", { ms: 0 }))],
+      traps: [{ state: "turn.runningTools.answering", action: { type: "editFile" } }],
+      faults: [{ atWrite: 6 + nth, lands: 0, kind: "powerCut" }],
+    }),
+  ),
   // A job outlives a failed write, and ends after the user has changed a file.
   ...[11, 12, 13, 14].map(
     (atWrite): Scenario => ({

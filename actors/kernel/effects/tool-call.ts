@@ -16,6 +16,7 @@ import { type CheckedArguments, prepareArguments, validateArguments } from "../.
 import { fitImages } from "../../../tools/images.ts";
 import { maskSecrets, SECRET_MASK } from "../../../tools/secrets.ts";
 import type { FileChange as FileWrite, Tool, ToolContext } from "../../../tools/tool.ts";
+import { namesItsFiles } from "../history/recorder.ts";
 import type { Report, Work } from "./effect.ts";
 
 /** Enough of a running tool's output to tell, after a crash, how far it came. */
@@ -172,6 +173,5 @@ async function execute(work: Work): Promise<Report> {
 export function runTool(work: Work): Promise<Report> {
   const { readOnly, subjects } = openCall(work);
   if (work.isStopped || !mayChange({ access: readOnly ? "read" : "any", subjects })) return execute(work);
-  const namesItsFiles = subjects !== undefined && subjects.command === undefined;
-  return work.session.recorder.around(work.effect.actor, () => execute(work), namesItsFiles);
+  return work.session.recorder.around(work.effect.actor, () => execute(work), namesItsFiles(subjects));
 }

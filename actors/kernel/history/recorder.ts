@@ -36,6 +36,15 @@ function newFileMode(): number {
   return constants.S_IFREG | (0o666 & ~process.umask());
 }
 
+/** Whether a call with these subjects changes only the files that it says. */
+export function namesItsFiles(subjects: { command?: string } | undefined): boolean {
+  return subjects !== undefined && subjects.command === undefined;
+}
+
+function versionOf(path: string, key: string | null): string {
+  return `${key?.replace(UNKEPT, "")} ${path}`;
+}
+
 function setsToWork({ seq, event, facts = [] }: LogRecord, actor: string): boolean {
   if (event.type === "shell.started") return actor === `shell:${seq}`;
   if (event.type === "job.started") return actor === `job:${event.job}`;
@@ -81,11 +90,11 @@ export class Recorder {
     this.#log = log;
   }
 
-  /** Looks before and after some work. With `namesItsFiles`, what changes in others meanwhile is not its doing. */
-  async around<Result>(actor: string, work: () => Promise<Result>, namesItsFiles: boolean = false): Promise<Result> {
+  /** Looks before and after some work. With `isNaming`, what changes in others meanwhile is not its doing. */
+  async around<Result>(actor: string, work: () => Promise<Result>, isNaming: boolean = false): Promise<Result> {
     if (!this.#project.openSurvey) return work();
     await this.look();
-    if (namesItsFiles) return work();
+    if (isNaming) return work();
     this.#changers.add(actor);
     try {
       return await work();
@@ -96,7 +105,10 @@ export class Recorder {
   }
 
   /** Records what has changed since the last look. It is `by` whoever is at work, unless that says otherwise. */
-  look(by: (path?: string) => string | undefined = () => this.#atWork(), isAfterWork: boolean = false): Promise<void> {
+  look(
+    by: (change?: FileChange) => string | undefined = () => this.#atWork(),
+    isAfterWork: boolean = false,
+  ): Promise<void> {
     if (!this.#project.openSurvey) return this.#lastLook;
     const look = this.#lastLook.then(async () => {
       const opening = this.#open();
@@ -111,7 +123,7 @@ export class Recorder {
       const groups = new Map<string | undefined, FileChange[]>();
       for (const change of changes) {
         if (this.#isOwnFile(change.path) || this.#savedMeanwhile.has(change.path)) continue;
-        const actor = wroteElsewhere?.(change) ? undefined : by(change.path);
+        const actor = wroteElsewhere?.(change) ? undefined : by(change);
         groups
           .set(actor, groups.get(actor) ?? [])
           .get(actor)
@@ -225,21 +237,26 @@ export class Recorder {
     let from: { origin: Origin; changes: FileChange[] } | undefined;
     let startedAt = 0;
     // A write is recorded before it is made, so one that was not made shows as a change from before the call.
-    const saved = new Set<string>();
+    const unmade = new Set<string>();
+    let isNaming = false;
     for (const record of this.#log.journal.records()) {
+      const { event } = record;
+      if (event.type === "tool.prepared" && event.actor === actor) isNaming = namesItsFiles(event.subjects);
       if (setsToWork(record, actor)) {
         startedAt = record.at;
-        saved.clear();
+        unmade.clear();
       }
-      if (record.event.type === "file.saved") saved.add(record.event.path);
-      if (record.event.type === "project.seen") from = { origin: record.event.origin, changes: [] };
+      if (event.type === "file.saved") unmade.add(versionOf(event.path, event.before));
+      if (event.type === "project.seen") from = { origin: event.origin, changes: [] };
       for (const change of changesIn(record)) from?.changes.push(change);
     }
     if (!from) return;
     this.#open(from);
-    await this.look((path = "") => {
+    await this.look((change) => {
+      const { path = "", after = null } = change ?? {};
       const at = this.#project.files.changedAt(path);
-      return (startedAt <= at || saved.has(path)) && at <= diedAt ? actor : undefined;
+      const isItsDoing = unmade.has(versionOf(path, after)) || (!isNaming && startedAt <= at);
+      return isItsDoing && at <= diedAt ? actor : undefined;
     });
   }
 
