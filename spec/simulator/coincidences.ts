@@ -139,15 +139,31 @@ const RARE_EDGES: Scenario[] = [
     actions: [{ after: 0, action: { type: "compact" } }],
   },
   // A power cut loses the end of a write, after which the user had changed that file.
-  ...Array.from(
-    { length: 8 },
-    (_, nth): Scenario => ({
-      ...CALM,
-      replies: [calling(call("write", { ms: 0 }))],
-      traps: [{ state: "turn.runningTools.answering", action: { type: "editFile" } }],
-      faults: [{ atWrite: 6 + nth, lands: 0, kind: "powerCut" }],
-    }),
-  ),
+  {
+    ...CALM,
+    inputs: [],
+    hooks: { afterToolCall: [] },
+    replies: [reply({ ms: 0 }), { ...calling(call("write", { ms: 0 })), ms: 0 }],
+    actions: whenIdle(prompt),
+    traps: [{ state: "turn.runningTools.answering", action: { type: "editFile" } }],
+    faults: [{ atWrite: 20, lands: 0, kind: "powerCut" }],
+  },
+  // A warming is decided just before the next request is built.
+  {
+    ...CALM,
+    policy: { ...CALM.policy, judgesCalls: true },
+    subscriberMs: 3,
+    warmings: [],
+    hooks: {
+      ...{ prepareNextTurn: [], transformContext: [], afterReply: [], beforeToolCall: [] },
+      ...{ shouldStopAfterTurn: [], beforeSettle: [], beforeWarming: [] },
+    },
+    replies: [
+      reply({ ms: 0 }),
+      { ...calling(call("read", { ms: 0 }), call("bash", { ms: 1500, effect: "hides" })), ms: 1500 },
+    ],
+    actions: whenIdle(longPrompt),
+  },
   // A job outlives a failed write, and ends after the user has changed a file.
   ...[11, 12, 13, 14].map(
     (atWrite): Scenario => ({

@@ -45,7 +45,8 @@ export function weighCache(session: SessionView): Report {
 export async function warmCache(work: Work): Promise<Report> {
   const { host, session } = work;
   const built = session.built.get("turn");
-  if (!built) throw new Error("No request was built.");
+  // Behind a slow follower, the next request may have been built since the warming was decided.
+  if (!built?.wasSent) throw new Error("The last request has not been sent.");
   const request: ModelRequest = { ...built.request, isWarming: true };
   const { model } = request;
   const [api, access] = await Promise.all([host.models.wireApi(model.api), host.models.accessTo(model)]);
