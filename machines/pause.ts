@@ -81,9 +81,12 @@ export function releasing(
   { isStepping, effects, facts, cancellations }: Pause,
 ): void {
   if (isStepping) return;
+  const launches = facts.filter(
+    (fact) => !step.aborts && !step.cancellations.some(({ actor }) => actor === fact.actor),
+  );
   step.effects.unshift(...effects);
   step.cancellations.unshift(...cancellations);
-  step.facts.unshift({ type: "pause.ended", actor: "session" }, ...(step.aborts ? [] : facts));
+  step.facts.unshift({ type: "pause.ended", actor: "session" }, ...launches);
 }
 
 export const STEPPING: Pause = { isStepping: true, effects: [], facts: [], cancellations: [] };

@@ -164,6 +164,14 @@ const RARE_EDGES: Scenario[] = [
     ],
     actions: whenIdle(longPrompt),
   },
+  // Plan mode refuses a call that a pause holds, and that ends the run.
+  {
+    ...CALM,
+    policy: { ...CALM.policy, limits: { ...DEFAULT_POLICY.limits, maxTurns: 1 } },
+    setup: pauseAt("write"),
+    replies: [calling(call("write"))],
+    pauses: [{ ms: 0, step: false, action: toPlan }],
+  },
   // A job outlives a failed write, and ends after the user has changed a file.
   ...[11, 12, 13, 14].map(
     (atWrite): Scenario => ({
