@@ -45,8 +45,9 @@ export { exportSession } from "./sdk/agent/export.ts";
 export type { AgentOptions } from "./sdk/agent/options.ts";
 export type { Plugin, PluginLoader } from "./sdk/agent/plugins.ts";
 export { relayApprovals } from "./sdk/session/child-approvals.ts";
-export type { Moved, MoveOptions } from "./sdk/session/moves.ts";
-export { type PromptOptions, type RunResult, Session } from "./sdk/session/session.ts";
+export type { Moved, MoveOptions } from "./sdk/session/navigation.ts";
+export type { PromptOptions, RunResult } from "./sdk/session/prompting.ts";
+export { Session } from "./sdk/session/session.ts";
 export type { UserInterface } from "./sdk/ui.ts";
 export type { Settings } from "./workspace/config/settings.ts";
 

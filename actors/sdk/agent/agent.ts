@@ -1,47 +1,41 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
-import { UsageError, UserError } from "../../../events/common/errors.ts";
+import { UserError } from "../../../events/common/errors.ts";
 import type { FilesRestored } from "../../../events/events.ts";
 import type { ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
 import type { Jobs } from "../../../tools/bash/jobs.ts";
-import { statOf } from "../../../tools/files/local.ts";
-import { twinsOf } from "../../../tools/files/worktree-paths.ts";
-import {
-  claimSessionId,
-  copyOfPath,
-  findSession,
-  latestSession,
-  listSessions,
-  type SessionStore,
-  storeOf,
-  writeCopy,
-} from "../../archive/index.ts";
+import { claimSessionId, copyOfPath, findSession, type SessionStore, storeOf, writeCopy } from "../../archive/index.ts";
 import { type Journal, temporaryVersions } from "../../kernel/index.ts";
 import type { Resources } from "../../workspace/index.ts";
-import { agentDirOf, resolveTrust, SettingsStore, skippedNotice, type TrustAnswer } from "../../workspace/index.ts";
+import { agentDirOf, type SettingsStore, type TrustAnswer } from "../../workspace/index.ts";
 import type { Environment } from "../session/environment.ts";
 import { kernelOf } from "../session/kernel-of.ts";
-import { targetAt } from "../session/moves.ts";
+import { entryOf, targetAt } from "../session/navigation.ts";
 import { Session } from "../session/session.ts";
 import { addBuiltinTools, type Background } from "./builtin-tools.ts";
-import { tellOfChangedFiles } from "./changed-since-read.ts";
-import { type Chosen, chooseJournal, folderOf, journalAt, newJournal, type Place } from "./choose-journal.ts";
-import { equip, namedModel, registryFor } from "./choose-model.ts";
 import {
-  extensionsFor,
-  guardNamesOf,
-  guardsOnEntering,
-  holdCalls,
-  missingGuards,
-  refusalFor,
-  usualMode,
-} from "./guards.ts";
+  type Chosen,
+  chooseJournal,
+  folderOf,
+  journalAt,
+  newJournal,
+  type Place,
+  startingPoint,
+} from "./choose-journal.ts";
+import { equip, namedModel, registryFor } from "./choose-model.ts";
+import { furnish, warningsOnEntering } from "./furnish.ts";
+import { extensionsFor, guardNamesOf, guardsOnEntering, holdCalls, missingGuards, refusalFor } from "./guards.ts";
 import { historyOf } from "./history.ts";
 import type { AgentOptions } from "./options.ts";
-import { addPlanning } from "./planning.ts";
-import type { BuiltinPlugin, Departure, Plugin, Succession } from "./plugins.ts";
-import { environmentOf, followFolders, loadWorkspace, type Workspace } from "./workspace.ts";
+import {
+  type BuiltinPlugin,
+  checkFlags,
+  type Departure,
+  loadPlugins,
+  type Plugin,
+  type Succession,
+} from "./plugins.ts";
+import { environmentOf, loadWorkspace, type Workspace } from "./workspace.ts";
 
 export interface Switched {
   /** A plug-in kept the agent where it was. */
@@ -68,7 +62,7 @@ export class Agent {
     new BehaviorSubject<{ name: string; config: object; extensionPath: string }[]>([]);
   workspace: Workspace;
   session!: Session;
-  plugins: Plugin[] = [];
+  readonly plugins: Plugin[] = [];
   readonly #temporaryVersions = temporaryVersions();
   #simulator?: Simulator;
   #background!: Background;
@@ -94,27 +88,15 @@ export class Agent {
 
   static async create(given: AgentOptions, builtins: readonly BuiltinPlugin[], simulator?: Simulator): Promise<Agent> {
     const agentDir = agentDirOf(given.agentDir);
-    const options = { ...given };
-    let cwd = resolve(options.cwd ?? "");
-    if (!statOf(cwd)?.isDirectory()) throw new UserError(`The working directory ${cwd} does not exist.`);
-    options.sessionDir &&= storeOf(agentDir, cwd, options.sessionDir).root;
-    const twins = options.continue ? twinsOf(cwd) : [];
-    if (options.session || twins.length > 0) {
-      const { trusted } = await resolveTrust({ agentDir, cwd, approve: options.approve });
-      const { sessionDir } = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings }).current;
-      const store = storeOf(agentDir, cwd, options.sessionDir ?? sessionDir);
-      if (options.session) options.session = findSession(store, cwd, options.session);
-      else if (!latestSession(store, cwd)) options.session = (await listSessions(store, cwd))[0]?.path;
-      if (options.session) cwd = await folderOf(options.session, cwd);
-    }
+    const { cwd, options } = await startingPoint(agentDir, given);
     const workspace = await loadWorkspace(cwd, agentDir, options, builtins);
     const models = await registryFor(agentDir, workspace.settings.current, options);
     const agent = new Agent(options, agentDir, models, workspace, builtins);
     agent.#simulator = simulator;
     try {
-      await agent.#loadPlugins();
+      await loadPlugins(agent);
       // A session that is opened again may bring back a guard, and with it that guard's flags.
-      if (!(options.continue || options.session || options.sessionId)) agent.#checkFlags();
+      if (!(options.continue || options.session || options.sessionId)) checkFlags(agent);
       const named = await namedModel(models, options);
       if (options.sessionId !== undefined && !options.noSession)
         agent.#releaseId = claimSessionId(agent.store, cwd, options.sessionId);
@@ -186,8 +168,7 @@ export class Agent {
     position: "before" | "at" = "before",
     { withFiles = false }: { withFiles?: boolean } = {},
   ): Promise<Switched & { text?: string; files?: FilesRestored }> {
-    const entry = this.session.tree().get(entryId);
-    if (entryId !== null && !entry) throw new UserError(`This session has no entry ${entryId}.`);
+    const entry = entryOf(this.session, entryId);
     const { toId, editorText } =
       entry && position === "before" ? targetAt(entry) : { toId: entryId, editorText: undefined };
     if (position === "before" && editorText === undefined)
@@ -268,20 +249,6 @@ export class Agent {
     return result;
   }
 
-  async #loadPlugins(): Promise<void> {
-    const loaders = [...this.builtins.map(({ load }) => load), ...(this.options.plugins ?? [])];
-    for (const load of loaders) {
-      const plugin = await load(this);
-      if (plugin) this.plugins.push(plugin);
-    }
-    if (this.options.flags?.has("plan") && !this.#flagNames.includes("plan")) {
-      this.plugins.push({ flags: [{ name: "plan", type: "boolean" }] });
-      this.options.permissions ??= "plan";
-    }
-    // Plug-ins add providers and servers, so only now are all credentials named.
-    if (!this.options.noKeyCommands) await this.models.vault.learn();
-  }
-
   async #closePlugins(): Promise<void> {
     await Promise.all(this.plugins.splice(0).map((plugin) => plugin.close?.()));
   }
@@ -289,17 +256,7 @@ export class Agent {
   async #moveIn(workspace: Workspace): Promise<void> {
     await this.#closePlugins();
     this.workspace = workspace;
-    await this.#loadPlugins();
-  }
-
-  get #flagNames(): string[] {
-    return this.plugins.flatMap(({ flags = [] }) => flags.map(({ name }) => name));
-  }
-
-  #checkFlags(): void {
-    const known = this.#flagNames;
-    const unknown = [...(this.options.flags?.keys() ?? [])].find((name) => !known.includes(name));
-    if (unknown) throw new UsageError(`There is no option --${unknown}. \`reprise --help\` lists them.`);
+    await loadPlugins(this);
   }
 
   /** The next log is opened first, so that a refusal leaves the present session as it was. */
@@ -349,7 +306,7 @@ export class Agent {
       await this.#moveIn(workspace);
     }
     const missing = missingGuards(session, this);
-    if (isFirst) this.#checkFlags();
+    if (isFirst) checkFlags(this);
     if (isFirst && missing.length > 0 && options.mode && !options.ui) throw refusalFor(missing);
     return missing;
   }
@@ -373,27 +330,9 @@ export class Agent {
     const modeBefore = this.session?.guards.mode;
     this.session = session;
     this.#background = addBuiltinTools(session, workspace, options);
-    if (options.tools || options.excludeTools || options.noTools || options.noBuiltinTools) {
-      if (reason !== "reload") session.tools.choose([], []);
-    }
-    for (const tool of options.customTools ?? []) session.tools.add(tool);
-    if (!options.resources?.noContextFiles) followFolders(session, workspace);
-    if (!options.operations) tellOfChangedFiles(session);
-    addPlanning(session, options.ui, usualMode(this));
-    for (const plugin of this.plugins) plugin.attach?.(session);
-    if (options.hooks) session.addHooks({ ...options.hooks, name: "sdk" });
-    options.onSession?.(session, this);
+    furnish(this, reason);
     if (missing.length > 0) holdCalls(session, missing, options.ui);
-
-    const { cwd } = session.state;
-    const loading =
-      isFirst || reason === "reload" ? [skippedNotice(workspace.trust), ...workspace.resources.warnings] : [];
-    const moved =
-      cwd !== this.cwd &&
-      !existsSync(cwd) &&
-      `This session's folder ${cwd} no longer exists. It goes on in ${this.cwd}. To come back to it, use --session ${session.id}.`;
-    for (const notice of [...loading, ...(isFirst ? (options.notices ?? []) : []), ...notices, moved])
-      if (notice) session.notify("warning", notice);
+    for (const warning of warningsOnEntering(this, reason, notices)) session.notify("warning", warning);
     await session.open(guardsOnEntering(this, reason, modeBefore));
     this.#settingsWatch = workspace.settings.changes$.subscribe(() => session.refresh());
     await equip(

@@ -1,6 +1,9 @@
 import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { UserError } from "../../../events/common/errors.ts";
 import type { Header } from "../../../events/records.ts";
+import { statOf } from "../../../tools/files/local.ts";
+import { twinsOf } from "../../../tools/files/worktree-paths.ts";
 import {
   findSession,
   folderOfPiSession,
@@ -11,10 +14,12 @@ import {
   pathFor,
   type SessionStore,
   sessionWithId,
+  storeOf,
   writeCopy,
 } from "../../archive/index.ts";
 import { FileJournal, headerAt, type Journal, MemoryJournal, newHeader } from "../../kernel/index.ts";
-import type { SessionChoice } from "./options.ts";
+import { resolveTrust, SettingsStore } from "../../workspace/index.ts";
+import type { AgentOptions, SessionChoice } from "./options.ts";
 
 export interface Place {
   cwd: string;
@@ -85,4 +90,23 @@ export async function folderOf(path: string, fallback: string): Promise<string> 
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return fallback;
   const cwd = lastFolderOf(path) ?? (await folderOfPiSession(path));
   return cwd && statSync(cwd, { throwIfNoEntry: false })?.isDirectory() ? cwd : fallback;
+}
+
+/** The folder in which an agent starts, which is that of the session to open, and the options with that session found. */
+export async function startingPoint(
+  agentDir: string,
+  given: AgentOptions,
+): Promise<{ cwd: string; options: AgentOptions }> {
+  const options = { ...given };
+  const cwd = resolve(options.cwd ?? "");
+  if (!statOf(cwd)?.isDirectory()) throw new UserError(`The working directory ${cwd} does not exist.`);
+  options.sessionDir &&= storeOf(agentDir, cwd, options.sessionDir).root;
+  if (options.session || (options.continue && twinsOf(cwd).length > 0)) {
+    const { trusted } = await resolveTrust({ agentDir, cwd, approve: options.approve });
+    const { sessionDir } = SettingsStore.load({ agentDir, cwd, trusted, overrides: options.settings }).current;
+    const store = storeOf(agentDir, cwd, options.sessionDir ?? sessionDir);
+    if (options.session) options.session = findSession(store, cwd, options.session);
+    else if (!latestSession(store, cwd)) options.session = (await listSessions(store, cwd))[0]?.path;
+  }
+  return { cwd: options.session ? await folderOf(options.session, cwd) : cwd, options };
 }

@@ -1,3 +1,4 @@
+import { UsageError } from "../../../events/common/errors.ts";
 import type { TrustAnswer } from "../../workspace/index.ts";
 import type { Session } from "../session/session.ts";
 import type { Agent } from "./agent.ts";
@@ -37,4 +38,27 @@ export interface BuiltinPlugin {
   load: PluginLoader;
   /** May settle the trust of a project before the user is asked. */
   decideTrust?(where: { cwd: string; agentDir: string; options: AgentOptions }): Promise<TrustAnswer | undefined>;
+}
+
+function takesFlag(plugins: readonly Plugin[], name: string): boolean {
+  return plugins.some(({ flags = [] }) => flags.some((flag) => flag.name === name));
+}
+
+export async function loadPlugins(agent: Agent): Promise<void> {
+  const { builtins, options, plugins, models } = agent;
+  for (const load of [...builtins.map(({ load }) => load), ...(options.plugins ?? [])]) {
+    const plugin = await load(agent);
+    if (plugin) plugins.push(plugin);
+  }
+  if (options.flags?.has("plan") && !takesFlag(plugins, "plan")) {
+    plugins.push({ flags: [{ name: "plan", type: "boolean" }] });
+    options.permissions ??= "plan";
+  }
+  // Plug-ins add providers and servers, so only now are all credentials named.
+  if (!options.noKeyCommands) await models.vault.learn();
+}
+
+export function checkFlags({ options, plugins }: Agent): void {
+  const unknown = [...(options.flags?.keys() ?? [])].find((name) => !takesFlag(plugins, name));
+  if (unknown) throw new UsageError(`There is no option --${unknown}. \`reprise --help\` lists them.`);
 }

@@ -3,7 +3,7 @@ import type { SessionState } from "../../../projections/state.ts";
 import type { Settings } from "../../workspace/index.ts";
 import type { Agent } from "../agent/agent.ts";
 import { kernelOf } from "../session/kernel-of.ts";
-import { move } from "../session/moves.ts";
+import { move } from "../session/navigation.ts";
 import type { Session } from "../session/session.ts";
 import type { Relocation } from "./compare.ts";
 import { entryNames } from "./milestones.ts";

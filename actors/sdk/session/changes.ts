@@ -14,7 +14,7 @@ import { type NetChange, netChanges } from "../../../projections/history/steps.t
 import { type FileDiff, fileDiff } from "../../archive/index.ts";
 import { keyOf, type Project, type SessionActor } from "../../kernel/index.ts";
 import { kernelOf } from "./kernel-of.ts";
-import { applyChanges } from "./moves.ts";
+import { applyChanges } from "./navigation.ts";
 import type { Session } from "./session.ts";
 
 /** All of the current branch, or only what came since its last prompt. */

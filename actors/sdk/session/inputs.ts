@@ -4,7 +4,7 @@ import type { ShellResult } from "../../../tools/bash/run.ts";
 import type { BashOperations } from "../../../tools/bash/tool.ts";
 import type { SourceInfo } from "../../workspace/index.ts";
 
-import type { MoveOptions } from "./moves.ts";
+import type { MoveOptions } from "./navigation.ts";
 
 export interface Input {
   text: string;

@@ -4,8 +4,10 @@ import type { Lane } from "../../../events/events.ts";
 import type { FactOf } from "../../../events/facts.ts";
 import type { Content, Message } from "../../../events/messages.ts";
 import { isReviewing, isRunning } from "../../../machines/step.ts";
+import { entriesOf } from "../../../projections/branch.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
-import type { Outcome } from "../../../projections/pi/events.ts";
+import { compactionResultOf } from "../../../projections/pi/event-stream.ts";
+import type { CompactionResult, Outcome } from "../../../projections/pi/events.ts";
 import type { Change } from "../../../projections/state.ts";
 import { fitImages } from "../../../tools/images.ts";
 import type { SessionActor } from "../../kernel/index.ts";
@@ -61,7 +63,7 @@ function handled({ onAccepted }: PromptOptions): RunResult {
   return { outcome: "handled", text: "" };
 }
 
-/** The way from what a user writes to a message in the queue: commands, handlers, templates, images. */
+/** What a user asks of the model. A prompt passes commands, handlers, templates and images on its way to the queue. */
 export class Prompting {
   /** How to review each input that waits for it, by the record that submitted it. */
   readonly #reviews = new Map<number, (signal: AbortSignal) => Promise<void>>();
@@ -86,13 +88,18 @@ export class Prompting {
     return this.send([this.#userMessage(this.#expanded(text, options))], lane, options);
   }
 
+  async enqueue(text: string, lane: "steer" | "followUp", options: PromptOptions): Promise<"queued" | "handled"> {
+    const { outcome } = await this.submit(text, lane, { ...options, whileBusy: lane });
+    return outcome === "handled" ? outcome : "queued";
+  }
+
   async review(seq: number, signal: AbortSignal): Promise<void> {
     await this.#reviews.get(seq)?.(signal);
   }
 
   send(messages: Message[], lane: Lane, { by, whileBusy, onAccepted, answerSchema }: SendOptions): Promise<RunResult> {
     const actor = this.#actor;
-    if (lane === "prompt") this.readyToRun(answerSchema);
+    if (lane === "prompt") this.#readyToRun(answerSchema);
     const event = { type: "message.queued", lane, messages, by: by?.length ? by : undefined } as const;
     const changes = lane === "prompt" ? actor.dispatch({ ...event, whileBusy }) : actor.require(event);
     if (!changes) throw actor.refusal("A run is under way. Steer it, queue a follow-up, or wait for it.");
@@ -103,12 +110,24 @@ export class Prompting {
   }
 
   async resume({ answerSchema }: Pick<PromptOptions, "answerSchema">): Promise<RunResult> {
-    this.readyToRun(answerSchema);
+    this.#readyToRun(answerSchema);
     const owesReply = this.#actor.state.branch.owesReply ?? false;
     return resultOf(await this.#actor.command({ type: "trace.resumed", owesReply }, isSettled));
   }
 
-  readyToRun(answerSchema?: PromptOptions["answerSchema"]): void {
+  async compact(instructions?: string): Promise<CompactionResult> {
+    this.#readyToRun();
+    const { happening, after } = await this.#actor.command(
+      { type: "compaction.requested", instructions },
+      ({ happening, before }) => happening.type === "summary.ended" && before.activity.summary?.cause === "manual",
+    );
+    const [first] = entriesOf(after.branch);
+    if (happening.type === "summary.ended" && happening.outcome === "written" && first?.type === "compaction")
+      return compactionResultOf(first, after);
+    throw new UserError(("errorMessage" in happening && happening.errorMessage) || "The compaction was cancelled.");
+  }
+
+  #readyToRun(answerSchema?: PromptOptions["answerSchema"]): void {
     if (!this.#actor.state.branch.model) {
       throw new UserError("No model is selected. Choose one with --model or /model, or add a key with /login.");
     }

@@ -10,9 +10,8 @@ import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import { isIdle } from "../../../machines/step.ts";
 import { approvalOf } from "../../../projections/approvals.ts";
-import { entriesOf } from "../../../projections/branch.ts";
 import type { News } from "../../../projections/news.ts";
-import { compactionResultOf, PublicEvents } from "../../../projections/pi/event-stream.ts";
+import { PublicEvents } from "../../../projections/pi/event-stream.ts";
 import type { CompactionResult, PublicEvent } from "../../../projections/pi/events.ts";
 import type { ShellResult } from "../../../tools/bash/run.ts";
 import type { Tool } from "../../../tools/tool.ts";
@@ -25,23 +24,10 @@ import { Family } from "./family.ts";
 import { Inputs } from "./inputs.ts";
 import { giveKernel } from "./kernel-of.ts";
 import { isSameJson, Loadout } from "./loadout.ts";
-import {
-  applyChanges,
-  type Moved,
-  type MoveOptions,
-  type MoveTarget,
-  move,
-  NOT_MOVED,
-  previewMove,
-  redoTarget,
-  targetAt,
-  undoTarget,
-} from "./moves.ts";
+import { applyChanges, entryOf, type Moved, type MoveOptions, Navigation } from "./navigation.ts";
 import { Prompting, type PromptOptions, type RunResult, type SendOptions } from "./prompting.ts";
 import { SessionQueries } from "./session-queries.ts";
 import type { Toolbox } from "./toolbox.ts";
-
-export type { PromptOptions, RunResult };
 
 const diffOf = lazy(() => import("./changes.ts"), "diffOf");
 const takeBack = lazy(() => import("./changes.ts"), "takeBack");
@@ -68,6 +54,7 @@ export class Session extends SessionQueries {
   finishedRestoring?: Restoring;
   readonly #loadout: Loadout;
   readonly #prompting: Prompting;
+  readonly #navigation: Navigation;
   readonly #environment: Environment;
   readonly #actor: SessionActor;
   readonly #patience: Patience;
@@ -102,6 +89,7 @@ export class Session extends SessionQueries {
       if (news.record) for (const change of news.changes) this.#family.hear(this, change);
     });
     this.#prompting = new Prompting(this.#actor, this.inputs, this.#loadout, environment);
+    this.#navigation = new Navigation(this, this.#loadout, environment);
     this.#loadout.adopt(this.state.branch);
   }
 
@@ -233,12 +221,12 @@ export class Session extends SessionQueries {
 
   /** Enters before the next model call. While the session is idle, it waits for the next run. */
   steer(text: string, options: PromptOptions = {}): Promise<"queued" | "handled"> {
-    return this.#enqueue(text, "steer", options);
+    return this.#prompting.enqueue(text, "steer", options);
   }
 
   /** Enters when the run would otherwise end. */
   followUp(text: string, options: PromptOptions = {}): Promise<"queued" | "handled"> {
-    return this.#enqueue(text, "followUp", options);
+    return this.#prompting.enqueue(text, "followUp", options);
   }
 
   /** Queues messages of any kind as they are. They are in the log when this returns its promise. */
@@ -289,39 +277,27 @@ export class Session extends SessionQueries {
   }
 
   /** Summarises the older part of the conversation. A run that is under way is aborted first. */
-  async compact(instructions?: string): Promise<CompactionResult> {
-    this.#prompting.readyToRun();
-    const { happening, after } = await this.#actor.command(
-      { type: "compaction.requested", instructions },
-      ({ happening, before }) => happening.type === "summary.ended" && before.activity.summary?.cause === "manual",
-    );
-    const [first] = entriesOf(after.branch);
-    if (happening.type === "summary.ended" && happening.outcome === "written" && first?.type === "compaction")
-      return compactionResultOf(first, after);
-    throw new UserError(("errorMessage" in happening && happening.errorMessage) || "The compaction was cancelled.");
+  compact(instructions?: string): Promise<CompactionResult> {
+    return this.#prompting.compact(instructions);
   }
 
   /** Moves to another entry of the tree, or with null to before the first. Nothing is deleted. */
-  async navigate(entryId: string | null, options: MoveOptions = {}): Promise<Moved> {
-    const entry = this.tree().get(entryId);
-    if (entryId !== null && !entry) throw new UserError(`This session has no entry ${entryId}.`);
-    const target = entry ? targetAt(entry) : { toId: null };
-    const agreed = await this.inputs.reviewMove({ toId: target.toId, chosenId: entryId }, options);
-    if (!agreed) return NOT_MOVED;
-    const moved = await this.#moveTo(target, agreed);
-    const labelled = this.state.branch.last?.entry.type === "branchSummary" ? this.state.branch.leafId : entryId;
-    if (agreed.label && labelled && !moved.cancelled) this.setLabel(labelled, agreed.label);
-    return moved;
+  navigate(entryId: string | null, options: MoveOptions = {}): Promise<Moved> {
+    return this.#navigation.toEntry(entryId, options);
   }
 
   /** Puts the files and the conversation back to before the last prompt. */
-  async undo(): Promise<Moved> {
-    return this.#moveTo(undoTarget(this.#actor), { withFiles: true });
+  undo(): Promise<Moved> {
+    return this.#navigation.travel("undo");
+  }
+
+  redo(): Promise<Moved> {
+    return this.#navigation.travel("redo");
   }
 
   /** What `undo` or `redo` would do now. It changes nothing. */
-  preview(move: "undo" | "redo"): Promise<Moved> {
-    return previewMove(this.#actor, this.#environment, (move === "undo" ? undoTarget : redoTarget)(this.#actor));
+  preview(cause: "undo" | "redo"): Promise<Moved> {
+    return this.#navigation.preview(cause);
   }
 
   /** Changes files that still hold their `before`, and tells the model. The conversation stays where it is. */
@@ -332,10 +308,6 @@ export class Session extends SessionQueries {
   /** A version of a file that this session has recorded, by its key. */
   versionOf(key: string): Uint8Array | undefined {
     return this.#environment.versions.get(key);
-  }
-
-  async redo(): Promise<Moved> {
-    return this.#moveTo(redoTarget(this.#actor), { withFiles: true });
   }
 
   /** Each file that the session has changed, from before its first change to what is on disk now. */
@@ -390,7 +362,7 @@ export class Session extends SessionQueries {
 
   /** With no label, it takes the entry's label away. */
   setLabel(targetId: string, label?: string): void {
-    if (!this.tree().get(targetId)) throw new UserError(`This session has no entry ${targetId}.`);
+    entryOf(this, targetId);
     this.append({ type: "label", targetId, label });
   }
 
@@ -408,22 +380,5 @@ export class Session extends SessionQueries {
       void this.drained().then(() => this.#closed$.next());
       if (!keepJournal) this.#actor.journal.close();
     }
-  }
-
-  async #enqueue(text: string, lane: "steer" | "followUp", options: PromptOptions): Promise<"queued" | "handled"> {
-    const { outcome } = await this.#prompting.submit(text, lane, { ...options, whileBusy: lane });
-    return outcome === "handled" ? outcome : "queued";
-  }
-
-  async #moveTo(target: MoveTarget, options: MoveOptions): Promise<Moved> {
-    const { model, thinkingLevel } = this.state.branch;
-    const moved = await move(this.#actor, target, options);
-    this.#loadout.adopt(this.state.branch);
-    // A point before the first choice has none of its own, and what was recorded of a model may be out of date.
-    const wanted = this.model ?? model;
-    const known = wanted && (await this.#environment.models.find(wanted.provider, wanted.id).catch(() => undefined));
-    if (wanted && this.isIdle) this.setModel(known ?? wanted);
-    if (thinkingLevel && !this.state.branch.thinkingLevel) this.setThinkingLevel(thinkingLevel);
-    return moved;
   }
 }

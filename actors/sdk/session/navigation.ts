@@ -6,7 +6,11 @@ import type { EventOf, FilesRestored } from "../../../events/events.ts";
 import type { FactOf } from "../../../events/facts.ts";
 import type { Usage } from "../../../events/messages.ts";
 import { commandsIn, lastPromptIn, restorationsBetween, unrecordedIn } from "../../../projections/file-changes.ts";
-import { type Project, restoreFiles, type SessionActor } from "../../kernel/index.ts";
+import { restoreFiles, type SessionActor } from "../../kernel/index.ts";
+import type { Environment } from "./environment.ts";
+import { kernelOf } from "./kernel-of.ts";
+import type { Loadout } from "./loadout.ts";
+import type { Session } from "./session.ts";
 
 export interface MoveOptions {
   /** Has the model summarise the branch that is left, and attaches that at the target. */
@@ -31,9 +35,9 @@ export interface Moved extends FilesRestored {
   unrecorded: string[];
 }
 
-export const NOT_MOVED: Moved = { cancelled: true, restored: [], skipped: [], commands: [], unrecorded: [] };
+const NOT_MOVED: Moved = { cancelled: true, restored: [], skipped: [], commands: [], unrecorded: [] };
 
-export interface MoveTarget extends Pick<EventOf<"move.requested">, "toId" | "cause"> {
+interface MoveTarget extends Pick<EventOf<"move.requested">, "toId" | "cause"> {
   editorText?: string;
 }
 
@@ -43,16 +47,21 @@ export function targetAt(entry: Entry): MoveTarget {
   return isWritten ? { toId: entry.parentId, editorText: messageText(entry.message) } : { toId: entry.id };
 }
 
-export function undoTarget(actor: SessionActor): MoveTarget {
-  const prompt = lastPromptIn(actor.tree().pathTo(actor.state.branch.leafId));
-  if (!prompt) throw new UserError("There is nothing to undo.");
-  return { ...targetAt(prompt), cause: "undo" };
+export function entryOf(session: Session, id: string | null): Entry | undefined {
+  const entry = session.tree().get(id);
+  if (id !== null && !entry) throw new UserError(`This session has no entry ${id}.`);
+  return entry;
 }
 
-export function redoTarget({ state }: SessionActor): MoveTarget {
-  const toId = state.undone.at(-1);
-  if (toId === undefined) throw new UserError("There is nothing to redo.");
-  return { toId, cause: "redo" };
+function targetOf(actor: SessionActor, cause: "undo" | "redo"): MoveTarget {
+  if (cause === "undo") {
+    const prompt = lastPromptIn(actor.tree().pathTo(actor.state.branch.leafId));
+    if (prompt) return { ...targetAt(prompt), cause };
+  } else {
+    const toId = actor.state.undone.at(-1);
+    if (toId !== undefined) return { toId, cause };
+  }
+  throw new UserError(`There is nothing to ${cause}.`);
 }
 
 function leaving(actor: SessionActor, { toId, editorText }: MoveTarget): Moved {
@@ -68,16 +77,6 @@ function withWholePaths(
     restored: restored.map((name) => resolve(cwd, name)),
     skipped: skipped.map((file) => ({ ...file, path: resolve(cwd, file.path) })),
     changes,
-  };
-}
-
-/** What a move with its files would do now. */
-export async function previewMove(actor: SessionActor, project: Project, target: MoveTarget): Promise<Moved> {
-  await actor.recorder.rested;
-  const restorations = restorationsBetween(actor.tree(), actor.state.branch.leafId, target.toId);
-  return {
-    ...leaving(actor, target),
-    ...withWholePaths(actor, await restoreFiles(restorations, project, { isDry: true })),
   };
 }
 
@@ -117,4 +116,60 @@ export async function move(actor: SessionActor, target: MoveTarget, options: Mov
       entry: { type: "branchSummary", ...summary, fromId, files: { readFiles: [], modifiedFiles: [] } },
     });
   return moved;
+}
+
+/** Takes a session to another point of its tree, with the tools and the model that belong there. */
+export class Navigation {
+  readonly #session: Session;
+  readonly #actor: SessionActor;
+  readonly #loadout: Loadout;
+  readonly #environment: Environment;
+
+  constructor(session: Session, loadout: Loadout, environment: Environment) {
+    this.#session = session;
+    this.#actor = kernelOf(session);
+    this.#loadout = loadout;
+    this.#environment = environment;
+  }
+
+  async toEntry(entryId: string | null, options: MoveOptions): Promise<Moved> {
+    const session = this.#session;
+    const entry = entryOf(session, entryId);
+    const target = entry ? targetAt(entry) : { toId: null };
+    const agreed = await session.inputs.reviewMove({ toId: target.toId, chosenId: entryId }, options);
+    if (!agreed) return NOT_MOVED;
+    const moved = await this.#moveTo(target, agreed);
+    const { last, leafId } = session.state.branch;
+    const labelled = last?.entry.type === "branchSummary" ? leafId : entryId;
+    if (agreed.label && labelled && !moved.cancelled) session.setLabel(labelled, agreed.label);
+    return moved;
+  }
+
+  async travel(cause: "undo" | "redo"): Promise<Moved> {
+    return this.#moveTo(targetOf(this.#actor, cause), { withFiles: true });
+  }
+
+  async preview(cause: "undo" | "redo"): Promise<Moved> {
+    const actor = this.#actor;
+    const target = targetOf(actor, cause);
+    await actor.recorder.rested;
+    const restorations = restorationsBetween(actor.tree(), actor.state.branch.leafId, target.toId);
+    return {
+      ...leaving(actor, target),
+      ...withWholePaths(actor, await restoreFiles(restorations, this.#environment, { isDry: true })),
+    };
+  }
+
+  async #moveTo(target: MoveTarget, options: MoveOptions): Promise<Moved> {
+    const session = this.#session;
+    const { model, thinkingLevel } = session.state.branch;
+    const moved = await move(this.#actor, target, options);
+    this.#loadout.adopt(session.state.branch);
+    // A point before the first choice has none of its own, and what was recorded of a model may be out of date.
+    const wanted = session.model ?? model;
+    const known = wanted && (await this.#environment.models.find(wanted.provider, wanted.id).catch(() => undefined));
+    if (wanted && session.isIdle) session.setModel(known ?? wanted);
+    if (thinkingLevel && !session.state.branch.thinkingLevel) session.setThinkingLevel(thinkingLevel);
+    return moved;
+  }
 }
