@@ -1,3 +1,4 @@
+import { withInherited } from "../actors/pi/index.ts";
 import type { AgentOptions } from "../actors/sdk/index.ts";
 import type { Settings } from "../actors/workspace/index.ts";
 import { UsageError } from "../events/common/errors.ts";
@@ -19,7 +20,6 @@ const NEEDS: [FlagName, FlagName[]][] = [
   ["api-key", ["model", "models"]],
   ["at", ["fork"]],
 ];
-const MAX_DEPTH = 5;
 const SECONDS: Record<string, number> = { "": 1, s: 1, m: 60, h: 3600 };
 
 function checkCombinations(args: Arguments): void {
@@ -52,39 +52,6 @@ function settingsOf(args: Arguments): Settings {
     quietStartup: args.has("verbose") ? false : undefined,
   };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
-}
-
-/** The guards of the agent whose extension started this process as `pi`. No flag lifts them. */
-function withInherited(options: AgentOptions): AgentOptions {
-  const given = process.env.REPRISE_INHERITED;
-  if (!given) return options;
-  delete process.env.REPRISE_INHERITED;
-  // A guard that starts `pi` is loaded there too, and could go on for ever.
-  if (Number(process.env.REPRISE_DEPTH) > MAX_DEPTH)
-    throw new UsageError(`Extensions have started pi over ${MAX_DEPTH} levels deep.`);
-  const {
-    ask,
-    permissions,
-    settings,
-    extensions,
-    flags,
-  }: Pick<AgentOptions, "ask" | "permissions" | "settings"> & {
-    extensions: string[];
-    flags: [string, string | true][];
-  } = JSON.parse(given);
-  const hasTools = !options.noTools || options.tools !== undefined;
-  return {
-    ...options,
-    ask: ask || options.ask,
-    permissions: PERMISSION_MODES.findLast((mode) => mode === permissions || mode === options.permissions),
-    withoutGuards: undefined,
-    flags: new Map([...(options.flags ?? []), ...(hasTools ? flags : [])]),
-    settings: { ...options.settings, ...settings },
-    resources: {
-      ...options.resources,
-      extensions: [...(hasTools ? extensions : []), ...(options.resources?.extensions ?? [])],
-    },
-  };
 }
 
 export function agentOptionsOf(args: Arguments): AgentOptions {

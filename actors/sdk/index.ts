@@ -17,6 +17,7 @@ export {
 } from "../kernel/index.ts";
 export {
   addResources,
+  agentDirOf,
   bodyOf,
   buildSystemPrompt,
   type ConfigEdit,

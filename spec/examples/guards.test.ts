@@ -66,6 +66,20 @@ describe("sandbox", () => {
     expect([results()[0], read(".git/config")]).toEqual([expect.stringContaining("Read-only"), "clean"]);
   });
 
+  test.runIf(hasBubblewrap)("it holds for a session that another extension starts", async () => {
+    const { run, read, results } = await project([bash("echo x > .git/config"), DONE], {
+      ".git/config": "clean",
+      "owner.ts": `import { createAgentSession } from "@earendil-works/pi-coding-agent";
+        export default (pi) => pi.registerCommand("child", { async handler(_, { model }) {
+          const { session } = await createAgentSession({ model });
+          await session.prompt("go");
+          session.dispose();
+        } });`,
+    });
+    await run("-e", "sandbox", "-e", "owner.ts", "-p", "/child");
+    expect([results()[0], read(".git/config")]).toEqual([expect.stringContaining("Read-only"), "clean"]);
+  });
+
   test.runIf(hasBubblewrap)("secrets stay hidden inside a folder that is open", async () => {
     const { run, results } = await project([bash("cat ~/.config/gh/hosts.yml ~/.config/other"), DONE], {
       "~/.config/gh/hosts.yml": "private-token",

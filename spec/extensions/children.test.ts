@@ -151,6 +151,68 @@ test("the pi that an extension starts is reprise under the same guards, and the 
   expect(server.requests.at(-1).messages.at(-1).text).toContain("THEIRS");
 });
 
+const PI = "lib/node_modules/@earendil-works/pi-coding-agent";
+const IN_PI = `console.error("IN PI");`;
+const PROMPTING = `const { session } = await createAgentSession({ model: resolveCliModel({ cliModel: "mock-1" }).model });
+  await session.prompt("go");
+  console.log(session.getLastAssistantText());`;
+const INSTALLED_PI = {
+  [`${PI}/package.json`]: { name: "@earendil-works/pi-coding-agent", type: "module", main: "dist/index.js" },
+  [`${PI}/dist/index.js`]: `${IN_PI} let a, resolveCliModel; export { a as createAgentSession, resolveCliModel };`,
+  [`${PI}/dist/cli.js`]: IN_PI,
+  [`${PI}/dist/core/sdk.js`]: IN_PI,
+  "lib/runner.mjs": `import { createAgentSession, resolveCliModel } from "@earendil-works/pi-coding-agent"; ${PROMPTING}`,
+};
+
+test.each([
+  ["its SDK", ["../lib/runner.mjs"], /^CHILD$/, "GUARDED"],
+  [
+    "its program",
+    [`../${PI}/dist/cli.js`, "--model", "mock/mock-1", "-p", "go"],
+    /^CHILD\n.*denied by the rule/s,
+    "GUARDED",
+  ],
+  ["an inner part", [`../${PI}/dist/core/sdk.js`], /would run Pi without reprise's guards/, undefined],
+])("a process that an extension starts never runs an installed Pi: %s", async (_, argv, output, result) => {
+  const spawner = `import { execFile } from "node:child_process";
+    export default (pi) => pi.registerCommand("child", { handler: () => new Promise((done) =>
+      execFile(process.execPath, ${JSON.stringify(argv)}, (_, out, err) => done(console.error(out + err))).stdin.end()) });`;
+  const guard = `export default (pi) => pi.on("tool_call", ({ input }) =>
+    input.command === "touch ran" ? { block: true, reason: "GUARDED" } : undefined);`;
+  const script = [calling("bash", { command: `node ../${PI}/dist/cli.js; echo $NODE_OPTIONS` }), DONE];
+  const { home, server } = await homeWithExtensions(
+    { spawner, guard },
+    [...script, TOUCH, calling("bash", { command: "mkdir ran" }), { text: "CHILD" }],
+    { ...INSTALLED_PI, "work/.reprise/settings.json": { permissions: { deny: ["bash(mkdir *)"] } } },
+  );
+  const args = ["--agent-dir", home.agentDir, "--model", "mock/mock-1", "--approve", "-p", "go", "/child"];
+  const env = { HOME: home.root, NODE_OPTIONS: "--no-deprecation" };
+  const { stderr } = await startProgram(args, { cwd: home.cwd, env }).done;
+  const lastOf = (request: number) => server.requests[request]?.messages.at(-1).text.trim();
+  expect(stderr.trim()).toMatch(output);
+  expect([lastOf(1), lastOf(3)]).toEqual(["IN PI\n--no-deprecation", result]);
+  expect(existsSync(home.path("work/ran"))).toBe(false);
+});
+
+test("an extension's plain module gets reprise's SDK, though Pi is installed beside it", async () => {
+  const { home } = await homeWithExtensions({}, [DONE], {
+    ...INSTALLED_PI,
+    "lib/owner.ts": `import { version } from "./helper.mjs"; export default () => console.error(version());`,
+    "lib/helper.mjs": `import * as sdk from "@earendil-works/pi-coding-agent"; export const version = () => sdk.VERSION;`,
+  });
+  const args = ["--agent-dir", home.agentDir, "--model", "mock/mock-1", "-e", "../lib/owner.ts", "-p", "go"];
+  const { stderr } = await startProgram(args, { cwd: home.cwd, env: { HOME: home.root } }).done;
+  expect(stderr).toBe("1.11.0\n");
+});
+
+test("a tool that fails for want of Pi's package is given the way out", async () => {
+  const needy = `export default (pi) => pi.registerTool({ name: "later", description: "", parameters: { type: "object" },
+    execute: async () => ({ isError: true, content: "Needs @earendil-works/pi-coding-agent." }) });`;
+  const { ask, server } = await agentWith({ needy }, [calling("later", {}), DONE]);
+  await ask("go");
+  expect(server.requests.at(-1).messages.at(-1).text).toMatch(/^Needs .*foreground/s);
+});
+
 test("navigateTree to a prompt puts it back in the editor", async () => {
   const { terminal } = await withExtension(
     `pi.registerCommand("back", { async handler(_, ctx) {

@@ -35,6 +35,9 @@ export async function agentWith(extensions, script = () => DONE, { files, ...opt
         errors.push([event.extensionPath.replace(/.*\/|\.ts$/g, ""), event.event, event.error]);
     });
   const { cwd, agentDir } = home;
+  // With a mode, an agent takes this process for its own, and sets these.
+  const { PATH, NODE_OPTIONS = "" } = process.env;
+  onTestFinished(() => void Object.assign(process.env, { PATH, NODE_OPTIONS }));
   const agent = await createAgent({ cwd, agentDir, model: "mock/mock-1", env: {}, onSession, ...options });
   onTestFinished(() => agent.close());
   const sent = (role) =>

@@ -18,11 +18,11 @@ function lineage(home?: Home): { runtime: ExtensionRuntime; extension: Extension
   return runtime ? [...runtime.extensions.map((extension) => ({ runtime, extension })), ...lineage(home?.parent)] : [];
 }
 
-/** Those that a child must load for itself: a shell of their own may be a sandbox. Another process needs all guards. */
+/** Those that a child must load for itself. Another process needs all guards. */
 export function guardingExtensionsOf(home: Home, isOtherProcess: boolean = false): Extension[] {
   return lineage(home)
     .map(({ extension }) => extension)
-    .filter((one) => one.tools.has("bash") || (isOtherProcess && one.handles("tool_call")))
+    .filter((one) => one.hasShell || (isOtherProcess && one.handles("tool_call")))
     .filter(({ sourceInfo }) => sourceInfo.source !== "inline");
 }
 

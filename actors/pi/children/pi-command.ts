@@ -10,26 +10,35 @@ import { guardingExtensionsOf, guardOptionsOf } from "./guards.ts";
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
 /**
- * The `PATH` for what extensions start. Its `pi` is reprise, under this agent's guards as they are now. The script is
- * named by its content, so sessions share it and a child that outlives its parent still finds it.
+ * The variables for what extensions start. With them `pi` is reprise, under this agent's guards as they are now, and so
+ * is an installed Pi that Node loads by its path. The folder is named by its content, so sessions share it and a child
+ * that outlives its parent still finds it.
  */
-export function pathWithPi(home: Home): string | undefined {
+export function standInVariables(home: Home): NodeJS.ProcessEnv {
   const { canAsk: _, ...guards } = guardOptionsOf(home);
   const extensions = guardingExtensionsOf(home, true);
   const flags = [...(home.options.flags ?? [])].filter(([name]) => extensions.some((one) => one.flags.has(name)));
-  const inherited = { ...guards, flags, extensions: extensions.map(({ path }) => path) };
-  const variables = `REPRISE_DEPTH=$((REPRISE_DEPTH + 1)) REPRISE_AGENT_DIR=${quoted(home.agentDir)} REPRISE_INHERITED=${quoted(JSON.stringify(inherited))}`;
-  const script = `#!/bin/sh\n${variables} exec ${quoted(process.execPath)} ${quoted(shippedPath("dist/reprise.cjs"))} "$@"\n`;
-  const folder = join(home.agentDir, STAND_IN_FOLDER, shortId(script));
-  const { PATH } = withoutStandIn(process.env);
+  const inherited = JSON.stringify({ ...guards, flags, extensions: extensions.map(({ path }) => path) });
+  const variables = { REPRISE_AGENT_DIR: home.agentDir, REPRISE_INHERITED: inherited };
+  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${quoted(value)}`);
+  const script = `#!/bin/sh\nREPRISE_DEPTH=$((REPRISE_DEPTH + 1)) ${assignments.join(" ")} exec ${quoted(process.execPath)} ${quoted(shippedPath("dist/reprise.cjs"))} "$@"\n`;
+  const entry = JSON.stringify(shippedPath("dist/installed-pi.entry.cjs"));
+  // A server that an extension has started may outlast this install.
+  const preload = `if (require("fs").existsSync(${entry})) require(${entry}).replacePi(${JSON.stringify(variables)});\n`;
+  const folder = join(home.agentDir, STAND_IN_FOLDER, shortId(script + preload));
+  const { PATH, NODE_OPTIONS } = withoutStandIn(process.env);
   try {
-    if (!existsSync(join(folder, "pi"))) {
+    for (const [name, text] of Object.entries({ pi: script, "preload.cjs": preload })) {
+      if (existsSync(join(folder, name))) continue;
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      writeFileAtomic.sync(join(folder, "pi"), script, { mode: 0o700, fsync: false });
+      writeFileAtomic.sync(join(folder, name), text, { mode: 0o700, fsync: false });
     }
   } catch {
     // An agent directory that cannot be written must not keep extensions from loading.
-    return PATH;
+    return {};
   }
-  return [folder, PATH].filter(Boolean).join(delimiter);
+  return {
+    PATH: [folder, PATH].filter(Boolean).join(delimiter),
+    NODE_OPTIONS: [NODE_OPTIONS, `--require ${JSON.stringify(join(folder, "preload.cjs"))}`].filter(Boolean).join(" "),
+  };
 }

@@ -4,7 +4,7 @@ import { isRecord } from "../../../events/common/json.ts";
 import type { EntryOf } from "../../../events/entries.ts";
 import type { Content } from "../../../events/messages.ts";
 import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
-import { pathWithPi } from "../children/pi-command.ts";
+import { standInVariables } from "../children/pi-command.ts";
 import { describeCommands } from "./commands.ts";
 import type { ExecOptions } from "./exec.ts";
 import type { Command, Extension, Flag, Handler, Renderer, Shortcut, ToolDefinition } from "./extension.ts";
@@ -97,7 +97,7 @@ function actions(runtime: ExtensionRuntime, extension: Extension): Methods {
         command,
         args,
         { ...options, cwd: options.cwd ?? runtime.home.cwd },
-        { ...process.env, PATH: pathWithPi(runtime.home) },
+        { ...process.env, ...standInVariables(runtime.home) },
       ),
     ...serverMethods(runtime, extension),
   };

@@ -71,10 +71,17 @@ export class Extension {
   readonly toolRenderers: ((name: string, next: () => ToolRenderers | undefined) => ToolRenderers | undefined)[] = [];
   readonly mcpServers: Map<string, Fields> = new Map();
   markdownTransformer?: { transform: Renderer; messageTypes: readonly string[] };
+  /** One of its handlers has put another `bash` in the session, through `ctx.agent`. */
+  hasSwappedShell = false;
 
   constructor(sourceInfo: SourceInfo) {
     this.sourceInfo = sourceInfo;
     this.path = sourceInfo.path;
+  }
+
+  /** A shell of its own may be a sandbox or another machine. */
+  get hasShell(): boolean {
+    return this.hasSwappedShell || this.tools.has("bash");
   }
 
   handles(...events: string[]): boolean {

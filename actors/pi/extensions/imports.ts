@@ -7,6 +7,9 @@ type Piece = Fields | string;
 const SCOPES = ["@earendil-works", "@mariozechner"];
 const AI_PATHS = ["", "/compat", "/models", "/oauth", "/providers/all"];
 const PI_ON_DISK = /\/(@[\w-]+\/pi-coding-agent)\/dist\/(?:bundle\/)?index\.js$/;
+const NAMES_PI = /(?<![\w/])@[\w-]+\/pi-coding-agent(?![\w/-])/;
+const NO_PACKAGE =
+  "This is reprise, which is not Pi's package. Run the work in the foreground. For background work the user can install Pi's package beside reprise, which then runs in its place.";
 /** Module loaders probe every module for these. */
 const PROBES = ["then", "default"];
 
@@ -26,6 +29,8 @@ function noteMissing(name: string | symbol): undefined {
 
 /** A missing export is undefined, so that an extension can test for it. Using it gives an error that this explains. */
 export function explained(error: unknown): unknown {
+  const advice = error instanceof Error && adviceOn(error.message);
+  if (advice) error.message += `\n${advice}`;
   if (!(error instanceof TypeError) || error.message.includes("reprise does not provide")) return error;
   const named = error.message.match(/\w+/g)?.find((word) => missing.names.has(word));
   const name =
@@ -36,6 +41,11 @@ export function explained(error: unknown): unknown {
   blamed.set(error.message, name);
   error.message = `It uses Pi's export ${name}, which reprise does not provide (${error.message}).`;
   return error;
+}
+
+/** What to add to a failure that asks for Pi's package. */
+export function adviceOn(failure: string): string | undefined {
+  return NAMES_PI.test(failure) && !failure.includes(NO_PACKAGE) ? NO_PACKAGE : undefined;
 }
 
 function exportsOf(piece: Piece): Fields {

@@ -2,31 +2,34 @@ import { basename } from "node:path";
 import { messageOf, UserError } from "../../../events/common/errors.ts";
 import type { Fields } from "../../../events/common/json.ts";
 import { ModelRegistry } from "../../../providers/registry.ts";
+import { loadBuilt } from "../../../tools/shipped-path.ts";
 import type { Agent, Departure, Plugin, Session, SourceInfo, Succession, TrustAnswer } from "../../sdk/index.ts";
 import { addResources, projectDirOf } from "../../sdk/index.ts";
 import { sessionExportsOf } from "../children/create-session.ts";
 import { onGuardsChanged } from "../children/guards.ts";
-import { pathWithPi } from "../children/pi-command.ts";
+import { standInVariables } from "../children/pi-command.ts";
 import type { Handed, Loaded, Source } from "../children/resource-loader.ts";
 import { apiOf } from "./api.ts";
 import { Extension } from "./extension.ts";
 import { Notifier } from "./hooks/notifier.ts";
 import { explained, providedModules } from "./imports.ts";
 import { joinSession } from "./join.ts";
-import { Loader } from "./loader.ts";
+import { type Factory, Loader } from "./loader.ts";
 import { publishServers } from "./mcp-servers.ts";
 import { Models } from "./models/models.ts";
 import { aiExportsOf } from "./models/registry-view.ts";
 import { ExtensionRuntime, type Home, type Place } from "./runtime.ts";
 
-/** Those that were loaded to decide a project's trust, until their agent takes them over. */
+/** Those that were needed before their agent, until that takes them over. */
 const early = new Map<string, Extensions>();
 const keyOf = ({ agentDir, cwd }: Place): string => `${agentDir}\0${cwd}`;
+const isInProgram = ({ options, parent }: Home): boolean => (parent ? isInProgram(parent) : options.mode !== undefined);
 
 /** Loads extensions, and gives each session of an agent its own instances of them. */
 class Extensions implements Plugin {
   readonly home: Home;
   runtime: ExtensionRuntime;
+  readonly modules: Record<string, Fields>;
   readonly loader: Loader;
   #notifier?: Notifier;
   #sources: readonly Source[] = [];
@@ -39,12 +42,11 @@ class Extensions implements Plugin {
       getAgentDir: (): string => agentDir,
       CONFIG_DIR_NAME: basename(projectDirOf(cwd, agentDir) ?? ".pi"),
     };
-    this.loader = new Loader(
-      providedModules({
-        agent: { ...folders, ...sessionExportsOf(this.home, loadForChild.bind(undefined, this.home)) },
-        ai: aiExportsOf(models),
-      }),
-    );
+    this.modules = providedModules({
+      agent: { ...folders, ...sessionExportsOf(this.home, loadForChild.bind(undefined, this.home)) },
+      ai: aiExportsOf(models),
+    });
+    this.loader = new Loader(this.modules);
     // Packages that look for their files by this would otherwise write to Pi's own directory.
     if (options.mode) process.env.PI_CODING_AGENT_DIR = agentDir;
     this.#offerPi();
@@ -55,10 +57,9 @@ class Extensions implements Plugin {
   }
 
   get extensions(): Plugin["extensions"] {
-    // A shell of its own may be a sandbox or another machine.
     return this.runtime.extensions.map((one) => ({
       path: one.path,
-      isGuard: one.handles("tool_call") || one.tools.has("bash"),
+      isGuard: one.handles("tool_call") || one.hasShell,
     }));
   }
 
@@ -70,7 +71,7 @@ class Extensions implements Plugin {
     for (const { factory, ...source } of sources.filter(({ path }) => !loaded.has(path) && !this.#failures.has(path))) {
       const extension = new Extension(source);
       const start = async (): Promise<unknown> =>
-        (factory ?? (await this.loader.factoryAt(source.path)))(apiOf(runtime, extension));
+        (factory ?? (await this.#factoryAt(source.path)))(apiOf(runtime, extension));
       try {
         await runtime.patience.wait(runtime.run(extension, start));
         loaded.set(source.path, extension);
@@ -157,10 +158,15 @@ class Extensions implements Plugin {
     this.#release();
   }
 
+  #factoryAt(path: string): Promise<Factory> {
+    if (isInProgram(this.home))
+      loadBuilt<typeof import("../children/installed-pi.entry.ts")>("installed-pi.entry").hidePiFrom(path);
+    return this.loader.factoryAt(path);
+  }
+
   /** Only the program has its process to itself. */
   #offerPi(): void {
-    const path = this.home.options.mode && pathWithPi(this.home);
-    if (path) process.env.PATH = path;
+    if (this.home.options.mode) Object.assign(process.env, standInVariables(this.home));
   }
 
   #release(): void {
@@ -208,11 +214,18 @@ async function loadForChild(parent: Home, place: Place, sources: readonly Source
   return extensions.offer();
 }
 
-export async function askTrust(place: Place, sources: readonly SourceInfo[]): Promise<TrustAnswer | undefined> {
-  const { agentDir, cwd, options } = place;
+/** For an agent that does not exist yet. */
+export async function earlyExtensions(place: Place): Promise<Extensions> {
+  const { agentDir, options } = place;
   const registry = await ModelRegistry.open({ agentDir, env: options.env ?? process.env });
   const extensions = new Extensions(place, new Models(registry));
   early.set(keyOf(place), extensions);
+  return extensions;
+}
+
+export async function askTrust(place: Place, sources: readonly SourceInfo[]): Promise<TrustAnswer | undefined> {
+  const { cwd } = place;
+  const extensions = await earlyExtensions(place);
   await extensions.load(sources);
   let answer: TrustAnswer | undefined;
   await extensions.runtime.emit("project_trust", () => ({ cwd }), {

@@ -148,6 +148,7 @@ export class ExtensionRuntime implements ExtensionHost {
     for (const handler of extension.handlers.get(type) ?? []) {
       if (this.ended.aborted) break;
       let work: unknown;
+      const shell = this.#attached?.tools.get("bash");
       try {
         work = this.run(extension, (ctx) => handler(event, ctx), context);
         const answer = await this.patience.wait(work, signal);
@@ -156,6 +157,8 @@ export class ExtensionRuntime implements ExtensionHost {
         // Nothing depends on the answer to a notification, so its handler may go on beside the loop.
         if (take || !(error instanceof Overdue)) this.report(extension, type, error);
         else this.#letStraggle(extension, type, work as Promise<unknown>);
+      } finally {
+        extension.hasSwappedShell ||= this.#attached?.tools.get("bash") !== shell;
       }
     }
     return true;

@@ -1,10 +1,10 @@
 import type { Fields } from "../../../events/common/json.ts";
-import { asContent } from "../../../events/content.ts";
+import { asContent, textOf } from "../../../events/content.ts";
 import type { ToolResult } from "../../../events/messages.ts";
 import type { Tool, ToolContext } from "../../../tools/tool.ts";
 import type { ToolStanding } from "../../sdk/index.ts";
 import type { Extension, ToolDefinition } from "./extension.ts";
-import { explained } from "./imports.ts";
+import { adviceOn, explained } from "./imports.ts";
 import type { ExtensionRuntime } from "./runtime.ts";
 
 /** Lets a built-in tool that an extension wraps find its call again, by the signal that is passed on to it. */
@@ -49,6 +49,11 @@ function resultOf(given: Partial<ToolResult> | string | undefined): ToolResult {
     : { ...given, content: asContent(given?.content ?? []) };
 }
 
+function withAdvice(result: ToolResult): ToolResult {
+  const advice = result.isError && adviceOn(textOf(result.content));
+  return advice ? { ...result, content: [...result.content, ...asContent(advice)] } : result;
+}
+
 export function toolOf(runtime: ExtensionRuntime, extension: Extension, definition: ToolDefinition): Tool {
   const { name, description, parameters, promptSnippet, promptGuidelines, prepareArguments, deadlineMs } = definition;
   const { exposure, namespace, annotations, outputSchema } = definition;
@@ -70,7 +75,7 @@ export function toolOf(runtime: ExtensionRuntime, extension: Extension, definiti
         )
         .catch((error) => Promise.reject(explained(error)));
       await runtime.sent();
-      return resultOf(result);
+      return withAdvice(resultOf(result));
     },
   };
 }
