@@ -2,7 +2,7 @@ import { plural } from "../../events/common/wording.ts";
 import { textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
 import { changeLocally } from "../files/change.ts";
-import { encodingOf } from "../files/encoding.ts";
+import { encodingOf, UTF8 } from "../files/encoding.ts";
 import { attempt } from "../files/paths.ts";
 import { withFileQueue } from "../files/queue.ts";
 import { readWhole, regularFile } from "../files/regular.ts";
@@ -20,12 +20,24 @@ interface Edited {
   replacements: Replacement[];
 }
 
+/** In UTF-8 a unit is a byte, so what stays need not pass through a string. */
+function spliced(before: Buffer, replacements: readonly Replacement[]): Buffer {
+  const pieces = replacements.flatMap(({ start, units }, nth) => [
+    before.subarray(replacements[nth - 1]?.end ?? 0, start),
+    UTF8.toBytes(units),
+  ]);
+  return Buffer.concat([...pieces, before.subarray(replacements.at(-1)?.end ?? 0)]);
+}
+
 /** What some edits would make of a text file. It changes nothing. */
 export function editedBytes(before: Buffer, { path, edits }: EditInput, secrets: readonly string[] = []): Edited {
   const encoding = encodingOf(before);
   const file = encoding.toUnits(before);
   const replacements = planEdits(file, encoding, edits, secrets);
-  const after = encoding.toBytes(applyReplacements(file, replacements, 0, file.length));
+  const after =
+    encoding === UTF8
+      ? spliced(before, replacements)
+      : encoding.toBytes(applyReplacements(file, replacements, 0, file.length));
   if (after.equals(before)) throw new Error("the edits leave the file as it is");
   return { after, replacements, details: describeEdit(path, file, encoding, replacements) };
 }
