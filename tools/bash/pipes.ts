@@ -37,7 +37,8 @@ function makePipes(parent: string): void {
  */
 export function takePipe(): Pipe | undefined {
   if (spare.length > 0 || process.platform !== "linux") return spare.pop();
-  for (const parent of [tmpdir(), "/tmp", "/dev/shm"]) {
+  // On a disk, the names would add to what the log's next sync has to write.
+  for (const parent of ["/dev/shm", tmpdir(), "/tmp"]) {
     try {
       makePipes(parent);
     } catch {

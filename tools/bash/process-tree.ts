@@ -19,6 +19,7 @@ interface Process {
 
 const GRACE_MS = 300;
 const POLL_MS = 10;
+const KERNEL_THREAD = 0x200000;
 
 function procFile(pid: number | string, name: string): string {
   try {
@@ -44,8 +45,8 @@ function fromPs(platform: string): Process[] {
 function fromProc(): Process[] {
   return readdirSync("/proc").flatMap((pid) => {
     const stat = /^\d/.test(pid) ? procFile(pid, "stat") : "";
-    const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!state || state === "Z") return [];
+    const [state, parent, , session, , , flags] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!state || state === "Z" || Number(flags) & KERNEL_THREAD) return [];
     const environment = (): string => procFile(pid, "environ");
     return { pid: Number(pid), parent: Number(parent), leader: Number(session), environment };
   });
@@ -74,11 +75,12 @@ export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
 export async function endTree(tree: ProcessTree, platform: string = process.platform): Promise<void> {
   if (platform === "win32") return void spawnSync("taskkill", ["/F", "/T", "/PID", String(tree.leader)]);
   let members = membersOf(tree, [], platform);
+  const wasAlive = members.length > 0;
   for (const pid of members) signalProcess(pid, "SIGTERM");
   for (const deadline = performance.now() + GRACE_MS; members.length > 0 && performance.now() < deadline; ) {
     await sleep(POLL_MS);
     members = membersOf(tree, members, platform);
   }
   if (tree.leader) signalProcess(-tree.leader, "SIGKILL");
-  for (const pid of membersOf(tree, members, platform)) signalProcess(pid, "SIGKILL");
+  if (wasAlive) for (const pid of membersOf(tree, members, platform)) signalProcess(pid, "SIGKILL");
 }
