@@ -4,7 +4,7 @@ import type { Exported } from "../../projections/export/passages.ts";
 import { Tree } from "../../projections/tree.ts";
 import { statOf } from "../../tools/files/local.ts";
 import { absolutePath } from "../../tools/files/paths.ts";
-import { maskForSharing, writeShared } from "./share.ts";
+import { secretsIn, writeShared } from "./share.ts";
 
 type Renderer = Promise<{ render(session: Exported): Iterable<string> }>;
 
@@ -32,13 +32,13 @@ export async function exportText(
   format: ExportFormat,
   secrets: readonly string[],
 ): Promise<{ pieces: Iterable<string>; count: number }> {
-  const { masked, found } = await maskForSharing({ name: session.name, entries: session.tree.entries() }, secrets);
+  const entries = session.tree.entries();
+  const { found, mask } = await secretsIn([session.name, ...entries], secrets);
+  const { render } = await FORMATS[format].load();
+  if (!mask) return { pieces: render(session), count: 0 };
   const tree = new Tree();
-  for (const entry of masked.entries) tree.add(entry);
-  return {
-    pieces: (await FORMATS[format].load()).render({ ...session, name: masked.name, tree }),
-    count: found.length,
-  };
+  for (const entry of entries) tree.add(mask(entry));
+  return { pieces: render({ ...session, name: mask(session.name), tree }), count: found.length };
 }
 
 function freePath(folder: string, id: string, format: ExportFormat): string {

@@ -25,7 +25,7 @@ export { deleteSession, renameSession } from "./manage.ts";
 export { piHeaderAt } from "./pi-file.ts";
 export { isFolderInUse, occupyFolder } from "./presence.ts";
 export { bodyOf, type Divergence, describeDivergence, Replay, type Replayed } from "./replay.ts";
-export { FileExistsError, maskedNotice, maskForSharing, writeShared } from "./share.ts";
+export { FileExistsError, maskedNotice, secretsIn, writeShared } from "./share.ts";
 export { readSpending } from "./spending.ts";
 
 export const forkSource = lazy(() => import("./fork-source.ts"), "forkSource");

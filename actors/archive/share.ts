@@ -7,7 +7,8 @@ import { realPath } from "../../tools/files/paths.ts";
 import { mapTexts, maskerOf, maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
 import { headerAt, PRIVATE_FILE } from "../kernel/index.ts";
 
-const WRITE_CHARS = 1 << 16;
+const WRITE_BYTES = 1 << 18;
+const MOST_BYTES_IN_A_CHAR = 3;
 /** No secret that the patterns know is shorter, with what must stand around it. */
 const MIN_SHAPE_LENGTH = 18;
 
@@ -21,29 +22,41 @@ export class FileExistsError extends UserError {
   }
 }
 
-/** Masks the credentials that reprise holds, and secrets of well-known shapes. `found` lists them, each once. */
-export async function maskForSharing<Value>(
-  value: Value,
-  held: readonly string[],
-): Promise<{ masked: Value; found: string[] }> {
-  const texts = new Set<string>();
+export interface Secrets {
+  /** Each once. */
+  found: string[];
+  /** Masks them in every text of a value. There is none if nothing needs masking. */
+  mask?<Value>(value: Value): Value;
+}
+
+/** Looks for the credentials that reprise holds, and for secrets of well-known shapes. It keeps none of the values. */
+export async function secretsIn(values: Iterable<unknown>, held: readonly string[]): Promise<Secrets> {
   const found = new Set<string>();
   const maskHeld = maskerOf(held);
-  const rest = mapTexts(value, (text) => {
-    const masked = maskHeld(text);
-    if (masked !== text) for (const secret of held) if (maskSecrets(text, [secret]) !== text) found.add(secret);
-    if (masked.length >= MIN_SHAPE_LENGTH) texts.add(masked);
-    return masked;
-  });
+  let hasHeld = false;
+  function* texts(): Generator<string> {
+    const pending: string[] = [];
+    const note = (text: string): string => {
+      const masked = maskHeld(text);
+      hasHeld ||= masked !== text;
+      if (masked !== text) for (const secret of held) if (maskSecrets(text, [secret]) !== text) found.add(secret);
+      if (masked.length >= MIN_SHAPE_LENGTH) pending.push(masked);
+      return text;
+    };
+    for (const value of values) {
+      mapTexts(value, note);
+      yield* pending.splice(0);
+    }
+  }
   const { secretsOfKnownShapes } = await import("./secret-shapes.ts");
-  const shapes = [...new Set(await secretsOfKnownShapes(texts))].filter((shape) => !shape.includes(SECRET_MASK));
-  if (shapes.length === 0) return { masked: rest as Value, found: [...found] };
+  const shapes = [...new Set(await secretsOfKnownShapes(texts()))].filter((shape) => !shape.includes(SECRET_MASK));
+  if (!hasHeld && shapes.length === 0) return { found: [] };
 
   const escaped = shapes.sort((a, b) => b.length - a.length).map((shape) => shape.replace(/[^\w\s]/g, "\\$&"));
   const anyShape = new RegExp(escaped.join("|"), "g");
   const maskOf = (shape: string): string => (/^:.*@$/.test(shape) ? `:${SECRET_MASK}@` : SECRET_MASK);
-  const masked = mapTexts(rest, (text) => text.replace(anyShape, maskOf)) as Value;
-  return { masked, found: [...found, ...shapes] };
+  const maskText = shapes.length ? (text: string): string => maskHeld(text).replace(anyShape, maskOf) : maskHeld;
+  return { found: [...found, ...shapes], mask: <Value>(value: Value): Value => mapTexts(value, maskText) as Value };
 }
 
 /** What the user is told of the secrets that were found. */
@@ -64,19 +77,26 @@ export function writeShared(path: string, pieces: Iterable<string>, overwrite: b
   }
 }
 
+/** Each batch overwrites the last. The pieces are not joined first, since one wide letter would slow the encoding of all. */
+function* encoded(pieces: Iterable<string>): Generator<Buffer> {
+  const batch = Buffer.allocUnsafe(WRITE_BYTES);
+  let used = 0;
+  for (const piece of pieces) {
+    if (piece.length * MOST_BYTES_IN_A_CHAR <= WRITE_BYTES - used) used += batch.write(piece, used);
+    else {
+      yield* [batch.subarray(0, used), Buffer.from(piece)];
+      used = 0;
+    }
+  }
+  yield batch.subarray(0, used);
+}
+
 function writeWhole(path: string, pieces: Iterable<string>): void {
   const temporary = `${path}.${process.pid}.new`;
   mkdirSync(dirname(path), { recursive: true });
   const fd = openSync(temporary, "wx", PRIVATE_FILE);
   try {
-    let pending = "";
-    for (const piece of pieces) {
-      pending += piece;
-      if (pending.length < WRITE_CHARS) continue;
-      writeFileSync(fd, pending);
-      pending = "";
-    }
-    writeFileSync(fd, pending);
+    for (const bytes of encoded(pieces)) writeFileSync(fd, bytes);
     renameSync(temporary, path);
   } finally {
     closeSync(fd);
