@@ -32,7 +32,7 @@ export type Order =
   | { kind: "announce"; fact: FactBody }
   | { kind: "spawn"; chart: ChartName; input: unknown; actor?: string; begins: boolean }
   | { kind: "tell"; signal: Signal; actor?: string }
-  | { kind: "tellChildren"; signal: Signal };
+  | { kind: "tellAll"; chart: ChartName; signal: Signal };
 
 /** Effects that only compute are quick. Their deadline catches a fault, such as a disk that hangs. */
 const ROUTINE_DEADLINE_MS = 120_000;
@@ -92,8 +92,12 @@ export function tellParent(signal: Signal): Order {
   return { kind: "tell", signal };
 }
 
-export function tellChildren(signal: Signal): Order {
-  return { kind: "tellChildren", signal };
+export function tellAll(chart: ChartName, signal: Signal): Order {
+  return { kind: "tellAll", chart, signal };
+}
+
+export function stopWarming(): Order {
+  return tellAll("cache", { type: "cache.superseded" });
 }
 
 export function askHook(hook: HookName): (args: { event: ChartEvent }) => Order {

@@ -16,8 +16,9 @@ import {
   perform,
   release,
   spawn,
+  stopWarming,
   tell,
-  tellChildren,
+  tellAll,
   troubleOf,
   type WaitTag,
   wait,
@@ -88,8 +89,6 @@ export const sessionChart = setup({
     isBusy: or([stateIn("#session.open.running"), "hasPrompt"]),
     promptMayWait: not("isBusy"),
     promptTakesOtherLane: and(["isBusy", ({ event }) => expect(event, "message.queued").whileBusy !== undefined]),
-    mayBeKeptCached: ({ context, event }) =>
-      context.policy.warming !== undefined && Boolean(expect(event, "request.sent").cacheMs),
     hasReport: ({ event }) => expect(event, "job.ended").report !== undefined,
     wantsSummary: ({ event }) => expect(event, "move.requested").summarize,
     summaryWasWritten: ({ event }) => expect(event, "summary.done").report.outcome === "written",
@@ -107,7 +106,7 @@ export const sessionChart = setup({
     announceOtherLane: ({ event }) => announce({ type: "message.diverted", lane: busyLane(event) }),
     enqueueAside: assign(queuing(() => "aside")),
     enqueueReport: assign(queuing(() => "report")),
-    tellOfGrowth: () => tellChildren({ type: "queue.grew" }),
+    tellOfGrowth: () => tellAll("trace", { type: "queue.grew" }),
     dequeue: assign({ queue: ({ context, event }) => without(context.queue, expect(event, "queue.taken").ids) }),
     takeBack: assign({ queue: ({ context: { queue } }) => without(queue, retractable(queue)) }),
     deliverLeftovers: ({ context: { queue } }) =>
@@ -118,12 +117,11 @@ export const sessionChart = setup({
     removeJob: assign({
       jobs: ({ context, event }) => context.jobs.filter((job) => job !== expect(event, "job.ended").job),
     }),
-    dropKeptRequest: () => tellChildren({ type: "cache.superseded" }),
     keepRequest: ({ event }) => {
-      const input: CacheInput = { usedAt: event.world.at, lifetimeMs: expect(event, "request.sent").cacheMs ?? 0 };
+      const input: CacheInput = { usedAt: event.world.at, lifetimeMs: expect(event, "request.sent").cacheMs };
       return spawn("cache", input, `cache:${event.world.seq}`);
     },
-    passOnCost: ({ event }) => tellChildren({ type: "cache.spent", cost: expect(event, "cache.spent").cost }),
+    passOnCost: ({ event }) => tellAll("trace", { type: "cache.spent", cost: expect(event, "cache.spent").cost }),
     setBreakpoints: assign({ breakpoints: ({ event }) => expect(event, "breakpoints.changed").breakpoints }),
     startShell: ({ event }) => spawn("shell", undefined, `shell:${event.world.seq}`),
     startInput: ({ context, event }) => {
@@ -144,8 +142,7 @@ export const sessionChart = setup({
     countWarming: assign({
       spent: ({ context: { spent }, event }) => ({ ...spent, cost: spent.cost + expect(event, "cache.spent").cost }),
     }),
-    stopWarmingAtLimit: ({ context: { spent, policy } }) =>
-      isOverBudget(spent.cost, policy) ? tellChildren({ type: "cache.superseded" }) : [],
+    stopWarmingAtLimit: ({ context: { spent, policy } }) => (isOverBudget(spent.cost, policy) ? stopWarming() : []),
     watchTime: ({ context: { policy, spent } }) =>
       policy.limits.maxTimeMs ? wait(Math.max(0, policy.limits.maxTimeMs - spent.timeMs)) : [],
     stopAtTimeLimit: ({ context }) => abortAll(timeLimitReason(context.policy)),
@@ -272,10 +269,7 @@ export const sessionChart = setup({
         "job.started": { actions: "addJob" },
         "shell.started": { actions: "startShell" },
         "shell.done": { actions: "enqueueAside" },
-        "request.sent": [
-          { guard: "mayBeKeptCached", actions: ["dropKeptRequest", "keepRequest"] },
-          { actions: "dropKeptRequest" },
-        ],
+        "request.sent": { actions: "keepRequest" },
         "cache.spent": { actions: ["passOnCost", "countWarming", "stopWarmingAtLimit"] },
         "breakpoints.changed": { actions: "setBreakpoints" },
         "project.seen": {},

@@ -41,8 +41,8 @@ export type Signal =
   | { type: "input.review" }
   | { type: "input.done"; input: string }
   | { type: "shell.done" }
-  /** From a turn to the session: a request has gone out, or has failed, and the one before is no longer worth keeping. */
-  | { type: "request.sent"; cacheMs?: number }
+  /** From a turn to the session, which starts a chart to keep that request warm. */
+  | { type: "request.sent"; cacheMs: number }
   | { type: "cache.superseded" }
   | { type: "cache.spent"; cost: number }
   | { type: "turn.done"; report: TurnReport }

@@ -1,3 +1,4 @@
+import { chartOf } from "../events/actor-names.ts";
 import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
@@ -166,9 +167,9 @@ class Stepper {
         if (order.begins) this.#mail.push({ actor: child, event: { type: "begin" } });
         break;
       }
-      case "tellChildren":
-        for (const [child, chart] of this.live)
-          if (chart.parent === actor) this.#mail.push({ actor: child, event: order.signal });
+      case "tellAll":
+        for (const other of this.live.keys())
+          if (chartOf(other) === order.chart) this.#mail.push({ actor: other, event: order.signal });
         break;
       case "tell":
         this.#mail.push({ actor: order.actor ?? (parent as string), event: order.signal });

@@ -267,16 +267,11 @@ export const toolChart = setup({
           on: {
             "tool.prepared": [
               { guard: "isNoLongerReadOnly", target: "#tool.interrupted" },
-              { target: "validated", actions: "noteTraits" },
+              { guard: "callIsHooked", target: "gating", actions: "noteTraits" },
+              { guard: "needsJudging", target: "judging", actions: "noteTraits" },
+              { target: "#tool.queued", actions: "noteTraits" },
             ],
           },
-        },
-        validated: {
-          always: [
-            { guard: "callIsHooked", target: "gating" },
-            { guard: "needsJudging", target: "judging" },
-            { target: "#tool.queued" },
-          ],
         },
         gating: {
           tags: "effect",

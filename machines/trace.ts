@@ -12,6 +12,7 @@ import {
   perform,
   release,
   spawn,
+  stopWarming,
   tellParent,
   troubleOf,
   type WaitTag,
@@ -143,8 +144,7 @@ export const traceChart = setup({
     noteShelving: assign({ hasShelved: true }),
     noteRelief: assign({ wasRelieved: ({ event }) => expect(event, "context.shelved").tokens > 0 }),
     countWarming: assign({ cost: ({ context, event }) => context.cost + expect(event, "cache.spent").cost }),
-    stopWarmingAtLimit: ({ context, event }) =>
-      isOverBudget(context.cost, event.world.policy) ? tellParent({ type: "request.sent" }) : [],
+    stopWarmingAtLimit: ({ context, event }) => (isOverBudget(context.cost, event.world.policy) ? stopWarming() : []),
     startCompaction: ({ context }) =>
       spawn("summary", {
         cause: context.failure?.kind === "overflow" ? "overflow" : "threshold",

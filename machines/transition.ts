@@ -24,6 +24,13 @@ export interface Position {
   readonly path: string;
 }
 
+interface Taken {
+  snapshot: AnyMachineSnapshot;
+  path: string;
+  orders: Order[];
+  hops: Hop[];
+}
+
 /** No chart has parallel regions. */
 function pathOf(value: StateValue): string {
   if (typeof value === "string") return value;
@@ -31,36 +38,41 @@ function pathOf(value: StateValue): string {
   return `${name}.${pathOf(value[name] as StateValue)}`;
 }
 
-/** A scope that collects what actions return, and starts nothing. */
-function inertScope(orders: Order[], onMicrostep: (microstep: InspectedMicrostepEvent) => void): AnyActorScope {
-  const actionExecutor = ({ exec, info, params }: ExecutableActionObject): void => {
-    const given = exec?.(info, params) as unknown as Order | Order[];
-    if (Array.isArray(given)) for (const order of given) orders.push(order);
-    else orders.push(given);
-  };
-  return { self: {}, system: { _sendInspectionEvent: onMicrostep }, actionExecutor } as unknown as AnyActorScope;
-}
+/** The transition under way. One scope serves all, since XState leaves a scope where only a full collection frees it. */
+let taken: Taken;
 
-/** No chart does anything before its first event. */
+/** A scope that collects what actions return and which edges are taken, and starts nothing. */
+const SCOPE = {
+  self: {},
+  actionExecutor({ exec, info, params }: ExecutableActionObject): void {
+    const given = exec?.(info, params) as unknown as Order | Order[];
+    if (Array.isArray(given)) for (const order of given) taken.orders.push(order);
+    else taken.orders.push(given);
+  },
+  system: {
+    _sendInspectionEvent({ snapshot, _transitions: [edge] }: InspectedMicrostepEvent): void {
+      if (!edge) return;
+      const to = pathOf((snapshot as AnyMachineSnapshot).value);
+      taken.hops.push({ from: taken.path, to, edge });
+      taken.path = to;
+    },
+  },
+} as unknown as AnyActorScope;
+
+const firstSnapshots = new Map<AnyStateMachine, AnyMachineSnapshot>();
+
+/** No chart does anything before its first event, so its beginnings differ only in their context. */
 export function start(chart: AnyStateMachine, input?: unknown): Position {
-  const snapshot = chart.getInitialSnapshot(
-    inertScope([], () => {}),
-    input,
-  );
+  const first = firstSnapshots.get(chart) ?? chart.getInitialSnapshot(SCOPE, input);
+  firstSnapshots.set(chart, first);
+  const { context } = chart.config;
+  const snapshot = typeof context === "function" ? { ...first, context: context({ input }) } : first;
   return { snapshot, path: pathOf(snapshot.value) };
 }
 
 /** One pure transition of one chart, through all its transient states. */
-export function transition(before: Position, event: { type: string }): Position & { orders: Order[]; hops: Hop[] } {
-  const orders: Order[] = [];
-  const hops: Hop[] = [];
-  let { path } = before;
-  const scope = inertScope(orders, ({ snapshot, _transitions: [edge] }) => {
-    if (!edge) return;
-    const to = pathOf((snapshot as AnyMachineSnapshot).value);
-    hops.push({ from: path, to, edge });
-    path = to;
-  });
-  const snapshot = before.snapshot.machine.transition(before.snapshot, event, scope);
-  return { snapshot, path, orders, hops };
+export function transition({ snapshot, path }: Position, event: { type: string }): Readonly<Taken> {
+  taken = { snapshot, path, orders: [], hops: [] };
+  taken.snapshot = snapshot.machine.transition(snapshot, event, SCOPE);
+  return taken;
 }

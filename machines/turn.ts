@@ -16,6 +16,7 @@ import {
   perform,
   propose,
   release,
+  stopWarming,
   tell,
   tellParent,
   troubleOf,
@@ -76,6 +77,8 @@ export const turnChart = setup({
     crashedAfterReply: ({ context }) => context.crashed?.replied === true,
     contextIsHooked: isHooked("transformContext"),
     replyIsHooked: isHooked("afterReply"),
+    mayBeKeptCached: ({ event }) =>
+      event.world.policy.warming !== undefined && Boolean(expect(event, "request.built").cacheMs),
     callFailed: ({ event }) => expect(event, "model.replied").failure !== undefined,
     replyWasRevised: ({ event }) => expect(event, "hook.answered").verdict.reply !== undefined,
     callsTools: ({ context }) => context.calls.length > 0,
@@ -88,9 +91,9 @@ export const turnChart = setup({
     askAfterReply: askHook("afterReply"),
     buildRequest: ({ event }) => perform({ type: "buildRequest" }, event.world.policy.deadlines.hookMs),
     callModel: ({ event }) => perform({ type: "callModel" }, event.world.policy.deadlines.modelIdleMs),
+    stopWarming,
     keepCached: ({ event }) =>
-      tell("session", { type: "request.sent", cacheMs: expect(event, "request.built").cacheMs }),
-    stopKeepingCached: () => tell("session", { type: "request.sent" }),
+      tell("session", { type: "request.sent", cacheMs: expect(event, "request.built").cacheMs ?? 0 }),
     noteReply: assign(({ event }) => {
       const { message, failure, endsInCall } = expect(event, "model.replied");
       return { failure, cost: message.usage.cost.total, ...(!failure && readReply(message, endsInCall)) };
@@ -118,7 +121,6 @@ export const turnChart = setup({
         };
         return propose(input, callActor(event.world.self, index));
       }),
-    forgetProposals: assign({ proposed: [] }),
     prepareNext: tellFirst("call.prepare", isUnprepared),
     noteCleared: assign({
       calls: ({ context, event }) => {
@@ -185,7 +187,10 @@ export const turnChart = setup({
       tags: "effect",
       entry: "buildRequest",
       on: {
-        "request.built": { target: "calling", actions: "keepCached" },
+        "request.built": [
+          { guard: "mayBeKeptCached", target: "calling", actions: ["stopWarming", "keepCached"] },
+          { target: "calling", actions: "stopWarming" },
+        ],
         ...onTrouble({ target: "ended", actions: ["noteTrouble", "abandonAsFailed"] }),
       },
     },
@@ -196,7 +201,7 @@ export const turnChart = setup({
       states: { requesting: { on: { "model.started": "streaming" } }, streaming: {} },
       on: {
         "model.replied": [
-          { guard: "callFailed", target: "replied", actions: ["noteReply", "stopKeepingCached"] },
+          { guard: "callFailed", target: "replied", actions: ["noteReply", "stopWarming"] },
           { guard: "replyIsHooked", target: "revising", actions: "noteReply" },
           { target: "replied", actions: "noteReply" },
         ],
@@ -218,7 +223,7 @@ export const turnChart = setup({
     replied: { entry: "keepReply", always: [{ guard: "callsTools", target: "runningTools" }, { target: "ended" }] },
     runningTools: {
       tags: "child",
-      entry: ["proposeCalls", "forgetProposals"],
+      entry: "proposeCalls",
       initial: "preparing",
       // The calls hear an abort themselves, and each still gets its answer.
       on: { "abort.requested": {} },

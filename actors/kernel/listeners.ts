@@ -18,25 +18,25 @@ export class Listeners<Value> {
 
   /** Returns a promise only if a listener does, since most hear of every token. */
   tell(values: readonly Value[]): Promise<void> | undefined {
-    const waits = this.#waits(values);
-    const first = waits.next();
-    return first.done ? undefined : this.#awaitRest(first.value, waits);
+    for (let index = 0; index < values.length; index++) {
+      const pending = this.#tellEach(values[index] as Value, this.#all.values());
+      if (pending) return pending.then(() => this.tell(values.slice(index + 1)));
+    }
+    return undefined;
   }
 
-  async #awaitRest(first: Promise<unknown>, rest: Iterable<Promise<unknown>>): Promise<void> {
-    await first;
-    for (const wait of rest) await wait;
-  }
-
-  *#waits(values: readonly Value[]): Generator<Promise<unknown>> {
-    for (const value of values)
-      for (const listener of this.#all) {
-        try {
-          const result = listener(value) as PromiseLike<unknown> | undefined;
-          if (typeof result?.then === "function") yield Promise.resolve(result).catch(this.#onError);
-        } catch (error) {
-          this.#onError(error);
-        }
+  #tellEach(value: Value, listeners: Iterator<Listener<Value>>): Promise<void> | undefined {
+    for (let next = listeners.next(); !next.done; next = listeners.next()) {
+      try {
+        const result = next.value(value) as PromiseLike<unknown> | undefined;
+        if (typeof result?.then === "function")
+          return Promise.resolve(result)
+            .catch(this.#onError)
+            .then(() => this.#tellEach(value, listeners));
+      } catch (error) {
+        this.#onError(error);
       }
+    }
+    return undefined;
   }
 }

@@ -10,6 +10,7 @@ const MAX_EVENT_BYTES = MAX_LINE_BYTES / 2;
 
 /** A model's own words and its description are left as they are: a made-up key may well be one of their words. */
 function mayHoldCredentials(event: Event): boolean {
+  if (event.type === "request.built") return event.payload !== undefined;
   return (
     !/^(model|session|policy|fallback)\.|^context\.measured/.test(event.type) &&
     !(event.type === "entry.appended" && event.entry.type === "model")

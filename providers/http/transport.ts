@@ -21,7 +21,7 @@ export interface HttpResponse {
 }
 
 /** Up to this size, one write of a copy is cheaper than a write for each part. */
-const COPY_LIMIT_BYTES = 64 * 1024;
+const COPY_LIMIT_BYTES = 512 * 1024;
 
 /** A trickle of small pieces is handed on once a frame or so. Each handing-on costs more than reading a piece does. */
 const BATCH_MS = 50;

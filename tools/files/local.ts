@@ -1,11 +1,15 @@
-import { existsSync, readFileSync, type Stats, statSync } from "node:fs";
+import { readFileSync, type Stats, statSync } from "node:fs";
 import type { Static, TSchema } from "@sinclair/typebox";
 import { MAX_CONFIG_BYTES, parseConfig } from "../../events/common/config-text.ts";
 import { codeOf, messageOf, UserError } from "../../events/common/errors.ts";
 
 /** What is at a path, through links. Nothing, if it cannot be reached. */
 export function statOf(path: string): Stats | undefined {
-  return existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
 }
 
 /** The bytes of a file, if there is one. A pipe or a device is refused, since reading it may never end. */

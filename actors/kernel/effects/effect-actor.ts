@@ -29,6 +29,9 @@ export const effectActor = fromCallback<Instruction, Surroundings & { effect: Ef
   let controller: AbortController | undefined;
   let deadline: Deadline | undefined;
   let cancelFlush: (() => void) | undefined;
+  // Not properties of `work`: V8 takes a function that is assigned to one for long-lived, and with it the whole request.
+  let stopWork: (() => void) | undefined;
+  let flushWork: (() => void) | undefined;
 
   const work: Work & { isStopped: boolean } = {
     effect,
@@ -50,6 +53,13 @@ export const effectActor = fromCallback<Instruction, Surroundings & { effect: Ef
         send(addressed(effect, failure(error)));
       }
     },
+    onStop(listener): void {
+      if (work.isStopped) listener();
+      else stopWork = listener;
+    },
+    onFlush(listener): void {
+      flushWork = listener;
+    },
     keepAlive: () => deadline?.renew(),
     flushSoon(): void {
       cancelFlush ??= host.clock.after(FLUSH_MS, flush);
@@ -63,7 +73,7 @@ export const effectActor = fromCallback<Instruction, Surroundings & { effect: Ef
   function flush(): void {
     cancelFlush?.();
     cancelFlush = undefined;
-    work.flush?.();
+    flushWork?.();
   }
 
   function allow(limitMs: number, pauses: boolean): void {
@@ -78,7 +88,7 @@ export const effectActor = fromCallback<Instruction, Surroundings & { effect: Ef
   function stop(): void {
     if (work.isStopped) return;
     work.isStopped = true;
-    work.onStop?.();
+    stopWork?.();
     controller?.abort();
   }
 

@@ -66,16 +66,16 @@ export interface Work<Kind extends Effect = Effect> {
   /** The effect has been told to stop. `signal` says the same, and costs far more. */
   readonly isStopped: boolean;
   readonly signal: AbortSignal;
-  /** Called when it is told so. */
-  onStop?: () => void;
+  /** `stop` is called when it is told so, or at once if it has been. */
+  onStop(stop: () => void): void;
   /** Logs an event and goes on. Says whether it was still wanted. */
   report(report: Report): boolean;
   /** Gives the outcome at once. What the effect then returns is ignored. */
   finish(report: Report): void;
   /** Puts off the deadline, which for a stream counts from its last sign of life. */
   keepAlive(): void;
-  /** Called once a second while there is news, and before the effect is given up, to journal what has arrived. */
-  flush?: () => void;
+  /** `flush` is called once a second while there is news, and before the effect is given up, to journal what has arrived. */
+  onFlush(flush: () => void): void;
   /** Asks for a `flush` within a second. */
   flushSoon(): void;
   /** Named if the deadline passes. */

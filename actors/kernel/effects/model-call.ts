@@ -91,10 +91,10 @@ function relay(work: Work): (event: StreamEvent) => void {
   let usage: Usage | undefined;
   let deltas: EventOf<"model.progressed">["deltas"] = [];
   let hasStarted = false;
-  work.flush = (): void => {
+  work.onFlush(() => {
     if (deltas.length) work.report({ type: "model.progressed", deltas, usage });
     deltas = [];
-  };
+  });
   const note = (event: BlockEvent): void => {
     if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
     const last = deltas.at(-1);
@@ -170,8 +170,7 @@ export async function callModel(work: Work): Promise<Report> {
       complete: () =>
         resolve(failed(request.model, startedAt, { kind: "retry", message: "The stream ended before the reply did." })),
     });
-    if (work.isStopped) subscription.unsubscribe();
-    work.onStop = (): void => subscription.unsubscribe();
+    work.onStop(() => subscription.unsubscribe());
   });
 }
 

@@ -13,7 +13,7 @@ import { warmCache, weighCache } from "./warm-cache.ts";
 
 function wait(work: Work, { delayMs, unref }: EffectOf<"wait">): Promise<Report> {
   return new Promise((resolve) => {
-    work.onStop = work.host.clock.after(delayMs, () => resolve({ type: "timer.elapsed" }), { unref });
+    work.onStop(work.host.clock.after(delayMs, () => resolve({ type: "timer.elapsed" }), { unref }));
   });
 }
 

@@ -94,11 +94,11 @@ export async function judgeCall(work: Work): Promise<Report> {
 function progressOf(work: Work): ToolContext["progress"] {
   const { session, host, effect } = work;
   let latest: ToolResult | undefined;
-  work.flush = (): void => {
+  work.onFlush(() => {
     const tail = latest && textOf(latest.content ?? []).slice(-JOURNALLED_TAIL_CHARS);
     if (tail && tail !== callAt(session.state.activity.calls, effect.actor)?.tail)
       work.report({ type: "tool.progressed", tail });
-  };
+  });
   return (partial) => {
     const open = callAt(session.state.activity.calls, effect.actor);
     if (open?.stage !== "launched") return;

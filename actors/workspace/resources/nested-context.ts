@@ -45,15 +45,15 @@ export function nestedContextMessage(source: NestedContextSource, branch: Branch
 
 /** The instruction files of the folders between `cwd` and these paths, outermost first. */
 function nestedContextPaths(cwd: string, touched: string[]): string[] {
-  const folders = touched
-    .map((path) => absolutePath(cwd, path))
-    .flatMap((path) => {
-      const stats = isInside(cwd, path) && statOf(path);
-      return stats ? [stats.isDirectory() ? path : dirname(path)] : [];
-    })
-    .flatMap((path) => ancestorsOf(path).slice(0, -ancestorsOf(cwd).length).reverse())
-    .filter((folder) => !FOREIGN.test(folder.slice(cwd.length)));
-  return [...new Set(folders)].flatMap((folder) => contextPathIn(folder) ?? []);
+  const folders = new Set(touched.flatMap((path) => foldersDownTo(absolutePath(cwd, path), cwd)));
+  return [...folders].flatMap((folder) => (!FOREIGN.test(folder.slice(cwd.length)) && contextPathIn(folder)) || []);
+}
+
+function foldersDownTo(path: string, cwd: string): string[] {
+  const stats = statOf(path);
+  const folder = stats?.isFile() ? dirname(path) : path;
+  if (!stats || folder === cwd || !isInside(cwd, folder)) return [];
+  return ancestorsOf(folder).slice(0, -ancestorsOf(cwd).length).reverse();
 }
 
 /** By what the latest calls really did: one that a rule refused must not bring in a file from that folder. */
