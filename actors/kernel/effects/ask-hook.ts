@@ -35,7 +35,7 @@ export async function askParties<Input extends Fields>(
     if (!ask) continue;
     work.waitingFor = { by: party.name, hook };
     try {
-      const given = await ask.call(party, { ...input, signal: work.signal });
+      const given = await ask.call(party, { ...input, signal: work.signal() });
       const answer = Object.entries((given === true ? { stop: true } : given) || {}).filter(
         ([, value]) => value !== undefined,
       );

@@ -29,16 +29,16 @@ export const effectActor = fromCallback<Instruction, Surroundings & { effect: Ef
   let controller: AbortController | undefined;
   let deadline: Deadline | undefined;
   let cancelFlush: (() => void) | undefined;
-  // Not properties of `work`: V8 takes a function that is assigned to one for long-lived, and with it the whole request.
   let stopWork: (() => void) | undefined;
   let flushWork: (() => void) | undefined;
 
+  // It has no getter, and no function is assigned to it: V8 takes either for long-lived, and with it a whole request.
   const work: Work & { isStopped: boolean } = {
     effect,
     host,
     session,
     isStopped: false,
-    get signal(): AbortSignal {
+    signal(): AbortSignal {
       controller ??= new AbortController();
       if (work.isStopped) controller.abort();
       return controller.signal;

@@ -65,7 +65,7 @@ export interface Work<Kind extends Effect = Effect> {
   readonly session: SessionView;
   /** The effect has been told to stop. `signal` says the same, and costs far more. */
   readonly isStopped: boolean;
-  readonly signal: AbortSignal;
+  signal(): AbortSignal;
   /** `stop` is called when it is told so, or at once if it has been. */
   onStop(stop: () => void): void;
   /** Logs an event and goes on. Says whether it was still wanted. */

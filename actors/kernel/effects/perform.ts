@@ -35,7 +35,7 @@ async function runShell({ effect, host, session, signal }: Work): Promise<Report
   const onOutput = (text: string): void => session.publish({ type: "shell.printed", shell: seq, id: shell.id, text });
   return {
     type: "shell.finished",
-    message: await session.recorder.around(effect.actor, () => host.runShell(unmasked(shell), signal, onOutput)),
+    message: await session.recorder.around(effect.actor, () => host.runShell(unmasked(shell), signal(), onOutput)),
   };
 }
 
@@ -87,7 +87,7 @@ export function perform(work: Work): Promise<Report> {
     case "runShell":
       return runShell(work);
     case "reviewInput":
-      return host.reviewInput(numberOf(effect.actor), work.signal).then(() => ({ type: "input.reviewed" }));
+      return host.reviewInput(numberOf(effect.actor), work.signal()).then(() => ({ type: "input.reviewed" }));
     case "checkAnswer":
       return import("./check-answer.ts").then(({ checkAnswer }) => checkAnswer(session.state));
     case "restoreFiles":

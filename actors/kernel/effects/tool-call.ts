@@ -134,8 +134,8 @@ async function saveFile(work: Work, write: FileWrite): Promise<FileChange> {
 }
 
 async function execute(work: Work): Promise<Report> {
-  const { host, session, signal } = work;
-  if (signal.aborted) return { type: "tool.finished", result: errorResult(REFUSALS.aborted) };
+  const { host, session } = work;
+  if (work.isStopped) return { type: "tool.finished", result: errorResult(REFUSALS.aborted) };
   const { call, args, parent } = openCall(work);
   const startedAt = host.clock.now();
   const written: FileChange[] = [];
@@ -143,7 +143,7 @@ async function execute(work: Work): Promise<Report> {
     toolCallId: call.id,
     cwd: host.cwd,
     model: session.state.branch.model,
-    signal,
+    signal: work.signal(),
     progress: progressOf(work),
     history: () => messagesOf(session.state.branch),
     seenVersion: (names) => seenVersion(session.state.branch, names),

@@ -56,7 +56,7 @@ export async function warmCache(work: Work): Promise<Report> {
   const body = payload && set && patchPayload(api.encode(request), { ...payload, set });
   if (work.isStopped) throw new Error("The warming was stopped before it began.");
   const stream = api.stream(request, { access, body, onHeaders: watchers(host.hooks()).onHeaders });
-  const last = await lastValueFrom(stream.pipe(takeUntil(fromEvent(work.signal, "abort"))));
+  const last = await lastValueFrom(stream.pipe(takeUntil(fromEvent(work.signal(), "abort"))));
   if (last.type !== "done" && last.type !== "error") throw new Error("The warming got no answer.");
   const failure = last.type === "error" ? last.failure : undefined;
   return { type: "cache.warmed", provider: model.provider, model: model.id, usage: last.message.usage, failure };
