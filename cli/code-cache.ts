@@ -1,6 +1,17 @@
 // Node's own compile cache is missing from Node 20, and holds only what runs while a file loads. One that is taken at
 // exit also holds every function that ran afterwards, which saves a fifth of the time of a short run.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import { constants, Script } from "node:vm";
@@ -11,16 +22,47 @@ import { readChunk } from "./own-build.ts";
 const LONG_RUN_SECONDS = 3;
 const UNUSED_AFTER_MS = 30 * 24 * 3600 * 1000;
 
-const OPENING = Buffer.from("(function(exports,require,module,__filename,__dirname){");
+/** Its length is a multiple of eight, or V8 would copy a cache that is read to the place after it. */
+const OPENING = Buffer.from("(function(exports,require,module,__filename,__dirname){ ");
 const CLOSING = Buffer.from("\n})");
 
 const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "reprise", "code");
 const loaded: { path: string; script: Script; cachedBytes: number }[] = [];
 
+/** Every file passes through this one buffer, since fresh memory costs more than reading does. */
+let scratch = Buffer.allocUnsafeSlow(2 << 20);
+
+/** Room in the scratch buffer for a chunk, between its opening and its closing. */
+function roomFor(size: number): Buffer {
+  const needed = OPENING.length + size + CLOSING.length;
+  if (needed > scratch.length) scratch = Buffer.allocUnsafeSlow(needed);
+  return scratch.subarray(OPENING.length, OPENING.length + size);
+}
+
+/** The bytes last until the next call. */
+function readBriefly(path: string): Buffer {
+  const fd = openSync(path, "r");
+  try {
+    const room = roomFor(fstatSync(fd).size);
+    return room.subarray(0, readSync(fd, room));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Joined as bytes, because a second copy on the heap brings on a collection of garbage. */
+function wrapped(chunk: Buffer): string {
+  roomFor(chunk.length).set(chunk);
+  const end = OPENING.length + chunk.length;
+  scratch.set(OPENING);
+  scratch.set(CLOSING, end);
+  return scratch.toString("utf8", 0, end + CLOSING.length);
+}
+
 /** V8 trusts these bytes, so damaged ones must never reach it. */
 function readCache(path: string): Buffer | undefined {
   try {
-    const bytes = readFileSync(path);
+    const bytes = readBriefly(path);
     const data = bytes.subarray(0, -8);
     return crc32(data) === bytes.readDoubleLE(data.length) ? data : undefined;
   } catch {
@@ -65,11 +107,10 @@ export function loadChunk(id: string): unknown {
   const known = require.cache[filename];
   if (known) return known.exports;
 
-  const bytes = readChunk(filename);
+  const bytes = readChunk(filename, readBriefly);
   const path = join(folder, `${id.slice(2)}-${crc32(bytes)}-${process.version}-${process.arch}`);
+  const source = wrapped(bytes);
   const cachedData = readCache(path);
-  // Joined as bytes, because a second copy on the heap brings on a collection of garbage.
-  const source = Buffer.concat([OPENING, bytes, CLOSING]).toString();
   const script = new Script(source, {
     filename,
     cachedData,

@@ -24,11 +24,11 @@ function fromPack(filename: string): Buffer {
 }
 
 /** A chunk of the build that this process started with. */
-export function readChunk(filename: string): Buffer {
+export function readChunk(filename: string, read: (path: string) => Buffer): Buffer {
   // A file without a hash in its name may be there, and be the new build's.
   if (pack !== undefined && fstatSync(pack).nlink === 0) return fromPack(filename);
   try {
-    return readFileSync(filename);
+    return read(filename);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
     return fromPack(filename);

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 
-const BREATH_MS = 30;
+const BREATH_MS = 8;
 
 /** Goes through a long list without freezing a screen. */
 export async function eachInTurn<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {

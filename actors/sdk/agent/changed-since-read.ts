@@ -55,8 +55,8 @@ class ChangedSinceRead {
 
   notes(branch: Branch): Message[] {
     const isNewRun = this.#follow(branch);
-    const isRushed = !isNewRun && performance.now() - this.#checkedAt < RUSH.ms;
-    if (!isRushed) this.#checkedAt = performance.now();
+    const isRushed = !isNewRun && Date.now() - this.#checkedAt < RUSH.ms;
+    if (!isRushed) this.#checkedAt = Date.now();
     const changed = [...this.#seen]
       .slice(isRushed ? -RUSH.files : 0)
       .flatMap(([path, version]) => this.#changed(path, version) ?? [])
