@@ -17,7 +17,8 @@ import type { Tree } from "../../projections/tree.ts";
 import { Barrier } from "./barrier.ts";
 import type { Host, SessionView } from "./effects/effect.ts";
 import { Effects } from "./effects/runner.ts";
-import { leftChanging, leftWriting, Recorder } from "./history/recorder.ts";
+import { Recorder } from "./history/recorder.ts";
+import { leftAtWork, recoverChanges } from "./history/recovery.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Listener } from "./listeners.ts";
 import { asRecorded, unmasked } from "./recording.ts";
@@ -94,13 +95,11 @@ export class SessionActor implements SessionView {
 
   /** Starts the charts, and hands them whatever the log leaves unfinished. Resolves once the files are accounted for. */
   open(policy: Policy): Promise<void> {
-    const [changer, writes] = [leftChanging(this.state), leftWriting(this.state)];
+    const left = leftAtWork(this.state);
     const opening = openingOf(this.state.activity);
     this.dispatch({ type: "session.opened", cwd: this.#host.cwd, charts: FINGERPRINT, policy, ...opening });
     if (opening.unfinished?.restoring) return this.until(isIdle);
-    return changer && this.#host.openSurvey
-      ? this.recorder.recover(changer, writes, this.journal.abandonedAt)
-      : Promise.resolve();
+    return left && this.#host.openSurvey ? recoverChanges(left, this.#host, this) : Promise.resolve();
   }
 
   /** Like `dispatch`, for a command that an open session always takes. */

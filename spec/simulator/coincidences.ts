@@ -201,6 +201,15 @@ export const SHARED_FILES: Scenario = {
 const FAULTS_FOUND: Scenario[] = [
   {
     ...CALM,
+    replies: [calling(call("write"))],
+    actions: [
+      { after: "idle", action: { type: "takeBack" } },
+      { after: 0, action: { type: "passDeadline" } },
+      { after: "idle", action: { type: "undo" } },
+    ],
+  },
+  {
+    ...CALM,
     warmings: [],
     actions: whenIdle({ type: "setBreakpoints", states: ["turn.calling"], tools: [] }, longPrompt),
     pauses: [{ ms: 1200, step: false }],

@@ -21,11 +21,16 @@ async function restore(work: Work): Promise<Report> {
   const { host, session } = work;
   const { restoreFiles } = await import("../history/restore.ts");
   await session.recorder.look();
-  const { toId = null, changes } = session.state.activity.restoring ?? {};
-  const restorations = changes
-    ? restorationsOf([], changes)
-    : restorationsBetween(session.tree(), session.state.branch.leafId, toId);
-  return { type: "files.restored", ...(await restoreFiles(restorations, host, { onProgress: work.keepAlive })) };
+  return session.recorder.betweenLooks(async () => {
+    const { toId = null, changes } = session.state.activity.restoring ?? {};
+    const restorations = changes
+      ? restorationsOf([], changes)
+      : restorationsBetween(session.tree(), session.state.branch.leafId, toId);
+    const options = { signal: work.signal(), onProgress: work.keepAlive };
+    const report: Report = { type: "files.restored", ...(await restoreFiles(restorations, host, options)) };
+    work.finish(report);
+    return report;
+  });
 }
 
 async function runShell({ effect, host, session, signal }: Work): Promise<Report> {

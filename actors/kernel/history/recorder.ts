@@ -1,9 +1,8 @@
 import { constants } from "node:fs";
-import { type FileChange, type Origin, UNKEPT } from "../../../events/entries.ts";
+import { type FileChange, UNKEPT } from "../../../events/entries.ts";
 import type { Event } from "../../../events/events.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import { changesIn } from "../../../projections/file-changes.ts";
-import { allCalls } from "../../../projections/open-calls.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import type { Survey, SurveyOptions } from "../../../tools/survey/survey.ts";
 import type { FileChange as FileWrite } from "../../../tools/tool.ts";
@@ -29,8 +28,10 @@ export interface Project {
 interface Log {
   readonly state: SessionState;
   post(event: Event): boolean;
-  readonly journal: Pick<Journal, "path" | "records" | "flush">;
+  readonly journal: Pick<Journal, "path" | "flush">;
 }
+
+function ignore(): void {}
 
 function newFileMode(): number {
   return constants.S_IFREG | (0o666 & ~process.umask());
@@ -39,35 +40,6 @@ function newFileMode(): number {
 /** Whether a call with these subjects changes only the files that it says. */
 export function namesItsFiles(subjects: { command?: string } | undefined): boolean {
   return subjects !== undefined && subjects.command === undefined;
-}
-
-function versionOf(path: string, key: string | null): string {
-  return `${key?.replace(UNKEPT, "")} ${path}`;
-}
-
-function setsToWork({ seq, event, facts = [] }: LogRecord, actor: string): boolean {
-  if (event.type === "shell.started") return actor === `shell:${seq}`;
-  if (event.type === "job.started") return actor === `job:${event.job}`;
-  return facts.some((fact) => fact.type === "tool.launched" && fact.actor === actor);
-}
-
-/** Whether a file is neither version, and yet each of its bytes is from one of them, or never reached the disk. */
-function isTorn(found: Uint8Array, before: Uint8Array, after: Uint8Array): boolean {
-  const isWhole = [before, after].some((version) => Buffer.compare(found, version) === 0);
-  return !isWhole && found.every((byte, at) => byte === before[at] || byte === after[at] || byte === 0);
-}
-
-/** The last write to each file by the calls that had not ended. */
-export function leftWriting({ activity: { calls } }: SessionState): FileChange[] {
-  const writes = allCalls(calls).flatMap(({ stage, changes = [] }) => (stage === "launched" ? changes : []));
-  return [...new Map(writes.map((write) => [write.path, write])).values()];
-}
-
-/** Who may have been changing files when this state was all that a process left behind. */
-export function leftChanging({ activity: { calls, shells, jobs } }: SessionState): string | undefined {
-  const call = allCalls(calls).find(({ stage, readOnly }) => stage === "launched" && !readOnly);
-  const [shell, job] = [Object.keys(shells)[0], Object.keys(jobs)[0]];
-  return call?.actor ?? (shell && `shell:${shell}`) ?? (job && `job:${job}`);
 }
 
 /** Records what changes in the project, and who did it: a call, a `!command`, a job, or somebody else. */
@@ -110,7 +82,7 @@ export class Recorder {
     isAfterWork: boolean = false,
   ): Promise<void> {
     if (!this.#project.openSurvey) return this.#lastLook;
-    const look = this.#lastLook.then(async () => {
+    return this.betweenLooks(async () => {
       const opening = this.#open();
       this.#savedMeanwhile.clear();
       const { origin, changes, unrecorded } = await (await opening).look();
@@ -133,8 +105,13 @@ export class Recorder {
       for (const [actor, group] of groups)
         this.#log.post({ type: "files.changed", by: actor, changes: group, unrecorded });
     });
-    this.#lastLook = look.catch(() => {});
-    return look;
+  }
+
+  /** Does work that no look may see half done, even if it has been given up. The next look finds what it then left. */
+  betweenLooks<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#lastLook.then(work);
+    this.#lastLook = done.then(ignore, ignore);
+    return done;
   }
 
   /** Keeps both versions of a file that a tool is about to write. A version that cannot be kept does not stop it. */
@@ -231,33 +208,10 @@ export class Recorder {
     else if (facts.some(({ type }) => type === "trace.started")) this.#lookLater(undefined);
   }
 
-  /** Finds what `actor` had changed when its process died, at `diedAt`. What changed before or since is not its doing. */
-  async recover(actor: string, writes: readonly FileChange[], diedAt: number = Infinity): Promise<void> {
-    for (const write of writes) await this.#finishIfTorn(write, diedAt).catch(() => {});
-    let from: { origin: Origin; changes: FileChange[] } | undefined;
-    let startedAt = 0;
-    // A write is recorded before it is made, so one that was not made shows as a change from before the call.
-    const unmade = new Set<string>();
-    let isNaming = false;
-    for (const record of this.#log.journal.records()) {
-      const { event } = record;
-      if (event.type === "tool.prepared" && event.actor === actor) isNaming = namesItsFiles(event.subjects);
-      if (setsToWork(record, actor)) {
-        startedAt = record.at;
-        unmade.clear();
-      }
-      if (event.type === "file.saved") unmade.add(versionOf(event.path, event.before));
-      if (event.type === "project.seen") from = { origin: event.origin, changes: [] };
-      for (const change of changesIn(record)) from?.changes.push(change);
-    }
-    if (!from) return;
+  /** The first look of a process that takes up a survey which the log describes. */
+  lookFrom(from: SurveyOptions["from"], by: (change?: FileChange) => string | undefined): Promise<void> {
     this.#open(from);
-    await this.look((change) => {
-      const { path = "", after = null } = change ?? {};
-      const at = this.#project.files.changedAt(path);
-      const isItsDoing = unmade.has(versionOf(path, after)) || (!isNaming && startedAt <= at);
-      return isItsDoing && at <= diedAt ? actor : undefined;
-    });
+    return this.look(by);
   }
 
   /** Resolves when no look is under way. */
@@ -271,17 +225,6 @@ export class Recorder {
       (survey) => survey.close(),
       () => {},
     );
-  }
-
-  /** A power cut can stop a write that was made in place. What it left is kept too. */
-  async #finishIfTorn({ path, before, after }: FileChange, diedAt: number): Promise<void> {
-    const { files, versions } = this.#project;
-    const present = files.read(path);
-    const [old, bytes] = [before ? versions.get(before) : new Uint8Array(), versions.get(after ?? "")];
-    if (!present || !old || !bytes || files.changedAt(path) > diedAt || !isTorn(present.bytes, old, bytes)) return;
-    versions.put(present.bytes);
-    await versions.sync();
-    await files.write(path, { ...present, bytes }, present);
   }
 
   #open(from?: SurveyOptions["from"]): Promise<Survey> {

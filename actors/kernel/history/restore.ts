@@ -56,13 +56,14 @@ function replacementFor(
 export async function restoreFiles(
   restorations: readonly Restoration[],
   stores: Stores,
-  { isDry = false, onProgress }: { isDry?: boolean; onProgress?: () => void } = {},
+  { isDry = false, signal, onProgress }: { isDry?: boolean; signal?: AbortSignal; onProgress?: () => void } = {},
 ): Promise<Required<FilesRestored>> {
   const outcome: Required<FilesRestored> = { restored: [], skipped: [], changes: [] };
   // Deletions come first, since a file may stand where a folder is wanted.
   for (const restoration of restorations.toSorted(
     (a, b) => Number(a.wanted.key !== null) - Number(b.wanted.key !== null),
   )) {
+    signal?.throwIfAborted();
     const { path, ignored } = restoration;
     try {
       const replacement = replacementFor(restoration, stores);
