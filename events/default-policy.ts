@@ -17,6 +17,7 @@ export const DEFAULT_POLICY: Policy = {
   deadlines: { modelIdleMs: 300_000, hookMs: 60_000, toolMs: 1_800_000, graceMs: 2000 },
   limits: { maxTurns: 0, maxCost: 0, maxTimeMs: 0 },
   loopGuard: { nudgeAfter: 5, stopAfter: 20, remembered: 8 },
+  mostWakes: 20,
   outputMargin: 0.15,
   fallbackModels: [],
   hooks: [],

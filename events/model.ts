@@ -39,6 +39,8 @@ export const ModelSpec = Type.Object({
   promptCache: Optional(Type.Object({ short: Optional(Type.Number()), long: Optional(Type.Number()) })),
   /** What may change in mid-conversation, with the head of the request left as it is. */
   amends: Optional(Type.Array(oneOf("thinking", "tools"))),
+  /** It drops all reasoning that was written before an earlier message changed. Other models need theirs back. */
+  bindsReasoning: Optional(Type.Boolean()),
   /** How this vendor departs from its wire API. */
   compat: Optional(JsonObject),
 });

@@ -53,6 +53,8 @@ export const Policy = Type.Object({
   loopGuard: Optional(
     Type.Object({ nudgeAfter: Type.Integer(), stopAfter: Type.Integer(), remembered: Type.Integer() }),
   ),
+  /** How many runs in a row the reports of background jobs may start. */
+  mostWakes: Optional(Type.Integer()),
   /** How long a run waits for its background jobs before it ends, where they would end with it. */
   jobWaitMs: Optional(Type.Number()),
   /** The last reply of a run must be a value that fits this JSON Schema, within so many tries. */

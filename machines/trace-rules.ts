@@ -73,8 +73,6 @@ export function timeLimitReason({ limits }: Policy): string {
   return `Stopped at the time limit of ${limits.maxTimeMs / 1000} s (--max-time).`;
 }
 
-const MOST_WAKES = 20;
-
 export function isOverBudget(cost: number, { limits }: Policy): boolean {
   return limits.maxCost > 0 && cost >= limits.maxCost;
 }
@@ -87,7 +85,8 @@ export function spentBy({ earlier, turns, cost, startedAt }: TraceContext, { at 
 export function limitReached(context: TraceContext, { policy, at }: World): string | undefined {
   const { earlier, turns, cost, startedAt } = context;
   const { maxTurns, maxCost, maxTimeMs } = policy.limits;
-  if (earlier.runs > MOST_WAKES) return `Stopped: background jobs have woken the agent ${MOST_WAKES} times in a row.`;
+  if (policy.mostWakes && earlier.runs > policy.mostWakes)
+    return `Stopped: background jobs have woken the agent ${policy.mostWakes} times in a row.`;
   if (maxTurns && turns >= maxTurns) return `Stopped at the limit of ${maxTurns} turns (--max-turns).`;
   if (isOverBudget(cost, policy))
     return `Stopped at the cost limit of $${maxCost} (--max-cost), with $${cost.toFixed(4)} spent.`;

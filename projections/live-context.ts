@@ -15,9 +15,6 @@ export interface Placed {
   readonly entry: Entry;
 }
 
-/** These drop all reasoning that was written before an earlier message changed. Others need theirs back. */
-const BINDS_REASONING = /claude-(?!3|[a-z]+-4)|gpt-(6\.[2-9]|[7-9])/;
-
 const editedBy = memo((edit: EntryOf<"contextEdit">) =>
   memo((message: Message) => ("content" in message ? ({ ...message, content: edit.content } as Message) : message)),
 );
@@ -68,10 +65,11 @@ export class LiveContext {
   /** The indexes of the messages that are edited or shelved. */
   readonly treated: Set<number> = new Set();
   readonly prefixFrom: number;
+  readonly bindsReasoning?: boolean;
   /** The size of the whole by estimate, the last size that the provider counted, and the estimate since that. */
-  estimated: number;
-  counted = 0;
-  sinceCount = 0;
+  #estimated: number;
+  #counted = 0;
+  #sinceCount = 0;
   /** The last reply under this head, and when the provider last read the conversation, for it or for a warming. */
   lastReply?: AssistantMessage;
   usedAt = 0;
@@ -88,7 +86,8 @@ export class LiveContext {
   constructor(branch: Branch) {
     const entries = entriesOf(branch);
     this.prefixFrom = branch.prefixFrom;
-    this.estimated = fixedTokens(branch);
+    this.bindsReasoning = branch.model?.bindsReasoning;
+    this.#estimated = fixedTokens(branch);
     const edits = new Map(entries.flatMap((entry) => (entry.type === "contextEdit" ? [[entry.targetId, entry]] : [])));
     const shelvedFrom = entries.findLastIndex((entry) => entry.type === "shelf" && entry.clears);
     const stubbers = new Map(
@@ -123,22 +122,21 @@ export class LiveContext {
     let sent = stubber && !edit ? stubber(message) : message;
     const tokens = messageTokens(sent);
     if (sent.role === "assistant" && isStale) sent = underOldHead(isUnsigned ? withoutSignatures(sent) : sent);
-    else if (sent.role === "assistant" && isAfterStub && BINDS_REASONING.test(sent.model))
-      sent = withoutReasoning(sent);
+    else if (sent.role === "assistant" && isAfterStub && this.bindsReasoning) sent = withoutReasoning(sent);
     this.hasAddresses ||= stubber !== undefined && JSON.stringify(sent).includes(`read ${LOG_INDEX}`);
     if (edit || stubber) this.treated.add(this.placed.length);
     this.placed.push({ message, entry });
     this.forModel.push(sent);
-    this.estimated += tokens;
-    this.sinceCount += tokens;
+    this.#estimated += tokens;
+    this.#sinceCount += tokens;
     if (message.role !== "assistant" || isStale || !tokens) return;
     [this.lastReply, this.usedAt, this.brokenAt] = [message, Math.max(this.usedAt, message.timestamp), undefined];
     this.#shelvedSinceReply = [];
     const { input, cacheRead, cacheWrite, output } = message.usage;
     const total = input + cacheRead + cacheWrite + output;
     // A count far below the estimate comes from a server that reports nothing, or that cuts the prompt in silence.
-    if (total >= this.estimated / 3)
-      [this.counted, this.sinceCount, this.#countedUntil] = [total, 0, this.placed.length];
+    if (total >= this.#leastCredible)
+      [this.#counted, this.#sinceCount, this.#countedUntil] = [total, 0, this.placed.length];
   }
 
   #noteShelf(shelf: EntryOf<"shelf">): void {
@@ -153,11 +151,21 @@ export class LiveContext {
         if (!stubbersOf(shelf).has(entry.id)) continue;
         this.brokenAt = Math.min(index, this.brokenAt ?? index);
         if (index < this.#countedUntil)
-          this.sinceCount -= messageTokens(message) - messageTokens(this.forModel[index] as Message);
+          this.#sinceCount -= messageTokens(message) - messageTokens(this.forModel[index] as Message);
       }
-    // The provider may have counted what was shelved as far less than the estimate that was just taken off.
-    if (this.#shelvedSinceReply.length)
-      this.sinceCount = Math.max(this.sinceCount, Math.ceil(this.estimated / 3) - this.counted);
+  }
+
+  /** A size below this cannot be right. */
+  get #leastCredible(): number {
+    return Math.ceil(this.#estimated / 3);
+  }
+
+  /** The size of the next request: what the provider last counted, and an estimate of what has come since. */
+  get size(): { tokens: number; counted: number } {
+    if (!this.#counted) return { tokens: this.#estimated, counted: 0 };
+    // The provider may have counted what was shelved as far less than the estimate that was taken off for it.
+    const least = this.#shelvedSinceReply.length ? this.#leastCredible : 0;
+    return { tokens: Math.max(Math.ceil(this.#counted + this.#sinceCount), least), counted: this.#counted };
   }
 
   providerMessages(model: ModelSpec, blockImages: boolean): ProviderMessage[] {
@@ -184,7 +192,8 @@ export function liveContext(branch: Branch): LiveContext {
     newer.push(link.entry);
   let context = link && byLastLink.get(link);
   if (link) byLastLink.delete(link);
-  if (context?.prefixFrom !== branch.prefixFrom) context = new LiveContext(branch);
+  if (context?.prefixFrom !== branch.prefixFrom || context.bindsReasoning !== branch.model?.bindsReasoning)
+    context = new LiveContext(branch);
   else for (const entry of newer.reverse()) context.add(entry);
   if (branch.last) byLastLink.set(branch.last, context);
   return context;

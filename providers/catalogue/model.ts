@@ -46,8 +46,13 @@ export function specOf(model: KnownModel): ModelSpec {
     ...(compat && { compat }),
     ...(promptCache && { promptCache }),
     ...(amends.length > 0 && { amends }),
+    ...(bindsReasoning(model) && { bindsReasoning: true }),
     ...(isUnpriced(model) && { isUnpriced: true }),
   };
+}
+
+function bindsReasoning({ id, compat = {} }: KnownModel): boolean {
+  return Boolean(compat.bindsReasoning ?? /claude-(?!3|[a-z]+-4)|gpt-(6\.[2-9]|[7-9])/.test(id));
 }
 
 function isUnpriced({ id, cost, isCostKnown }: KnownModel): boolean {

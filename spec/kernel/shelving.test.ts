@@ -41,6 +41,16 @@ describe("old bulk", () => {
     expect(await ask(read(addressIn(sent.at(-1)!)))).toBe(textOf("big"));
   });
 
+  test.each([true, false])(
+    "takes the reasoning after it along only if that is bound to it: %s",
+    async (bindsReasoning) => {
+      const thoughtful = smallTurns(30).map((reply) => ({ ...reply, thinking: "Hm." }));
+      const { project } = await ran([read("big"), ...thoughtful], { model: { compat: { bindsReasoning } } });
+      const first = project.server.requests.find(({ raw }) => raw.includes("[Shelved"));
+      expect(first?.raw.includes("Hm.")).toBe(!bindsReasoning);
+    },
+  );
+
   test("in a call's arguments comes back after a compaction, and its stub cannot be written to a file", async () => {
     const write = (content: string) => calling(call("write", { path: "made", content }));
     const { project, session, ask } = await ran([write(textOf("made")), ...smallTurns(14)]);

@@ -143,6 +143,19 @@ describe("a background job", () => {
     expect([project.server.requests.length, project.texts().at(-1)]).toEqual([3, expect.stringContaining("code 3")]);
   });
 
+  test("that the model starts anew at each report wakes it twenty times, and no more", async () => {
+    const waiting = (nth: number) => bash(`until [ -e go${nth} ]; do sleep 0.01; done`, { background: true });
+    const project = await makeProject(({ index }) => (index % 2 ? DONE : calling(waiting(index / 2))));
+    const { session } = await project.open();
+    const ends: (string | undefined)[] = [];
+    session.subscribe((event) => {
+      if (event.type === "agent_settled") project.write(`go${ends.push(event.reason) - 1}`, "");
+    });
+    await session.prompt("Start");
+    await until(() => ends.length === 22);
+    expect([project.server.requests.length, ends.at(-1)]).toEqual([42, expect.stringContaining("20 times in a row")]);
+  });
+
   test.each([
     ["the turns of its prompt are used up", { settings: { maxTurns: 2 } }, false],
     ["its prompt was undone", {}, true],
