@@ -21,9 +21,13 @@ export class Jobs {
   readonly #all = new Map<string, JobProcess>();
   /** For each command in the foreground, the way to make a job of it. */
   readonly #movable = new Set<() => Job>();
+  readonly #countEarlier: () => number;
+  #lastNumber?: number;
 
-  constructor(listeners: JobListeners = {}) {
+  /** The ids go on from those of earlier jobs, which the model may still name. */
+  constructor(listeners: JobListeners = {}, countEarlier: () => number = () => 0) {
     this.#listeners = listeners;
+    this.#countEarlier = countEarlier;
   }
 
   /** Every job so far, oldest first. */
@@ -33,7 +37,8 @@ export class Jobs {
 
   /** Gives the next id to a process. */
   add(create: (id: string, onEnd: JobListeners["onEnd"]) => JobProcess): JobProcess {
-    const added = create(`job-${this.#all.size + 1}`, this.#listeners.onEnd);
+    this.#lastNumber = (this.#lastNumber ?? this.#countEarlier()) + 1;
+    const added = create(`job-${this.#lastNumber}`, this.#listeners.onEnd);
     this.#all.set(added.job.id, added);
     this.#listeners.onStart?.(added.job);
     return added;

@@ -10,7 +10,20 @@ import { feedbackFor } from "./feedback.ts";
 import type { AgentOptions } from "./options.ts";
 import { isRestricted, rulesOf, type Workspace } from "./workspace.ts";
 
+/** The highest number of a job in the first records of a log. A fork knows its parent's jobs only from their results. */
+function lastJobIn(session: Session, records: number): number {
+  let last = 0;
+  for (const { seq, event } of session.records()) {
+    if (seq > records) break;
+    const message = event.type === "entry.imported" && event.entry.type === "message" && event.entry.message;
+    const named = message && message.role === "toolResult" ? message.details : event;
+    last = Math.max(last, Number(/^job-(\d{1,9})$/.exec((named as { job?: string })?.job ?? "")?.[1] ?? 0));
+  }
+  return last;
+}
+
 function jobsOf(session: Session): Jobs {
+  const { seq: earlier } = session.state;
   const onEnd = ({ id, status, exitCode }: Job, content?: string): void => {
     const report = content
       ? ({ role: "custom", customType: "job", content, display: true, timestamp: Date.now() } as const)
@@ -22,10 +35,8 @@ function jobsOf(session: Session): Jobs {
       report,
     });
   };
-  return new Jobs({
-    onStart: ({ id, command }) => kernelOf(session).post({ type: "job.started", job: id, command }),
-    onEnd,
-  });
+  const onStart = ({ id, command }: Job): unknown => kernelOf(session).post({ type: "job.started", job: id, command });
+  return new Jobs({ onStart, onEnd }, () => lastJobIn(session, earlier));
 }
 
 function fetchToolOf({ settings }: Workspace, options: AgentOptions): Tool {
