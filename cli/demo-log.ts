@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { latestSession } from "../actors/archive/index.ts";
 import { findLog, storeFor } from "./find-log.ts";
+import { warn } from "./output.ts";
 import type { CommandContext } from "./subcommand.ts";
 
 const PREFIX = "reprise-demo-";
@@ -44,5 +45,6 @@ export async function findLogOrDemo(given: string | undefined, context: CommandC
   const demos = given === undefined && !context.sessionDir ? demoLogsOf(context.cwd) : [];
   const own = demos.length ? latestSession(await storeFor(context), context.cwd) : undefined;
   const [latest] = demos.concat(own ?? []).sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+  if (latest && latest !== own) warn(`The latest session here is a demo's: ${latest}`);
   return latest ?? findLog(given, context);
 }

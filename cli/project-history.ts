@@ -1,15 +1,14 @@
 // What the subcommands that read a project's history share.
 import { type History, readHistory } from "../actors/archive/index.ts";
 import { UsageError, UserError } from "../events/common/errors.ts";
-import { contextFor } from "./demo-log.ts";
-import { findLog } from "./find-log.ts";
+import { contextFor, findLogOrDemo } from "./demo-log.ts";
 import { warn } from "./output.ts";
 import type { CommandContext } from "./subcommand.ts";
 
 const MAX_WARNINGS = 10;
 
 export async function historyOf(given: string | undefined, context: CommandContext): Promise<History> {
-  const path = await findLog(given, context);
+  const path = await findLogOrDemo(given, context);
   const history = await readHistory(path, contextFor(path, context));
   warnOfEach(history.warnings);
   return history;

@@ -3,7 +3,7 @@ import { EXPORT_FORMATS, exportText, maskedNotice, readSession, writeExport } fr
 import { UsageError, UserError } from "../../events/common/errors.ts";
 import { statOf } from "../../tools/files/local.ts";
 import { absolutePath, realPath } from "../../tools/files/paths.ts";
-import { findLog } from "../find-log.ts";
+import { findLogOrDemo } from "../demo-log.ts";
 import { Output, warn } from "../output.ts";
 import { say } from "../say.ts";
 import { heldCredentials, offerForce } from "../sharing.ts";
@@ -39,7 +39,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
     throw new UsageError(`--format takes ${EXPORT_FORMATS.join(", ")}, not "${values.format}".`);
 
   const { cwd } = context;
-  const [source, path] = [await findLog(given, context), values.output ?? targets[0]];
+  const [source, path] = [await findLogOrDemo(given, context), values.output ?? targets[0]];
   const target = path && absolutePath(cwd, path);
   if (target && statOf(target)?.isFile() && realPath(target) === realPath(source))
     throw new UserError(`${source} is the session itself, which an export never replaces.`);

@@ -71,12 +71,13 @@ test("the demo fixes its own project with no key, says that its model is scripte
   expect([fs.readdirSync(project.cwd), fs.readdirSync(project.agentDir).length]).toEqual([[], 2]);
 });
 
-test("with no log named, replay takes the demo, until the folder has a later session", async () => {
+test("with no log named, replay and diff take the demo, until the folder has a later session", async () => {
   const project = await makeProject();
   const replayed = async () => (await project.run(["replay"])).stdout;
   await project.run(["-p", "An older task"]);
-  const [log] = /\S+\.jsonl/.exec((await project.run(["demo"])).stdout)!;
-  expect((await project.run(["diff", log])).stdout).toContain('+  "version": "1.0.1"');
+  await project.run(["demo"]);
+  const { stdout, stderr } = await project.run(["diff"]);
+  expect([stdout, stderr]).toEqual([expect.stringContaining('+  "version": "1.0.1"'), expect.stringContaining("demo")]);
   expect(await replayed()).toContain("both tests pass");
   await project.run(["-p", "A newer task"]);
   expect(await replayed()).toContain("A newer task");
