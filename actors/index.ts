@@ -44,7 +44,7 @@ export { Agent } from "./sdk/agent/agent.ts";
 export { exportSession } from "./sdk/agent/export.ts";
 export type { AgentOptions } from "./sdk/agent/options.ts";
 export type { Plugin, PluginLoader } from "./sdk/agent/plugins.ts";
-export { relayApprovals } from "./sdk/session/child-approvals.ts";
+export { relayApprovals } from "./sdk/session/approvals.ts";
 export type { Moved, MoveOptions } from "./sdk/session/navigation.ts";
 export type { PromptOptions, RunResult } from "./sdk/session/prompting.ts";
 export { Session } from "./sdk/session/session.ts";

@@ -34,7 +34,7 @@ export function cheaperRetention({ cost, promptCache }: ModelSpec): "short" | "l
   return promptCache?.long && cost.cacheWrite && premium < WARMINGS_PER_TOKEN * cost.cacheRead ? "long" : "short";
 }
 
-export function lifetimeMsOf({ promptCache }: ModelSpec, { cacheRetention }: Policy): number | undefined {
+function lifetimeMsOf({ promptCache }: ModelSpec, { cacheRetention }: Policy): number | undefined {
   const seconds = cacheRetention === "none" ? undefined : promptCache?.[cacheRetention];
   return seconds && Math.round(seconds * 1000);
 }

@@ -5,7 +5,7 @@ import { addCharge, type Bill, type Charge, emptyBill, Ledger } from "./bill.ts"
 import { FullFold } from "./state.ts";
 import { usageOf } from "./totals.ts";
 
-export const FIGURES = [
+const FIGURES = [
   "cost",
   "requests",
   "input",
@@ -16,10 +16,10 @@ export const FIGURES = [
   "toolErrors",
   "toolMs",
 ] as const;
-export type Figures = Record<(typeof FIGURES)[number], number>;
+type Figures = Record<(typeof FIGURES)[number], number>;
 
 /** What one entry cost. It is a tuple because the cache holds one for every reply and result. */
-export type Spending = [
+type Spending = [
   key: string,
   isCopy: boolean,
   at: number,

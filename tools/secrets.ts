@@ -1,4 +1,5 @@
 import { memo } from "../events/common/memo.ts";
+import { escapeRegExp } from "../events/common/plain-text.ts";
 import { ELLIPSIS } from "./truncate.ts";
 
 export const SECRET_MASK = "[masked credential]";
@@ -39,7 +40,7 @@ function maskTail(text: string, secret: string): string {
 
 /** The source of a regular expression that matches a secret where it is masked whole. */
 export function secretPattern(secret: string): string {
-  const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = escapeRegExp(secret);
   if (secret.length >= LONG_SECRET_LENGTH) return literal;
   // A word may also start after a colour, or after an escape such as a JSON text's line break.
   const start = "(?<=^|[^A-Za-z0-9]|\\\\[nrt]|\\[[0-9;]*m)";

@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../events/common/plain-text.ts";
 import { textOf } from "../../events/content.ts";
 import type { Header, LogRecord } from "../../events/records.ts";
 import { applyOverview, OVERVIEW_LINE, type Overview, saidIn } from "../../projections/overview.ts";
@@ -79,7 +80,7 @@ export interface SessionMatch extends SessionInfo {
 const EXCERPT = { before: 30, length: 160 };
 
 function patternOf(text: string): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu");
+  return new RegExp(escapeRegExp(text), "iu");
 }
 
 /** The words of a query, and its phrases in double quotes. `inJson` finds one in a line that is not parsed yet. */

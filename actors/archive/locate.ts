@@ -20,6 +20,10 @@ export function storeOf(agentDir: string, cwd: string, sessionDir: string | unde
     : { root: join(agentDir, "sessions"), isFlat: false };
 }
 
+export function subagentStoreOf(log: string): SessionStore {
+  return { root: `${log.replace(/\.jsonl$/, "")}.subagents`, isFlat: true };
+}
+
 function folderFor({ root, isFlat }: SessionStore, cwd: string): string {
   // A name may have 255 bytes. Folders that come to share one are told apart by their logs' headers.
   const name = Buffer.from(cwd.replace(/^[\\/]/, "").replace(/[\\/:]/g, "-"))

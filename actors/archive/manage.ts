@@ -1,10 +1,11 @@
-import { rmSync, statSync, utimesSync } from "node:fs";
+import { rmdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import type { Event } from "../../events/events.ts";
 import { FINGERPRINT } from "../../machines/fingerprint.ts";
 import { openingOf } from "../../projections/activity.ts";
 import { realPath } from "../../tools/files/paths.ts";
 import {
   FileJournal,
+  headerAt,
   lockLog,
   readLog,
   realDisk,
@@ -15,6 +16,7 @@ import {
 import { recordsOf } from "./copy.ts";
 import { forgetLog } from "./folder-cache.ts";
 import { OVERVIEWS } from "./list.ts";
+import { logsIn, subagentStoreOf } from "./locate.ts";
 import { PROMPTS } from "./prompts.ts";
 import { SPENDING } from "./spending.ts";
 
@@ -36,12 +38,23 @@ export function renameSession(path: string, name: string): void {
   utimesSync(path, atimeMs / 1000, mtimeMs / 1000);
 }
 
-/** Deletes a session that nobody has open, with its sidecars and the versions that only it needs. Any other file is refused. */
+function deleteSubagents(log: string, agentDir: string): void {
+  const store = subagentStoreOf(log);
+  for (const child of logsIn(store)) if (headerAt(child)) deleteSession(child, agentDir);
+  try {
+    rmdirSync(store.root);
+  } catch {
+    // There is no such folder, or it holds something else too.
+  }
+}
+
+/** Deletes a session that nobody has open, with its subagents, its sidecars and the versions that only they need. */
 export function deleteSession(path: string, agentDir: string): void {
   const header = readLog(path, (log) => log.header);
   const log = realPath(path);
   const unlock = lockLog(realDisk, log);
   try {
+    deleteSubagents(path, agentDir);
     for (const file of [snapshotPath(log), `${snapshotPath(log)}.new`, log, path]) rmSync(file, { force: true });
     for (const cache of [OVERVIEWS, PROMPTS, SPENDING]) forgetLog(cache, path);
     releaseVersions(versionsFolderOf(agentDir), header);

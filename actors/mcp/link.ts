@@ -22,6 +22,7 @@ import { NetworkError } from "../../providers/http/fetch.ts";
 import { allPages } from "../../tools/mcp/resources.ts";
 import type { CallOptions, ListedTool } from "../../tools/mcp/tool.ts";
 import { clipLine } from "../../tools/truncate.ts";
+import { LONGEST_TIMER_MS } from "../sdk/index.ts";
 import type { Trouble } from "./connector.ts";
 import { SignInNeeded } from "./logins.ts";
 
@@ -43,7 +44,6 @@ export interface LinkOptions {
   onClose(): void;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const RELISTEN_MS = 1000;
 const MAX_CAUSE_LENGTH = 2000;
 

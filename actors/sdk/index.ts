@@ -23,7 +23,6 @@ export {
   type ConfigEdit,
   type ContextFile,
   editConfig,
-  guardNameOf,
   loadResources,
   projectDirOf,
   protectedPaths,
@@ -46,8 +45,8 @@ export type { BuiltinPlugin, Departure, Plugin, Succession } from "./agent/plugi
 export { loadWorkspace, shellOf, type Workspace } from "./agent/workspace.ts";
 export { describeDifference } from "./rerun/compare.ts";
 export { type RerunOptions, rerun } from "./rerun/rerun.ts";
+export { onApproval, relayApprovals } from "./session/approvals.ts";
 export type { DiffScope } from "./session/changes.ts";
-export { relayApprovals } from "./session/child-approvals.ts";
 export type { Input, InputHandler, PromptCommand } from "./session/inputs.ts";
 export { type Moved, type MoveOptions, targetAt } from "./session/navigation.ts";
 export type { PromptOptions, RunResult } from "./session/prompting.ts";

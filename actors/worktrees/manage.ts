@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { UserError } from "../../events/common/errors.ts";
-import { plural } from "../../events/common/wording.ts";
+import { firstNames, plural } from "../../events/common/wording.ts";
 import { statOf } from "../../tools/files/local.ts";
 import { TOOL_FOLDERS } from "../../tools/survey/ignore-rules.ts";
 import { branchOf, commitOf, git, Repository } from "./repository.ts";
@@ -130,8 +130,7 @@ export async function ignoredWork(cwd: string, { path, isMissing }: Worktree): P
   const names = namesIn(status)
     .flatMap((line) => (line.startsWith("!! ") ? line.slice("!! ".length) : []))
     .filter((name) => !isExpendable(name, path, checkout));
-  const more = names.length > NAMED_FILES ? ` and ${names.length - NAMED_FILES} more` : "";
-  return names.length ? `ignored files (${names.slice(0, NAMED_FILES).join(", ")}${more})` : "";
+  return names.length ? `ignored files (${firstNames(names, NAMED_FILES)})` : "";
 }
 
 /** Deletes a worktree and its branch. */

@@ -6,15 +6,14 @@ import { promisify } from "node:util";
 import { lock } from "proper-lockfile";
 import { codeOf, UserError } from "../../events/common/errors.ts";
 import { realPath } from "../../tools/files/paths.ts";
+import { envForGit } from "../../tools/files/repository.ts";
 import { CHECKOUT_FILE, projectOf, worktreesRoot } from "../../tools/files/worktree-paths.ts";
 
-/** A hook of git's sets these, and they would outrank the folder. */
-const NO_OTHER_REPOSITORY = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 /** Checking out a large repository takes minutes. */
 const LOCK_RETRIES = { retries: 3000, minTimeout: 100, factor: 1 };
 
 export async function git(folder: string, ...args: string[]): Promise<string> {
-  const options = { env: { ...process.env, ...NO_OTHER_REPOSITORY }, maxBuffer: Infinity };
+  const options = { env: envForGit(), maxBuffer: Infinity };
   try {
     return (await promisify(execFile)("git", ["-C", folder, ...args], options)).stdout.trimEnd();
   } catch (error) {

@@ -3,6 +3,7 @@ import type { Agent, Session } from "../../actors/sdk/index.ts";
 import { nameOf } from "../../actors/sdk/index.ts";
 import { PERMISSION_MODES } from "../../events/guards.ts";
 import { isThinkingLevel, thinkingLevelsOf } from "../../events/thinking.ts";
+import { modelCycle } from "../cycling.ts";
 import { movedText } from "../moved-text.ts";
 
 interface OwnCommand extends Omit<AvailableCommand, "name"> {
@@ -48,8 +49,8 @@ export function commandsOf({ session, resources }: Agent): AvailableCommand[] {
 export async function optionsOf(agent: Agent): Promise<SessionConfigOption[]> {
   const { model, thinkingLevel } = agent.session;
   if (!model) return [];
-  const scoped = (await agent.scopedModels()).map((choice) => choice.model);
-  const names = new Set([...(scoped.length ? scoped : await agent.models.available()), model].map(nameOf));
+  const { choices } = await modelCycle(agent);
+  const names = new Set([...choices.map((choice) => choice.model), model].map(nameOf));
   const select = (id: string, name: string, currentValue: string, values: Iterable<string>): SessionConfigOption => {
     const options = [...values].map((value) => ({ value, name: value }));
     return { type: "select", id, category: id, name, currentValue, options };

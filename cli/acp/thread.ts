@@ -7,7 +7,7 @@ import type { PublicEvent } from "../../projections/pi/events.ts";
 import { decodeText } from "../../tools/files/encoding.ts";
 import { readIfPresent } from "../../tools/files/local.ts";
 import { maskSecrets } from "../../tools/secrets.ts";
-import { relayApprovals } from "../rpc/approvals.ts";
+import { askForApprovals } from "../rpc/approvals.ts";
 import { commandsOf, OWN_COMMANDS, optionsOf } from "./choices.ts";
 import { type Ask, askToAllow, interfaceFor } from "./permissions.ts";
 import { promptOf } from "./prompt.ts";
@@ -147,7 +147,7 @@ export class Thread {
       void this.#send([{ sessionUpdate: "current_mode_update", currentModeId: event.guards.mode }]);
       return this.#sendOptions();
     });
-    relayApprovals(session, (request, signal) =>
+    askForApprovals(session, (request, signal) =>
       askToAllow(this.#ask, this.#updates.ofApproval(request), request, signal),
     );
   }

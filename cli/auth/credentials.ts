@@ -1,7 +1,7 @@
 import { messageOf, UsageError, UserError } from "../../events/common/errors.ts";
 import { plainText } from "../../events/common/plain-text.ts";
-import { ModelRegistry, type ProviderStatus } from "../../providers/registry.ts";
-import { userEnv } from "../user-env.ts";
+import type { ModelRegistry, ProviderStatus } from "../../providers/registry.ts";
+import { userModels } from "../user-env.ts";
 
 export interface CredentialFlags {
   provider?: string;
@@ -35,7 +35,7 @@ export async function check(agentDir: string, flags: CredentialFlags): Promise<n
 }
 
 async function readinessOf(agentDir: string, flags: CredentialFlags): Promise<Readiness> {
-  const registry = await ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
+  const registry = await userModels(agentDir);
   const { id: provider, authType } = await statusOf(registry, flags);
   try {
     const key = await registry.keyOf(provider, flags["no-refresh"] ? -Infinity : undefined);
@@ -53,7 +53,7 @@ export async function printCredential(
 ): Promise<number> {
   requireTarget(flags);
   const minLifetimeMs = flags["min-expiry"] === undefined ? undefined : durationMs(flags["min-expiry"]);
-  const registry = await ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
+  const registry = await userModels(agentDir);
   const { id, name, authType, source } = await statusOf(registry, flags);
   if (authType && authType !== wanted)
     throw new UserError(

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { UsageError } from "../../events/common/errors.ts";
-import { CREDENTIALS_HELP, ModelRegistry } from "../../providers/registry.ts";
+import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import { type CredentialFlags, check, printCredential } from "../auth/credentials.ts";
 import { terminalLogin } from "../auth/terminal-login.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
-import { userEnv } from "../user-env.ts";
+import { userEnv, userModels } from "../user-env.ts";
 
 export const summary = "Log in to a provider, log out, or check credentials";
 
@@ -73,17 +73,15 @@ function parse(args: string[], { flags }: Action): Flags {
   return { provider: positionals[0], ...values };
 }
 
-function open(agentDir: string): Promise<ModelRegistry> {
-  return ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
-}
-
 function print(text: string): number {
   say(text.trimEnd());
   return 0;
 }
 
 async function list(agentDir: string, { all }: Flags): Promise<number> {
-  const providers = (await open(agentDir)).providers().filter(({ source, isStored }) => all || source || isStored);
+  const providers = (await userModels(agentDir))
+    .providers()
+    .filter(({ source, isStored }) => all || source || isStored);
   if (providers.length === 0) return print(CREDENTIALS_HELP);
   const rows = providers.map(({ id, name, source, keyVariable, isStored }) => [
     id,
@@ -99,7 +97,7 @@ async function login(agentDir: string, flags: Flags): Promise<number> {
     throw new UsageError("--no-browser is for a sign-in, not for --api-key.");
   const isPiped = !process.stdin.isTTY;
   if (isPiped && !flags.provider) throw new UsageError("Name the provider: reprise auth login <provider>");
-  const registry = await open(agentDir);
+  const registry = await userModels(agentDir);
   const ui = terminalLogin({ opensBrowser: !flags["no-browser"] });
   try {
     const choices = registry
@@ -129,7 +127,7 @@ async function login(agentDir: string, flags: Flags): Promise<number> {
 
 async function logout(agentDir: string, { provider }: Flags): Promise<number> {
   if (!provider) throw new UsageError("Name the provider: reprise auth logout <provider>");
-  const registry = await open(agentDir);
+  const registry = await userModels(agentDir);
   const outcome = (await registry.logout(provider))
     ? `Logged out of ${provider}.`
     : `No login is saved for ${provider}.`;

@@ -4,6 +4,7 @@ import { UsageError, UserError } from "../../events/common/errors.ts";
 import { oneLine, plural } from "../../events/common/wording.ts";
 import { bisect, type Verdict } from "../../projections/history/bisect.ts";
 import { isAgents, type Step, titleOf } from "../../projections/history/steps.ts";
+import { quote } from "../../tools/bash/quote.ts";
 import { runShell } from "../../tools/bash/run.ts";
 import { warn } from "../output.ts";
 import { historyOf, recordIn, warnOfEach } from "../project-history.ts";
@@ -91,7 +92,7 @@ async function search(
 export async function run(args: string[], context: CommandContext): Promise<number> {
   const end = args.indexOf("--");
   const words = end < 0 ? [] : args.slice(end + 1);
-  const command = words.length === 1 ? words[0] : words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+  const command = words.length === 1 ? words[0] : words.map(quote).join(" ");
   if (!command) throw new UsageError("reprise bisect needs a command, as in: reprise bisect -- npm test");
   const { values, positionals } = parseArgs({ args: args.slice(0, end), options: OPTIONS, allowPositionals: true });
   if (positionals.length > 1) throw new UsageError("reprise bisect takes one session.");

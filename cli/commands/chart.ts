@@ -1,16 +1,17 @@
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { serverChart } from "../../actors/mcp/index.ts";
 import { UsageError, UserError } from "../../events/common/errors.ts";
 import type { ChartDescription } from "../../machines/describe.ts";
+import { statOf } from "../../tools/files/local.ts";
 import type { CommandContext } from "../subcommand.ts";
 
 export const summary = "Print a statechart as Mermaid, SVG or JSON";
 
 export const help = `Usage: reprise chart [name] [options]
 
-Prints a chart from the definition that runs: session, trace, turn, tool, summary, input, shell or mcp.
+Prints a chart from the definition that runs: session, trace, turn, tool, summary, input, shell, cache or mcp.
 With no name it prints them all, as Markdown or as one JSON array.
 
   --format <format>  mermaid (the default), svg or json
@@ -57,8 +58,7 @@ export async function run(args: string[], { cwd }: CommandContext): Promise<numb
 
   if (values.out !== undefined) {
     const folder = resolve(cwd, values.out);
-    if (statSync(folder, { throwIfNoEntry: false })?.isFile())
-      throw new UserError(`${folder} is a file. --out takes a folder.`);
+    if (statOf(folder)?.isFile()) throw new UserError(`${folder} is a file. --out takes a folder.`);
     mkdirSync(folder, { recursive: true });
     for (const chart of charts)
       writeFileSync(join(folder, `${chart.name}.${format.extension}`), await format.one(chart));

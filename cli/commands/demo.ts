@@ -1,6 +1,6 @@
-import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
 import { createAgent } from "../../actors/create-agent.ts";
+import { agrees } from "../agrees.ts";
 import { DEMO_PROMPT, prepareDemo } from "../demo.ts";
 import { Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";
@@ -15,15 +15,6 @@ The model is a script. The loop, the tools and the log are the real ones.
 `;
 
 const WATCHABLE_DELAY_MS = 30;
-
-async function agrees(question: string): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, output: process.stdout });
-  // Ctrl+C and Ctrl+D close the prompt, and mean no.
-  const closed = new Promise<string>((resolve) => lines.once("close", () => resolve("n")));
-  const answer = await Promise.race([lines.question(`${question} [Y/n] `), closed]).catch(() => "n");
-  lines.close();
-  return /^(y|$)/i.test(answer.trim());
-}
 
 export async function run(args: string[], context: CommandContext): Promise<number> {
   parseArgs({ args });
@@ -44,7 +35,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
 
 `);
   await output.flush();
-  if (process.stdin.isTTY && process.stdout.isTTY && session.path && (await agrees("Open the debugger now?")))
+  if (process.stdin.isTTY && process.stdout.isTTY && session.path && (await agrees("Open the debugger now?", true)))
     await (await import("./inspect.ts")).run([session.path], context);
   return outcome === "completed" ? 0 : 1;
 }

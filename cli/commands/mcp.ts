@@ -10,14 +10,14 @@ import {
   reportOf,
   statusOf,
 } from "../../actors/mcp/index.ts";
-import { readUserSettings, resolveTrust } from "../../actors/workspace/index.ts";
+import { resolveTrust } from "../../actors/workspace/index.ts";
 import { messageOf, UsageError, UserError } from "../../events/common/errors.ts";
-import { withProxy } from "../../events/common/network.ts";
 import { ModelRegistry } from "../../providers/registry.ts";
 import { terminalLogin } from "../auth/terminal-login.ts";
 import { ENTRY_OPTIONS, entryOf } from "../mcp/entry.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
+import { userEnv } from "../user-env.ts";
 
 export const summary = "Add, list and sign in to MCP servers";
 
@@ -86,7 +86,7 @@ async function withFleet(
   const { trusted, skipped } = await resolveTrust({ agentDir, cwd, approve });
   const unread = skipped.find((path) => path.endsWith("mcp.json"));
   if (unread) process.stderr.write(`${unread} was skipped, as this project is not trusted. Use --approve or /trust.\n`);
-  const env = withProxy(process.env, readUserSettings(agentDir).httpProxy);
+  const env = userEnv(agentDir);
   const models = await ModelRegistry.open({ agentDir, env });
   const fleet = new Fleet({ cwd, agentDir, env, models }, () => ({ cwd, agentDir, trusted }), isWanted);
   try {

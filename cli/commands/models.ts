@@ -2,11 +2,10 @@ import { parseArgs } from "node:util";
 import { UsageError } from "../../events/common/errors.ts";
 import { plural } from "../../events/common/wording.ts";
 import { MODELS_DEV, refreshCatalogue } from "../../providers/catalogue/refresh.ts";
-import { ModelRegistry } from "../../providers/registry.ts";
 import { listModels } from "../list-models.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
-import { userEnv } from "../user-env.ts";
+import { userEnv, userModels } from "../user-env.ts";
 
 export const summary = "List models, or refresh their prices and limits";
 
@@ -30,7 +29,7 @@ export async function run(args: string[], { agentDir }: CommandContext): Promise
     return 0;
   }
   if (values.from) throw new UsageError("--from belongs to reprise models refresh.");
-  const registry = await ModelRegistry.open({ agentDir, env: userEnv(agentDir) });
+  const registry = await userModels(agentDir);
   process.stdout.write(await listModels(registry, (action === "list" ? rest : positionals).join(" "), values.all));
   return 0;
 }

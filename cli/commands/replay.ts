@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import {
@@ -17,8 +17,9 @@ import { UsageError, UserError } from "../../events/common/errors.ts";
 import { plainText } from "../../events/common/plain-text.ts";
 import { plural } from "../../projections/inspect/words.ts";
 import { toPiHeader } from "../../projections/pi/entries.ts";
+import { statOf } from "../../tools/files/local.ts";
 import { findLogOrDemo } from "../demo-log.ts";
-import { Output, warn } from "../output.ts";
+import { jsonLine, Output, warn } from "../output.ts";
 import { passagesOf } from "../passages.ts";
 import { historyOf, warnOfEach } from "../project-history.ts";
 import { onStopSignal } from "../signals.ts";
@@ -52,7 +53,7 @@ type Print = (replayed: Replayed) => string | Promise<string>;
 
 const PRINTERS: Record<"text" | "json" | "requests", Print> = {
   text: ({ events }) => events.map(passagesOf).join(""),
-  json: ({ events }) => events.map((event) => (event.type === "notice" ? "" : `${JSON.stringify(event)}\n`)).join(""),
+  json: ({ events }) => events.map((event) => (event.type === "notice" ? "" : jsonLine(event))).join(""),
   requests: async (replayed) => (replayed.request ? `${new TextDecoder().decode(await bodyOf(replayed))}\n` : ""),
 };
 
@@ -104,7 +105,7 @@ async function verify(path: string, format: keyof typeof PRINTERS): Promise<numb
 }
 
 async function rerunIn(cwd: string, path: string, options: Omit<RerunOptions, "cwd">): Promise<number> {
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new UserError(`${cwd} is not a folder.`);
+  if (!statOf(cwd)?.isDirectory()) throw new UserError(`${cwd} is not a folder.`);
   const output = new Output();
   const stop = new AbortController();
   onStopSignal((exitCode) => stop.abort(exitCode));

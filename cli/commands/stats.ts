@@ -5,7 +5,7 @@ import { duration, NO_PRICE, shortCount } from "../../events/common/wording.ts";
 import { GROUPINGS, type Grouping, type Stats, type StatsRow, statsOf } from "../../projections/stats.ts";
 import { storeFor } from "../find-log.ts";
 import { billFacts, unpricedWords } from "../money-text.ts";
-import { warn } from "../output.ts";
+import { jsonLine, warn } from "../output.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { table } from "../table.ts";
 import { shortPath } from "../tui/transcript/format.ts";
@@ -84,7 +84,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   for (const path of damaged) warn(`${path} has damaged lines, which are not counted.`);
   const stats = statsOf(sessions, { since, dayOf, project: values.here ? context.cwd : undefined });
   const chosen = Object.fromEntries(groupings.map((grouping) => [grouping, stats[grouping]]));
-  if (values.json) process.stdout.write(`${JSON.stringify({ total: stats.total, ...chosen })}\n`);
+  if (values.json) process.stdout.write(jsonLine({ total: stats.total, ...chosen }));
   else process.stdout.write(stats.day.length ? tableOf(stats, groupings) : "There is nothing to count yet.\n");
   return 0;
 }

@@ -1,7 +1,7 @@
-import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import { readLog } from "../../actors/kernel/index.ts";
 import { UsageError, UserError } from "../../events/common/errors.ts";
+import { agrees } from "../agrees.ts";
 import { findLog } from "../find-log.ts";
 import { isPartial, movedText } from "../moved-text.ts";
 import { warn } from "../output.ts";
@@ -29,15 +29,6 @@ const OPTIONS = {
   yes: { type: "boolean", short: "y" },
 } as const;
 
-async function agrees(): Promise<boolean> {
-  const reader = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await new Promise<string>((resolve) =>
-    reader.on("close", () => resolve("")).question("\nGo ahead? [y/N] ", resolve),
-  );
-  reader.close();
-  return /^y(es)?$/i.test(answer.trim());
-}
-
 export async function run(args: string[], context: CommandContext): Promise<number> {
   const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
   if (positionals.length > 1) throw new UsageError("reprise undo takes one session.");
@@ -60,7 +51,7 @@ export async function run(args: string[], context: CommandContext): Promise<numb
       process.stdin.isTTY && process.stdout.isTTY && !values.yes && (plan.restored.length > 0 || isPartial(plan));
     if (asks || values["dry-run"]) say(movedText(action, plan, context.cwd, true));
     if (values["dry-run"]) return Number(isPartial(plan));
-    if (asks && !(await agrees())) throw new UserError("Nothing has changed.");
+    if (asks && !(await agrees("\nGo ahead?", false))) throw new UserError("Nothing has changed.");
     const moved = await agent.session[action]();
     const isAsShown = asks && movedText(action, moved, context.cwd) === movedText(action, plan, context.cwd);
     say(isAsShown ? "Done." : movedText(action, moved, context.cwd));

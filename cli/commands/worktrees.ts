@@ -10,7 +10,7 @@ import {
   type Worktree,
 } from "../../actors/worktrees/index.ts";
 import { UsageError, UserError } from "../../events/common/errors.ts";
-import { plural } from "../../events/common/wording.ts";
+import { firstNames, plural } from "../../events/common/wording.ts";
 import { jsonLine } from "../output.ts";
 import { say } from "../say.ts";
 import type { CommandContext } from "../subcommand.ts";
@@ -45,11 +45,12 @@ async function list({ cwd, agentDir }: CommandContext, asJson: boolean): Promise
   const all = await listWorktrees(cwd);
   if (asJson) return all.map((one) => jsonLine({ ...one, isMissing: undefined, state: stateOf(one) })).join("");
   if (all.length === 0) return "This project has no worktrees. Start one with: reprise --worktree <name>\n";
-  const rows = all.map((one) => {
-    const files = filesOf(one);
-    const more = files.length > LISTED_FILES ? ` and ${files.length - LISTED_FILES} more` : "";
-    return [one.name, stateOf(one), unmergedWork(one) || "none", files.slice(0, LISTED_FILES).join(", ") + more];
-  });
+  const rows = all.map((one) => [
+    one.name,
+    stateOf(one),
+    unmergedWork(one) || "none",
+    firstNames(filesOf(one), LISTED_FILES),
+  ]);
   const folders = new Set(all.map(({ path }) => shortPath(dirname(path))));
   return `${table([["NAME", "STATE", "CHANGES", "FILES"], ...rows])}${table([[`They are in ${[...folders].join(" and ")}`]])}`;
 }

@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { accessSync, constants, existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { McpConfig } from "../../actors/mcp/index.ts";
 import { loadWorkspace, nameOf, registryFor, shellOf, usualModel, type Workspace } from "../../actors/sdk/index.ts";
@@ -10,6 +9,7 @@ import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import { runShell } from "../../tools/bash/run.ts";
 import { statOf } from "../../tools/files/local.ts";
 import { ancestorsOf } from "../../tools/files/paths.ts";
+import { ripgrepPath } from "../../tools/files/ripgrep-path.ts";
 import { storeFor } from "../find-log.ts";
 import type { CommandContext } from "../subcommand.ts";
 import { loadKeybindings } from "../tui/input/keybindings-file.ts";
@@ -76,13 +76,12 @@ const programs: Check = async ({ cwd }, workspace) => {
     cwd,
     timeoutSeconds: SHELL_TIMEOUT_SECONDS,
   });
-  const { rgPath } = createRequire(import.meta.url)("@vscode/ripgrep") as { rgPath: string };
   return [
     ok(`Node ${process.version} on ${process.platform} ${process.arch}`),
     exitCode === 0
       ? ok(`Shell: ${output.trim()}`)
       : problem(`The shell failed a simple command: ${output.trim() || "it did not end"}`),
-    ok(`Search: ${execFileSync(rgPath, ["--version"], { encoding: "utf8" }).split("\n")[0]}`),
+    ok(`Search: ${execFileSync(ripgrepPath() ?? "rg", ["--version"], { encoding: "utf8" }).split("\n")[0]}`),
   ];
 };
 

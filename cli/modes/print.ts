@@ -27,7 +27,7 @@ function remarkOn(event: PublicEvent, isJson: boolean): string | undefined {
 }
 
 /** Runs the prompts of the command line and exits: with the last reply on standard output, or with every event. */
-class PrintRun {
+class PrintMode {
   readonly #output = new Output(() => this.#stop(1));
   readonly #isJson: boolean;
   readonly #args: Arguments;
@@ -146,5 +146,5 @@ class PrintRun {
 }
 
 export function run(options: AgentOptions, args: Arguments): Promise<number> {
-  return new PrintRun(args).run(options);
+  return new PrintMode(args).run(options);
 }

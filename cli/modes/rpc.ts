@@ -5,7 +5,7 @@ import { messageOf } from "../../events/common/errors.ts";
 import { parseJson } from "../../events/common/json-limits.ts";
 import type { ApprovalRequest } from "../../projections/pi/events.ts";
 import { Output, warn } from "../output.ts";
-import { relayApprovals } from "../rpc/approvals.ts";
+import { askForApprovals } from "../rpc/approvals.ts";
 import { Dialogs } from "../rpc/dialogs.ts";
 import { MAX_LINE_BYTES, readLines } from "../rpc/lines.ts";
 import { CommandServer, LONGEST_HOLD_MS, type Received } from "../rpc/server.ts";
@@ -16,7 +16,7 @@ const [ONCE, ALWAYS, DENY] = ["Allow once", "Always allow", "Deny"];
 const HEAD_START_MS = 5;
 
 /** Commands from standard input, and responses and events to standard output, one JSON object a line. */
-class RpcRun {
+class RpcMode {
   readonly #output = new Output(() => this.#stop(1));
   readonly #dialogs = new Dialogs(
     (record) => void this.#output.json(record),
@@ -84,7 +84,7 @@ class RpcRun {
       const isAboutToWrite = event.type === "tool_execution_start" && /^(edit|write)$/.test(event.toolName);
       return isAboutToWrite ? this.#output.flush().then(() => sleep(HEAD_START_MS)) : written;
     });
-    relayApprovals(session, (request, signal) => this.#askToAllow(request, signal));
+    askForApprovals(session, (request, signal) => this.#askToAllow(request, signal));
   }
 
   /** A client that knows only Pi's protocol can answer a dialog, though not an `approval_request`. */
@@ -110,5 +110,5 @@ class RpcRun {
 }
 
 export function run(options: AgentOptions): Promise<number> {
-  return new RpcRun(options).run();
+  return new RpcMode(options).run();
 }

@@ -1,10 +1,11 @@
 import { pastPrompts } from "../../actors/archive/index.ts";
 import type { Agent, AgentOptions, Session } from "../../actors/sdk/index.ts";
+import { onApproval } from "../../actors/sdk/index.ts";
 import type { TrustAnswer } from "../../actors/workspace/index.ts";
 import { messageText } from "../../events/content.ts";
 import type { News } from "../../projections/news.ts";
 import { AppKeys } from "./app-keys.ts";
-import { Approvals } from "./approvals.ts";
+import { approve } from "./approvals.ts";
 import { imagePathsIn } from "./attachments.ts";
 import { Attention } from "./attention.ts";
 import { builtInCompletion, readyCompletion } from "./completion/built-in.ts";
@@ -45,7 +46,6 @@ export class App implements Director {
   readonly completion: CompletionProvider = builtInCompletion(this);
   /** Settles when the current session can take a prompt. */
   ready: Promise<void> = Promise.resolve();
-  readonly #approvals = new Approvals(this);
   #agent: Agent | undefined;
   readonly #rows = new SessionRows(this.stage.view);
   #commandSince: number | undefined;
@@ -165,7 +165,7 @@ export class App implements Director {
     session.news$.subscribe((news) => {
       stage.view.trigger.heard({ news });
       stage.screen.frames.soon(frameAfter(news));
-      if (news.record) for (const change of news.changes) this.#approvals.follow(change);
     });
+    onApproval(session, (request, signal) => approve(this, request, signal));
   }
 }

@@ -1,14 +1,11 @@
 import { existsSync } from "node:fs";
+import { quote } from "../../tools/bash/quote.ts";
 import type { App } from "./app.ts";
 import { inertLine } from "./text/inert.ts";
 import { stripStyles } from "./text/width.ts";
 import { theme } from "./theme/theme.ts";
 
 const MAX_TRANSCRIPT_ROWS = 10_000;
-
-function shellWord(word: string): string {
-  return /^[\w./:@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 function transcriptText({ stage: { transcript, screen } }: App): string {
   transcript.scrollbar = "hidden";
@@ -31,5 +28,5 @@ export function farewell(app: App): string {
     "--session",
     isInStore ? session.id : session.path,
   ];
-  return `${transcript}${theme.fg("muted", "To resume:")} ${inertLine(words.map(shellWord).join(" "))}\n`;
+  return `${transcript}${theme.fg("muted", "To resume:")} ${inertLine(words.map(quote).join(" "))}\n`;
 }

@@ -1,7 +1,7 @@
 import { nameOf } from "../../actors/sdk/index.ts";
 import { UserError } from "../../events/common/errors.ts";
-import { thinkingLevelsOf } from "../../events/thinking.ts";
 import type { ModelChoice } from "../../providers/registry.ts";
+import { levelsOf, modelCycle, nextLevel, nextModel } from "../cycling.ts";
 import type { App } from "./app.ts";
 
 export async function switchModel(
@@ -17,20 +17,15 @@ export async function switchModel(
 }
 
 export async function cycleModel(app: App, step: 1 | -1): Promise<void> {
-  const { agent } = app;
-  const scoped = await agent.scopedModels();
-  const choices = scoped.length > 0 ? scoped : (await agent.models.available()).map((model) => ({ model }));
-  const current = app.session.model && nameOf(app.session.model);
-  const index = choices.findIndex(({ model }) => nameOf(model) === current);
-  const next = choices.at(index < 0 ? 0 : (index + step) % choices.length);
-  if (!next) throw new UserError("No model has credentials. Add some with /login.");
-  if (nameOf(next.model) === current) app.stage.flash("There is no other model");
-  else await switchModel(app, next);
+  const { choices } = await modelCycle(app.agent);
+  if (choices.length === 0) throw new UserError("No model has credentials. Add some with /login.");
+  const next = nextModel(app.session, choices, step);
+  if (next) await switchModel(app, next);
+  else app.stage.flash("There is no other model");
 }
 
 export function cycleThinking({ session, stage }: App): void {
-  const levels = session.model ? thinkingLevelsOf(session.model) : [];
-  const next = levels[(levels.indexOf(session.thinkingLevel) + 1) % levels.length];
-  if (next && levels.length > 1) session.setThinkingLevel(next);
-  stage.flash(levels.length > 1 ? `Thinking: ${next}` : "This model has no thinking levels");
+  const hasLevels = levelsOf(session).length > 1;
+  if (hasLevels) session.setThinkingLevel(nextLevel(session));
+  stage.flash(hasLevels ? `Thinking: ${session.thinkingLevel}` : "This model has no thinking levels");
 }

@@ -1,8 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { AgentOptions } from "../../actors/sdk/index.ts";
 import { openWorktree } from "../../actors/worktrees/index.ts";
-import { ancestorsOf } from "../../tools/files/paths.ts";
+import { checkoutAround } from "../../tools/files/repository.ts";
 import { enterWorktree } from "../enter-worktree.ts";
 import { joinFolder, SHARED_FOLDER } from "../presence.ts";
 import type { App } from "./app.ts";
@@ -11,8 +9,7 @@ import { choose } from "./widgets/dialogs.ts";
 /** Says that another reprise works here. A session that has not begun can move to a worktree instead. */
 export async function offerWorktree(app: App, options: AgentOptions): Promise<void> {
   const { stage, session } = app;
-  const isRepository = ancestorsOf(session.cwd).some((folder) => existsSync(join(folder, ".git")));
-  if (!isRepository || session.state.totals.messages) return stage.notify(SHARED_FOLDER, "warning");
+  if (!checkoutAround(session.cwd) || session.state.totals.messages) return stage.notify(SHARED_FOLDER, "warning");
   const moves = await choose(
     stage.layers,
     { title: "This folder is in use", message: SHARED_FOLDER, draft: stage.editor },

@@ -18,3 +18,8 @@ export function escapeText(text: string): string {
 export function escapeMarkup(text: string): string {
   return escapeText(text).replaceAll('"', "&quot;");
 }
+
+/** Text that stays text in a regular expression. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -5,6 +5,11 @@ export function plural(count: number, one: string, many: string = `${one}s`): st
   return `${count} ${count === 1 ? one : many}`;
 }
 
+/** a, b and 3 more. */
+export function firstNames(names: readonly string[], most: number): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
 /** 950, 3.4k, 200k, 1.2M. */
 export function shortCount(count: number): string {
   if (count < 1000) return String(Math.round(count));

@@ -1,4 +1,4 @@
-import { oneLine, plural } from "../../events/common/wording.ts";
+import { firstNames, oneLine, plural } from "../../events/common/wording.ts";
 import type { Entry } from "../../events/entries.ts";
 import { changesOf, unrecordedIn } from "../file-changes.ts";
 import { netChanges } from "./steps.ts";
@@ -14,13 +14,12 @@ export function isChangeOfRun(entry: Entry): boolean {
 /** The line with which a run ends, on what it changed. */
 export function closingLine(entries: readonly Entry[]): string | undefined {
   const changes = netChanges(entries.flatMap(changesOf)).filter(({ ignored }) => !ignored);
-  const names = changes
-    .slice(0, MAX_NAMED)
-    .map(({ path, before, after }) => oneLine(path, 60) + (!before ? " (new)" : after ? "" : " (deleted)"));
-  const more = changes.length > MAX_NAMED ? ` and ${changes.length - MAX_NAMED} more` : "";
+  const names = changes.map(
+    ({ path, before, after }) => oneLine(path, 60) + (!before ? " (new)" : after ? "" : " (deleted)"),
+  );
   const [gap] = unrecordedIn(entries);
   const sentences = [
-    changes.length && `Changed ${plural(changes.length, "file")}: ${names.join(", ")}${more}.`,
+    changes.length && `Changed ${plural(changes.length, "file")}: ${firstNames(names, MAX_NAMED)}.`,
     gap && `Undo may not cover all of this run: ${oneLine(gap)}.`,
   ];
   return sentences.filter(Boolean).join(" ") || undefined;

@@ -1,5 +1,5 @@
 import { appendFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { listSessions, searchSessions } from "../../actors/archive/list.ts";
 import { deleteSession, renameSession } from "../../actors/archive/manage.ts";
@@ -29,6 +29,17 @@ test("the list follows logs that grow, come and go, whatever has become of its c
   expect(await listed()).toEqual(expected);
   writeFileSync(cache, home.read(cache).replace("Older", "Wrong"));
   expect(await listed()).toEqual(expected);
+});
+
+test("a deleted session takes the logs of its subagents along, and of theirs", async () => {
+  const home = await makeHome();
+  const under = (parent: string) => ({ parent, sessionDir: parent.replace(/\.jsonl$/, ".subagents") });
+  const [parent, other] = [await home.converse(["parent"]), await home.converse(["other"])];
+  await home.converse(["grandchild"], under(await home.converse(["child"], under(parent))));
+  const kept = await home.converse(["kept"], under(other));
+  deleteSession(parent, home.agentDir);
+  expect(readdirSync(dirname(parent)).filter((name) => name.startsWith(basename(parent, ".jsonl")))).toEqual([]);
+  expect(home.read(kept)).toContain("kept");
 });
 
 test("a killed session is listed as interrupted, and after a rename can still be finished", async () => {

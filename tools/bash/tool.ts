@@ -2,7 +2,6 @@ import type { Writable } from "node:stream";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Caps } from "../output/caps.ts";
 import type { Subjects, Tool } from "../tool.ts";
-import type { Truncation } from "../truncate.ts";
 import type { Jobs } from "./jobs.ts";
 
 export interface ExecOptions {
@@ -38,14 +37,6 @@ export interface BashToolOptions extends ShellOptions {
   timeoutSeconds?: number;
   jobs?: Jobs;
   caps?: Partial<Caps>;
-}
-
-export interface BashToolDetails {
-  truncation?: Truncation;
-  fullOutputPath?: string;
-  fullOutputError?: string;
-  /** The id of the background job that the call started, read or stopped. */
-  job?: string;
 }
 
 const DEFAULT_TIMEOUT_SECONDS = 30 * 60;

@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../events/common/plain-text.ts";
 import type { Encoding } from "../files/encoding.ts";
 
 /** Which differences a search overlooks: each match of `pattern` counts as what `plain` makes of it. */
@@ -16,7 +17,7 @@ const DECOMPOSED = /\P{M}\p{M}+|[\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?/g
 /** Matches any of some texts, the longest first. */
 export function literally(texts: readonly string[]): RegExp {
   const sorted = texts.toSorted((a, b) => b.length - a.length);
-  return new RegExp(sorted.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+  return new RegExp(sorted.map(escapeRegExp).join("|"), "g");
 }
 
 /** Overlooks line endings, spaces before them, typographic quotes, dashes and spaces, and how `texts` compose accents. */

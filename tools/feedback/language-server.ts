@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { FileChangeType } from "vscode-languageserver-protocol/node";
+import { oneAtATime } from "../../events/common/one-at-a-time.ts";
 import { Connection } from "./connection.ts";
 import { Documents } from "./documents.ts";
 import { type Checked, introduced, type TextChange } from "./problems.ts";
@@ -30,7 +31,7 @@ export class LanguageServer {
   readonly #changedOnDisk = new Map<string, FileChangeType>();
   readonly #confirmedMissing = new Set<string>();
   #running?: Running;
-  #lastCheck: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   constructor(spec: ServerSpec, root: string) {
     this.#spec = spec;
@@ -44,9 +45,7 @@ export class LanguageServer {
   }
 
   check(changes: TextChange[]): Promise<Findings> {
-    const findings = this.#lastCheck.then(() => this.#checkTwiceIfStale(changes));
-    this.#lastCheck = findings.catch(() => {});
-    return findings;
+    return this.#inTurn(() => this.#checkTwiceIfStale(changes));
   }
 
   async close(): Promise<void> {

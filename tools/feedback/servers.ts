@@ -4,7 +4,7 @@ import { readConfig, statOf } from "../files/local.ts";
 import { expandHome, isInside, realPath } from "../files/paths.ts";
 
 /** An entry of the setting `languageServers`. */
-export interface ServerEntry {
+interface ServerEntry {
   command?: string[];
   extensions?: string[];
   env?: Record<string, string>;

@@ -1,10 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, join } from "node:path";
 import picomatch from "picomatch";
 import { plainParentheses } from "./glob.ts";
+import { checkoutAround } from "./repository.ts";
 import { ripgrepPath } from "./ripgrep-path.ts";
 
 export interface Search {
@@ -20,11 +19,6 @@ export interface Search {
 const MAX_COMPLAINT_LENGTH = 1000;
 /** ripgrep's own limit. */
 const MAX_THREADS = 12;
-
-export function isInRepository(directory: string): boolean {
-  const parent = dirname(directory);
-  return existsSync(join(directory, ".git")) || (parent !== directory && isInRepository(parent));
-}
 
 /** A test of relative paths. A glob may match at any depth, unless it starts with `./`; `!` turns it around. */
 export function globTest(glob: string): (path: string) => boolean {
@@ -44,7 +38,7 @@ export async function ripgrep({ directory, args, separator, signal, onRecord }: 
   const rgPath = ripgrepPath() ?? "rg";
   const common = ["--no-config", "--hidden", "--glob=!.git", "--path-separator=/", "--no-ignore-messages"];
   // Inside a repository this flag would also bring in the ignore files above it.
-  if (!isInRepository(directory)) common.push("--no-require-git");
+  if (!checkoutAround(directory)) common.push("--no-require-git");
   const child = spawn(rgPath, [...common, ...args], { cwd: directory, signal, stdio: ["ignore", "pipe", "pipe"] });
   // A process that could not be started may have no streams.
   if (child.pid === undefined) throw (await once(child, "error"))[0];

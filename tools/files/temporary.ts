@@ -13,7 +13,7 @@ const FRESH_MS = 10 * MINUTE_MS;
 const sweptAt = new Map<string, number>();
 
 /** Removes what is old, and then the oldest of what takes too much room. */
-export function sweepTemporary(folder: string): void {
+function sweepTemporary(folder: string): void {
   const found = readdirSync(folder).flatMap((name) => {
     const stats = OURS.test(name) && lstatSync(join(folder, name), { throwIfNoEntry: false });
     return stats && stats.uid === (process.getuid?.() ?? stats.uid) ? { name, stats } : [];

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { imageMeta } from "image-meta";
 import { messageOf } from "../../events/common/errors.ts";
+import { oneAtATime } from "../../events/common/one-at-a-time.ts";
 import { asContent } from "../../events/content.ts";
 import type { Content, ImageBlock } from "../../events/messages.ts";
 import { shippedPath } from "../shipped-path.ts";
@@ -17,7 +18,7 @@ const IDLE_MS = 2000;
 const fitted = new WeakSet<ImageBlock>();
 let worker: Worker | undefined;
 let retirement: NodeJS.Timeout | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+const inTurn = oneAtATime();
 
 function retire(): void {
   void worker?.terminate();
@@ -41,12 +42,6 @@ async function ask(request: ImageRequest): Promise<ImageReply> {
   }
 }
 
-function askInTurn(request: ImageRequest): Promise<ImageReply> {
-  const asking = queue.then(() => ask(request));
-  queue = asking.catch(() => {});
-  return asking;
-}
-
 function opened(block: ImageBlock): {
   bytes: Buffer;
   mimeType: string;
@@ -66,14 +61,14 @@ function opened(block: ImageBlock): {
 export async function stripsOf(block: ImageBlock, plan: (width: number, height: number) => Strips): Promise<string[]> {
   const { width, height, ...image } = opened(block);
   const wanted = (image.orientation ?? 1) > 4 ? plan(height, width) : plan(width, height);
-  const { strips = [] } = await askInTurn({ ...image, maxSide: MAX_SIDE, maxBytes: MAX_BYTES, strips: wanted });
+  const { strips = [] } = await inTurn(() => ask({ ...image, maxSide: MAX_SIDE, maxBytes: MAX_BYTES, strips: wanted }));
   return strips.map((png) => Buffer.from(png).toString("base64"));
 }
 
 async function fitBlock(block: ImageBlock, resize: boolean): Promise<Content> {
   const { bytes, mimeType, orientation } = opened(block);
   const maxSide = resize ? MAX_SIDE : MAX_SIDE_OF_PROVIDERS;
-  const { changed } = await askInTurn({ bytes, mimeType, orientation, maxSide, maxBytes: MAX_BYTES });
+  const { changed } = await inTurn(() => ask({ bytes, mimeType, orientation, maxSide, maxBytes: MAX_BYTES }));
   const data = (changed ? Buffer.from(changed.bytes) : bytes).toString("base64");
   const image: ImageBlock = { type: "image", data, mimeType: changed?.mimeType ?? mimeType };
   fitted.add(image);

@@ -4,7 +4,7 @@ import { shortId } from "../../events/common/hash.ts";
 const MAX_NAME_LENGTH = 64;
 const MAX_STEM_LENGTH = MAX_NAME_LENGTH - 10;
 
-export function identifierOf(name: string): string {
+function identifierOf(name: string): string {
   return name.replace(/\W/g, "_");
 }
 

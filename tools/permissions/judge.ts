@@ -108,13 +108,13 @@ export async function judgeCall(call: Call): Promise<Judgement> {
 
 /** What `grep` and `find` leave out: whatever `read` would not show without asking, unless it was just asked about. */
 export function hiddenPathsOf(rules: readonly Rules[], cwd: string): HiddenTest {
-  const policy = new RuleBook(rules, cwd, "read");
+  const book = new RuleBook(rules, cwd, "read");
   return (root) => {
     const realRoot = realPath(root);
     // A search follows no links below its root.
     const realOf = (path: string): string => realRoot + path.slice(root.length);
     const rulingOn = (path: string): Ruling =>
-      policy.rule({ kind: "read", text: path, paths: [path], reach: "looks" }, realOf);
+      book.rule({ kind: "read", text: path, paths: [path], reach: "looks" }, realOf);
     const approved = rulingOn(root).rule;
     return (path) => {
       const { verdict, rule } = rulingOn(path);

@@ -28,7 +28,7 @@ export interface FilePatch {
 const BASE85 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const BYTES_IN_A_LINE = 52;
 
-export function gitMode(mode: number = 0o100644): string {
+function gitMode(mode: number = 0o100644): string {
   return isLink(mode) ? "120000" : mode & 0o100 ? "100755" : "100644";
 }
 

@@ -1,17 +1,13 @@
 import { worktreeAt } from "../../../tools/files/worktree-paths.ts";
 import { headerAt } from "../../kernel/index.ts";
 import { firstFolders, movedTo } from "../last-folder.ts";
-import { logsIn, type SessionStore } from "../locate.ts";
+import { logsIn, type SessionStore, subagentStoreOf } from "../locate.ts";
 
 /** Sessions that changed one copy of a project. */
 export interface Strand {
   logs: string[];
   /** For a worktree, the folder of the checkout that it stands for. */
   home?: string;
-}
-
-function subagentLogsOf(log: string): string[] {
-  return logsIn({ root: log.replace(/\.jsonl$/, ".subagents"), isFlat: true });
 }
 
 /** The sessions of these folders, also those that began before a move, and then those of each of their worktrees. */
@@ -25,7 +21,9 @@ export function strandsOf(store: SessionStore, folders: readonly string[]): Stra
     return true;
   };
   for (const [log, cwd] of firstFolders(store)) if (isApart(log, cwd)) own.delete(log);
-  for (const log of [...own, ...[...apart.values()].flatMap(({ logs }) => logs)].flatMap(subagentLogsOf))
+  for (const log of [...own, ...[...apart.values()].flatMap(({ logs }) => logs)].flatMap((log) =>
+    logsIn(subagentStoreOf(log)),
+  ))
     isApart(log, headerAt(log)?.cwd);
   return [{ logs: [...own] }, ...apart.values()];
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { BehaviorSubject, ReplaySubject, type Subscription } from "rxjs";
 import { UserError } from "../../../events/common/errors.ts";
+import { oneAtATime } from "../../../events/common/one-at-a-time.ts";
 import type { FilesRestored } from "../../../events/events.ts";
 import type { ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
 import type { Jobs } from "../../../tools/bash/jobs.ts";
@@ -68,7 +69,7 @@ export class Agent {
   #background!: Background;
   #settingsWatch?: Subscription;
   /** Sessions are replaced one at a time. */
-  #lastChange: Promise<unknown> = Promise.resolve();
+  readonly #changes = oneAtATime();
   #releaseId?: () => void;
   #closing?: Promise<void>;
 
@@ -243,10 +244,7 @@ export class Agent {
   }
 
   #inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    if (this.#closing) return Promise.reject(new UserError("The agent is closed."));
-    const result = this.#lastChange.then(change);
-    this.#lastChange = result.catch(() => {});
-    return result;
+    return this.#closing ? Promise.reject(new UserError("The agent is closed.")) : this.#changes(change);
   }
 
   async #closePlugins(): Promise<void> {

@@ -87,9 +87,9 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
 
 /** The folder in which a session goes on: the one that it was last in, if that still exists. */
 export async function folderOf(path: string, fallback: string): Promise<string> {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return fallback;
+  if (!statOf(path)?.isFile()) return fallback;
   const cwd = lastFolderOf(path) ?? (await folderOfPiSession(path));
-  return cwd && statSync(cwd, { throwIfNoEntry: false })?.isDirectory() ? cwd : fallback;
+  return cwd && statOf(cwd)?.isDirectory() ? cwd : fallback;
 }
 
 /** The folder in which an agent starts, which is that of the session to open, and the options with that session found. */

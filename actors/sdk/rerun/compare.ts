@@ -1,5 +1,6 @@
 import { structuredPatch } from "diff";
 import { hash32 } from "../../../events/common/hash.ts";
+import { escapeRegExp } from "../../../events/common/plain-text.ts";
 import type { BashExecutionMessage, ToolResult } from "../../../events/messages.ts";
 
 /** Where a rerun parts from its log. */
@@ -25,7 +26,7 @@ const ANY_TIME = new RegExp(TIMES.map(({ source }) => source).join("|"), "g");
 /** Matches these folders as whole paths, or as the start of one. */
 function patternOf(folders: Iterable<string>): RegExp {
   const paths = [...folders].filter((folder) => folder.length > 1).sort((a, b) => b.length - a.length);
-  const literals = paths.map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const literals = paths.map(escapeRegExp);
   return new RegExp(`(?<![\\w.-])(${literals.join("|") || "(?!)"})(?![\\w-]|\\.\\w)`, "g");
 }
 

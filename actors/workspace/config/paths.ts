@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ancestorsOf, expandHome, realPath } from "../../../tools/files/paths.ts";
+import { checkoutAround } from "../../../tools/files/repository.ts";
 import { projectOf } from "../../../tools/files/worktree-paths.ts";
 
 /** `given` is the value of `--agent-dir`. */
@@ -26,7 +27,7 @@ export function userSharedSkillsDir(): string {
 /** Each `.agents/skills` from `cwd` up to the root of its repository, but for the user's own. */
 export function projectSharedSkillsDirs(cwd: string): string[] {
   const folders = ancestorsOf(cwd);
-  const root = folders.findIndex((folder) => existsSync(join(folder, ".git")));
+  const root = folders.indexOf(checkoutAround(cwd) ?? "");
   return (root < 0 ? folders : folders.slice(0, root + 1))
     .map((folder) => join(folder, ".agents", "skills"))
     .filter((dir) => existsSync(dir) && realPath(dir) !== realPath(userSharedSkillsDir()));

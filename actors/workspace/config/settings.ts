@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Subject } from "rxjs";
 import { configError, type Fault, fieldName, parseConfig, schemaFault } from "../../../events/common/config-text.ts";
 import { UserError } from "../../../events/common/errors.ts";
+import { oneAtATime } from "../../../events/common/one-at-a-time.ts";
 import { readIfPresent } from "../../../tools/files/local.ts";
 import { ruleProblem } from "../../../tools/permissions/rules.ts";
 import type { ConfigEdit } from "./edit-config.ts";
@@ -71,7 +72,7 @@ export class SettingsStore {
   current: Settings = {};
   #source: SettingsSource | undefined;
   #overrides: Settings;
-  #lastWrite: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   private constructor(source: SettingsSource | undefined, overrides: Settings) {
     this.#source = source;
@@ -128,15 +129,13 @@ export class SettingsStore {
   }
 
   #write(scope: SettingsScope, plan: (saved: Settings) => ConfigEdit[]): Promise<void> {
-    const write = this.#lastWrite.then(async () => {
+    return this.#inTurn(async () => {
       const file = this.fileOf(scope);
       if (!file) throw new UserError(`There are no ${scope} settings to change here.`);
       const { editConfig } = await import("./edit-config.ts");
       const saved = checked(await editConfig(file, Settings, plan));
       if (scope === "user" || this.#source?.trusted) this[scope] = saved;
     });
-    this.#lastWrite = write.catch(() => {});
-    return write;
   }
 
   #publish(): void {

@@ -7,6 +7,7 @@ import { lock } from "proper-lockfile";
 import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
 import { plainText } from "../../../events/common/plain-text.ts";
 import { readConfig } from "../../../tools/files/local.ts";
+import { envForGit } from "../../../tools/files/repository.ts";
 import { refFileOf } from "./installed.ts";
 import { type GitSource, type NpmSource, type PackageSource, withoutSecrets } from "./source.ts";
 
@@ -19,9 +20,6 @@ export interface InstallOptions {
 
 const COMMAND_TIMEOUT_MS = 10 * 60_000;
 const LOCKING = { retries: { forever: true, minTimeout: 50, maxTimeout: 500 }, onCompromised: (): void => {} };
-
-/** Set by a git hook that runs reprise, these would turn every git command on the user's own repository. */
-const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$/;
 
 const Dependent = Type.Object({ dependencies: Type.Optional(Type.Record(Type.String(), Type.String())) });
 
@@ -109,9 +107,8 @@ function npm(args: string[], cwd: string, options: InstallOptions): Promise<stri
 }
 
 function run([file = "", ...args]: string[], cwd: string, { interactive }: InstallOptions): Promise<string> {
-  const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   const quiet = interactive ? {} : { GIT_TERMINAL_PROMPT: "0", GIT_SSH_COMMAND: "ssh -o BatchMode=yes" };
-  const env = { ...quiet, ...Object.fromEntries(inherited) };
+  const env = { ...quiet, ...envForGit() };
   return new Promise((resolve, reject) => {
     const child = execFile(
       file,

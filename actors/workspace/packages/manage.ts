@@ -2,14 +2,14 @@ import { dirname, relative, sep } from "node:path";
 import { UserError } from "../../../events/common/errors.ts";
 import type { SettingsScope, SettingsStore } from "../config/settings.ts";
 import type { PackageEntry } from "../config/settings-schema.ts";
-import { layersOf, type Workspace } from "../resources/locate.ts";
+import { type Configuration, layersOf } from "../resources/locate.ts";
 import type { Located, Warn } from "../resources/source-info.ts";
 import { contentsOf, type Declared, declaredIn, groupedByPackage } from "./contents.ts";
 import { installedVersionOf } from "./installed.ts";
 import { deletePackage, fetchPackage, type InstallOptions } from "./installer.ts";
 import { type PackageSource, parseSource, sourceTextOf, withoutSecrets } from "./source.ts";
 
-export interface Managed extends Workspace {
+export interface Managed extends Configuration {
   settings: SettingsStore;
   warn: Warn;
   /** Whether a person can answer git's questions. */

@@ -5,6 +5,7 @@ import { messageOf } from "../../../events/common/errors.ts";
 import { escapeMarkup } from "../../../events/common/plain-text.ts";
 import { statOf } from "../../../tools/files/local.ts";
 import { absolutePath, ancestorsOf, isInside, realPath } from "../../../tools/files/paths.ts";
+import { checkoutAround } from "../../../tools/files/repository.ts";
 import { readMarkdown } from "./markdown-file.ts";
 import type { Warn } from "./source-info.ts";
 
@@ -86,9 +87,8 @@ export function readContextFiles(
 function reachOf(instructions: string, target: string, cwd: string): string[] {
   const folder = dirname(instructions);
   if (!/\.md$/i.test(target)) return [folder];
-  const repository = ancestorsOf(folder).find((dir) => statOf(join(dir, ".git")));
   // A home folder may be a repository of dotfiles, and is still no project.
-  const wider = [cwd, repository ?? cwd].filter((dir) => !isInside(realPath(dir), realPath(homedir())));
+  const wider = [cwd, checkoutAround(folder) ?? cwd].filter((dir) => !isInside(realPath(dir), realPath(homedir())));
   return [folder, ...wider];
 }
 

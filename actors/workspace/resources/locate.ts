@@ -14,14 +14,14 @@ import { type Located, RESOURCE_KINDS, type ResourceKind, type SourceInfo, type 
 /** Features that are switched like extensions, as `builtin:<name>`. */
 const BUILTIN_EXTENSIONS = ["mcp", "codemode", "tool-search", ...OPTIONAL_EXTENSIONS];
 
-export interface Workspace {
+export interface Configuration {
   cwd: string;
   agentDir: string;
   settings: { user: Settings; project: Settings; current: Settings };
   trusted: boolean;
 }
 
-export interface Search extends Workspace {
+export interface Search extends Configuration {
   /** Packages that are missing are not fetched. */
   offline: boolean;
   warn: Warn;
@@ -35,7 +35,7 @@ export interface Layer {
 }
 
 /** The project first, since the first resource of a name wins. */
-export function layersOf({ cwd, agentDir, settings, trusted }: Workspace): Layer[] {
+export function layersOf({ cwd, agentDir, settings, trusted }: Configuration): Layer[] {
   const user: Layer = { scope: "user", dir: agentDir, settings: settings.user };
   const dir = trusted && projectDirOf(cwd, agentDir);
   return dir ? [{ scope: "project", dir, settings: settings.project }, user] : [user];

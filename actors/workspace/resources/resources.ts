@@ -6,13 +6,13 @@ import { statOf } from "../../../tools/files/local.ts";
 import { absolutePath, realPath } from "../../../tools/files/paths.ts";
 import { type ContextFile, loadContextFiles } from "./context-files.ts";
 import {
+  type Configuration,
   distinct,
   layersOf,
   locateAt,
   locateConfigured,
   locateExtension,
   type Search,
-  type Workspace,
 } from "./locate.ts";
 import { readMarkdown } from "./markdown-file.ts";
 import { BUILTIN_PREFIX } from "./selection.ts";
@@ -21,7 +21,7 @@ import { readSkill, type Skill } from "./skills.ts";
 import { type Located, RESOURCE_KINDS, type ResourceKind, type SourceInfo, type Warn } from "./source-info.ts";
 import { type PromptTemplate, readTemplate } from "./templates.ts";
 
-export type { ContextFile, PromptTemplate, Skill, SourceInfo };
+export type { ContextFile, Skill };
 
 /** Paths start from the working directory. What they name loads even when the `no…` option of its kind is set. */
 export interface ResourceOptions {
@@ -68,15 +68,15 @@ export interface DiscoveredPaths {
   themePaths?: readonly string[];
 }
 
-async function deniedPathsOf({ settings, cwd }: Workspace): Promise<Resources["isDenied"]> {
+async function deniedPathsOf({ settings, cwd }: Configuration): Promise<Resources["isDenied"]> {
   const layers = [settings.user, settings.project, settings.current];
   const deny = layers.flatMap((layer) => layer?.permissions?.deny ?? []).filter((rule) => /^\s*read\(/i.test(rule));
   if (deny.length === 0) return undefined;
-  const policy = new (await import("../../../tools/permissions/rule-book.ts")).RuleBook([{ deny }], cwd, "read");
-  return (path) => policy.rule({ kind: "read", text: path, paths: [path], reach: "looks" }).verdict === "deny";
+  const book = new (await import("../../../tools/permissions/rule-book.ts")).RuleBook([{ deny }], cwd, "read");
+  return (path) => book.rule({ kind: "read", text: path, paths: [path], reach: "looks" }).verdict === "deny";
 }
 
-export async function loadResources(request: Workspace & { options?: ResourceOptions }): Promise<Resources> {
+export async function loadResources(request: Configuration & { options?: ResourceOptions }): Promise<Resources> {
   const { cwd, agentDir, trusted, options = {} } = request;
   const warnings: string[] = [];
   const warn: Warn = (message) => void warnings.push(message);

@@ -16,7 +16,7 @@ export interface PlacedState extends Box {
 }
 
 /** One line of an arrow's label, and the edges that it speaks for. */
-export interface LabelLine {
+interface LabelLine {
   text: string;
   isCondition: boolean;
   edgeIds: string[];

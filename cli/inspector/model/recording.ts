@@ -1,4 +1,5 @@
 import type { Fields } from "../../../events/common/json.ts";
+import { escapeRegExp } from "../../../events/common/plain-text.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import type { Mark } from "../../../projections/inspect/marks.ts";
 import type { Span } from "../../../projections/inspect/spans.ts";
@@ -131,7 +132,7 @@ export class Recording {
 
   /** The records from `from` on that hold this text, in any case. */
   search(text: string, from: number = 0): number[] {
-    const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+    const pattern = new RegExp(escapeRegExp(text), "i");
     const found: number[] = [];
     for (let index = from; index < this.length; index++) if (holds(this.log.records[index], pattern)) found.push(index);
     return found;

@@ -3,7 +3,7 @@
 /** These stand beside the charts. */
 export const DETAIL_TABS = ["record", "conversation", "request", "tree"] as const;
 /** These take the place of the charts. */
-export const WIDE_TABS = ["overview", "files", "compare"] as const;
+const WIDE_TABS = ["overview", "files", "compare"] as const;
 export type WideTab = (typeof WIDE_TABS)[number];
 export type Tab = (typeof DETAIL_TABS)[number] | WideTab;
 

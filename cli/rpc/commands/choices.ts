@@ -1,12 +1,10 @@
 import { Type } from "@sinclair/typebox";
-import type { Agent, Session } from "../../../actors/sdk/index.ts";
-import { nameOf } from "../../../actors/sdk/index.ts";
+import type { Agent } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { PermissionMode } from "../../../events/guards.ts";
 import { type ModelSpec, ThinkingLevel } from "../../../events/model.ts";
 import { QueueMode } from "../../../events/policy.ts";
-import { thinkingLevelsOf } from "../../../events/thinking.ts";
-import type { ModelChoice } from "../../../providers/registry.ts";
+import { levelsOf, modelCycle, nextLevel, nextModel } from "../../cycling.ts";
 import { command, type RpcCommands, Text } from "../command.ts";
 
 const enabled = Type.Boolean();
@@ -21,10 +19,6 @@ async function select({ models, session }: Agent, provider: string, id: string):
   return model;
 }
 
-function levelsOf({ model }: Session): ThinkingLevel[] {
-  return model ? thinkingLevelsOf(model) : ["off"];
-}
-
 function limitsOf({ settings }: Agent): object {
   const { maxTurns = 0, maxCost = 0, maxTime = 0 } = settings.current;
   return { maxTurns, maxCost, maxTime };
@@ -37,24 +31,19 @@ export const CHOICES: RpcCommands = {
   ),
   get_available_models: command({}, async (_, { agent }) => ({ models: await agent.models.available() })),
   cycle_model: command({}, async (_, { agent, session }) => {
-    const scoped = await agent.scopedModels();
-    const choices: ModelChoice[] = scoped.length
-      ? scoped
-      : (await agent.models.available()).map((model) => ({ model }));
-    const current = session.model && nameOf(session.model);
-    const next = choices[(choices.findIndex(({ model }) => nameOf(model) === current) + 1) % choices.length];
-    if (!next || nameOf(next.model) === current) return null;
+    const { choices, isScoped } = await modelCycle(agent);
+    const next = nextModel(session, choices, 1);
+    if (!next) return null;
     const model = await select(agent, next.model.provider, next.model.id);
     if (next.thinkingLevel) session.setThinkingLevel(next.thinkingLevel);
-    return { model, thinkingLevel: session.thinkingLevel, isScoped: scoped.length > 0 };
+    return { model, thinkingLevel: session.thinkingLevel, isScoped };
   }),
 
   set_thinking_level: command({ level: ThinkingLevel }, ({ level }, { session }) => session.setThinkingLevel(level)),
   get_available_thinking_levels: command({}, (_, { session }) => ({ levels: levelsOf(session) })),
   cycle_thinking_level: command({}, (_, { session }) => {
     if (!session.model?.reasoning) return null;
-    const levels = levelsOf(session);
-    const level = levels[(levels.indexOf(session.thinkingLevel) + 1) % levels.length] ?? "off";
+    const level = nextLevel(session);
     session.setThinkingLevel(level);
     return { level };
   }),

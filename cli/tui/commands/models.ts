@@ -1,7 +1,7 @@
 import { nameOf } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import type { ThinkingLevel } from "../../../events/model.ts";
-import { thinkingLevelsOf } from "../../../events/thinking.ts";
+import { levelsOf } from "../../cycling.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
 import type { CompletionItem } from "../completion/provider.ts";
@@ -16,13 +16,9 @@ function offer(values: readonly string[], prefix: string): CompletionItem[] {
   return found.map((value) => ({ value, label: value, submits: true }));
 }
 
-function levelsOf({ session }: App): ThinkingLevel[] {
-  return session.model ? thinkingLevelsOf(session.model) : ["off"];
-}
-
 async function chooseThinking(app: App, named: string): Promise<void> {
   const { session, stage, agent } = app;
-  const levels = levelsOf(app);
+  const levels = levelsOf(session);
   if (!session.model?.reasoning) throw new UserError("This model has no thinking levels.");
   const pick = (): Promise<{ level?: ThinkingLevel; saves?: boolean } | undefined> =>
     stage.layers.open((done) => {
@@ -70,7 +66,7 @@ export const commands: SlashCommand[] = [
     argumentHint: "[level]",
     description: "Choose how hard the model thinks",
     run: chooseThinking,
-    completeArguments: async (app, prefix): Promise<CompletionItem[]> => offer(levelsOf(app), prefix),
+    completeArguments: async (app, prefix): Promise<CompletionItem[]> => offer(levelsOf(app.session), prefix),
   },
   {
     name: "login",

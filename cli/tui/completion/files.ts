@@ -3,7 +3,8 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { absolutePath } from "../../../tools/files/paths.ts";
-import { isInRepository, listFiles } from "../../../tools/files/ripgrep.ts";
+import { checkoutAround } from "../../../tools/files/repository.ts";
+import { listFiles } from "../../../tools/files/ripgrep.ts";
 import { PathIndex } from "./path-index.ts";
 
 const MAX_PATHS = 2_000_000;
@@ -43,7 +44,7 @@ function indexOf(cwd: string, freshMs: number): NonNullable<typeof index> {
 
 /** Readies the first search. Outside a repository, the folder may be as large as a home. */
 export function listAhead(cwd: string): void {
-  if (isInRepository(cwd)) indexOf(cwd, Number.POSITIVE_INFINITY);
+  if (checkoutAround(cwd)) indexOf(cwd, Number.POSITIVE_INFINITY);
 }
 
 /** The entries of the folder that `typed` is in whose names start as it does, written as it was. Folders come first. */

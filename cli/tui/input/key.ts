@@ -134,3 +134,9 @@ export function parseMouse(data: string): MouseEvent | undefined {
   const place = { column: Number(x) - 1, row: Number(y) - 1 };
   return { action: final === "m" ? "release" : action, ...place, alt: (Number(button) & 8) !== 0 };
 }
+
+/** 1 for a step of the wheel down, -1 for one up, and 0 for any other input. */
+export function wheelStep(data: string): number {
+  const action = parseMouse(data)?.action;
+  return action === "wheelDown" ? 1 : action === "wheelUp" ? -1 : 0;
+}

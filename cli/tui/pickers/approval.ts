@@ -1,7 +1,7 @@
 import type { Decision } from "../../../actors/sdk/index.ts";
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import { consentsTo } from "../../permission-words.ts";
-import { parseMouse } from "../input/key.ts";
+import { wheelStep } from "../input/key.ts";
 import type { Stage } from "../stage.ts";
 import { inert, inertLine } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";
@@ -93,8 +93,7 @@ export async function askApproval(
     return {
       render: (width): string[] => picker.render(width),
       handleInput: answering(stage.editor, answerTo, (data) => {
-        const action = parseMouse(data)?.action;
-        if (action === "wheelUp" || action === "wheelDown") scroll(action === "wheelUp" ? -3 : 3);
+        if (wheelStep(data)) scroll(3 * wheelStep(data));
         else picker.handleInput(data);
       }),
     };

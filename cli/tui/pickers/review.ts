@@ -1,7 +1,7 @@
 // The screen of /diff: the changed files, and under them the diff of the one that is selected.
 import type { FileDiff } from "../../../actors/archive/index.ts";
 import { plural } from "../../../events/common/wording.ts";
-import { parseMouse } from "../input/key.ts";
+import { wheelStep } from "../input/key.ts";
 import { keybindings } from "../input/keybindings.ts";
 import { languageOfPath } from "../markdown/code.ts";
 import { screenRows } from "../terminal/terminal.ts";
@@ -67,8 +67,7 @@ export class Review implements Focusable {
     this.#complaint = undefined;
     const { switchScope, takeBack, close } = this.#options;
     const { selected } = this.#list;
-    const wheel = parseMouse(data)?.action;
-    if (wheel === "wheelUp" || wheel === "wheelDown") this.#top += wheel === "wheelUp" ? -WHEEL_ROWS : WHEEL_ROWS;
+    this.#top += WHEEL_ROWS * wheelStep(data);
     const isTaken = keybindings.dispatch(data, {
       "tui.select.pageUp": () => (this.#top -= Math.max(1, this.#height - 1)),
       "tui.select.pageDown": () => (this.#top += Math.max(1, this.#height - 1)),

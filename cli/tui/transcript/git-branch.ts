@@ -1,15 +1,16 @@
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { readIfPresent } from "../../../tools/files/local.ts";
+import { checkoutAround } from "../../../tools/files/repository.ts";
 
 /** An unpacked archive may have a pipe or a device in the place of one of git's small files. */
 function textOf(path: string): string {
   return new TextDecoder().decode(readIfPresent(path, 4096));
 }
 
-function branchAt(dotGit: string, isFile: boolean): string | undefined {
+function branchAt(dotGit: string): string | undefined {
   // In a worktree or a submodule, .git is a file that names the real folder.
-  const folder = isFile
+  const folder = statSync(dotGit).isFile()
     ? resolve(
         dirname(dotGit),
         textOf(dotGit)
@@ -26,11 +27,8 @@ function branchAt(dotGit: string, isFile: boolean): string | undefined {
 /** The branch that is checked out around a folder, or the start of the commit's id. It starts no process. */
 export function gitBranch(cwd: string): string | undefined {
   try {
-    for (let folder = cwd; ; folder = dirname(folder)) {
-      const found = statSync(join(folder, ".git"), { throwIfNoEntry: false });
-      if (found) return branchAt(join(folder, ".git"), found.isFile());
-      if (dirname(folder) === folder) return undefined;
-    }
+    const checkout = checkoutAround(cwd);
+    return checkout && branchAt(join(checkout, ".git"));
   } catch {
     return undefined;
   }

@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../../events/common/plain-text.ts";
 import { textOf } from "../../../events/content.ts";
 import { itemsOf } from "../../../projections/view/sequence.ts";
 import type { Item } from "../../../projections/view/state.ts";
@@ -57,10 +58,7 @@ export class Search {
 
   /** Case matters only if the query has a capital. */
   constructor(query: string, layouts: Layouts) {
-    this.#pattern = new RegExp(
-      query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"),
-      query === query.toLowerCase() ? "gi" : "g",
-    );
+    this.#pattern = new RegExp(escapeRegExp(query), query === query.toLowerCase() ? "gi" : "g");
     this.#layouts = layouts;
   }
 

@@ -1,4 +1,4 @@
-import { parseMouse } from "../input/key.ts";
+import { wheelStep } from "../input/key.ts";
 import { type Handlers, keybindings } from "../input/keybindings.ts";
 import { screenRows } from "../terminal/terminal.ts";
 import { truncate } from "../text/row.ts";
@@ -79,8 +79,7 @@ export class Picker<Item> implements Focusable {
   handleInput(data: string): void {
     const { list, query } = this;
     const { keys = {}, choose, cancel, items, placeholder } = this.#options;
-    const wheel = parseMouse(data)?.action;
-    if (wheel === "wheelUp" || wheel === "wheelDown") list.moveBy(wheel === "wheelUp" ? -1 : 1);
+    list.moveBy(wheelStep(data));
     const isTaken =
       keybindings.dispatch(data, keys) ||
       keybindings.dispatch(data, {
