@@ -1,6 +1,8 @@
 // The models and thinking levels that every interface steps through.
-import { type Agent, nameOf, type Session } from "../actors/sdk/index.ts";
+
+import type { Agent, Session } from "../actors/sdk/index.ts";
 import type { ThinkingLevel } from "../events/model.ts";
+import { referenceOf } from "../events/model.ts";
 import { thinkingLevelsOf } from "../events/thinking.ts";
 import type { ModelChoice } from "../providers/registry.ts";
 
@@ -13,7 +15,7 @@ export async function modelCycle(agent: Agent): Promise<{ choices: ModelChoice[]
 
 /** Nothing, if there is no other than the session's own. */
 export function nextModel({ model }: Session, choices: readonly ModelChoice[], step: 1 | -1): ModelChoice | undefined {
-  const index = choices.findIndex((choice) => model && nameOf(choice.model) === nameOf(model));
+  const index = choices.findIndex((choice) => model && referenceOf(choice.model) === referenceOf(model));
   const next = choices.at(index < 0 ? 0 : (index + step) % choices.length);
   return next === choices[index] ? undefined : next;
 }

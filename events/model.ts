@@ -98,3 +98,8 @@ export type StreamEvent =
   | BlockEvent
   | { type: "done"; message: AssistantMessage }
   | { type: "error"; message: AssistantMessage; failure: Failure };
+
+/** How users, settings and the screen name a model. */
+export function referenceOf({ provider, id }: Pick<ModelSpec, "provider" | "id">): string {
+  return `${provider}/${id}`;
+}

@@ -1,5 +1,6 @@
 import { messageText, textOf } from "../events/content.ts";
 import type { Message, ToolCall } from "../events/messages.ts";
+import { referenceOf } from "../events/model.ts";
 import type { PublicEvent } from "./pi/events.ts";
 
 const RESULT_LINES = 12;
@@ -75,7 +76,7 @@ export function narrate(event: PublicEvent): Passage[] {
         ? note(`compacted ${event.result.tokensBefore} tokens`, excerpt(event.result.summary))
         : note("not compacted", event.errorMessage);
     case "model_changed":
-      return note(`model: ${event.model.provider}/${event.model.id}`);
+      return note(`model: ${referenceOf(event.model)}`);
     case "tree_moved":
       return note(`moved to ${event.toId ?? "the start"}`);
     case "notice":

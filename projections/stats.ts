@@ -1,5 +1,6 @@
 import { shortId } from "../events/common/hash.ts";
 import type { Entry } from "../events/entries.ts";
+import { referenceOf } from "../events/model.ts";
 import type { Header, LogRecord } from "../events/records.ts";
 import { addCharge, type Bill, type Charge, emptyBill, Ledger } from "./bill.ts";
 import { FullFold } from "./state.ts";
@@ -58,7 +59,7 @@ export function spendingIn(header: Header, records: Iterable<LogRecord>): Sessio
   let atWork = "unknown";
   for (const record of records) {
     for (const { entry, charge } of fold.apply(record).flatMap((change) => ledger.apply(change))) {
-      if (entry.type === "model") atWork = `${entry.model.provider}/${entry.model.id}`;
+      if (entry.type === "model") atWork = referenceOf(entry.model);
       if (entry.type === "message" && entry.message.role === "assistant")
         atWork = `${entry.message.provider}/${entry.message.model}`;
       const model = entry.type === "usage" ? `${entry.provider}/${entry.model}` : atWork;

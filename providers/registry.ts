@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { UserError } from "../events/common/errors.ts";
 import type { ModelSpec, ThinkingLevel } from "../events/model.ts";
+import { referenceOf } from "../events/model.ts";
 import { Catalogue, isDiscovered } from "./catalogue/catalogue.ts";
-import { type KnownModel, type ModelType, referenceOf, specOf, typeOf } from "./catalogue/model.ts";
+import { type KnownModel, type ModelType, specOf, typeOf } from "./catalogue/model.ts";
 import { declaredModelsOf, type Provider, type ProviderConfig } from "./catalogue/provider.ts";
 import { expandPattern, type ModelQuery, resolvePattern, type Shelf } from "./catalogue/resolver.ts";
 import { unknownProvider } from "./catalogue/selection.ts";

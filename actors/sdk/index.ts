@@ -38,7 +38,7 @@ export {
   TrustFile,
 } from "../workspace/index.ts";
 export { Agent, type Switched } from "./agent/agent.ts";
-export { nameOf, registryFor, usualModel } from "./agent/choose-model.ts";
+export { registryFor, usualModel } from "./agent/choose-model.ts";
 export { exportSession } from "./agent/export.ts";
 export type { AgentOptions, SessionChoice } from "./agent/options.ts";
 export type { BuiltinPlugin, Departure, Plugin, Succession } from "./agent/plugins.ts";

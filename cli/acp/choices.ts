@@ -1,7 +1,7 @@
 import { type AvailableCommand, RequestError, type SessionConfigOption } from "@agentclientprotocol/sdk";
 import type { Agent, Session } from "../../actors/sdk/index.ts";
-import { nameOf } from "../../actors/sdk/index.ts";
 import { PERMISSION_MODES } from "../../events/guards.ts";
+import { referenceOf } from "../../events/model.ts";
 import { isThinkingLevel, thinkingLevelsOf } from "../../events/thinking.ts";
 import { modelCycle } from "../cycling.ts";
 import { movedText } from "../moved-text.ts";
@@ -50,13 +50,13 @@ export async function optionsOf(agent: Agent): Promise<SessionConfigOption[]> {
   const { model, thinkingLevel } = agent.session;
   if (!model) return [];
   const { choices } = await modelCycle(agent);
-  const names = new Set([...choices.map((choice) => choice.model), model].map(nameOf));
+  const names = new Set([...choices.map((choice) => choice.model), model].map(referenceOf));
   const select = (id: string, name: string, currentValue: string, values: Iterable<string>): SessionConfigOption => {
     const options = [...values].map((value) => ({ value, name: value }));
     return { type: "select", id, category: id, name, currentValue, options };
   };
   return [
-    select("model", "Model", nameOf(model), names),
+    select("model", "Model", referenceOf(model), names),
     ...(model.reasoning ? [select("thought_level", "Thinking", thinkingLevel, thinkingLevelsOf(model))] : []),
     select("mode", "Permissions", agent.session.guards.mode, PERMISSION_MODES),
   ];

@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { accessSync, constants, existsSync } from "node:fs";
 import { join } from "node:path";
 import { McpConfig } from "../../actors/mcp/index.ts";
-import { loadWorkspace, nameOf, registryFor, shellOf, usualModel, type Workspace } from "../../actors/sdk/index.ts";
+import { loadWorkspace, registryFor, shellOf, usualModel, type Workspace } from "../../actors/sdk/index.ts";
 import { skippedNotice } from "../../actors/workspace/index.ts";
 import { messageOf } from "../../events/common/errors.ts";
+import { referenceOf } from "../../events/model.ts";
 import { CREDENTIALS_HELP } from "../../providers/registry.ts";
 import { runShell } from "../../tools/bash/run.ts";
 import { statOf } from "../../tools/files/local.ts";
@@ -64,7 +65,7 @@ const credentials: Check = async ({ agentDir }, workspace) => {
   await models.accessTo(choice.model).finally(() => models.close());
   return [
     ...findings,
-    ok(`New sessions use ${nameOf(choice.model)}. Its key was found, and not tried on the service.`),
+    ok(`New sessions use ${referenceOf(choice.model)}. Its key was found, and not tried on the service.`),
   ];
 };
 

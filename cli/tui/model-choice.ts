@@ -1,5 +1,5 @@
-import { nameOf } from "../../actors/sdk/index.ts";
 import { UserError } from "../../events/common/errors.ts";
+import { referenceOf } from "../../events/model.ts";
 import type { ModelChoice } from "../../providers/registry.ts";
 import { levelsOf, modelCycle, nextLevel, nextModel } from "../cycling.ts";
 import type { App } from "./app.ts";
@@ -9,9 +9,9 @@ export async function switchModel(
   { model, thinkingLevel, warning }: ModelChoice,
 ): Promise<void> {
   // A local server loads the model first, which can take seconds.
-  stage.flash(`Model: ${nameOf(model)}`);
+  stage.flash(`Model: ${referenceOf(model)}`);
   agent.session.setModel((await agent.models.find(model.provider, model.id)) ?? model);
-  const level = thinkingLevel ?? agent.settings.current.modelThinkingLevels?.[nameOf(model)];
+  const level = thinkingLevel ?? agent.settings.current.modelThinkingLevels?.[referenceOf(model)];
   if (level) agent.session.setThinkingLevel(level);
   if (warning) stage.notify(warning, "warning");
 }

@@ -2,6 +2,7 @@ import { dollars, oneLine } from "../../events/common/wording.ts";
 import { textOf } from "../../events/content.ts";
 import type { Event, EventOf } from "../../events/events.ts";
 import type { Fact } from "../../events/facts.ts";
+import { referenceOf } from "../../events/model.ts";
 import { amount, callSubject, duration, entryLine, messageLine, plural } from "./words.ts";
 
 /** The fields that hooks set in their answer. */
@@ -63,7 +64,7 @@ function eventWords(event: Event): string {
     case "model.replied":
       return event.failure?.message ?? messageLine(event.message);
     case "fallback.chosen":
-      return event.model ? `${event.model.provider}/${event.model.id} takes over` : "No fallback model is left";
+      return event.model ? `${referenceOf(event.model)} takes over` : "No fallback model is left";
     case "tool.prepared":
       return event.args ? "Valid, after a repair of its arguments" : "Valid";
     case "tool.rejected":

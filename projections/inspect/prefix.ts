@@ -2,6 +2,7 @@ import { dequal } from "dequal/lite";
 import { chartOf } from "../../events/actor-names.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import type { ModelRequest } from "../../events/model.ts";
+import { referenceOf } from "../../events/model.ts";
 import type { LogRecord } from "../../events/records.ts";
 import type { Happening } from "../activity.ts";
 import { messagePart } from "./request-parts.ts";
@@ -28,7 +29,7 @@ export interface Cause {
 function headOf({ model, tools, systemPrompt, thinkingLevel, ...request }: ModelRequest): Record<string, unknown> {
   const arrived = request.amendments?.flatMap((amendment) => amendment.tools ?? []) ?? [];
   return {
-    model: `${model.provider}/${model.id}`,
+    model: referenceOf(model),
     tools: arrived.length ? tools.filter(({ name }) => !arrived.includes(name)) : tools,
     system: systemPrompt,
     thinking: request.headThinkingLevel ?? thinkingLevel,

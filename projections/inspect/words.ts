@@ -2,6 +2,7 @@ import { elapsed, mainArgument, oneLine } from "../../events/common/wording.ts";
 import { messageText, toolCallsOf } from "../../events/content.ts";
 import type { EntryDraft } from "../../events/entries.ts";
 import type { Message, ToolCall } from "../../events/messages.ts";
+import { referenceOf } from "../../events/model.ts";
 
 // The debugger has room for finer figures than those of events/wording.ts.
 
@@ -39,7 +40,7 @@ export function entryLine(entry: EntryDraft): string {
     case "branchSummary":
       return oneLine(entry.summary);
     case "model":
-      return `Model ${entry.model.provider}/${entry.model.id}`;
+      return `Model ${referenceOf(entry.model)}`;
     case "thinking":
       return `Thinking level ${entry.level}`;
     case "tools":

@@ -1,11 +1,7 @@
+import type { Fault } from "../../events/common/config-text.ts";
 import { HEADER_NAME } from "../../events/common/network.ts";
 import { typeOf } from "./model.ts";
 import { ModelEntry, ProviderEntry } from "./models-file.ts";
-
-export interface Fault {
-  field: string[];
-  complaint: string;
-}
 
 const CLASSIFIER_APIS = [
   "typesafe-system-one",

@@ -26,10 +26,6 @@ export function typeOf(model: { type?: string }): string {
   return model.type ?? "chat";
 }
 
-export function referenceOf(model: { provider: string; id: string }): string {
-  return `${model.provider}/${model.id}`;
-}
-
 /** The part of a model that may be shown and logged. */
 export function specOf(model: KnownModel): ModelSpec {
   const { id, name, provider, api, reasoning, input, contextWindow, maxTokens, cost } = model;

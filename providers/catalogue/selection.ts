@@ -1,9 +1,10 @@
 import { distance } from "fastest-levenshtein";
 import { UserError } from "../../events/common/errors.ts";
 import type { ThinkingLevel } from "../../events/model.ts";
+import { referenceOf } from "../../events/model.ts";
 import { isThinkingLevel, THINKING_LEVELS } from "../../events/thinking.ts";
 import { BUILT_IN, LEFT_OUT } from "./built-in.ts";
-import { type KnownModel, referenceOf } from "./model.ts";
+import type { KnownModel } from "./model.ts";
 
 export interface Match {
   model: KnownModel;

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { checkoutAround } from "../files/repository.ts";
 import { git, Objects } from "./git.ts";
 import { ignoresFile, type Rules, withRulesOf } from "./ignore-rules.ts";
 import type { Pace } from "./pace.ts";
@@ -25,9 +26,6 @@ const INDEX_ENTRY = /\d+ (\w+) 0\t([^\0]*)\0 +ctime: (\d+):(\d+)\s+mtime: (\d+):
 /** These may change a file's bytes and not its size. A change of line endings shows in the size. */
 const UNFILTERED = ":(attr:!filter !working-tree-encoding !ident)";
 
-const isInRepository = (folder: string): boolean =>
-  existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
-
 const milliseconds = (seconds?: string, nanoseconds?: string): number =>
   Number(seconds) * 1000 + Number(nanoseconds) / 1e6;
 
@@ -43,7 +41,7 @@ export class Repository {
   readonly #commonDir: string;
 
   static async around(folder: string): Promise<Repository | undefined> {
-    if (!isInRepository(folder)) return undefined;
+    if (!checkoutAround(folder)) return undefined;
     const places = ["--absolute-git-dir", "--git-common-dir", "--show-prefix"];
     const { text } = await git(folder, "rev-parse", ...places, "--quiet", "--verify", "HEAD");
     const lines = text.split("\n");

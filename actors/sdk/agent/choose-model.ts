@@ -1,15 +1,12 @@
 import { withProxy } from "../../../events/common/network.ts";
-import type { ModelSpec, ThinkingLevel } from "../../../events/model.ts";
+import type { ThinkingLevel } from "../../../events/model.ts";
+import { referenceOf } from "../../../events/model.ts";
 import { type ModelChoice, ModelRegistry } from "../../../providers/registry.ts";
 import type { Settings } from "../../workspace/index.ts";
 import type { Session } from "../session/session.ts";
 import type { ModelOptions } from "./options.ts";
 
 type Warn = (message: string) => void;
-
-export function nameOf({ provider, id }: Pick<ModelSpec, "provider" | "id">): string {
-  return `${provider}/${id}`;
-}
 
 export async function registryFor(
   agentDir: string,
@@ -55,13 +52,14 @@ export async function usualModel(
   const saved = defaultProvider && defaultModel ? await usable(models, defaultProvider, defaultModel) : undefined;
   const patterns = options.models ?? enabledModels ?? [];
   const scoped = patterns.length ? await models.scope(patterns, warn) : [];
-  const chosen = scoped.find(({ model }) => saved && nameOf(model) === nameOf(saved.model)) ?? scoped[0] ?? saved;
+  const chosen =
+    scoped.find(({ model }) => saved && referenceOf(model) === referenceOf(saved.model)) ?? scoped[0] ?? saved;
   if (chosen) return chosen;
   const model =
     (defaultProvider && models.hasCredentials(defaultProvider) && (await models.defaultModel(defaultProvider))) ||
     (await models.defaultModel());
   if (model && defaultModel)
-    warn(`The default model ${defaultProvider ?? "?"}/${defaultModel} is not available. Using ${nameOf(model)}.`);
+    warn(`The default model ${defaultProvider ?? "?"}/${defaultModel} is not available. Using ${referenceOf(model)}.`);
   return model && { model };
 }
 
@@ -79,7 +77,7 @@ export async function equip(
   const choice = named ?? kept ?? (await usualModel(models, settings, options, warn));
   if (own && !named && !kept) {
     warn(
-      `This session's model ${nameOf(own)} is not available. ${choice ? `Using ${nameOf(choice.model)}.` : "There is no other."}`,
+      `This session's model ${referenceOf(own)} is not available. ${choice ? `Using ${referenceOf(choice.model)}.` : "There is no other."}`,
     );
   }
   if (choice?.warning) warn(choice.warning);
@@ -94,7 +92,7 @@ export async function equip(
       warn(`The fallback model ${name} is unknown or has no credentials.`);
   }
   const usualLevel =
-    (choice && settings.modelThinkingLevels?.[nameOf(choice.model)]) ?? settings.defaultThinkingLevel ?? "medium";
+    (choice && settings.modelThinkingLevels?.[referenceOf(choice.model)]) ?? settings.defaultThinkingLevel ?? "medium";
   session.setThinkingLevel(
     options.thinking ?? choice?.thinkingLevel ?? session.state.branch.thinkingLevel ?? (usualLevel as ThinkingLevel),
   );

@@ -1,13 +1,6 @@
-import { chartOf } from "../../../events/actor-names.ts";
 import { UserError } from "../../../events/common/errors.ts";
-import { oneLine } from "../../../events/common/wording.ts";
-import { textOf } from "../../../events/content.ts";
-import type { ToolCall, ToolResult } from "../../../events/messages.ts";
 import type { LogRecord } from "../../../events/records.ts";
-import type { Happening } from "../../../projections/activity.ts";
-import { callSubject, plural } from "../../../projections/inspect/words.ts";
-import { allCalls, callAt } from "../../../projections/open-calls.ts";
-import { type Change, FullFold } from "../../../projections/state.ts";
+import { FullFold } from "../../../projections/state.ts";
 import { readLog } from "../../kernel/index.ts";
 import { SHIPPED_GUARDS } from "../../workspace/index.ts";
 import type { Agent } from "../agent/agent.ts";
@@ -15,10 +8,11 @@ import type { AgentOptions } from "../agent/options.ts";
 import { planTool } from "../agent/planning.ts";
 import { kernelOf } from "../session/kernel-of.ts";
 import type { Session } from "../session/session.ts";
-import { type Difference, Relocation } from "./compare.ts";
+import { Relocation } from "./compare.ts";
+import { Examiner, type RerunResult } from "./examiner.ts";
 import { Milestones } from "./milestones.ts";
 import { useRecordedModels } from "./recorded-models.ts";
-import { type Action, type Reply, Script, type ScriptedCall } from "./script.ts";
+import { type Action, Script } from "./script.ts";
 import { StandIn } from "./stand-in.ts";
 
 export interface RerunOptions
@@ -32,42 +26,36 @@ export interface RerunOptions
   onWarning?(message: string): void;
 }
 
-export interface RerunResult {
-  /** How many results agreed. */
-  same: number;
-  difference?: Difference;
-}
-
-function titleOf(call: ToolCall): string {
-  return `${call.name} ${callSubject(call)}`.trim();
-}
-
-/** Gives each of the user's actions its cue, and holds what the session does against the script. */
+/** Gives each of the user's actions its cue. */
 class Rerun {
-  readonly result: RerunResult = { same: 0 };
+  readonly examiner: Examiner;
   readonly #script: Script;
   readonly #options: RerunOptions;
-  readonly #relocation: Relocation;
   readonly #session: Session;
   readonly #standIn: StandIn;
   readonly #fold: FullFold;
   readonly #milestones = new Milestones();
   readonly #pending = new Set<Promise<unknown>>();
   #next = 0;
-  #traces = 0;
-  #asker = "";
   #abortTimer?: ReturnType<typeof setTimeout>;
   #end?: { resolve(): void; reject(error: unknown): void };
 
   constructor(agent: Agent, session: Session, script: Script, options: RerunOptions) {
     [this.#script, this.#options, this.#session] = [script, options, session];
-    this.#relocation = new Relocation(script.folders, session.cwd);
-    this.#standIn = new StandIn(agent, session, script, this.#relocation);
+    const relocation = new Relocation(script.folders, session.cwd);
+    this.#standIn = new StandIn(agent, session, script, relocation);
+    this.examiner = new Examiner(session, script, relocation, {
+      isOver: (): boolean => !this.#end,
+      isAbortNext: (): boolean => script.actions[this.#next]?.event.type === "abort.requested",
+      abortNow: (): void => this.#abortNow(),
+      stop: (): void => this.#stop(),
+      onSame: options.onSame,
+    });
     this.#fold = new FullFold(session.header);
-    useRecordedModels(agent, script.models, () => this.#nextReply());
-    session.addHooks({ name: "rerun", beforeToolCall: ({ toolCall }) => this.#refusalOf(toolCall) });
+    useRecordedModels(agent, script.models, () => this.examiner.nextReply());
+    session.addHooks({ name: "rerun", beforeToolCall: ({ toolCall }) => this.examiner.refusalOf(toolCall) });
     session.tools.add(
-      planTool((_args, { toolCallId }) => this.#answerOfUser(toolCallId)),
+      planTool((_args, { toolCallId }) => this.examiner.answerOfUser(toolCallId)),
       "unlisted",
     );
     session.onRecord((record) => this.#guarded(() => this.#hear(record)));
@@ -102,24 +90,11 @@ class Rerun {
     if (!this.#session.isIdle) kernelOf(this.#session).post({ type: "abort.requested" });
   }
 
-  #compare(difference: Difference): boolean {
-    if (!this.#end) return false;
-    if (difference.inLog === difference.inRerun) return true;
-    this.result.difference = difference;
-    this.#stop();
-    return false;
-  }
-
-  #agree(title: string): void {
-    this.result.same++;
-    this.#options.onSame?.(title);
-  }
-
   /** The loop waits for this, so an action comes before any effect of the record that is its cue. */
   #hear(record: LogRecord): void {
     for (const change of this.#fold.apply(record)) {
       this.#milestones.pass(change.happening);
-      if (this.#end) this.#check(change);
+      if (this.#end) this.examiner.check(change);
     }
     this.#proceed();
   }
@@ -159,104 +134,13 @@ class Rerun {
     this.#abortTimer = undefined;
     this.#next++;
     const { event, seq } = action;
-    const work = event.type === "shell.started" ? this.#runShell(seq) : this.#standIn.act(action);
+    const work = event.type === "shell.started" ? this.examiner.runShell(seq) : this.#standIn.act(action);
     if (!work) return;
     this.#pending.add(work);
     work.then(() => {
       this.#pending.delete(work);
       this.#guarded(() => this.#proceed());
     }, this.#end?.reject);
-  }
-
-  /** A command that was cancelled has no result to hold another against, and might never end. */
-  async #runShell(seq: number): Promise<void> {
-    const logged = this.#script.shells.get(seq);
-    if (!logged) return;
-    const found = await this.#session.bash(this.#relocation.move(logged.command), logged);
-    const [inLog = "", inRerun = ""] = [logged, found].map((result) => this.#relocation.shellText(result));
-    const title = `! ${oneLine(logged.command)}`;
-    if (this.#compare({ seq, what: `the output of ${title}`, inLog, inRerun })) this.#agree(title);
-  }
-
-  #nextReply(): Reply | undefined {
-    const replies = this.#script.replies.get(this.#asker) ?? [];
-    // A transcript of another length may need more pieces than the log has summaries for.
-    const reply = chartOf(this.#asker) === "summary" && replies.length === 1 ? replies[0] : replies.shift();
-    if (reply) return this.#relocation.move(reply);
-    if (this.#script.actions[this.#next]?.event.type === "abort.requested") this.#abortNow();
-    else
-      this.#compare({
-        seq: this.#nearestSeq,
-        what: "the course of the run",
-        inLog: "No model call.",
-        inRerun: `A model call, by ${this.#asker}.`,
-      });
-    return undefined;
-  }
-
-  get #nearestSeq(): number {
-    return this.#script.endings[this.#traces]?.seq ?? this.#script.actions.at(-1)?.seq ?? 0;
-  }
-
-  #loggedCall(id: string): ScriptedCall | undefined {
-    return this.#script.calls.get(
-      allCalls(this.#session.state.activity.calls).find(({ call }) => call.id === id)?.actor ?? "",
-    );
-  }
-
-  /** What the user said to a plan comes from the log, like all that they did. */
-  async #answerOfUser(id: string): Promise<ToolResult> {
-    return this.#loggedCall(id)?.result ?? { content: [] };
-  }
-
-  /** A call that nobody approved is refused again, in the same words, whatever the rules are now. */
-  #refusalOf(toolCall: ToolCall): { block: true; reason: string } | undefined {
-    const logged = this.#loggedCall(toolCall.id);
-    return logged?.approval === "withheld" ? { block: true, reason: textOf(logged.result?.content ?? "") } : undefined;
-  }
-
-  #check({ happening, before, after }: Change): void {
-    if (happening.type === "request.built") this.#asker = happening.actor;
-    if (happening.type === "trace.settled") this.#checkEnding(happening, after.activity.counts.turn ?? 0);
-    if (happening.type !== "tool.asked" && happening.type !== "tool.launched" && happening.type !== "tool.answered")
-      return;
-
-    const { actor, type } = happening;
-    const open = callAt(before.activity.calls, actor);
-    if (!open) return;
-    const logged = this.#script.calls.get(actor);
-    const title = titleOf(open.call);
-    const differ = (inRerun: string): boolean => {
-      const inLog = logged?.result
-        ? this.#relocation.resultText(logged.result, logged.isTimed ?? false)
-        : "No such call.";
-      return this.#compare({
-        seq: logged?.seq ?? this.#nearestSeq,
-        what: `the result of ${title} (${actor})`,
-        inLog,
-        inRerun,
-      });
-    };
-    if (type === "tool.asked" && logged?.approval === "given")
-      void this.#session.decide(actor, { allow: true }).catch(() => {});
-    else if (logged?.wasCut || (!logged && this.#script.calls.get(open.parent ?? "")?.wasCut)) {
-      if (type === "tool.asked" || (type === "tool.launched" && !logged?.wasLaunched)) this.#abortNow();
-    } else if (type === "tool.asked") differ(`It was not run: ${open.judgement?.reason} The log has no approval.`);
-    else if (type === "tool.launched") {
-      if (!logged?.wasLaunched) differ("Nothing refuses the call now. The rerun stopped before it ran.");
-    } else if (differ(this.#relocation.resultText(open.result ?? { content: [] }, logged?.isTimed ?? false)))
-      this.#agree(title);
-  }
-
-  #checkEnding({ outcome }: Happening & { type: "trace.settled" }, turns: number): void {
-    const logged = this.#script.endings[this.#traces];
-    const words = (ending: string | undefined, count: number): string =>
-      `${logged?.outcome ? ending : "ended"} after the session's ${plural(count, "turn")}`;
-    if (logged) {
-      const [inLog, inRerun] = [words(logged.outcome, logged.turns), words(outcome, turns)];
-      this.#compare({ seq: logged.seq, what: "how the run ends", inLog, inRerun });
-    }
-    this.#traces++;
   }
 }
 
@@ -291,5 +175,5 @@ export async function rerun(
     },
   });
   await run?.run().finally(() => agent.close());
-  return run?.result ?? { same: 0 };
+  return run?.examiner.result ?? { same: 0 };
 }

@@ -1,5 +1,6 @@
 import { DEFAULT_POLICY } from "../../../events/default-policy.ts";
 import type { ModelSpec } from "../../../events/model.ts";
+import { referenceOf } from "../../../events/model.ts";
 import type { Policy } from "../../../events/policy.ts";
 import { cheaperRetention } from "../../../projections/cache.ts";
 import type { Settings } from "./settings-schema.ts";
@@ -13,7 +14,7 @@ function warmingOf({ cacheWarming = "idle" }: Settings): Policy["warming"] {
 /** The settings that the charts read, with every default filled in. */
 export function policyOf(settings: Settings, model: ModelSpec | undefined): Policy {
   const { retry, compaction, httpIdleTimeoutMs, thinkingBudgets } = settings;
-  const forModel = model && compaction?.modelOverrides?.[`${model.provider}/${model.id}`];
+  const forModel = model && compaction?.modelOverrides?.[referenceOf(model)];
   const usual = DEFAULT_POLICY;
   return {
     ...usual,

@@ -1,4 +1,5 @@
 import { UsageError } from "../../../events/common/errors.ts";
+import { matchesWildcards } from "../../../tools/permissions/wildcards.ts";
 
 /** What the command line, or the SDK's caller, asked for. */
 export interface ToolChoice {
@@ -28,11 +29,6 @@ const ARRIVES_LATER = /^(mcp__.*|powershell|tool_search|(list|read)_mcp_resource
 const isModifier = (entry: string): boolean => entry.startsWith("+") || entry.startsWith("-");
 const onlyModifies = (list: readonly string[]): boolean => list.length > 0 && list.every(isModifier);
 
-function matches(pattern: string, name: string): boolean {
-  if (!pattern.includes("*")) return pattern === name;
-  return new RegExp(`^${pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*")}$`).test(name);
-}
-
 function modified(names: readonly string[], entries: readonly string[]): string[] {
   const selected = new Set(names);
   for (const entry of entries) {
@@ -55,7 +51,7 @@ export function selectTools(selection: ToolSelection): string[] {
   const { known, defaults, added = [], settings, tools = [], excludeTools = [], noTools, noBuiltinTools } = selection;
   checkNames(selection);
   const expanded = (list: readonly string[]): string[] =>
-    plainEntries(list).flatMap((entry) => known.filter((name) => matches(entry, name)));
+    plainEntries(list).flatMap((entry) => known.filter((name) => matchesWildcards(entry, name)));
   const usual = (): string[] => {
     if (noTools) return [];
     if (noBuiltinTools) return [...added];
@@ -64,7 +60,7 @@ export function selectTools(selection: ToolSelection): string[] {
   };
   const base = selection.tools && !onlyModifies(tools) ? expanded(tools) : usual();
   return modified(base, tools).filter(
-    (name) => known.includes(name) && !excludeTools.some((entry) => matches(entry, name)),
+    (name) => known.includes(name) && !excludeTools.some((entry) => matchesWildcards(entry, name)),
   );
 }
 

@@ -4,6 +4,7 @@ import { chartOf } from "../../../events/actor-names.ts";
 import { plainText } from "../../../events/common/plain-text.ts";
 import type { ImageBlock } from "../../../events/messages.ts";
 import { plural } from "../../../projections/inspect/words.ts";
+import { quote } from "../../../tools/bash/quote.ts";
 import { addressOf, type Tab } from "./address.ts";
 import type { Pane, View } from "./view.ts";
 
@@ -167,9 +168,7 @@ export function CopyButton({ text, children }: { text: string | (() => string); 
 
 /** A command for a POSIX shell, in which each word stays one word. */
 export function Command({ words }: { words: string[] }): VNode {
-  const line = words
-    .map((word) => (/^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+  const line = words.map(quote).join(" ");
   return (
     <div class="command">
       <code>{line}</code>

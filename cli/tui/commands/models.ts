@@ -1,6 +1,6 @@
-import { nameOf } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import type { ThinkingLevel } from "../../../events/model.ts";
+import { referenceOf } from "../../../events/model.ts";
 import { levelsOf } from "../../cycling.ts";
 import type { App } from "../app.ts";
 import type { SlashCommand } from "../command.ts";
@@ -54,7 +54,7 @@ export const commands: SlashCommand[] = [
       else await (await import("../pickers/models.ts")).pickModel(app);
     },
     completeArguments: async ({ agent }, prefix): Promise<CompletionItem[]> =>
-      offer((await agent.models.available()).map(nameOf), prefix),
+      offer((await agent.models.available()).map(referenceOf), prefix),
   },
   {
     name: "scoped-models",

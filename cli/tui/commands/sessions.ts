@@ -3,6 +3,7 @@ import { FileExistsError } from "../../../actors/archive/index.ts";
 import { eachInTurn, exportSession, type Session } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { plural } from "../../../events/common/wording.ts";
+import { referenceOf } from "../../../events/model.ts";
 import type { LogRecord } from "../../../events/records.ts";
 import { type Bill, billing } from "../../../projections/bill.ts";
 import { absolutePath } from "../../../tools/files/paths.ts";
@@ -38,7 +39,7 @@ function showSession({ session, stage }: App): void {
     Name: session.name,
     Id: session.id,
     File: session.path ? shortPath(session.path) : "none: this session is not saved",
-    Model: model && `${model.provider}/${model.id}`,
+    Model: model && referenceOf(model),
     Messages: `${plural(userMessages, "prompt")}, ${plural(assistantMessages, "reply", "replies")}, ${plural(toolCalls, "tool call")}`,
     Tokens: `${number(sent)} in, ${number(usage.output)} out`,
     Cache:

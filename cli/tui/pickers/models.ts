@@ -1,7 +1,7 @@
-import { nameOf } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { shortCount } from "../../../events/common/wording.ts";
 import type { ModelSpec } from "../../../events/model.ts";
+import { referenceOf } from "../../../events/model.ts";
 import type { App } from "../app.ts";
 import { switchModel } from "../model-choice.ts";
 import { inertLine } from "../text/inert.ts";
@@ -10,7 +10,7 @@ import { theme } from "../theme/theme.ts";
 import { fuzzyFilter } from "../widgets/fuzzy.ts";
 import { Picker } from "../widgets/picker.ts";
 
-const searchText = (model: ModelSpec): string => `${nameOf(model)} ${model.name}`;
+const searchText = (model: ModelSpec): string => `${referenceOf(model)} ${model.name}`;
 
 function modelRow(model: ModelSpec, width: number, isSelected: boolean, mark: string): string {
   const id = inertLine(model.id);
@@ -31,8 +31,11 @@ function about({ name, reasoning, input, cost, isUnpriced }: ModelSpec): string 
 async function offered({ agent, stage }: App): Promise<{ models: ModelSpec[]; scope: string[] }> {
   await stage.attempt(() => agent.models.reload());
   const scoped = (await agent.scopedModels()).map(({ model }) => model);
-  const scope = scoped.map(nameOf);
-  const models = [...scoped, ...(await agent.models.available()).filter((model) => !scope.includes(nameOf(model)))];
+  const scope = scoped.map(referenceOf);
+  const models = [
+    ...scoped,
+    ...(await agent.models.available()).filter((model) => !scope.includes(referenceOf(model))),
+  ];
   if (models.length === 0) throw new UserError("No model has credentials. Add some with /login.");
   return { models, scope };
 }
@@ -41,7 +44,7 @@ export async function pickModel(app: App): Promise<void> {
   const { agent, stage, session } = app;
   const { models } = await offered(app);
   const isCurrent = (model: ModelSpec): boolean =>
-    session.model !== undefined && nameOf(model) === nameOf(session.model);
+    session.model !== undefined && referenceOf(model) === referenceOf(session.model);
   const choice = await stage.layers.open<{ model?: ModelSpec; saves?: boolean }>((done) => {
     const picker: Picker<ModelSpec> = new Picker<ModelSpec>({
       title: "Model",
@@ -66,21 +69,22 @@ export async function pickModel(app: App): Promise<void> {
     { path: ["defaultProvider"], value: model.provider },
     { path: ["defaultModel"], value: model.id },
   ]);
-  stage.notify(`New sessions start with ${nameOf(model)}.`);
+  stage.notify(`New sessions start with ${referenceOf(model)}.`);
 }
 
 /** Chooses and orders the models that the cycling keys go through. */
 export async function pickScope(app: App): Promise<void> {
   const { agent, stage } = app;
   const { models, scope } = await offered(app);
-  const ticked = new Set(models.filter((model) => scope.includes(nameOf(model))));
+  const ticked = new Set(models.filter((model) => scope.includes(referenceOf(model))));
   const patternsNow = agent.options.models ?? agent.settings.current.enabledModels ?? [];
   // A thinking level that was written after a model stays with it.
   const patterns = (): string[] =>
     models
       .filter((model) => ticked.has(model))
       .map(
-        (model) => patternsNow.find((pattern) => pattern.replace(/:[a-z]+$/, "") === nameOf(model)) ?? nameOf(model),
+        (model) =>
+          patternsNow.find((pattern) => pattern.replace(/:[a-z]+$/, "") === referenceOf(model)) ?? referenceOf(model),
       );
 
   const saves = await stage.layers.open<boolean>((done) => {
