@@ -65,7 +65,8 @@ export class VersionStore implements Versions {
       for (const name of ["objects", "needed"])
         fs.mkdirSync(join(this.#folder, name), { recursive: true, mode: PRIVATE_FOLDER });
     const chunks = chunksOf(bytes);
-    const parts = new Map(chunks.map((chunk) => [chunks.length > 1 ? keyOf(chunk) : key, chunk]));
+    const list = chunks.length > 1 ? chunks.map(keyOf) : [key];
+    const parts = new Map(list.map((part, nth) => [part, chunks[nth]]));
     const keys = [...new Set([...parts.keys(), key])].filter((part) => !this.#needed.has(part));
     // The need is noted first, so that another session's clean-up cannot take what this one finds already there.
     fs.appendFileSync(this.#needsPath, `${keys.join("\n")}\n`, { mode: PRIVATE_FILE });
@@ -75,7 +76,7 @@ export class VersionStore implements Versions {
         const path = join(this.#folder, "objects", part);
         if (fs.statSync(path, { throwIfNoEntry: false })?.size) continue;
         const chunk = parts.get(part);
-        const body = chunk ? deflateRawSync(chunk, { level: 1 }) : Buffer.from(chunks.map(keyOf).join("\n"));
+        const body = chunk ? deflateRawSync(chunk, { level: 1 }) : Buffer.from(list.join("\n"));
         written.push(`${path}.${process.pid}`);
         fs.writeFileSync(`${path}.${process.pid}`, Buffer.concat([Buffer.from(chunk ? DEFLATED : CHUNKED), body]), {
           mode: PRIVATE_FILE,

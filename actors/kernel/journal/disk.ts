@@ -29,6 +29,7 @@ export const realDisk: Disk = fs;
 
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
+const PIECE_BYTES = 1 << 18;
 
 /** A file that is open for reading. */
 export interface OpenFile {
@@ -39,6 +40,13 @@ export interface OpenFile {
 export function readRange({ disk, fd }: OpenFile, from: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
   return bytes.subarray(0, disk.readSync(fd, bytes, 0, length, from));
+}
+
+/** A long stretch in pieces. Each overwrites the last, since fresh memory costs more than the reading. */
+export function* piecesOf({ disk, fd }: OpenFile, from: number, to: number): Generator<[Buffer, offset: number]> {
+  const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(PIECE_BYTES, to - from)));
+  for (let offset = from; offset < to; offset += PIECE_BYTES)
+    yield [bytes.subarray(0, disk.readSync(fd, bytes, 0, Math.min(PIECE_BYTES, to - offset), offset)), offset];
 }
 
 export function writeAll({ disk, fd }: OpenFile, bytes: Uint8Array): void {

@@ -4,7 +4,7 @@ import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { applyRecord, foldLog, type SessionState } from "../../../projections/state.ts";
 import type { Tree } from "../../../projections/tree.ts";
-import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, readRange, realDisk, writeAll } from "./disk.ts";
+import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, piecesOf, realDisk, writeAll } from "./disk.ts";
 import type { Journal, Loaded } from "./journal.ts";
 import { lastLifeOfHolder, lockLog } from "./lock.ts";
 import { firstProblems, type Position, RecordCursor, requireHeader } from "./reader.ts";
@@ -14,7 +14,6 @@ import { dropSnapshot, loadSnapshot, type Mark, saveSnapshot, sealSnapshot } fro
 const RESTING_TAIL_BYTES = 64 * 1024;
 /** Bounds the tail that a crash in a long trace leaves. */
 const WORKING_TAIL_BYTES = 4 * 1024 * 1024;
-const COPY_BYTES = 1 << 20;
 const BEFORE_FIRST_MESSAGE = /^(entry\.appended|guards\.|input\.)/;
 const SEED_CHARS = 1 << 16;
 
@@ -325,9 +324,7 @@ export class FileJournal implements Journal {
     if (stats && stats.size < this.#end.offset) throw new Error("something else has cut the file short");
     if (!old || stats?.nlink) return;
     this.#file = this.#fill((file) => {
-      for (let from = 0; from < this.#end.offset; from += COPY_BYTES) {
-        writeAll(file, readRange(old, from, Math.min(COPY_BYTES, this.#end.offset - from)));
-      }
+      for (const [piece] of piecesOf(old, 0, this.#end.offset)) writeAll(file, piece);
     });
     this.#disk.closeSync(old.fd);
     this.#rested = undefined;

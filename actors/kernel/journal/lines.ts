@@ -1,8 +1,7 @@
-import { type OpenFile, readRange } from "./disk.ts";
+import { type OpenFile, piecesOf, readRange } from "./disk.ts";
 
 /** Twice the longest event that is recorded, and half the longest string that Node can make. */
 export const MAX_LINE_BYTES: number = 256 * 1024 * 1024;
-const CHUNK_BYTES = 1 << 20;
 const NEWLINE = 10;
 
 export interface Line {
@@ -22,8 +21,7 @@ function lineAt(file: OpenFile, from: number, to: number): Line {
 export function* linesOf(file: OpenFile, from: number = 0): Generator<Line> {
   const { size } = file.disk.fstatSync(file.fd);
   let start = from;
-  for (let offset = from; offset < size; offset += CHUNK_BYTES) {
-    const chunk = readRange(file, offset, Math.min(CHUNK_BYTES, size - offset));
+  for (const [chunk, offset] of piecesOf(file, from, size)) {
     for (let at = chunk.indexOf(NEWLINE); at >= 0; at = chunk.indexOf(NEWLINE, at + 1)) {
       const end = offset + at + 1;
       // A line that began in an earlier chunk is read again, so that nothing is held for one that never ends.

@@ -2,12 +2,11 @@ import { crc32 } from "node:zlib";
 import type { Entry } from "../../../events/entries.ts";
 import { entriesOf, withEntries } from "../../../projections/branch.ts";
 import type { SessionState } from "../../../projections/state.ts";
-import { type OpenFile, PRIVATE_FILE, readRange, sidecarBytes, sidecarValue } from "./disk.ts";
+import { type OpenFile, PRIVATE_FILE, piecesOf, sidecarBytes, sidecarValue } from "./disk.ts";
 import type { Position } from "./reader.ts";
 
 /** Raise it whenever `SessionState`, or the way it is folded, changes. Older snapshots are then passed over. */
 const SNAPSHOT_VERSION = 4;
-const CHUNK_BYTES = 1 << 20;
 
 export interface Snapshot extends Mark {
   state: SessionState;
@@ -31,8 +30,7 @@ export function snapshotPath(log: string): string {
 /** The checksum of a log's first bytes, going on from a snapshot of fewer. */
 function checksumOf(log: OpenFile, length: number, earlier?: Mark): number {
   let checksum = earlier?.checksum ?? 0;
-  for (let from = earlier?.position.offset ?? 0; from < length; from += CHUNK_BYTES)
-    checksum = crc32(readRange(log, from, Math.min(CHUNK_BYTES, length - from)), checksum);
+  for (const [piece] of piecesOf(log, earlier?.position.offset ?? 0, length)) checksum = crc32(piece, checksum);
   return checksum;
 }
 
