@@ -38,17 +38,23 @@ function pathOf(value: StateValue): string {
   return `${name}.${pathOf(value[name] as StateValue)}`;
 }
 
-/** The transition under way. One scope serves all, since XState leaves a scope where only a full collection frees it. */
+/** The transition under way. */
 let taken: Taken;
+
+function collectOrders({ exec, info, params }: ExecutableActionObject): void {
+  const given = exec?.(info, params) as unknown as Order | Order[];
+  if (Array.isArray(given)) for (const order of given) taken.orders.push(order);
+  else taken.orders.push(given);
+}
 
 /** A scope that collects what actions return and which edges are taken, and starts nothing. */
 const SCOPE = {
   self: {},
-  actionExecutor({ exec, info, params }: ExecutableActionObject): void {
-    const given = exec?.(info, params) as unknown as Order | Order[];
-    if (Array.isArray(given)) for (const order of given) taken.orders.push(order);
-    else taken.orders.push(given);
+  get actionExecutor(): typeof collectOrders {
+    return collectOrders;
   },
+  // XState offers a wrapper that lists the actions. Nobody reads that list, and only a full collection would free it.
+  set actionExecutor(_wrapper: typeof collectOrders) {},
   system: {
     _sendInspectionEvent({ snapshot, _transitions: [edge] }: InspectedMicrostepEvent): void {
       if (!edge) return;

@@ -83,7 +83,8 @@ export const turnChart = setup({
     replyWasRevised: ({ event }) => expect(event, "hook.answered").verdict.reply !== undefined,
     callsTools: ({ context }) => context.calls.length > 0,
     isLastCall: ({ context, event }) => "index" in event && event.index === context.calls.length - 1,
-    allFinished: ({ context }) => context.calls.every((call) => call.stage === "finished"),
+    isLastToFinish: ({ context, event }) =>
+      context.calls.every(({ stage }, index) => stage === "finished" || index === expect(event, "call.finished").index),
   },
   actions: {
     open: ({ context }) => [announce({ type: "turn.started" }), ...deliver(context.incoming ?? [])],
@@ -236,6 +237,7 @@ export const turnChart = setup({
               { actions: ["noteCleared", "prepareNext"] },
             ],
             "call.finished": [
+              { guard: "isLastToFinish", target: "answering", actions: "noteFinished" },
               { guard: "isLastCall", target: "executing", actions: "noteFinished" },
               { actions: ["noteFinished", "prepareNext"] },
             ],
@@ -243,8 +245,12 @@ export const turnChart = setup({
         },
         executing: {
           entry: ["startCalls", "noteStarted"],
-          always: { guard: "allFinished", target: "answering" },
-          on: { "call.finished": { actions: ["noteFinished", "startCalls", "noteStarted"] } },
+          on: {
+            "call.finished": [
+              { guard: "isLastToFinish", target: "answering", actions: "noteFinished" },
+              { actions: ["noteFinished", "startCalls", "noteStarted"] },
+            ],
+          },
         },
         answering: {
           entry: "answerNext",

@@ -131,12 +131,13 @@ export function withDialects(tool: Tool, { mayBeWrapped }: { mayBeWrapped?: bool
   const { names, convert, isWary } = DIALECTS[tool.name] ?? { names: {} };
   const declared = Object.keys(tool.parameters.properties);
   const known = tool.name === "bash" ? [...declared, "cwd"] : declared;
+  const spellings = { ...Object.fromEntries(declared.map((name) => [name, []])), ...names };
   const remarkOn = (unknown: string[]): string =>
     `${tool.name} has no parameter ${unknown.join(" or ")}. It takes ${declared.join(", ")}.`;
   return {
     ...tool,
     prepareArguments(raw: Arguments): Arguments {
-      const named = renamed(raw, { ...Object.fromEntries(declared.map((name) => [name, []])), ...names });
+      const named = Object.keys(raw).every((name) => declared.includes(name)) ? raw : renamed(raw, spellings);
       const args = convert?.(named) ?? named;
       const unknown = isWary && !mayBeWrapped ? unknownIn(args, known) : [];
       if (unknown.length > 0) throw new Error(`${remarkOn(unknown)} Nothing was done.`);

@@ -23,12 +23,18 @@ const ACCEPTANCES: [PermissionMode, string][] = [
 ];
 const [REVISE, STOP] = ["Ask for changes", "Not now"];
 
-function wasToldToPlan(branch: Branch): boolean {
-  for (let link = branch.last; link; link = link.previous) {
+/** The answers for earlier ends of a branch, so that a turn looks only at what it has added. */
+const wasToldAt = new WeakMap<object, boolean>();
+
+function wasToldToPlan({ last }: Branch): boolean {
+  let wasTold: boolean | undefined;
+  for (let link = last; link && wasTold === undefined; link = link.previous) {
     const message = link.entry.type === "message" ? link.entry.message : undefined;
-    if (message?.role === "custom" && message.customType === NOTE) return message.details === true;
+    wasTold =
+      message?.role === "custom" && message.customType === NOTE ? message.details === true : wasToldAt.get(link);
   }
-  return false;
+  if (last) wasToldAt.set(last, wasTold ?? false);
+  return wasTold ?? false;
 }
 
 async function askAboutPlan(
