@@ -53,7 +53,8 @@ export class AppKeys {
       "app.thinking.cycle": later(async () => (await choices()).cycleThinking(app)),
       "app.model.cycleForward": later(async () => (await choices()).cycleModel(app, 1)),
       "app.model.cycleBackward": later(async () => (await choices()).cycleModel(app, -1)),
-      "app.permissions.cycle": later(() => runCommand(app, "permissions", "next")),
+      // An open question is judged again in each mode, so a mode that was only passed through would settle it.
+      "app.permissions.cycle": later(() => runCommand(app, "permissions", stage.layers.panel ? "" : "next")),
       "app.model.select": command("model"),
       "app.session.new": command("new"),
       "app.session.tree": command("tree"),

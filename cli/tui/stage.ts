@@ -128,6 +128,11 @@ export class Stage implements ScreenContent {
     while (remainingMs() > 0) await new Promise((done) => setTimeout(done, remainingMs()));
   }
 
+  /** For a panel that leaves a key to the app. */
+  passOn(data: string): void {
+    this.#director.handleKey(data);
+  }
+
   copy(text: string): void {
     void this.attempt(async () => {
       await (await import("./system/clipboard.ts")).copyText(this.screen.terminal, text);

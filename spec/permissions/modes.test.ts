@@ -182,6 +182,22 @@ test("the mode's key shows in the footer, and /settings turns the todo list on",
   expect(read("~/.reprise/settings.json")).toContain("+builtin:todo");
 });
 
+test("at a question, the mode's key offers the modes, and the chosen one judges the call", async () => {
+  const { open, read } = await project([call("write", { path: "made", content: "x" }), DONE]);
+  const terminal = await open("--ask");
+  terminal.submit("go");
+  await terminal.shows("Allow write");
+  terminal.press("M-m");
+  await terminal.shows("● ask");
+  terminal.press("Escape");
+  await terminal.shows("Allow write");
+  terminal.press("M-m");
+  await terminal.shows("● ask");
+  terminal.press("Up", "Enter");
+  await terminal.shows("Finished", "edits mode");
+  expect(read("made")).toBe("x");
+});
+
 const inSandbox = test.runIf(pathOfProgram("bubblewrap") !== "");
 
 inSandbox("a job runs in the sandbox, where the next command can reach it", async () => {

@@ -2,6 +2,7 @@ import type { Decision } from "../../../actors/sdk/index.ts";
 import type { ApprovalRequest } from "../../../projections/pi/events.ts";
 import { consentsTo } from "../../permission-words.ts";
 import { wheelStep } from "../input/key.ts";
+import { keybindings } from "../input/keybindings.ts";
 import type { Stage } from "../stage.ts";
 import { inert, inertLine } from "../text/inert.ts";
 import { truncate } from "../text/row.ts";
@@ -94,6 +95,7 @@ export async function askApproval(
       render: (width): string[] => picker.render(width),
       handleInput: answering(stage.editor, answerTo, (data) => {
         if (wheelStep(data)) scroll(3 * wheelStep(data));
+        else if (keybindings.matches(data, "app.permissions.cycle")) stage.passOn(data);
         else picker.handleInput(data);
       }),
     };
