@@ -10,6 +10,7 @@ export {
   writeExport,
 } from "./export.ts";
 export { copyOf, type ReadSession, readSession } from "./fork-source.ts";
+export { formerPathsOf, noteFolder } from "./former-paths.ts";
 export { listSessions, type SessionInfo, type SessionMatch, searchSessions } from "./list.ts";
 export {
   claimSessionId,

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { headerAt, headerIn, readRange } from "../kernel/index.ts";
+import { formerPathsOf } from "./former-paths.ts";
 import { logsIn, type SessionStore } from "./locate.ts";
 import { withFile } from "./with-file.ts";
 
@@ -40,9 +41,10 @@ export function* firstFolders(store: SessionStore): Generator<[log: string, cwd:
   }
 }
 
-/** The logs that began in a folder that is gone, and went on in one of these. */
+/** The logs that began in a folder that is gone, and went on in one of these, or in a place from which it was moved. */
 export function movedTo(store: SessionStore, folders: readonly string[]): string[] {
+  const places = folders.flatMap((folder) => [folder, ...formerPathsOf(store, folder)]);
   return [...firstFolders(store)].flatMap(([log, cwd]) =>
-    !existsSync(cwd) && folders.includes(lastFolderOf(log) ?? "") ? log : [],
+    !existsSync(cwd) && places.includes(lastFolderOf(log) ?? "") ? log : [],
   );
 }

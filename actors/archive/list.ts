@@ -5,6 +5,7 @@ import { applyOverview, OVERVIEW_LINE, type Overview, saidIn } from "../../proje
 import { twinsOf } from "../../tools/files/worktree-paths.ts";
 import { eachInTurn, headerIn, linesOf } from "../kernel/index.ts";
 import { type CachedScan, scanLogs } from "./folder-cache.ts";
+import { formerPathsOf } from "./former-paths.ts";
 import { movedTo } from "./last-folder.ts";
 import { logsIn, type SessionStore } from "./locate.ts";
 import { withFile } from "./with-file.ts";
@@ -60,14 +61,14 @@ async function sessionsAt(paths: string[]): Promise<SessionInfo[]> {
 
 /**
  * The sessions of `cwd` and its worktrees, or with no `cwd`, of every project. The latest comes first.
- * Those that came with a moved project take a search of all logs, so they count only where none has begun.
+ * Those that came with a moved project take a search of all logs, which is made if a move is known or none has begun.
  */
 export async function listSessions(store: SessionStore, cwd?: string): Promise<SessionInfo[]> {
   if (cwd === undefined) return sessionsAt(logsIn(store));
   const folders = [cwd, ...twinsOf(cwd)];
   const found = await sessionsAt(folders.flatMap((folder) => logsIn(store, folder)));
   const begun = found.filter((session) => folders.includes(session.cwd));
-  if (begun.some((session) => session.cwd === cwd)) return begun;
+  if (begun.some((session) => session.cwd === cwd) && !formerPathsOf(store, cwd).length) return begun;
   const moved = (await sessionsAt(movedTo(store, [cwd]))).map((session) => ({ ...session, cwd }));
   return [...begun, ...moved].sort((a, b) => b.changedAt - a.changedAt);
 }

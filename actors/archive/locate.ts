@@ -12,12 +12,15 @@ import { headerAt, lockLog, realDisk } from "../kernel/index.ts";
 export interface SessionStore {
   root: string;
   isFlat: boolean;
+  /** Holds the notes by which a project is known again after a move. */
+  folderNotes?: string;
 }
 
 export function storeOf(agentDir: string, cwd: string, sessionDir: string | undefined): SessionStore {
+  const folderNotes = join(agentDir, "folders");
   return sessionDir
-    ? { root: absolutePath(projectOf(cwd), sessionDir), isFlat: true }
-    : { root: join(agentDir, "sessions"), isFlat: false };
+    ? { root: absolutePath(projectOf(cwd), sessionDir), isFlat: true, folderNotes }
+    : { root: join(agentDir, "sessions"), isFlat: false, folderNotes };
 }
 
 export function subagentStoreOf(log: string): SessionStore {

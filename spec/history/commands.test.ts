@@ -124,6 +124,29 @@ test("a session that moved with its project is undone there, and is not the late
   expect([read("../moved/a"), read("a")]).toEqual(["0\n", "1\n"]);
 });
 
+test("a moved project finds its sessions, and no other folder does", async () => {
+  const { ask, run, root, read, texts } = await repository("echo 0 >a");
+  await ask(["first"], "echo 1 >a");
+  sh(root, "mv work moved; mkdir other");
+  const inFolder = (name: string, ...args: string[]) => run(args, { cwd: join(root, name) });
+  expect((await inFolder("other", "sessions")).stdout).not.toContain("first");
+  expect((await inFolder("moved", "diff")).stdout).toContain("+1");
+  await inFolder("moved", "-p", "second");
+  expect((await inFolder("moved", "sessions")).stdout).toMatch(/second.*first/s);
+
+  sh(root, "mv moved again");
+  const [id = ""] = /^\w+(?=.*first)/m.exec((await inFolder("again", "sessions")).stdout) ?? [];
+  await inFolder("again", "-p", "third");
+  await inFolder("again", "--session", id, "-p", "more");
+  await inFolder("again", "-c", "-p", "last");
+  expect(texts()).toEqual(expect.arrayContaining(["first", "more", "last"]));
+  for (const _ of [1, 2, 3]) await inFolder("again", "undo", "--yes");
+  expect(read("../again/a")).toBe("0\n");
+
+  sh(root, "rm -r again; mkdir fresh");
+  expect((await inFolder("fresh", "sessions")).stdout).not.toContain("first");
+});
+
 test("the model is told once of a file that it has read and somebody else has changed", async () => {
   const { script, open, write, texts } = await repository("echo 1 | tee a b c");
   const { session } = await open();

@@ -8,6 +8,7 @@ import {
   findSession,
   folderOfPiSession,
   forkSource,
+  formerPathsOf,
   lastFolderOf,
   latestSession,
   listSessions,
@@ -67,9 +68,9 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
   if (fork && sameId) throw new UserError(`This folder already has a session with the id ${id}.`);
   if (fork) return forkedJournal(place, findSession(store, cwd, fork), choice);
   const unreadable: string[] = [];
-  const latest = choice.continue
-    ? (latestSession(store, cwd, (path) => unreadable.push(path)) ?? (await listSessions(store, cwd))[0]?.path)
-    : undefined;
+  const begun = choice.continue ? latestSession(store, cwd, (path) => unreadable.push(path)) : undefined;
+  const mayBeElsewhere = choice.continue && (!begun || formerPathsOf(store, cwd).length > 0);
+  const latest = (mayBeElsewhere && (await listSessions(store, cwd))[0]?.path) || begun;
   const notices = unreadable
     .slice(0, 3)
     .map((path) => `${path} was passed over: line 1 is not a header that this reprise can read.`);

@@ -1,5 +1,6 @@
 // What an agent gives its current session before that opens.
 import { existsSync } from "node:fs";
+import { noteFolder } from "../../archive/index.ts";
 import { skippedNotice } from "../../workspace/index.ts";
 import type { Agent } from "./agent.ts";
 import { tellOfChangedFiles } from "./changed-since-read.ts";
@@ -17,6 +18,13 @@ export function furnish(agent: Agent, reason: Succession): void {
   if (!options.resources?.noContextFiles) followFolders(session, workspace);
   if (!options.operations) tellOfChangedFiles(session);
   addPlanning(session, options.ui, usualMode(agent));
+  if (session.path) {
+    const stop = session.onRecord(({ event }) => {
+      if (event.type !== "message.queued") return;
+      stop();
+      noteFolder(agent.store, session.cwd);
+    });
+  }
   for (const plugin of plugins) plugin.attach?.(session);
   if (options.hooks) session.addHooks({ ...options.hooks, name: "sdk" });
   options.onSession?.(session, agent);
