@@ -138,6 +138,7 @@ export const sessionChart = setup({
       const { isCompleted, spent } = expect(event, "trace.done");
       return { mayWake: isCompleted, spent };
     }),
+    forgoWaking: assign({ mayWake: false }),
     renewLimits: assign({ spent: NOTHING_SPENT }),
     countWarming: assign({
       spent: ({ context: { spent }, event }) => ({ ...spent, cost: spent.cost + expect(event, "cache.spent").cost }),
@@ -293,6 +294,7 @@ export const sessionChart = setup({
             ],
             "restore.requested": { target: "moving.restoring", actions: "rememberChanges" },
             "entry.imported": {},
+            "abort.requested": { actions: "forgoWaking" },
           },
         },
         recovering: {

@@ -106,7 +106,9 @@ export const summaryChart = setup({
     hookCancels: ({ event }) => expect(event, "hook.answered").verdict.cancel === true,
     hookWroteSummary: ({ event }) => Boolean(expect(event, "hook.answered").verdict.summary?.trim()),
     mayRetry: ({ context, event }) => mayRetry(context.failure, context.retries, event.world),
-    hasRemedy: ({ context }) => context.failure?.remedy?.compat !== undefined && context.retries < MOST_REMEDIES,
+    // Where the request is too large, a smaller piece serves better than a shorter summary.
+    hasRemedy: ({ context: { failure, retries } }) =>
+      failure?.remedy !== undefined && failure.kind !== "overflow" && retries < MOST_REMEDIES,
     mayHalvePiece: ({ context }) => {
       const [from, to] = pieceOf(context);
       return context.failure?.kind === "overflow" && to - from >= 2 * SMALLEST_PIECE_CHARS;

@@ -33,6 +33,8 @@ export interface OpenTurn {
 
 export interface OpenSummary extends Omit<FactOf<"summary.started">, "type"> {
   plan?: SummaryPlan;
+  /** The output cap that the provider asked for. */
+  maxTokens?: number;
   lastReply?: AssistantMessage;
   /** The reply that covers the pieces before this one. */
   soFar?: AssistantMessage;
@@ -152,8 +154,9 @@ const REDUCERS: Reducers = {
     count(activity, actor);
     activity.trace = {};
   },
-  "request.remedied"({ trace }, { remedy }): void {
-    if (trace && remedy.maxTokens) trace.maxTokens = remedy.maxTokens;
+  "request.remedied"({ trace, summary }, { remedy }): void {
+    const capped = summary ?? trace;
+    if (capped && remedy.maxTokens) capped.maxTokens = remedy.maxTokens;
   },
   "answer.checked"({ trace }, { value }): void {
     if (trace) trace.value = value;

@@ -115,7 +115,10 @@ function summaryRequest(state: SessionState, piece: [number, number], tree: () =
     tools: NO_TOOLS,
     messages: toProviderMessages([{ role: "user", content: asContent(prompt), timestamp: 0 }], model),
     thinkingLevel: clampThinking(model, "off"),
-    maxTokens: Math.min(summaryRoom(model).outputTokens, state.activity.trace?.maxTokens ?? Infinity),
+    maxTokens: Math.min(
+      summaryRoom(model).outputTokens,
+      summary.maxTokens ?? state.activity.trace?.maxTokens ?? Infinity,
+    ),
     cacheRetention: "none",
     sessionId: state.header.id,
   };

@@ -101,6 +101,7 @@ export class AppKeys {
     // An Esc that aborted something is not the first of two.
     else if (this.#previous.wasIdle && this.#follows("app.interrupt", DOUBLE_PRESS_MS) && opens !== "none")
       void runCommand(app, opens);
+    else if (app.session.stayIdle()) stage.flash("Jobs go on, but will not wake the agent");
     return true;
   }
 

@@ -31,6 +31,19 @@ async function afterThreePrompts(summarize?: Replier) {
   return { project, ...opened };
 }
 
+test("a summary is asked for again with the cap that the balance can afford", async () => {
+  const capOf = ({ body }: SeenRequest) => body.max_tokens ?? body.max_completion_tokens;
+  const poor = { status: 402, message: "You requested up to 8000 tokens, but can only afford 3000." };
+  const project = await makeProject((request) => (isSummary(request) ? (capOf(request) > 3000 ? poor : NOTES) : DONE), {
+    model: { maxTokens: 8000 },
+    settings: { compaction: { keepRecentTokens: 100 } },
+  });
+  const { session } = await project.open();
+  for (const word of ["one", "two"]) await session.prompt(words(500, word));
+  expect(await session.compact()).toMatchObject({ summary: expect.stringContaining(NOTES.text) });
+  expect(project.server.requests.filter(isSummary).map(capOf)).toEqual([8000, 2700]);
+});
+
 describe("compaction by itself", () => {
   test("keeps a tool loop inside the window, updates its summary and remembers every file", async () => {
     const names = Array.from({ length: 12 }, (_, index) => `file${index}`);

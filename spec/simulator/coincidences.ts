@@ -23,6 +23,11 @@ const pauseAt = (tool: string): Action[] => [{ type: "setBreakpoints", states: [
 /** What takes several things at once, and so comes up only in a long run. */
 const RARE_EDGES: Scenario[] = [
   { ...CALM, thenRepeats: true },
+  {
+    ...CALM,
+    replies: [calling(call("bash", { mode: "job", size: 9000 }))],
+    actions: whenIdle({ type: "abort" }),
+  },
   { ...CALM, replies: [reply({ ending: "retry" })] },
   {
     ...CALM,

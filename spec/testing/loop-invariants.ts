@@ -167,12 +167,13 @@ export const jobsAreAccountedFor: Rule = (demand) => {
   };
 };
 
-/** A report wakes a session whose last run completed and was not undone, and no other. */
+/** A report wakes a session whose last run completed, with no undo or abort since, and no other. */
 export const reportsWake: Rule = (demand) => {
   let hasCompleted = false;
   return ({ happening, before: { activity } }, _request, { record: { facts = [] }, isForeign }) => {
     if (happening.type === "session.opened" || happening.type === "tree.moved") hasCompleted = false;
     if (happening.type === "trace.settled") hasCompleted = happening.outcome === "completed";
+    if (happening.type === "abort.requested" && !isBusy(activity)) hasCompleted = false;
     if (happening.type !== "job.ended" || !happening.report || isForeign || isBusy(activity)) return;
     const wakes = facts.some(({ type }) => type === "trace.started");
     demand(6, wakes === hasCompleted, `a report ${wakes ? "woke" : "did not wake"} the session`);

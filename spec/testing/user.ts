@@ -77,7 +77,7 @@ export function takeAction(process: SimulatedProcess, action: Action, actor?: st
     case "aside":
       return say(process, action);
     case "abort":
-      return session.abort();
+      return session.stayIdle() || session.abort();
     case "abortRetry":
     case "clearQueue":
     case "resume":

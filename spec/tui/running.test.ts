@@ -158,6 +158,24 @@ test("a key sends a command to the background, and /jobs shows its whole log, li
   await terminal.shows(/❯ job-1.*stopped/, { not: "1 job" });
 });
 
+test("after Esc at an idle prompt, a job's end waits for the next prompt", async () => {
+  const { open, write, server } = await desk([
+    { calls: [bash(UNTIL_GO, { background: true })] },
+    { text: "Started." },
+    { text: "Seen." },
+  ]);
+  const terminal = await open();
+  terminal.submit("serve");
+  await terminal.shows("Started.", /1 job +idle/);
+  terminal.press("Escape");
+  await terminal.shows("will not wake the agent");
+  write("go", "");
+  await terminal.shows("idle", { not: "1 job" });
+  await converse(terminal, "and?", "Seen.");
+  expect(server.requests).toHaveLength(3);
+  expect(server.requests[2]!.raw.toString()).toMatch(/Background job job-1.*and\?/s);
+});
+
 test("a session that is reopened or played shows what it showed live", async () => {
   const edit = { name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } };
   const { open, launch, write, logs } = await desk(

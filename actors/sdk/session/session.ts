@@ -253,6 +253,13 @@ export class Session extends SessionQueries {
     await this.#actor.until(isIdle);
   }
 
+  /** Keeps the running jobs from waking an idle session, until its next run. Returns whether there are any. */
+  stayIdle(): boolean {
+    const isWakeable = this.isIdle && Object.keys(this.state.activity.jobs).length > 0;
+    if (isWakeable) this.#actor.dispatch({ type: "abort.requested" });
+    return isWakeable;
+  }
+
   /** Gives up a retry that is waiting. */
   abortRetry(): void {
     this.#actor.dispatch({ type: "retry.abandoned" });
