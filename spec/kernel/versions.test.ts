@@ -26,6 +26,17 @@ test("edits of a large file that does not compress cost little more than one cop
   expect(filesIn(folder).filter(({ mode }) => mode & 0o077)).toEqual([]);
 });
 
+test("a large version is stored as it is now, also if its buffer held the one before, or it grew or shrank", () => {
+  const store = new VersionStore(scratchFolder(), one);
+  const bytes = noise(2_000_000);
+  for (const length of [1_500_000, 1_500_000, 2_000_000, 1_000_000]) {
+    const version = bytes.subarray(0, length);
+    version[700_000]++;
+    expect(store.put(version)).toBe(keyOf(version));
+    expect(Buffer.compare(store.get(keyOf(version))!, version)).toBe(0);
+  }
+});
+
 test("a version goes with the last session that needs it, and a fork needs its source's", () => {
   const folder = scratchFolder();
   const [shared, own] = ["shared", "own"].map((text) => new VersionStore(folder, one).put(Buffer.from(text)));

@@ -8,13 +8,14 @@ import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { shortId } from "../../../events/common/hash.ts";
 import type { Header } from "../../../events/records.ts";
 import { PRIVATE_FILE, PRIVATE_FOLDER } from "../journal/disk.ts";
-import { chunksOf } from "./chunks.ts";
+import { type Chunk, chunksOf, isMadeOf } from "./chunks.ts";
 import { keyOf, type Versions } from "./versions.ts";
 
 const [DEFLATED, CHUNKED] = ["z", "c"];
 const KEYS = /[0-9a-f]{64}/g;
 /** Syncing more files than this would hold a command up for seconds. The system writes them out by itself. */
 const MOST_SYNCS = 64;
+const MOST_HELD_BYTES = 32 * 1024 * 1024;
 
 type Owner = Pick<Header, "id" | "at">;
 
@@ -52,6 +53,8 @@ export class VersionStore implements Versions {
   readonly #needed = new Set<string>();
   #unsynced: string[] = [];
   #syncing: Promise<void> | undefined;
+  /** The latest large version. The next is often the same, or an edit of it. */
+  #held?: { key: string; chunks: Chunk[] };
 
   constructor(folder: string, owner: Owner) {
     this.#folder = folder;
@@ -59,14 +62,22 @@ export class VersionStore implements Versions {
   }
 
   put(bytes: Uint8Array): string {
-    const key = keyOf(bytes);
+    const held = this.#held;
+    const key = held && isMadeOf(bytes, held.chunks) ? held.key : keyOf(bytes);
     if (this.#needed.has(key)) return key;
     if (!this.#needed.size)
       for (const name of ["objects", "needed"])
         fs.mkdirSync(join(this.#folder, name), { recursive: true, mode: PRIVATE_FOLDER });
-    const chunks = chunksOf(bytes);
-    const list = chunks.length > 1 ? chunks.map(keyOf) : [key];
-    const parts = new Map(list.map((part, nth) => [part, chunks[nth]]));
+    const chunks = chunksOf({ key, bytes }, held?.chunks);
+    if (chunks.length > 1 && bytes.length <= MOST_HELD_BYTES) {
+      // The caller may write over its bytes.
+      const own = chunks.map((chunk) =>
+        chunk.bytes.buffer === bytes.buffer ? { ...chunk, bytes: new Uint8Array(chunk.bytes) } : chunk,
+      );
+      this.#held = { key, chunks: own };
+    }
+    const list = chunks.map((chunk) => chunk.key);
+    const parts = new Map(chunks.map((chunk) => [chunk.key, chunk.bytes]));
     const keys = [...new Set([...parts.keys(), key])].filter((part) => !this.#needed.has(part));
     // The need is noted first, so that another session's clean-up cannot take what this one finds already there.
     fs.appendFileSync(this.#needsPath, `${keys.join("\n")}\n`, { mode: PRIVATE_FILE });
