@@ -163,6 +163,17 @@ test("the model is told once of a file that it has read and somebody else has ch
   ).toEqual([expect.stringMatching(/: a\.$/)]);
 });
 
+test("so it is at the next request while it only reads, however long ago it read that file", async () => {
+  const { server, open, write, texts } = await repository("echo 1 | tee a b c d e f g");
+  const { session } = await open();
+  server.script = ({ index }) => {
+    if (index === 7) write("a", "the user's");
+    return index < 8 ? calling(call("read", { path: "abcdefgg"[index] })) : { text: "Done." };
+  };
+  await session.prompt("look");
+  expect(texts().at(-1)).toMatch(/^Changed on disk.*: a\.$/);
+});
+
 test("a fork can bring its files, and both sessions can still be undone", async () => {
   const { script, open, read, cwd } = await repository("echo 0 >a");
   const { agent, session } = await open();

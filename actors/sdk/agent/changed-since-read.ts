@@ -1,20 +1,21 @@
 // Tells the model when a file that it has read was changed by somebody else.
+
 import { hash } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { type FSWatcher, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Entry } from "../../../events/entries.ts";
 import type { Message } from "../../../events/messages.ts";
 import type { SeenFile } from "../../../events/seen.ts";
 import type { Branch } from "../../../projections/branch.ts";
 import { seenFiles, seenIn } from "../../../projections/seen-files.ts";
+import { statOf } from "../../../tools/files/local.ts";
 import { displayPath, realPath } from "../../../tools/files/paths.ts";
 import { digestOf, MAX_HASHED_BYTES } from "../../../tools/files/seen.ts";
+import { Watches } from "../../../tools/survey/watch.ts";
 import type { Session } from "../session/session.ts";
 
 const CUSTOM_TYPE = "files-changed";
 const MAX_NAMED = 10;
-/** Requests that follow each other faster than any real model answers check only the files that were read last. */
-const RUSH = { ms: 100, files: 4 };
 
 interface Changed extends SeenFile {
   /** As the history names the version. */
@@ -40,6 +41,12 @@ function isNews({ last }: Branch, file: Changed): boolean {
   return true;
 }
 
+function isOfReading(entry: Entry): boolean {
+  if (entry.type !== "message") return entry.type !== "files";
+  const { message, did, changes } = entry;
+  return message.role === "assistant" || Boolean(did?.reads?.length && !did.commands?.length && !changes?.length);
+}
+
 class ChangedSinceRead {
   readonly #cwd: string;
   /** The versions that the model saw, the latest last, up to this link of the branch. */
@@ -47,20 +54,25 @@ class ChangedSinceRead {
   #link: Branch["last"];
   /** What each file was like when it was last compared, so that it is read only when that changes. */
   readonly #stamps = new Map<string, string>();
-  #checkedAt = Number.NEGATIVE_INFINITY;
+  /** While the model only reads, a file that is watched need not be looked at before each request. */
+  readonly #watched = new Map<string, FSWatcher>();
+  readonly #watches = new Watches();
 
   constructor(cwd: string) {
     this.#cwd = cwd;
   }
 
   notes(branch: Branch): Message[] {
-    const isNewRun = this.#follow(branch);
-    const isRushed = !isNewRun && Date.now() - this.#checkedAt < RUSH.ms;
-    if (!isRushed) this.#checkedAt = Date.now();
-    const changed = [...this.#seen]
-      .slice(isRushed ? -RUSH.files : 0)
-      .flatMap(([path, version]) => this.#changed(path, version) ?? [])
-      .filter((file) => isNews(branch, file));
+    const hasOnlyRead = this.#follow(branch);
+    // A watch says nothing when a folder above its file is moved, as a command may do.
+    if (!hasOnlyRead) this.stopWatching();
+    const changed: Changed[] = [];
+    for (const path of this.#seen.keys()) {
+      if (this.#watched.has(path)) continue;
+      if (hasOnlyRead) this.#watch(path);
+      const file = this.#changed(path, this.#seen.get(path) as string);
+      if (file && isNews(branch, file)) changed.push(file);
+    }
     if (!changed.length) return [];
     const names = changed.slice(-MAX_NAMED).map(({ path, key }) => (key === null ? `${path} (deleted)` : path));
     const more = changed.length > MAX_NAMED ? `, and ${changed.length - MAX_NAMED} more` : "";
@@ -69,7 +81,23 @@ class ChangedSinceRead {
     return [{ role: "custom", customType: CUSTOM_TYPE, content, details, display: true, timestamp: Date.now() }];
   }
 
-  /** Takes in the entries since the last request, and says whether the user has spoken in them. */
+  stopWatching(): void {
+    for (const name of this.#watched.keys()) this.#unwatch(name);
+  }
+
+  #watch(name: string): void {
+    const absolute = resolve(this.#cwd, name);
+    const stats = statOf(absolute);
+    const watcher = stats && this.#watches.add(absolute, stats.dev, () => this.#unwatch(name));
+    if (watcher) this.#watched.set(name, watcher);
+  }
+
+  #unwatch(name: string): void {
+    this.#watches.remove(this.#watched.get(name));
+    this.#watched.delete(name);
+  }
+
+  /** Takes in the entries since the last request, and says whether the model has only read files in them. */
   #follow(branch: Branch): boolean {
     const added: Entry[] = [];
     let link = branch.last;
@@ -80,10 +108,11 @@ class ChangedSinceRead {
       this.#stamps.clear();
     }
     for (const { path, version } of added.toReversed().flatMap(seenIn)) {
+      if (this.#seen.get(path) !== version) this.#unwatch(path);
       this.#seen.delete(path);
       this.#seen.set(path, version);
     }
-    return added.some((entry) => entry.type === "message" && entry.message.role === "user");
+    return link !== undefined && added.every(isOfReading);
   }
 
   #changed(name: string, seen: string): Changed | undefined {
@@ -111,4 +140,5 @@ class ChangedSinceRead {
 export function tellOfChangedFiles(session: Session): void {
   const watch = new ChangedSinceRead(session.cwd);
   session.addNotes(() => watch.notes(session.state.branch));
+  session.onRecord(({ facts }) => facts?.some(({ type }) => type === "trace.settled") && watch.stopWatching());
 }

@@ -130,6 +130,8 @@ export class Toolbox {
 
   /** The tool that a call may reach, or what the model is told instead. */
   reach(name: string, isNested: boolean): Tool | string {
+    const active = isNested ? undefined : this.#activeByName().get(name);
+    if (active) return active;
     const reachable = [...this.active(), ...this.#offered()];
     // Models also write `Read`, or `functions.read`.
     const plain = (one: string): string =>
