@@ -71,6 +71,7 @@ test.each([
   ["session.agent.finishTurn = () => {}", /cannot apply agent\.finishTurn/],
   ["sdk.AuthStorage.create()", /Pi's export AuthStorage, which reprise does not provide/],
   ["class Mine extends sdk.InteractiveMode {}", /Pi's export InteractiveMode,/],
+  ["const { runRpcMode: kept } = sdk; await new Promise(setImmediate); kept.call()", /Pi's .*runRpcMode/],
 ])("%s fails by name", async (code, message) => {
   const { ask, errors } = await agentWith({
     owner: owner(`const { session } = await sdk.createAgentSession(); try { ${code} } finally { session.dispose(); }`),

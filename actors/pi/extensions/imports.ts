@@ -33,10 +33,11 @@ export function explained(error: unknown): unknown {
   if (advice) error.message += `\n${advice}`;
   if (!(error instanceof TypeError) || error.message.includes("reprise does not provide")) return error;
   const named = error.message.match(/\w+/g)?.find((word) => missing.names.has(word));
-  const name =
-    named ??
-    blamed.get(error.message) ??
-    (/undefined|is not a (function|constructor)/.test(error.message) && missing.latest);
+  const isOfUndefined = /undefined|is not a (function|constructor)/.test(error.message);
+  const name = named ?? blamed.get(error.message) ?? (isOfUndefined && missing.latest);
+  // An export that was put in a variable long ago cannot be told from any other undefined value.
+  if (!name && isOfUndefined && missing.names.size > 0)
+    error.message += ` (Perhaps it uses Pi's ${[...missing.names].join(" or ")}, which reprise does not provide.)`;
   if (!name) return error;
   blamed.set(error.message, name);
   error.message = `It uses Pi's export ${name}, which reprise does not provide (${error.message}).`;
