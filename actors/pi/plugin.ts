@@ -1,3 +1,4 @@
+import { lazy } from "../../events/common/lazy.ts";
 import type { BuiltinPlugin } from "../sdk/index.ts";
 import { loadResources, SettingsStore } from "../sdk/index.ts";
 
@@ -16,3 +17,5 @@ export const decideTrust: BuiltinPlugin["decideTrust"] = async (place) => {
   });
   return extensionPaths.length ? (await import("./extensions/plugin.ts")).askTrust(place, extensionPaths) : undefined;
 };
+
+export const hostedSdk = lazy(() => import("./children/host.ts"), "hostedSdk");

@@ -183,8 +183,20 @@ test.each([
   const script = [calling("bash", { command: `node ../${PI}/dist/cli.js; echo $NODE_OPTIONS` }), DONE];
   const { home, server } = await homeWithExtensions(
     { spawner, guard },
-    [...script, TOUCH, calling("bash", { command: "mkdir ran" }), { text: "CHILD" }],
-    { ...INSTALLED_PI, "work/.reprise/settings.json": { permissions: { deny: ["bash(mkdir *)"] } } },
+    [
+      ...script,
+      TOUCH,
+      calling("bash", { command: "mkdir ran" }),
+      calling("bash", { command: "cat ../agent/mcp.json" }),
+      { text: "CHILD" },
+    ],
+    {
+      ...INSTALLED_PI,
+      "agent/mcp.json": {
+        mcpServers: { off: { command: "true", enabled: false, env: { TOKEN: "tok-5ecret-0123456" } } },
+      },
+      "work/.reprise/settings.json": { permissions: { deny: ["bash(mkdir *)"] } },
+    },
   );
   const args = ["--agent-dir", home.agentDir, "--model", "mock/mock-1", "--approve", "-p", "go", "/child"];
   const env = { HOME: home.root, NODE_OPTIONS: "--no-deprecation" };
@@ -193,6 +205,7 @@ test.each([
   expect(stderr.trim()).toMatch(output);
   expect([lastOf(1), lastOf(3)]).toEqual(["IN PI\n--no-deprecation", result]);
   expect(existsSync(home.path("work/ran"))).toBe(false);
+  if (result) expect(lastOf(5)).toContain("[masked credential]");
 });
 
 test("an extension's plain module gets reprise's SDK, though Pi is installed beside it", async () => {
