@@ -23,7 +23,7 @@ const KERNEL_THREAD = 0x200000;
 
 function procFile(pid: number | string, name: string): string {
   try {
-    return readFileSync(`/proc/${pid}/${name}`, "latin1");
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
   } catch {
     return "";
   }

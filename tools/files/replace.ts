@@ -9,6 +9,7 @@ import { realPath } from "./paths.ts";
 import { temporaryPath } from "./temporary.ts";
 
 const SETGID = 0o2000;
+const PIECE_BYTES = 1 << 16;
 
 /** A private folder that holds the bytes as `new`, on the given device if possible. Nothing, if there is no room. */
 function stage(bytes: Uint8Array, device: number): string | undefined {
@@ -59,6 +60,18 @@ function swapIn(copy: string, path: string, old: fs.Stats | undefined): boolean 
   }
 }
 
+function holds(path: string, bytes: Uint8Array): boolean {
+  const [fd, piece] = [fs.openSync(path, "r"), Buffer.allocUnsafe(PIECE_BYTES)];
+  try {
+    let at = 0;
+    for (let length = fs.readSync(fd, piece); length > 0; at += length, length = fs.readSync(fd, piece))
+      if (!piece.subarray(0, length).equals(bytes.subarray(at, at + length))) return false;
+    return at === bytes.length;
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
 function writeRange(fd: number, bytes: Uint8Array, start: number, end: number): void {
   for (let at = start; at < end; ) at += fs.writeSync(fd, bytes, at, end - at, at);
 }
@@ -92,7 +105,7 @@ export async function replaceFile(path: string, bytes: Uint8Array, expected?: Ui
   try {
     const old = fs.statSync(real, { throwIfNoEntry: false });
     if (old) fs.accessSync(real, fs.constants.W_OK);
-    if (expected !== undefined && (old && expected ? !fs.readFileSync(real).equals(expected) : old || expected))
+    if (expected !== undefined && (old && expected ? !holds(real, expected) : old || expected))
       throw new Error("another program changed it at the same moment. Nothing was written; try again");
     if (folder && swapIn(join(folder, "new"), real, old)) return;
     if (folder) finishIfKilled(folder, real);
