@@ -29,28 +29,25 @@ export class Log {
   readonly #names = new Map<string, string>();
   readonly #decoder = new TextDecoder();
 
+  /** Each line is decoded by itself, since the text of a whole piece would stay in memory long after its use. */
   feed(bytes: Uint8Array): void {
-    const end = bytes.lastIndexOf(NEWLINE) + 1;
-    if (end) {
-      this.#held.push(bytes.subarray(0, end));
-      const { text, size } = this.#takeHeld();
-      this.offset += size;
-      const lines = text.split("\n").slice(0, -1);
-      for (const line of lines) {
-        const fault = this.#accept(line);
-        const message = fault && `Line ${this.#line} is damaged and was left out: ${fault}.`;
-        if (message) this.damage.push({ index: this.records.length, message });
-        this.#line++;
-      }
+    let start = 0;
+    for (let end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
+      const line = this.#afterHeld(bytes.subarray(start, end));
+      const fault = this.#accept(this.#decoder.decode(line));
+      const message = fault && `Line ${this.#line} is damaged and was left out: ${fault}.`;
+      if (message) this.damage.push({ index: this.records.length, message });
+      this.offset += line.length + 1;
+      this.#line++;
     }
-    if (end < bytes.length) this.#held.push(bytes.subarray(end));
+    if (start < bytes.length) this.#held.push(bytes.slice(start));
   }
 
   /** There are no more bytes for now. A record that lacks only its newline counts. */
   pause(): void {
-    const { text, size } = this.#takeHeld();
-    this.tornLine = this.#accept(text) ? this.#line : undefined;
-    if (!this.tornLine) this.offset += size;
+    const line = this.#afterHeld(new Uint8Array());
+    this.tornLine = this.#accept(this.#decoder.decode(line)) ? this.#line : undefined;
+    if (!this.tornLine) this.offset += line.length;
   }
 
   /** The index of this record, or of the last one before it. */
@@ -58,15 +55,16 @@ export class Log {
     return Math.max(0, countUpTo(this.records, seq, (record) => record.seq) - 1);
   }
 
-  #takeHeld(): { text: string; size: number } {
-    const pieces = this.#held.splice(0);
+  #afterHeld(end: Uint8Array): Uint8Array {
+    if (!this.#held.length) return end;
+    const pieces = [...this.#held.splice(0), end];
     const bytes = new Uint8Array(pieces.reduce((size, { length }) => size + length, 0));
     let size = 0;
     for (const piece of pieces) {
       bytes.set(piece, size);
       size += piece.length;
     }
-    return { text: this.#decoder.decode(bytes), size };
+    return bytes;
   }
 
   /** A few names of states make up much of a log. */
