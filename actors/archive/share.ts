@@ -11,6 +11,8 @@ const WRITE_BYTES = 1 << 18;
 const MOST_BYTES_IN_A_CHAR = 3;
 /** No secret that the patterns know is shorter, with what must stand around it. */
 const MIN_SHAPE_LENGTH = 18;
+/** Short texts are mostly names, which recur. To look up a long one would cost a third of searching it. */
+const MAX_NAME_LENGTH = 64;
 
 /** Writing was refused because it would replace `path`. */
 export class FileExistsError extends UserError {
@@ -36,7 +38,10 @@ export async function secretsIn(values: Iterable<unknown>, held: readonly string
   let hasHeld = false;
   function* texts(): Generator<string> {
     const pending: string[] = [];
+    const names = new Set<string>();
     const note = (text: string): string => {
+      const isName = text.length >= MIN_SHAPE_LENGTH && text.length <= MAX_NAME_LENGTH;
+      if (isName && names.size === names.add(text).size) return text;
       const masked = maskHeld(text);
       hasHeld ||= masked !== text;
       if (masked !== text) for (const secret of held) if (maskSecrets(text, [secret]) !== text) found.add(secret);

@@ -63,6 +63,19 @@ test("all that is made for sharing masks held keys and known shapes, counts them
   }
 });
 
+test("a saved page holds a long log byte for byte, but for its secrets", async () => {
+  const home = await makeHome([{ text: "ok" }]);
+  const log = await home.converse(["go"]);
+  const token = `ghp_${"a1B".repeat(12)}`;
+  const filler = `${JSON.stringify({ text: "é ".repeat(200_000) })}\n`;
+  for (const secret of ["nothing", token]) {
+    const text = `${home.read(log)}\n${`${filler}{"text":"${secret}"}\ndamaged ${secret}\n`.repeat(4)}{"torn":"${secret}`;
+    await home.run(["inspect", home.write("long.jsonl", text), "--out", "page.html", "--force"]);
+    const packed = /gzip" id="log">([^<]+)/.exec(home.read("page.html"))![1]!;
+    expect(gunzipSync(Buffer.from(packed, "base64")).toString() === text.replaceAll(token, SECRET_MASK)).toBe(true);
+  }
+});
+
 test("the start waits for a slow command of another provider, and says so", async () => {
   const home = await makeHome();
   const key = '!until [ -e "$HOME/unlocked" ]; do sleep 0.05; done; echo hidden-and-slow';
