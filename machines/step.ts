@@ -143,7 +143,9 @@ class Stepper {
       case "perform":
         this.release(actor);
         this.#setAwaited(actor, this.#stamp.seq);
-        this.result.effects.push({ ...order.effect, actor, id: this.#stamp.seq, deadlineMs: order.deadlineMs });
+        this.result.effects.push(
+          Object.assign({ actor, id: this.#stamp.seq, deadlineMs: order.deadlineMs }, order.effect),
+        );
         break;
       case "release":
         this.release(actor);
@@ -157,7 +159,7 @@ class Stepper {
           if (other !== actor) this.#mail.push({ actor: other, event: order.event });
         break;
       case "announce":
-        this.result.facts.push({ ...order.fact, actor });
+        this.result.facts.push(Object.assign({}, order.fact, { actor }));
         break;
       case "spawn": {
         if (!order.actor) this.#counts[order.chart] = (this.#counts[order.chart] ?? 0) + 1;

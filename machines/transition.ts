@@ -56,7 +56,8 @@ const SCOPE = {
   // XState offers a wrapper that lists the actions. Nobody reads that list, and only a full collection would free it.
   set actionExecutor(_wrapper: typeof collectOrders) {},
   system: {
-    _sendInspectionEvent({ snapshot, _transitions: [edge] }: InspectedMicrostepEvent): void {
+    _sendInspectionEvent({ snapshot, _transitions: edges }: InspectedMicrostepEvent): void {
+      const edge = edges[0];
       if (!edge) return;
       const to = pathOf((snapshot as AnyMachineSnapshot).value);
       taken.hops.push({ from: taken.path, to, edge });

@@ -48,13 +48,14 @@ export function userContent(message: Exclude<Message, AssistantMessage | ToolRes
   }
 }
 
+/** JSON writes a surrogate as an escape only if it is alone. */
+const ESCAPE = /\\(?:ud[89a-f]..|.)/g;
+
 function wellFormed<Value>(value: Value): Value {
-  if (typeof value === "string") return value.toWellFormed() as Value;
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map(wellFormed) as Value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [key.toWellFormed(), wellFormed(inner)]),
-  ) as Value;
+  const json = JSON.stringify(value);
+  return json.includes("\\ud")
+    ? JSON.parse(json.replace(ESCAPE, (found) => (found.length > 2 ? "\ufffd" : found)))
+    : value;
 }
 
 function fitContent(content: Content, seesImages: boolean): Content {
@@ -194,12 +195,10 @@ export class ContextBuilder {
       const reply = withUniqueIds(next, this.#usedIds);
       for (const answer of this.#sinceReply()) this.#settled.push(answer);
       this.#settled.push(reply);
-      [this.#recorded, this.#calls, this.#results, this.#held] = [
-        recordedCalls(message as AssistantMessage),
-        sentCalls(reply),
-        [],
-        [],
-      ];
+      this.#recorded = recordedCalls(message as AssistantMessage);
+      this.#calls = sentCalls(reply);
+      this.#results = [];
+      this.#held = [];
     }
   }
 
@@ -209,7 +208,8 @@ export class ContextBuilder {
 
   /** Never empty, since the model only speaks after someone else has. */
   #sinceReply(): ProviderMessage[] {
-    const messages = [...this.#calls.map((call, index) => resultFor(call, this.#results[index])), ...this.#held];
+    const messages: ProviderMessage[] = this.#calls.map((call, index) => resultFor(call, this.#results[index]));
+    for (const message of this.#held) messages.push(message);
     return messages.length ? messages : [GO_ON];
   }
 }

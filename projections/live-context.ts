@@ -88,18 +88,17 @@ export class LiveContext {
     this.prefixFrom = branch.prefixFrom;
     this.bindsReasoning = branch.model?.bindsReasoning;
     this.#estimated = fixedTokens(branch);
-    const edits = new Map(entries.flatMap((entry) => (entry.type === "contextEdit" ? [[entry.targetId, entry]] : [])));
-    const shelvedFrom = entries.findLastIndex((entry) => entry.type === "shelf" && entry.clears);
-    const stubbers = new Map(
-      entries.flatMap((entry, index) =>
-        entry.type === "shelf" && index >= shelvedFrom
-          ? [...stubbersOf(entry)].map(([id, stubber]) => [id, { stubber, index }] as const)
-          : [],
-      ),
-    );
+    const edits = new Map<string, EntryOf<"contextEdit">>();
+    const stubbers = new Map<string, { stubber: Treatment["stubber"]; index: number }>();
+    entries.forEach((entry, index) => {
+      if (entry.type === "contextEdit") edits.set(entry.targetId, entry);
+      if (entry.type !== "shelf") return;
+      if (entry.clears) stubbers.clear();
+      stubbersOf(entry).forEach((stubber, id) => void stubbers.set(id, { stubber, index }));
+    });
     const unsignedUntil = entries.findLastIndex((entry) => entry.type === "reasoningDrop" && entry.signatures);
     let afterStubUntil = -1;
-    for (const [index, entry] of entries.entries()) {
+    entries.forEach((entry, index) => {
       const shelved = stubbers.get(entry.id);
       afterStubUntil = Math.max(afterStubUntil, shelved?.index ?? -1);
       this.add(entry, {
@@ -109,7 +108,7 @@ export class LiveContext {
         isAfterStub: index < afterStubUntil,
         isUnsigned: index < unsignedUntil,
       });
-    }
+    });
     this.#weighShelves();
   }
 
@@ -130,13 +129,17 @@ export class LiveContext {
     this.#estimated += tokens;
     this.#sinceCount += tokens;
     if (message.role !== "assistant" || isStale || !tokens) return;
-    [this.lastReply, this.usedAt, this.brokenAt] = [message, Math.max(this.usedAt, message.timestamp), undefined];
+    this.lastReply = message;
+    this.usedAt = Math.max(this.usedAt, message.timestamp);
+    this.brokenAt = undefined;
     this.#shelvedSinceReply = [];
     const { input, cacheRead, cacheWrite, output } = message.usage;
     const total = input + cacheRead + cacheWrite + output;
     // A count far below the estimate comes from a server that reports nothing, or that cuts the prompt in silence.
-    if (total >= this.#leastCredible)
-      [this.#counted, this.#sinceCount, this.#countedUntil] = [total, 0, this.placed.length];
+    if (total < this.#leastCredible) return;
+    this.#counted = total;
+    this.#sinceCount = 0;
+    this.#countedUntil = this.placed.length;
   }
 
   #noteShelf(shelf: EntryOf<"shelf">): void {
@@ -147,7 +150,8 @@ export class LiveContext {
   /** Only the shelves since the last reply still matter to the cache and to the provider's last count. */
   #weighShelves(): void {
     for (const shelf of this.#shelvedSinceReply)
-      for (const [index, { entry, message }] of this.placed.entries()) {
+      for (const index of this.treated) {
+        const { entry, message } = this.placed[index] as Placed;
         if (!stubbersOf(shelf).has(entry.id)) continue;
         this.brokenAt = Math.min(index, this.brokenAt ?? index);
         if (index < this.#countedUntil)

@@ -40,6 +40,7 @@ export function asRecorded(given: Event, secrets: () => readonly string[]): Even
   const fault = eventFault(copy);
   if (fault) throw new UserError(`This cannot be recorded: ${fault}`);
   const event = mayHoldCredentials(copy) ? maskSecrets(copy, secrets()) : copy;
+  if (event === copy) return event;
   const [recorded, real] = [argumentsIn(event), argumentsIn(copy)];
   if (recorded && real && recorded !== real) givenArguments.set(recorded, real);
   return event;
