@@ -49,6 +49,7 @@ export class SimulatedProcess implements Witness {
   readonly #heardAt = new Map<number, number>();
   /** The records with which the last pause began and ended. */
   #pause?: { from: number; until?: number };
+  readonly #journal: FileJournal;
   #runStartedAt?: number;
   #lastTurnBody?: string;
   /** The last record that ended a warming: by its outcome, or by taking the log up again. */
@@ -69,6 +70,7 @@ export class SimulatedProcess implements Witness {
     const journal = exists
       ? FileJournal.open(stage.logPath, this.disk)
       : FileJournal.create(stage.logPath, header, this.disk);
+    this.#journal = journal;
     const append = journal.append.bind(journal);
     journal.append = (record): void => {
       try {
@@ -85,6 +87,13 @@ export class SimulatedProcess implements Witness {
         if (!this.isDead) simulation.checkGuards(this.session);
       }),
     );
+  }
+
+  /** Stops the real timer of a dead process's lock, which would keep all of it in memory. Its disk takes no more writes. */
+  bury(): void {
+    try {
+      this.#journal.close();
+    } catch {}
   }
 
   /** Takes a session that has yet to open. */
@@ -260,7 +269,7 @@ export class SimulatedProcess implements Witness {
     if (!this.subscriberThrows) return;
     this.subscriberThrows = false;
     // With nobody waiting for a run, the fault would only be printed as a warning.
-    if (this.session.isRunning) throw new SubscriberFault();
+    if (this.session.isRunning) throw new SubscriberFault("as the schedule asked");
   }
 
   #onEvent(event: PublicEvent): void {

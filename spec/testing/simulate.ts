@@ -112,6 +112,7 @@ export class Simulation {
   async run(): Promise<Simulated> {
     let process = new SimulatedProcess(this, this.header.at);
     for (await this.#live(process); process.isDead && !this.#failures.length; await this.#live(process)) {
+      process.bury();
       this.#crashes++;
       await this.stage.release();
       this.#forgetLostRecords();

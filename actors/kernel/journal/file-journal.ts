@@ -199,9 +199,10 @@ export class FileJournal implements Journal {
     } catch (error) {
       throw new UserError(`The session could not be saved to ${this.path}: ${messageOf(error)}.`);
     } finally {
-      if (this.#file) this.#disk.closeSync(this.#file.fd);
+      const file = this.#file;
       this.#unlock?.();
       [this.#file, this.#unlock] = [undefined, undefined];
+      if (file) this.#disk.closeSync(file.fd);
     }
   }
 
