@@ -135,17 +135,21 @@ test("a child goes on from a branch of its parent, with a model by name and the 
   expect(seen).toEqual(["low", expect.stringContaining("<name>tea</name>")]);
 });
 
-test("the pi that an extension starts is reprise under the same guards, and the model's pi is the user's", async () => {
+test.each([
+  ["", {}],
+  [", even if the agent directory has no place for it", { "agent/pi-for-extensions": "" }],
+])("an extension's pi is reprise under the same guards, and the model's is the user's%s", async (_, files) => {
   const spawner = `import { execFile } from "node:child_process";
     export default (pi) => pi.registerCommand("child", { handler: () => new Promise((done) =>
       execFile("pi", ["--model", "mock/mock-1", "-p", "go"], (_, stdout) => done(console.error(stdout))).stdin.end()) });`;
   const script = [TOUCH, { text: "CHILD" }, calling("bash", { command: "pi" }), DONE];
   const { home, server } = await homeWithExtensions({ spawner }, script, {
+    ...files,
     "bin/pi": "#!/bin/sh\necho THEIRS",
     "agent/settings.json": { permissions: { allow: ["bash(pi)"] } },
   });
   chmodSync(home.path("bin/pi"), 0o755);
-  const env = { HOME: home.root, PATH: `${home.path("bin")}:${process.env.PATH}` };
+  const env = { HOME: home.root, TMPDIR: home.root, PATH: `${home.path("bin")}:${process.env.PATH}` };
   const args = ["--agent-dir", home.agentDir, "--model", "mock/mock-1", "--ask", "-p", "/child", "go"];
   const { stderr } = await startProgram(args, { cwd: home.cwd, env }).done;
   expect([stderr.trim(), existsSync(home.path("work/ran"))]).toEqual(["CHILD", false]);

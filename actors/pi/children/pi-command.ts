@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { shortId } from "../../../events/common/hash.ts";
@@ -9,10 +10,31 @@ import { guardingExtensionsOf, guardOptionsOf } from "./guards.ts";
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
+let ownTemporary: string | undefined;
+
+/** It is named by its content, so sessions share it, and a child that outlives its parent still finds it. */
+function folderWith(files: Record<string, string>, agentDir: string): string {
+  const writeIn = (place: string): string => {
+    const folder = join(place, STAND_IN_FOLDER, shortId(Object.values(files).join("")));
+    for (const [name, text] of Object.entries(files)) {
+      if (existsSync(join(folder, name))) continue;
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      writeFileAtomic.sync(join(folder, name), text, { mode: 0o700, fsync: false });
+    }
+    return folder;
+  };
+  try {
+    return writeIn(agentDir);
+  } catch {
+    // An agent directory may be read-only, and without these files a child would be Pi, under no guard.
+    ownTemporary ??= mkdtempSync(join(tmpdir(), "reprise-"));
+    return writeIn(ownTemporary);
+  }
+}
+
 /**
  * The variables for what extensions start. With them `pi` is reprise, under this agent's guards as they are now, and so
- * is an installed Pi that Node loads by its path. The folder is named by its content, so sessions share it and a child
- * that outlives its parent still finds it.
+ * is an installed Pi that Node loads by its path.
  */
 export function standInVariables(home: Home): NodeJS.ProcessEnv {
   const { canAsk: _, ...guards } = guardOptionsOf(home);
@@ -25,18 +47,8 @@ export function standInVariables(home: Home): NodeJS.ProcessEnv {
   const entry = JSON.stringify(shippedPath("dist/installed-pi.entry.cjs"));
   // A server that an extension has started may outlast this install.
   const preload = `if (require("fs").existsSync(${entry})) require(${entry}).replacePi(${JSON.stringify(variables)});\n`;
-  const folder = join(home.agentDir, STAND_IN_FOLDER, shortId(script + preload));
+  const folder = folderWith({ pi: script, "preload.cjs": preload }, home.agentDir);
   const { PATH, NODE_OPTIONS } = withoutStandIn(process.env);
-  try {
-    for (const [name, text] of Object.entries({ pi: script, "preload.cjs": preload })) {
-      if (existsSync(join(folder, name))) continue;
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      writeFileAtomic.sync(join(folder, name), text, { mode: 0o700, fsync: false });
-    }
-  } catch {
-    // An agent directory that cannot be written must not keep extensions from loading.
-    return {};
-  }
   return {
     PATH: [folder, PATH].filter(Boolean).join(delimiter),
     NODE_OPTIONS: [NODE_OPTIONS, `--require ${JSON.stringify(join(folder, "preload.cjs"))}`].filter(Boolean).join(" "),
