@@ -66,6 +66,7 @@ export class Simulation {
   #crashes = 0;
   /** What the user last set, and any that a failed write has left in doubt. */
   #guards: Guards[] = [NO_GUARDS];
+  readonly #everChosen: Guards[] = [NO_GUARDS];
   #unsyncedGuards?: Guards;
   /** How many of the accepted messages have had the time to be synced. */
   #syncedMessages = 0;
@@ -98,13 +99,14 @@ export class Simulation {
   setGuards(session: Session, change: Partial<Guards>): void {
     const guards = { ...session.guards, ...change };
     this.#guards.push(guards);
+    this.#everChosen.push(guards);
     session.setGuards(change);
     this.#unsyncedGuards = guards;
   }
 
   checkGuards({ guards }: Session): void {
-    // A log begins with its first message.
-    if (!this.log().includes("message.queued")) this.#guards.push(NO_GUARDS);
+    // What comes before the first message is written with it, so a crash may leave any part of that.
+    if (!this.log().includes("message.queued")) this.#guards.push(...this.#everChosen);
     const isKept = this.#guards.some((wanted) => isDeepStrictEqual(wanted, guards));
     this.demand(22, isKept, `they are ${JSON.stringify(guards)}, in place of ${JSON.stringify(this.#guards[0])}`);
   }
