@@ -1,5 +1,6 @@
 // What the charts say to the model. Each is recorded as a message, so a log keeps the words that were sent.
 
+import { firstNames } from "../events/common/wording.ts";
 import type { EntryDraft } from "../events/entries.ts";
 import type { FilesRestored } from "../events/events.ts";
 import { announce, type Order, type World } from "./kit.ts";
@@ -14,11 +15,6 @@ function nudge(customType: string, content: string, world: World): Order {
   return announce({ type: "entry.added", entry: note(customType, content, world) });
 }
 
-function listed(names: readonly string[]): string {
-  const more = names.length - MOST_NAMED_FILES;
-  return names.slice(0, MOST_NAMED_FILES).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 /** Tells the model where the files are not as the conversation has them. `isAlone`: the conversation did not move. */
 export function afterRestoring(
   { restored, skipped, changes = [] }: FilesRestored,
@@ -26,11 +22,11 @@ export function afterRestoring(
   world: World,
 ): EntryDraft[] {
   if (isAlone) {
-    const text = `The user put these files back to an earlier version: ${listed(restored)}.`;
+    const text = `The user put these files back to an earlier version: ${firstNames(restored, MOST_NAMED_FILES)}.`;
     return restored.length ? [{ type: "files", by: "user", changes }, note("files", text, world)] : [];
   }
   const left = skipped.flatMap(({ path, ignored }) => (ignored ? [] : [path]));
-  const text = `The conversation was moved to this point, but these files could not be restored with it: ${listed(left)}.`;
+  const text = `The conversation was moved to this point, but these files could not be restored with it: ${firstNames(left, MOST_NAMED_FILES)}.`;
   return left.length ? [note("files", text, world)] : [];
 }
 

@@ -10,7 +10,7 @@ import type { SessionContext } from "./session.ts";
 import type { Signal } from "./signals.ts";
 import { type Hop, type Position, start, transition } from "./transition.ts";
 
-export interface LiveChart extends Position {
+interface LiveChart extends Position {
   readonly parent?: string;
   /** The id of the effect whose outcome this chart waits for. */
   readonly awaited?: number;

@@ -31,7 +31,7 @@ export interface OpenTurn {
   systemPrompt?: string;
 }
 
-export interface OpenSummary extends Omit<FactOf<"summary.started">, "type"> {
+interface OpenSummary extends Omit<FactOf<"summary.started">, "type"> {
   plan?: SummaryPlan;
   /** The output cap that the provider asked for. */
   maxTokens?: number;
@@ -244,7 +244,7 @@ export function applyActivity(before: Activity, happening: Happening, seq: numbe
 }
 
 /** What the charts must pick up when this state is all that a process left behind. */
-export function unfinishedOf({ trace, turn, calls, queue, restoring }: Activity): Unfinished | undefined {
+function unfinishedOf({ trace, turn, calls, queue, restoring }: Activity): Unfinished | undefined {
   if (restoring) return { restoring };
   if (!turn) return trace || hasPromptIn(queue) ? {} : undefined;
   const crashed = calls.flatMap((open) => (open ? [{ stage: open.stage, readOnly: open.readOnly }] : []));

@@ -1,4 +1,5 @@
 import { constants } from "node:fs";
+import { oneAtATime } from "../../../events/common/one-at-a-time.ts";
 import { type FileChange, UNKEPT } from "../../../events/entries.ts";
 import type { Event } from "../../../events/events.ts";
 import type { LogRecord } from "../../../events/records.ts";
@@ -31,8 +32,6 @@ interface Log {
   readonly journal: Pick<Journal, "path" | "flush">;
 }
 
-function ignore(): void {}
-
 function newFileMode(): number {
   return constants.S_IFREG | (0o666 & ~process.umask());
 }
@@ -44,6 +43,8 @@ export function namesItsFiles(subjects: { command?: string } | undefined): boole
 
 /** Records what changes in the project, and who did it: a call, a `!command`, a job, or somebody else. */
 export class Recorder {
+  /** Does work that no look may see half done, even if it has been given up. The next look finds what it then left. */
+  readonly betweenLooks: ReturnType<typeof oneAtATime> = oneAtATime();
   readonly #project: Project;
   readonly #log: Log;
   /** The calls and commands that may be changing any file now. */
@@ -54,7 +55,6 @@ export class Recorder {
   readonly #jobs = new Set<string>();
   #opening?: Promise<Survey>;
   #survey?: Survey;
-  #lastLook: Promise<void> = Promise.resolve();
   #cancelPreparing?: () => void;
 
   constructor(project: Project, log: Log) {
@@ -81,7 +81,7 @@ export class Recorder {
     by: (change?: FileChange) => string | undefined = () => this.#atWork(),
     isAfterWork: boolean = false,
   ): Promise<void> {
-    if (!this.#project.openSurvey) return this.#lastLook;
+    if (!this.#project.openSurvey) return this.rested;
     return this.betweenLooks(async () => {
       const opening = this.#open();
       this.#savedMeanwhile.clear();
@@ -105,13 +105,6 @@ export class Recorder {
       for (const [actor, group] of groups)
         this.#log.post({ type: "files.changed", by: actor, changes: group, unrecorded });
     });
-  }
-
-  /** Does work that no look may see half done, even if it has been given up. The next look finds what it then left. */
-  betweenLooks<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#lastLook.then(work);
-    this.#lastLook = done.then(ignore, ignore);
-    return done;
   }
 
   /** Keeps both versions of a file that a tool is about to write. A version that cannot be kept does not stop it. */
@@ -216,7 +209,7 @@ export class Recorder {
 
   /** Resolves when no look is under way. */
   get rested(): Promise<void> {
-    return this.#lastLook;
+    return this.betweenLooks(async () => {});
   }
 
   close(): void {

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
+import { oneAtATime } from "../../../events/common/one-at-a-time.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { applyRecord, foldLog, type SessionState } from "../../../projections/state.ts";
 import type { Tree } from "../../../projections/tree.ts";
@@ -54,7 +55,7 @@ export class FileJournal implements Journal {
   #isWriting = false;
   #isSynced = true;
   #isNew = false;
-  #lastFlush: Promise<void> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
   /** Records that only set the scene. They wait for one that matters, so that a mere look leaves no trace. */
   #waiting: { record: LogRecord; line: string }[] = [];
   /** The fold of what `seed` wrote, which `load` need not read back. */
@@ -166,7 +167,7 @@ export class FileJournal implements Journal {
   }
 
   flush(): Promise<void> {
-    const flushed = this.#lastFlush.then(async () => {
+    return this.#inTurn(async () => {
       if (!this.#file) return;
       this.#restoreIfDeleted();
       const [file, end, disk] = [this.#file, this.#end, this.#disk];
@@ -175,8 +176,6 @@ export class FileJournal implements Journal {
       if (this.#isNew) await this.#flushFolder();
       if (this.#file === file && this.#end === end) this.#isSynced = true;
     });
-    this.#lastFlush = flushed.catch(() => {});
-    return flushed;
   }
 
   checkpoint(state: SessionState): void {
