@@ -35,10 +35,10 @@ export async function exportText(
   const entries = session.tree.entries();
   const { found, mask } = await secretsIn([session.name, ...entries], secrets);
   const { render } = await FORMATS[format].load();
-  if (!mask) return { pieces: render(session), count: 0 };
+  // A live session's own tree may have grown by entries that were not searched.
   const tree = new Tree();
-  for (const entry of entries) tree.add(mask(entry));
-  return { pieces: render({ ...session, name: mask(session.name), tree }), count: found.length };
+  for (const entry of entries) tree.add(mask?.(entry) ?? entry);
+  return { pieces: render({ ...session, name: mask?.(session.name) ?? session.name, tree }), count: found.length };
 }
 
 function freePath(folder: string, id: string, format: ExportFormat): string {

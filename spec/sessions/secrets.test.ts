@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { exportSession } from "../../actors/sdk/index.ts";
 import { Secrets } from "../../providers/credentials/secrets.ts";
 import { maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
 import { KEY } from "../support/helpers.ts";
@@ -61,6 +62,16 @@ test("all that is made for sharing masks held keys and known shapes, counts them
     expect(shared).toContain(`AWS_SECRET_ACCESS_KEY=${SECRET_MASK}`);
     expect(shared).toContain(`postgres://app:${SECRET_MASK}@db/x`);
   }
+});
+
+test("what a session adds while it is being exported stays out of the export", async () => {
+  const home = await makeHome();
+  const agent = await home.agent();
+  await agent.session.prompt("before");
+  const exported = exportSession(agent, { path: "a.jsonl" });
+  agent.session.append({ type: "name", name: `ghp_${"a1B".repeat(12)}` });
+  const text = home.read(await exported);
+  expect([text.includes("before"), text.includes("ghp_")]).toEqual([true, false]);
 });
 
 test("a saved page holds a long log byte for byte, but for its secrets", async () => {
