@@ -53,8 +53,7 @@ export class AppKeys {
       "app.thinking.cycle": later(async () => (await choices()).cycleThinking(app)),
       "app.model.cycleForward": later(async () => (await choices()).cycleModel(app, 1)),
       "app.model.cycleBackward": later(async () => (await choices()).cycleModel(app, -1)),
-      // An open question is judged again in each mode, so a mode that was only passed through would settle it.
-      "app.permissions.cycle": later(() => runCommand(app, "permissions", stage.layers.panel ? "" : "next")),
+      "app.permissions.cycle": later(() => this.#changeMode()),
       "app.model.select": command("model"),
       "app.session.new": command("new"),
       "app.session.tree": command("tree"),
@@ -90,6 +89,13 @@ export class AppKeys {
     return performance.now() - this.#previous.at < withinMs && keybindings.matches(this.#previous.data, action);
   }
 
+  /** A question, shown or about to be, is judged again in each mode. So one that was only passed through would settle it. */
+  async #changeMode(): Promise<void> {
+    const app = this.#app;
+    if (app.stage.layers.panel) await runCommand(app, "permissions");
+    else if (app.session.approvals.length === 0) await runCommand(app, "permissions", "next");
+  }
+
   #interrupt(): boolean {
     const app = this.#app;
     const { stage } = app;
@@ -101,7 +107,7 @@ export class AppKeys {
     // An Esc that aborted something is not the first of two.
     else if (this.#previous.wasIdle && this.#follows("app.interrupt", DOUBLE_PRESS_MS) && opens !== "none")
       void runCommand(app, opens);
-    else if (app.session.stayIdle()) stage.flash("Jobs go on, but will not wake the agent");
+    else void stage.attempt(() => app.session.stayIdle() && stage.flash("Jobs go on, but will not wake the agent"));
     return true;
   }
 

@@ -198,6 +198,18 @@ test("at a question, the mode's key offers the modes, and the chosen one judges 
   expect(read("made")).toBe("x");
 });
 
+test("the mode's key does not settle a question that waits for a pause in the typing", async () => {
+  const { open } = await project([write("made"), DONE]);
+  const terminal = await open("--ask");
+  terminal.submit("go");
+  await terminal.until("the call to wait", (screen) => {
+    if (!screen.includes("Allow write")) terminal.type("x");
+    return screen.includes("asking you");
+  });
+  terminal.press("M-m");
+  await terminal.shows(/Allow write|● ask/, "ask mode");
+});
+
 const inSandbox = test.runIf(pathOfProgram("bubblewrap") !== "");
 
 inSandbox("a job runs in the sandbox, where the next command can reach it", async () => {

@@ -176,6 +176,18 @@ test("after Esc at an idle prompt, a job's end waits for the next prompt", async
   expect(server.requests[2]!.raw.toString()).toMatch(/Background job job-1.*and\?/s);
 });
 
+test("Esc at an idle prompt ends neither reprise nor its job if the log cannot be written", async () => {
+  const { open, write, read, logs } = await desk([{ calls: [bash(UNTIL_GO, { background: true })] }, { text: "Up." }]);
+  const terminal = await open();
+  terminal.submit("serve");
+  await terminal.shows("Up.", /1 job +idle/);
+  write(logs()[0]!, `${read(logs()[0]!)}\n`);
+  terminal.press("Escape");
+  await terminal.shows("could not be saved");
+  terminal.type("still here");
+  await editorHolds(terminal, "still here");
+});
+
 test("a session that is reopened or played shows what it showed live", async () => {
   const edit = { name: "edit", args: { path: "a.txt", edits: [{ oldText: "old", newText: "new" }] } };
   const { open, launch, write, logs } = await desk(
