@@ -19,7 +19,6 @@ export {
   logsIn,
   pathFor,
   type SessionStore,
-  sessionWithId,
   storeOf,
 } from "./locate.ts";
 export { deleteSession, renameSession } from "./manage.ts";
@@ -44,4 +43,4 @@ export const withProjectAt = lazy(() => import("./history/checkout.ts"), "withPr
 export const checkOut = lazy(() => import("./history/checkout.ts"), "checkOut");
 export const openScratch = lazy(() => import("./history/scratch.ts"), "openScratch");
 export const blameFile = lazy(() => import("./history/blame.ts"), "blameFile");
-export { lastFolderOf } from "./last-folder.ts";
+export { lastFolderOf, sessionWithId } from "./last-folder.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { headerAt, headerIn, readRange } from "../kernel/index.ts";
 import { formerPathsOf } from "./former-paths.ts";
-import { logsIn, type SessionStore } from "./locate.ts";
+import { idOf, logsIn, type SessionStore } from "./locate.ts";
 import { withFile } from "./with-file.ts";
 
 const CHUNK_BYTES = 1 << 20;
@@ -43,8 +43,15 @@ export function* firstFolders(store: SessionStore): Generator<[log: string, cwd:
 
 /** The logs that began in a folder that is gone, and went on in one of these, or in a place from which it was moved. */
 export function movedTo(store: SessionStore, folders: readonly string[]): string[] {
-  const places = folders.flatMap((folder) => [folder, ...formerPathsOf(store, folder)]);
-  return [...firstFolders(store)].flatMap(([log, cwd]) =>
-    !existsSync(cwd) && places.includes(lastFolderOf(log) ?? "") ? log : [],
-  );
+  const places = folders.flatMap((folder) => [{ path: folder, until: Infinity }, ...formerPathsOf(store, folder)]);
+  return [...firstFolders(store)].flatMap(([log, cwd]) => {
+    const last = !existsSync(cwd) && lastFolderOf(log);
+    return places.some(({ path, until }) => path === last && (headerAt(log)?.at ?? 0) <= until) ? log : [];
+  });
+}
+
+export function sessionWithId(store: SessionStore, cwd: string, id: string): string | undefined {
+  const begun = logsIn(store, cwd).find((path) => idOf(path) === id && headerAt(path)?.cwd === cwd);
+  if (begun || !formerPathsOf(store, cwd).length) return begun;
+  return movedTo(store, [cwd]).find((path) => idOf(path) === id);
 }

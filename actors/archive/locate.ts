@@ -74,13 +74,9 @@ export function latestSession(
   return undefined;
 }
 
-function idOf(path: string): string {
+export function idOf(path: string): string {
   const name = basename(path, ".jsonl");
   return name.slice(name.indexOf("_") + 1);
-}
-
-export function sessionWithId(store: SessionStore, cwd: string, id: string): string | undefined {
-  return logsIn(store, cwd).find((path) => idOf(path) === id && headerAt(path)?.cwd === cwd);
 }
 
 /** Keeps an id for this process, as a new session has no file to lock until its first message. Returns the release. */

@@ -147,6 +147,24 @@ test("a moved project finds its sessions, and no other folder does", async () =>
   expect((await inFolder("fresh", "sessions")).stdout).not.toContain("first");
 });
 
+test("a moved project goes on by id, and with no session of a worktree or of the next folder at its old path", async () => {
+  const { ask, run, root, texts } = await repository("echo 0 >a");
+  await ask(["--session-id", "mine", "first"]);
+  sh(root, "mv work moved; mkdir work");
+  await ask(["of another project"]);
+  sh(root, "mv work other");
+  const sent = async (folder: string, ...args: string[]) => {
+    await run(["-p", ...args], { cwd: join(root, folder) });
+    return texts().filter((text) => text !== DONE.text);
+  };
+  expect(await sent("moved", "-c", "second")).toEqual(["first", "second"]);
+  expect(await sent("moved", "--session-id", "mine", "third")).toEqual(["first", "second", "third"]);
+  await sent("moved", "new");
+  await sent("moved", "--worktree", "apart", "in a worktree");
+  expect(await sent("moved", "-c", "last")).toEqual(["new", "last"]);
+  expect(await sent("other", "-c", "more")).toEqual(["of another project", "more"]);
+});
+
 test("the model is told once of a file that it has read and somebody else has changed", async () => {
   const { script, open, write, texts } = await repository("echo 1 | tee a b c");
   const { session } = await open();

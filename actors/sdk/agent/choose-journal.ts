@@ -70,7 +70,9 @@ export async function chooseJournal(place: Place, store: SessionStore, choice: S
   const unreadable: string[] = [];
   const begun = choice.continue ? latestSession(store, cwd, (path) => unreadable.push(path)) : undefined;
   const mayBeElsewhere = choice.continue && (!begun || formerPathsOf(store, cwd).length > 0);
-  const latest = (mayBeElsewhere && (await listSessions(store, cwd))[0]?.path) || begun;
+  // The list has those of worktrees too, which must not go on in this folder.
+  const listed = mayBeElsewhere ? await listSessions(store, cwd) : [];
+  const latest = listed.find((one) => one.cwd === cwd)?.path ?? begun;
   const notices = unreadable
     .slice(0, 3)
     .map((path) => `${path} was passed over: line 1 is not a header that this reprise can read.`);
