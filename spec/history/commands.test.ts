@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { bash, call, calling, jsonLines } from "../support/helpers.ts";
 import type { ScriptedReply } from "../support/model-server.ts";
 import { DONE, entryOf, makeProject } from "../support/project.ts";
@@ -190,6 +190,22 @@ test("so it is at the next request while it only reads, however long ago it read
   };
   await session.prompt("look");
   expect(texts().at(-1)).toMatch(/^Changed on disk.*: a\.$/);
+});
+
+test("so it is when somebody moves the folder of a file that it has read", async () => {
+  const { server, open, cwd, texts } = await repository("mkdir d; echo 1 | tee d/a b");
+  const { session } = await open();
+  const now = performance.now.bind(performance);
+  onTestFinished(() => void vi.restoreAllMocks());
+  server.script = ({ index }) => {
+    if (index === 2) {
+      sh(cwd, "mv d e");
+      vi.spyOn(performance, "now").mockImplementation(() => now() + 2000);
+    }
+    return index < 3 ? calling(call("read", { path: index ? "b" : "d/a" })) : DONE;
+  };
+  await session.prompt("look");
+  expect(texts().at(-1)).toMatch(/^Changed on disk.*: d\/a \(deleted\)\.$/);
 });
 
 test("a fork can bring its files, and both sessions can still be undone", async () => {

@@ -16,6 +16,8 @@ import type { Session } from "../session/session.ts";
 
 const CUSTOM_TYPE = "files-changed";
 const MAX_NAMED = 10;
+/** A watch says nothing when a folder above its file is moved, so none is trusted for longer, or past a command. */
+const TRUSTED_MS = 1000;
 
 interface Changed extends SeenFile {
   /** As the history names the version. */
@@ -57,6 +59,7 @@ class ChangedSinceRead {
   /** While the model only reads, a file that is watched need not be looked at before each request. */
   readonly #watched = new Map<string, FSWatcher>();
   readonly #watches = new Watches();
+  #lookedAtAll = 0;
 
   constructor(cwd: string) {
     this.#cwd = cwd;
@@ -64,12 +67,14 @@ class ChangedSinceRead {
 
   notes(branch: Branch): Message[] {
     const hasOnlyRead = this.#follow(branch);
-    // A watch says nothing when a folder above its file is moved, as a command may do.
     if (!hasOnlyRead) this.stopWatching();
+    const looksAtAll = performance.now() - this.#lookedAtAll > TRUSTED_MS;
+    if (looksAtAll) this.#lookedAtAll = performance.now();
     const changed: Changed[] = [];
     for (const path of this.#seen.keys()) {
-      if (this.#watched.has(path)) continue;
-      if (hasOnlyRead) this.#watch(path);
+      const isWatched = this.#watched.has(path);
+      if (isWatched && !looksAtAll) continue;
+      if (hasOnlyRead && !isWatched) this.#watch(path);
       const file = this.#changed(path, this.#seen.get(path) as string);
       if (file && isNews(branch, file)) changed.push(file);
     }
