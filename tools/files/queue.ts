@@ -21,3 +21,21 @@ export function withFileQueue<T>(path: string, change: (real: string) => Promise
   lastInLine.set(real, settled);
   return result;
 }
+
+/** The same, but `signal` ends the wait for a holder that may never let go. A change that has begun is finished. */
+export function unlessGivenUp(
+  path: string,
+  signal: AbortSignal | undefined,
+  change: () => Promise<void>,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const giveUp = (): void => reject(signal?.reason);
+    signal?.addEventListener("abort", giveUp);
+    withFileQueue(path, () => {
+      signal?.removeEventListener("abort", giveUp);
+      signal?.throwIfAborted();
+      return change();
+    }).then(resolve, reject);
+  });
+}

@@ -19,8 +19,13 @@ export interface Files {
   /** When it last changed or, if it is gone, the folder that held it. */
   changedAt(name: string): number;
   read(name: string): FileContent | undefined;
-  /** Refuses a file that no longer holds `present`. */
-  write(name: string, wanted: FileContent | undefined, present: FileContent | undefined): Promise<void>;
+  /** Refuses a file that no longer holds `present`. With `signal` it gives up its wait for another writer. */
+  write(
+    name: string,
+    wanted: FileContent | undefined,
+    present: FileContent | undefined,
+    signal?: AbortSignal,
+  ): Promise<void>;
 }
 
 /** The clock of a file system lags by up to a tick. */
@@ -94,12 +99,12 @@ export function localFiles(cwd: string): Files {
       return 0;
     },
     read: (name) => contentAt(pathOf(name)),
-    async write(name, wanted, present): Promise<void> {
+    async write(name, wanted, present, signal): Promise<void> {
       const path = pathOf(name);
       if (!isAbsolute(name) && !isInside(realPath(cwd), realPath(dirname(path))))
         throw new Error("its folder is now a link that leads out of the project");
-      const { withFileQueue } = await import("../../../tools/files/queue.ts");
-      await withFileQueue(path, async () => {
+      const { unlessGivenUp } = await import("../../../tools/files/queue.ts");
+      await unlessGivenUp(path, signal, async () => {
         const now = contentAt(path);
         if (now && present ? Buffer.compare(now.bytes, present.bytes) : now !== present)
           throw new Error("it has been changed since");

@@ -72,7 +72,7 @@ export async function restoreFiles(
       if (!isDry) {
         if (present) stores.versions.put(present.bytes);
         await stores.versions.sync();
-        await stores.files.write(path, content, present);
+        await stores.files.write(path, content, present, signal);
         change.modeAfter = stores.files.statsOf(path)?.mode;
       }
       outcome.restored.push(path);
