@@ -52,7 +52,6 @@ export class FileJournal implements Journal {
   #rested?: { ctimeMs: number; size: number };
   /** Somebody else has changed the file, so the live state is no longer its fold. */
   #wasEdited = false;
-  #isWriting = false;
   #isSynced = true;
   #isNew = false;
   readonly #inTurn = oneAtATime();
@@ -191,7 +190,6 @@ export class FileJournal implements Journal {
 
   close(): void {
     try {
-      this.#endWriting();
       this.sync();
       this.#noticeEdits();
       if (this.#file && this.#snapshot) sealSnapshot(this.#file, this.path);
@@ -252,18 +250,6 @@ export class FileJournal implements Journal {
     this.#rested = this.#file && this.#disk.fstatSync(this.#file.fd);
   }
 
-  /** Records come in bursts, so the file is looked at around each burst. Its length still tells of a stranger within one. */
-  #endWriting(): void {
-    if (!this.#isWriting) return;
-    this.#isWriting = false;
-    try {
-      if (!this.#isTorn) this.#rest();
-      if (this.#rested) this.#rested.size = this.#end.offset;
-    } catch {
-      // The next write meets the same fault, and can report it.
-    }
-  }
-
   /** Says whether somebody else changed the file's length since then. */
   #noticeEdits(): boolean {
     const [file, rested] = [this.#file, this.#rested];
@@ -291,9 +277,8 @@ export class FileJournal implements Journal {
       throw error;
     }
     this.#isTorn = false;
+    this.#rest();
     this.#end = { offset: this.#end.offset + bytes.length, line: this.#end.line + lines.length, seq };
-    if (!this.#isWriting) process.nextTick(() => this.#endWriting());
-    this.#isWriting = true;
   }
 
   /** Locks the log's path, where there must be nothing yet. */
