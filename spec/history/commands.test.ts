@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { bash, call, calling, jsonLines } from "../support/helpers.ts";
 import type { ScriptedReply } from "../support/model-server.ts";
 import { DONE, entryOf, makeProject } from "../support/project.ts";
@@ -195,13 +195,8 @@ test("so it is at the next request while it only reads, however long ago it read
 test("so it is when somebody moves the folder of a file that it has read", async () => {
   const { server, open, cwd, texts } = await repository("mkdir d; echo 1 | tee d/a b");
   const { session } = await open();
-  const now = performance.now.bind(performance);
-  onTestFinished(() => void vi.restoreAllMocks());
   server.script = ({ index }) => {
-    if (index === 2) {
-      sh(cwd, "mv d e");
-      vi.spyOn(performance, "now").mockImplementation(() => now() + 2000);
-    }
+    if (index === 2) sh(cwd, "mv d e");
     return index < 3 ? calling(call("read", { path: index ? "b" : "d/a" })) : DONE;
   };
   await session.prompt("look");

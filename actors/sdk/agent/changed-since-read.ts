@@ -1,23 +1,21 @@
 // Tells the model when a file that it has read was changed by somebody else.
 
 import { hash } from "node:crypto";
-import { type FSWatcher, readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import type { Entry } from "../../../events/entries.ts";
 import type { Message } from "../../../events/messages.ts";
 import type { SeenFile } from "../../../events/seen.ts";
 import type { Branch } from "../../../projections/branch.ts";
 import { seenFiles, seenIn } from "../../../projections/seen-files.ts";
 import { statOf } from "../../../tools/files/local.ts";
-import { displayPath, realPath } from "../../../tools/files/paths.ts";
+import { ancestorsOf, displayPath, realPath } from "../../../tools/files/paths.ts";
 import { digestOf, MAX_HASHED_BYTES } from "../../../tools/files/seen.ts";
 import { Watches } from "../../../tools/survey/watch.ts";
 import type { Session } from "../session/session.ts";
 
 const CUSTOM_TYPE = "files-changed";
 const MAX_NAMED = 10;
-/** A watch says nothing when a folder above its file is moved, so none is trusted for longer, or past a command. */
-const TRUSTED_MS = 1000;
 
 interface Changed extends SeenFile {
   /** As the history names the version. */
@@ -56,10 +54,10 @@ class ChangedSinceRead {
   #link: Branch["last"];
   /** What each file was like when it was last compared, so that it is read only when that changes. */
   readonly #stamps = new Map<string, string>();
-  /** While the model only reads, a file that is watched need not be looked at before each request. */
-  readonly #watched = new Map<string, FSWatcher>();
+  /** The files in whose folders nothing has happened since they were compared, and those folders. */
+  readonly #quiet = new Set<string>();
+  readonly #watchedFolders = new Set<string>();
   readonly #watches = new Watches();
-  #lookedAtAll = 0;
 
   constructor(cwd: string) {
     this.#cwd = cwd;
@@ -67,14 +65,13 @@ class ChangedSinceRead {
 
   notes(branch: Branch): Message[] {
     const hasOnlyRead = this.#follow(branch);
+    // Between reads, watches stand in for looking at every file. They miss a write through a link from elsewhere.
     if (!hasOnlyRead) this.stopWatching();
-    const looksAtAll = performance.now() - this.#lookedAtAll > TRUSTED_MS;
-    if (looksAtAll) this.#lookedAtAll = performance.now();
     const changed: Changed[] = [];
     for (const path of this.#seen.keys()) {
-      const isWatched = this.#watched.has(path);
-      if (isWatched && !looksAtAll) continue;
-      if (hasOnlyRead && !isWatched) this.#watch(path);
+      if (this.#quiet.has(path)) continue;
+      if (hasOnlyRead && ancestorsOf(dirname(resolve(this.#cwd, path))).every((folder) => this.#watch(folder)))
+        this.#quiet.add(path);
       const file = this.#changed(path, this.#seen.get(path) as string);
       if (file && isNews(branch, file)) changed.push(file);
     }
@@ -87,19 +84,16 @@ class ChangedSinceRead {
   }
 
   stopWatching(): void {
-    for (const name of this.#watched.keys()) this.#unwatch(name);
+    this.#watches.close();
+    this.#watchedFolders.clear();
+    this.#quiet.clear();
   }
 
-  #watch(name: string): void {
-    const absolute = resolve(this.#cwd, name);
-    const stats = statOf(absolute);
-    const watcher = stats && this.#watches.add(absolute, stats.dev, () => this.#unwatch(name));
-    if (watcher) this.#watched.set(name, watcher);
-  }
-
-  #unwatch(name: string): void {
-    this.#watches.remove(this.#watched.get(name));
-    this.#watched.delete(name);
+  /** Says whether the folder is watched now. */
+  #watch(folder: string): boolean {
+    const stats = !this.#watchedFolders.has(folder) && statOf(folder);
+    if (stats && this.#watches.add(folder, stats.dev, () => this.stopWatching())) this.#watchedFolders.add(folder);
+    return this.#watchedFolders.has(folder);
   }
 
   /** Takes in the entries since the last request, and says whether the model has only read files in them. */
@@ -113,7 +107,7 @@ class ChangedSinceRead {
       this.#stamps.clear();
     }
     for (const { path, version } of added.toReversed().flatMap(seenIn)) {
-      if (this.#seen.get(path) !== version) this.#unwatch(path);
+      if (this.#seen.get(path) !== version) this.#quiet.delete(path);
       this.#seen.delete(path);
       this.#seen.set(path, version);
     }
