@@ -1,7 +1,9 @@
 // Node's own compile cache is missing from Node 20, and holds only what runs while a file loads. One that is taken at
 // exit also holds every function that ran afterwards, which saves a fifth of the time of a short run.
+import { isAscii } from "node:buffer";
 import {
   closeSync,
+  existsSync,
   fstatSync,
   mkdirSync,
   openSync,
@@ -20,6 +22,8 @@ import { readChunk } from "./own-build.ts";
 
 /** A run this long may have used more of the program, and does not feel the milliseconds that a new cache takes. */
 const LONG_RUN_SECONDS = 3;
+/** V8 drops code that has not run for a while. So a cache is also taken early, while it holds what start-up needs. */
+const EARLY_MS = 1000;
 const UNUSED_AFTER_MS = 30 * 24 * 3600 * 1000;
 
 /** Its length is a multiple of eight, or V8 would copy a cache that is read to the place after it. */
@@ -56,7 +60,7 @@ function wrapped(chunk: Buffer): string {
   const end = OPENING.length + chunk.length;
   scratch.set(OPENING);
   scratch.set(CLOSING, end);
-  return scratch.toString("utf8", 0, end + CLOSING.length);
+  return scratch.toString(isAscii(chunk) ? "latin1" : "utf8", 0, end + CLOSING.length);
 }
 
 /** V8 trusts these bytes, so damaged ones must never reach it. */
@@ -78,16 +82,25 @@ function writeCache(path: string, data: Buffer): void {
   renameSync(`${path}.${process.pid}`, path);
 }
 
-function saveCaches(): void {
+/** The file that says that this build has run with these flags. */
+function markOfFlags(): string {
+  const flags = process.argv.flatMap((word) => /^--?[a-z][\w-]*(?==|$)/.exec(word) ?? []);
+  return `${loaded[0]?.path}-${crc32(flags.join())}`;
+}
+
+function saveCaches(isDue: boolean): void {
   try {
-    // A run that needed a new chunk has probably used more of the others too.
-    const brokeNewGround = loaded.some(({ cachedBytes }) => !cachedBytes);
-    if (!brokeNewGround && process.uptime() < LONG_RUN_SECONDS) return;
-    for (const { path, script, cachedBytes } of loaded) {
-      const data = script.createCachedData();
-      if (data.length > cachedBytes * 1.01) writeCache(path, data);
+    // A run that needed a new chunk, or had new flags, has probably used more of every chunk.
+    const brokeNewGround = loaded.some(({ cachedBytes }) => !cachedBytes) || !existsSync(markOfFlags());
+    if (!brokeNewGround && !isDue) return;
+    for (const chunk of loaded) {
+      const data = chunk.script.createCachedData();
+      if (data.length <= chunk.cachedBytes * 1.01) continue;
+      writeCache(chunk.path, data);
+      chunk.cachedBytes = data.length;
     }
     if (!brokeNewGround) return;
+    writeFileSync(markOfFlags(), "");
     for (const path of readdirSync(folder).map((name) => join(folder, name))) {
       if (statSync(path).mtimeMs < Date.now() - UNUSED_AFTER_MS) rmSync(path);
     }
@@ -116,8 +129,10 @@ export function loadChunk(id: string): unknown {
     cachedData,
     importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
   });
-  if (loaded.push({ path, script, cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0) }) === 1)
-    process.on("exit", saveCaches);
+  if (loaded.push({ path, script, cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0) }) === 1) {
+    setTimeout(() => saveCaches(true), EARLY_MS).unref();
+    process.on("exit", () => saveCaches(process.uptime() >= LONG_RUN_SECONDS));
+  }
 
   const chunk = { id: filename, filename, exports: {}, loaded: true } as NodeJS.Module;
   require.cache[filename] = chunk;

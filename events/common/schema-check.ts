@@ -4,7 +4,7 @@ import { Check } from "@sinclair/typebox/value";
 import { memo } from "./memo.ts";
 
 /** Compiling a schema costs as much as this many checks, which a short run never makes. */
-const CHECKS_BEFORE_COMPILING = 8;
+const CHECKS_BEFORE_COMPILING = 20;
 
 const useOf = memo((_schema: TSchema): { count: number; compiled?: TypeCheck<TSchema> } => ({ count: 0 }));
 
