@@ -34,7 +34,10 @@ test.each(["anthropic-messages", "openai-completions"])("the overview of %s adds
   expect(text).toContain(`${dollars(session.state.totals.usage.cost.total)}\ncost`);
   expect(await region("Time")).toMatch(/Tools.*The model|The model.*Tools/s);
   expect(await region("Money")).toMatch(/Output\s+\$/);
-  expect(await region("Slowest calls")).toMatch(/^slowest calls\s+bash node --test/i);
+  const slowest = [...(await region("Slowest calls")).matchAll(/^([\d.]+) ?(ms|s)$/gm)].map(
+    ([, amount, unit]) => Number(amount) * (unit === "s" ? 1000 : 1),
+  );
+  expect([slowest.length, slowest]).toEqual([5, slowest.toSorted((a, b) => b - a)]);
   expect(await region("Repeated calls")).toMatch(/node --test\S* \S+\s+2 times/);
   expect(await region("Turn by turn")).toMatch(/Compaction \$0\.\d+/);
   expect(await page.locator(".plot.tokens a").count()).toBe(8);
