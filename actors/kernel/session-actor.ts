@@ -17,7 +17,7 @@ import type { Tree } from "../../projections/tree.ts";
 import { Barrier } from "./barrier.ts";
 import type { Host, SessionView } from "./effects/effect.ts";
 import { Effects } from "./effects/runner.ts";
-import { Recorder } from "./history/recorder.ts";
+import { namesItsFiles, Recorder } from "./history/recorder.ts";
 import { leftAtWork, recoverChanges } from "./history/recovery.ts";
 import type { Journal } from "./journal/journal.ts";
 import type { Listener } from "./listeners.ts";
@@ -38,6 +38,14 @@ function isWorthSync({ event, facts }: LogRecord): boolean {
     event.type === "guards.changed" ||
     Boolean(facts?.some(({ type }) => type === "trace.settled"))
   );
+}
+
+/** Without this record, recovery would take what the user saves later for the work of that command. */
+function endsCommand({ event }: LogRecord, { activity }: SessionState): boolean {
+  const call = event.type === "tool.finished" && callAt(activity.calls, event.actor);
+  return call
+    ? !call.readOnly && !namesItsFiles(call.subjects) && call.subjects?.effect !== "looks"
+    : event.type === "shell.finished";
 }
 
 /** The record that asks for such an effect must outlast a power cut, or the effect could happen twice. */
@@ -133,8 +141,9 @@ export class SessionActor implements SessionView {
 
     const { moves, facts, effects } = stepped;
     const record: LogRecord = { ...stamp, moves, facts: facts.length ? facts : undefined };
+    const needsSync = isWorthSync(record) || endsCommand(record, this.state) || effects.some(changesThings);
     const changes = this.#commit(record, stepped.charts);
-    const synced = isWorthSync(record) || effects.some(changesThings) ? this.#flush() : undefined;
+    const synced = needsSync ? this.#flush() : undefined;
     if (synced) this.#syncing.add(changes);
     this.#barrier.push({ record, changes }, () => this.#proceed(changes, effects, synced));
     const runAbort = this.#runAbort;

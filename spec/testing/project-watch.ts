@@ -52,8 +52,8 @@ export class ProjectWatch {
   readonly #approved = new Set<string>();
   /** The versions that the log counts as the session's doing, or as replaced by it. */
   readonly #ownKeys = new Set<string | null>();
-  /** The versions that the user wrote while nothing of the session's was at work. */
-  readonly #usersKeys = new Set<string | null>();
+  /** The versions that the user wrote while nothing of the session's was at work, and the record that showed that. */
+  readonly #usersKeys = new Map<string | null, number>();
   /** The files as they were after those records at which the log must know all. */
   readonly #truths = new Map<number, Snapshot>();
 
@@ -83,7 +83,7 @@ export class ProjectWatch {
     const { stage } = this.#simulation;
     const isAtWork =
       workersIn(state).length || Object.keys(state.activity.jobs).length || this.#lastLookAt === this.#now();
-    if (!isAtWork) this.#usersKeys.add(keyOfText(text));
+    if (!isAtWork) this.#usersKeys.set(keyOfText(text), state.seq);
     for (const path of ["a", "b"]) this.change("user", () => stage.write(path, text));
   }
 
@@ -173,6 +173,7 @@ export class ProjectWatch {
 
   /** A power cut takes records with it. */
   forgetAfter(seq: number): void {
+    for (const [key, shownAt] of this.#usersKeys) if (shownAt > seq) this.#usersKeys.delete(key);
     for (const other of this.#truths.keys()) if (other > seq) this.#truths.delete(other);
   }
 

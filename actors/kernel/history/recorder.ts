@@ -3,7 +3,7 @@ import { oneAtATime } from "../../../events/common/one-at-a-time.ts";
 import { type FileChange, UNKEPT } from "../../../events/entries.ts";
 import type { Event } from "../../../events/events.ts";
 import type { LogRecord } from "../../../events/records.ts";
-import { changesIn } from "../../../projections/file-changes.ts";
+import { changesIn, isSameContent } from "../../../projections/file-changes.ts";
 import type { SessionState } from "../../../projections/state.ts";
 import type { Survey, SurveyOptions } from "../../../tools/survey/survey.ts";
 import type { FileChange as FileWrite } from "../../../tools/tool.ts";
@@ -51,6 +51,8 @@ export class Recorder {
   readonly #changers = new Set<string>();
   /** The files whose writes were recorded during a look. What that found of them is out of date. */
   readonly #savedMeanwhile = new Set<string>();
+  /** The writes that are recorded and may not be made yet, by the call that makes them. */
+  readonly #underWay = new Map<string, FileChange[]>();
   /** The jobs that have been watched all along. One that has outlived a failed write was not. */
   readonly #jobs = new Set<string>();
   #opening?: Promise<Survey>;
@@ -66,10 +68,11 @@ export class Recorder {
   async around<Result>(actor: string, work: () => Promise<Result>, isNaming: boolean = false): Promise<Result> {
     if (!this.#project.openSurvey) return work();
     await this.look();
-    if (isNaming) return work();
+    const finishing = (): Promise<Result> => work().finally(() => this.#underWay.delete(actor));
+    if (isNaming) return finishing();
     this.#changers.add(actor);
     try {
-      return await work();
+      return await finishing();
     } finally {
       if (this.#changers.has(actor)) await this.look(() => actor, true);
       this.#changers.delete(actor);
@@ -85,6 +88,7 @@ export class Recorder {
     return this.betweenLooks(async () => {
       const opening = this.#open();
       this.#savedMeanwhile.clear();
+      const underWay = new Map([...this.#underWay.values()].flat().map((write) => [write.path, write]));
       const { origin, changes, unrecorded } = await (await opening).look();
       // A copy must outlast a power cut before anything replaces its file. After work, the next look waits for that.
       const synced = this.#project.versions.sync().catch(() => {});
@@ -95,6 +99,12 @@ export class Recorder {
       const groups = new Map<string | undefined, FileChange[]>();
       for (const change of changes) {
         if (this.#isOwnFile(change.path) || this.#savedMeanwhile.has(change.path)) continue;
+        const write = underWay.get(change.path);
+        if (write && isSameContent(write.before, change.after)) {
+          // The look came too early. The next one says if the write was never made.
+          this.#survey?.note([write]);
+          continue;
+        }
         const actor = wroteElsewhere?.(change) ? undefined : by(change);
         groups
           .set(actor, groups.get(actor) ?? [])
@@ -149,6 +159,7 @@ export class Recorder {
         : [];
     });
     if (!unmade.length || !this.#log.post({ type: "files.changed", by: actor, changes: unmade })) return;
+    for (const { path } of unmade) this.#savedMeanwhile.add(path);
     this.#survey?.note(unmade);
   }
 
@@ -159,6 +170,7 @@ export class Recorder {
     if (event.type === "session.opened") {
       this.close();
       this.#changers.clear();
+      this.#underWay.clear();
       this.#jobs.clear();
       [this.#opening, this.#survey] = [undefined, undefined];
     }
@@ -166,7 +178,11 @@ export class Recorder {
       this.#cancelPreparing?.();
       this.#cancelPreparing = undefined;
     }
-    if (event.type === "file.saved") this.#savedMeanwhile.add(event.path);
+    if (event.type === "file.saved") {
+      this.#savedMeanwhile.add(event.path);
+      this.#underWay.set(event.actor, [...(this.#underWay.get(event.actor) ?? []), ...changesIn(record)]);
+    }
+    for (const { type, actor } of facts) if (type === "tool.ended") this.#underWay.delete(actor);
     if (event.type === "file.saved" || event.type === "files.restored") this.#survey?.note([...changesIn(record)]);
     if (
       event.type === "request.built" &&
