@@ -22,7 +22,7 @@ import { readChunk } from "./own-build.ts";
 
 /** A run this long may have used more of the program, and does not feel the milliseconds that a new cache takes. */
 const LONG_RUN_SECONDS = 3;
-/** V8 drops code that has not run for a while. So a cache is also taken early, while it holds what start-up needs. */
+/** V8 drops code that has not run for a while. So new caches are taken early, while they hold what start-up needs. */
 const EARLY_MS = 1000;
 const UNUSED_AFTER_MS = 30 * 24 * 3600 * 1000;
 
@@ -88,19 +88,22 @@ function markOfFlags(): string {
   return `${loaded[0]?.path}-${crc32(flags.join())}`;
 }
 
-function saveCaches(isDue: boolean): void {
+function saveCaches(): void {
   try {
     // A run that needed a new chunk, or had new flags, has probably used more of every chunk.
     const brokeNewGround = loaded.some(({ cachedBytes }) => !cachedBytes) || !existsSync(markOfFlags());
-    if (!brokeNewGround && !isDue) return;
+    const isLate = process.uptime() >= LONG_RUN_SECONDS;
+    if (!brokeNewGround && !isLate) return;
     for (const chunk of loaded) {
       const data = chunk.script.createCachedData();
       if (data.length <= chunk.cachedBytes * 1.01) continue;
       writeCache(chunk.path, data);
       chunk.cachedBytes = data.length;
+      // The next run puts back what this cache may have lost of start-up.
+      if (isLate) rmSync(markOfFlags(), { force: true });
     }
     if (!brokeNewGround) return;
-    writeFileSync(markOfFlags(), "");
+    if (!isLate) writeFileSync(markOfFlags(), "");
     for (const path of readdirSync(folder).map((name) => join(folder, name))) {
       if (statSync(path).mtimeMs < Date.now() - UNUSED_AFTER_MS) rmSync(path);
     }
@@ -130,8 +133,8 @@ export function loadChunk(id: string): unknown {
     importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
   });
   if (loaded.push({ path, script, cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0) }) === 1) {
-    setTimeout(() => saveCaches(true), EARLY_MS).unref();
-    process.on("exit", () => saveCaches(process.uptime() >= LONG_RUN_SECONDS));
+    setTimeout(saveCaches, EARLY_MS).unref();
+    process.on("exit", saveCaches);
   }
 
   const chunk = { id: filename, filename, exports: {}, loaded: true } as NodeJS.Module;
