@@ -2,7 +2,7 @@ import { callActor } from "../events/actor-names.ts";
 import type { Deeds, FileChange, RefusalCause } from "../events/entries.ts";
 import type { CrashedCall, EventOf } from "../events/events.ts";
 import type { ToolCall, ToolResult } from "../events/messages.ts";
-import type { Subjects } from "../events/subjects.ts";
+import { mayChange, type Subjects } from "../events/subjects.ts";
 import type { Happening } from "./activity.ts";
 import { savedChange } from "./file-changes.ts";
 
@@ -44,6 +44,10 @@ export function callAt(calls: OpenCalls, actor: string = "", dot: number = actor
 /** Each call, followed by those that it has made. */
 export function allCalls(calls: OpenCalls): OpenCall[] {
   return calls.flatMap((open) => (open ? [open, ...allCalls(open.made)] : []));
+}
+
+export function isChanging({ readOnly, subjects }: OpenCall): boolean {
+  return mayChange({ access: readOnly ? "read" : "any", subjects });
 }
 
 export function opened(call: ToolCall, actor: string, parent?: string): OpenCall {

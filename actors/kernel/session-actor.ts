@@ -11,7 +11,7 @@ import { REFUSALS } from "../../machines/refusals.ts";
 import { type Charts, CLOSED, isIdle, isRunning, type Step, step } from "../../machines/step.ts";
 import { openingOf } from "../../projections/activity.ts";
 import type { Delta, News } from "../../projections/news.ts";
-import { callAt } from "../../projections/open-calls.ts";
+import { callAt, isChanging } from "../../projections/open-calls.ts";
 import { applyRecord, type Change, type SessionState } from "../../projections/state.ts";
 import type { Tree } from "../../projections/tree.ts";
 import { Barrier } from "./barrier.ts";
@@ -43,9 +43,7 @@ function isWorthSync({ event, facts }: LogRecord): boolean {
 /** Without this record, recovery would take what the user saves later for the work of that command. */
 function endsCommand({ event }: LogRecord, { activity }: SessionState): boolean {
   const call = event.type === "tool.finished" && callAt(activity.calls, event.actor);
-  return call
-    ? !call.readOnly && !namesItsFiles(call.subjects) && call.subjects?.effect !== "looks"
-    : event.type === "shell.finished";
+  return call ? isChanging(call) && !namesItsFiles(call.subjects) : event.type === "shell.finished";
 }
 
 /** The record that asks for such an effect must outlast a power cut, or the effect could happen twice. */

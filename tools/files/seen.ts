@@ -2,7 +2,6 @@
 
 import { hash } from "node:crypto";
 import { statSync } from "node:fs";
-import { sep } from "node:path";
 import { textOf } from "../../events/content.ts";
 import type { Message } from "../../events/messages.ts";
 import { type SeenFile, WITHHELD } from "../../events/seen.ts";
@@ -51,11 +50,7 @@ export class Sight {
     this.#seen = seen ?? new Map();
     this.#path = path;
     this.#context = context;
-    const { cwd } = context;
-    // A real path leads through no link, so a folder that it starts with is real too.
-    this.#name = path.startsWith(cwd + sep)
-      ? path.slice(cwd.length + 1).replaceAll(sep, "/")
-      : displayPath(realPath(cwd), path);
+    this.#name = displayPath(realPath(context.cwd), path);
   }
 
   /** The lines that the model has yet to see. Nothing, if it has seen no part of these bytes. */

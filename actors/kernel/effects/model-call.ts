@@ -3,7 +3,7 @@ import { messageOf } from "../../../events/common/errors.ts";
 import { emptyReply, NO_USAGE, textOf, toolCallsOf } from "../../../events/content.ts";
 import type { EventOf } from "../../../events/events.ts";
 import type { AssistantMessage, Failure, Usage } from "../../../events/messages.ts";
-import type { BlockEvent, ModelSpec, StreamEvent } from "../../../events/model.ts";
+import { type BlockEvent, type ModelSpec, referenceOf, type StreamEvent } from "../../../events/model.ts";
 import { warmableMsOf } from "../../../projections/cache.ts";
 import { endsInCallAsText } from "../../../projections/calls-as-text.ts";
 import { digestOf } from "../../../projections/digest.ts";
@@ -179,7 +179,7 @@ export async function chooseFallback({ host, session }: Work, from: number): Pro
   const { fallbackModels } = session.state.activity.policy;
   const current = modelOf(session.state);
   for (const [position, name] of fallbackModels.entries()) {
-    if (position < from || name === `${current.provider}/${current.id}`) continue;
+    if (position < from || name === referenceOf(current)) continue;
     const slash = name.indexOf("/");
     try {
       const model = await host.models.find(name.slice(0, slash), name.slice(slash + 1));

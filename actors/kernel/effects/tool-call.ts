@@ -9,7 +9,7 @@ import type { ToolResult } from "../../../events/messages.ts";
 import { mayChange, type Traits } from "../../../events/subjects.ts";
 import { REFUSALS } from "../../../machines/refusals.ts";
 import { messagesOf } from "../../../projections/conversation.ts";
-import { callAt, type OpenCall } from "../../../projections/open-calls.ts";
+import { callAt, isChanging, type OpenCall } from "../../../projections/open-calls.ts";
 import { recall } from "../../../projections/recall.ts";
 import { seenVersion } from "../../../projections/seen-files.ts";
 import { type CheckedArguments, prepareArguments, validateArguments } from "../../../tools/arguments.ts";
@@ -171,7 +171,7 @@ async function execute(work: Work): Promise<Report> {
 }
 
 export function runTool(work: Work): Promise<Report> {
-  const { readOnly, subjects } = openCall(work);
-  if (work.isStopped || !mayChange({ access: readOnly ? "read" : "any", subjects })) return execute(work);
-  return work.session.recorder.around(work.effect.actor, () => execute(work), namesItsFiles(subjects));
+  const open = openCall(work);
+  if (work.isStopped || !isChanging(open)) return execute(work);
+  return work.session.recorder.around(work.effect.actor, () => execute(work), namesItsFiles(open.subjects));
 }
