@@ -34,8 +34,8 @@ export interface ToolInput {
   fingerprint: number;
   replyWasCut?: boolean;
   crashed?: CrashedCall;
-  /** Another call made this one, so it waits for no turn. */
-  nested?: boolean;
+  /** It is the only call of its reply, or another call made it. So it takes turns with nobody. */
+  alone?: boolean;
 }
 
 interface ToolContext extends ToolInput, Traits {
@@ -97,7 +97,7 @@ function onAbort<const Edge>(edge: Edge): { "abort.requested": Edge; "call.orpha
 export const toolChart = setup({
   types: { context: {} as ToolContext, input: {} as ToolInput, events: {} as ChartEvent, tags: {} as WaitTag },
   guards: {
-    isNested: ({ context }) => context.nested === true,
+    isAlone: ({ context }) => context.alone === true,
     wasAborted: ({ context }) => context.aborted,
     replyWasCut: ({ context }) => context.replyWasCut === true,
     endedBeforeCrash: ({ context: { crashed } }) => crashed?.stage === "ended" || crashed?.stage === "answered",
@@ -155,7 +155,7 @@ export const toolChart = setup({
     judgeCall: () => perform({ type: "judgeCall" }),
     ask: () => announce({ type: "tool.asked" }),
     reportCleared: ({ context }) =>
-      context.nested
+      context.alone
         ? []
         : tellParent({
             type: "call.cleared",
@@ -171,7 +171,7 @@ export const toolChart = setup({
       const actor = callActor(event.world.self, index);
       return [
         propose(
-          { index, name: expect(event, "tool.requested").call.name, fingerprint: 0, nested: true } satisfies ToolInput,
+          { index, name: expect(event, "tool.requested").call.name, fingerprint: 0, alone: true } satisfies ToolInput,
           actor,
         ),
         tell(actor, { type: "call.prepare" }),
@@ -215,7 +215,7 @@ export const toolChart = setup({
     expectAborted: assign(refusing("aborted", REFUSALS.abortedWhileRunning)),
     end: ({ context: { refusal } }) =>
       announce({ type: "tool.ended", refusal: refusal && errorResult(refusal.text), cause: refusal?.cause }),
-    reportFinished: ({ context: { index, nested } }) => (nested ? [] : tellParent({ type: "call.finished", index })),
+    reportFinished: ({ context: { index, alone } }) => (alone ? [] : tellParent({ type: "call.finished", index })),
     answer: ({ context: { index, report, crashed } }) => [
       ...(crashed?.stage === "answered" ? [] : [announce({ type: "tool.answered" })]),
       tellParent({ type: "call.done", index, report }),
@@ -317,7 +317,7 @@ export const toolChart = setup({
     queued: {
       tags: "parent",
       entry: ["noteMode", "reportCleared"],
-      always: { guard: "isNested", target: "running" },
+      always: { guard: "isAlone", target: "running" },
       on: {
         "call.run": [
           { guard: "wasAborted", target: "finished", actions: "refuseAsAborted" },
@@ -373,13 +373,14 @@ export const toolChart = setup({
       entry: "reportFinished",
       always: [
         { guard: "resultIsHooked", target: "unreviewed" },
+        { guard: "isAlone", target: "answered", actions: "end" },
         { target: "ended", actions: "end" },
       ],
     },
     // A hook may be there to take secrets out of results, so an abort shortens the review and does not skip it.
     unreviewed: {
       tags: "parent",
-      always: { guard: "isNested", target: "reviewing" },
+      always: { guard: "isAlone", target: "reviewing" },
       on: { "call.answer": "reviewing", "abort.requested": { actions: "noteAbort" } },
     },
     reviewing: {
@@ -394,7 +395,6 @@ export const toolChart = setup({
     },
     ended: {
       tags: "parent",
-      always: { guard: "isNested", target: "answered" },
       on: { "call.answer": "answered", "abort.requested": {} },
     },
     answered: { type: "final", entry: "answer" },

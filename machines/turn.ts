@@ -58,6 +58,10 @@ function readyToStart({ context, event }: Args): number[] {
   return startable(context.calls, event.world.policy);
 }
 
+function hasOneCall({ context }: Args): boolean {
+  return context.calls.length === 1 && !context.crashed;
+}
+
 function tellFirst(signal: "call.prepare" | "call.answer", isDue: (call: BatchCall) => boolean): (args: Args) => Order {
   return ({ context, event }) => tell(callActor(event.world.self, context.calls.findIndex(isDue)), { type: signal });
 }
@@ -82,6 +86,7 @@ export const turnChart = setup({
     callFailed: ({ event }) => expect(event, "model.replied").failure !== undefined,
     replyWasRevised: ({ event }) => expect(event, "hook.answered").verdict.reply !== undefined,
     callsTools: ({ context }) => context.calls.length > 0,
+    hasOneCall,
     isLastCall: ({ context, event }) => "index" in event && event.index === context.calls.length - 1,
     isLastToFinish: ({ context, event }) =>
       context.calls.every(({ stage }, index) => stage === "finished" || index === expect(event, "call.finished").index),
@@ -109,8 +114,9 @@ export const turnChart = setup({
     abandonAsAborted: () => abandon("aborted", "Aborted."),
     abandonAsInterrupted: () => abandon("aborted", "Interrupted: reprise stopped during this reply."),
     forgetCalls: assign({ calls: [] }),
-    proposeCalls: ({ context: { calls, proposed, reply, crashed }, event }) =>
-      calls.map((_, index) => {
+    proposeCalls: ({ context, event }) =>
+      context.calls.map((_, index) => {
+        const { proposed, reply, crashed } = context;
         const call = proposed[index];
         const fingerprint = call ? callFingerprint(call) : 0;
         const input: ToolInput = {
@@ -119,6 +125,7 @@ export const turnChart = setup({
           fingerprint,
           replyWasCut: reply === "cut",
           crashed: crashed?.calls[index],
+          alone: hasOneCall({ context, event }),
         };
         return propose(input, callActor(event.world.self, index));
       }),
@@ -221,7 +228,7 @@ export const turnChart = setup({
         ...onTrouble("replied"),
       },
     },
-    replied: { entry: "keepReply", always: [{ guard: "callsTools", target: "runningTools" }, { target: "ended" }] },
+    replied: { entry: "keepReply", always: [{ guard: "hasOneCall", target: "runningTools.following" }, { guard: "callsTools", target: "runningTools" }, { target: "ended" }] },
     runningTools: {
       tags: "child",
       entry: "proposeCalls",
@@ -229,6 +236,8 @@ export const turnChart = setup({
       // The calls hear an abort themselves, and each still gets its answer.
       on: { "abort.requested": {} },
       states: {
+        // One call needs no ordering.
+        following: { entry: "prepareNext", on: { "call.done": { target: "#turn.ended", actions: "noteAnswered" } } },
         preparing: {
           entry: "prepareNext",
           on: {
