@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { dereference, type Schema } from "@cfworker/json-schema";
-import { type TProperties, type TSchema, Type } from "@sinclair/typebox";
+import type { TProperties, TSchema } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { configError, parseConfig, schemaFault } from "../events/common/config-text.ts";
 import { messageOf, UserError } from "../events/common/errors.ts";
 import { pointerSteps } from "../events/common/json.ts";

@@ -1,9 +1,10 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { AssistantMessage, Content, Message, Usage } from "./messages.ts";
 import { ModelSpec, ThinkingLevel, ToolSpec } from "./model.ts";
 import { Json, oneOf, tagged } from "./schema.ts";
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 const EntryId = Type.String();
 export const MaybeEntryId = Type.Union([EntryId, Type.Null()]);
 

@@ -1,4 +1,5 @@
-import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
+import type { Static, TObject, TProperties } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import {
   Entry,
   EntryDraft,
@@ -26,7 +27,7 @@ import { HookName, Policy } from "./policy.ts";
 import { Json, JsonObject, oneOf, tagged } from "./schema.ts";
 import { Subjects, ToolAccess } from "./subjects.ts";
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 const Text = Type.String();
 const Count = Type.Integer({ minimum: 0 });
 const Flag = Type.Boolean();

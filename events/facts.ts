@@ -1,9 +1,10 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { EntryDraft, MaybeEntryId, RefusalCause, Restoring } from "./entries.ts";
 import { Remedy, ToolResult } from "./messages.ts";
 import { oneOf, tagged } from "./schema.ts";
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 const Text = Type.String();
 const Count = Type.Integer({ minimum: 0 });
 

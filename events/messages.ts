@@ -1,7 +1,9 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { Json, JsonObject, oneOf } from "./schema.ts";
 
-const { Optional, Literal } = Type;
+const Optional = Type.Optional;
+const Literal = Type.Literal;
 
 export const TextBlock = Type.Object({
   type: Literal("text"),

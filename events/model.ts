@@ -1,9 +1,10 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { AssistantMessage, Failure, ProviderMessage, ToolCall, Usage } from "./messages.ts";
 import { JsonObject, oneOf } from "./schema.ts";
 import { THINKING_LEVELS } from "./thinking.ts";
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 
 export const ThinkingLevel = oneOf(...THINKING_LEVELS);
 export type ThinkingLevel = Static<typeof ThinkingLevel>;

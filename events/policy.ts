@@ -1,8 +1,9 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { CacheRetention } from "./model.ts";
 import { JsonObject, oneOf } from "./schema.ts";
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 
 export const HookName = oneOf(
   "beforeTrace",

@@ -1,4 +1,5 @@
-import { type TLiteral, type TObject, type TProperties, type TUnion, Type } from "@sinclair/typebox";
+import type { TLiteral, TObject, TProperties, TUnion } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 
 export const Json = Type.Unknown();
 export const JsonObject = Type.Record(Type.String(), Json);

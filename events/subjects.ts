@@ -1,7 +1,8 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { oneOf } from "./schema.ts";
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 const Names = Optional(Type.Array(Type.String()));
 
 /**

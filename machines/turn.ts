@@ -228,7 +228,14 @@ export const turnChart = setup({
         ...onTrouble("replied"),
       },
     },
-    replied: { entry: "keepReply", always: [{ guard: "hasOneCall", target: "runningTools.following" }, { guard: "callsTools", target: "runningTools" }, { target: "ended" }] },
+    replied: {
+      entry: "keepReply",
+      always: [
+        { guard: "hasOneCall", target: "runningTools.following" },
+        { guard: "callsTools", target: "runningTools" },
+        { target: "ended" },
+      ],
+    },
     runningTools: {
       tags: "child",
       entry: "proposeCalls",

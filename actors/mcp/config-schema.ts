@@ -1,4 +1,5 @@
-import { type Static, type TOptional, type TSchema, Type } from "@sinclair/typebox";
+import type { Static, TOptional, TSchema } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { oneOf } from "../../events/schema.ts";
 
 const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { OAuthClientInformationMixed, OAuthDiscoveryState, OAuthTokens } from "@modelcontextprotocol/client";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { readConfig } from "../../tools/files/local.ts";
 import type { ServerEntry } from "./config.ts";
 import type { ServerConfig } from "./config-schema.ts";

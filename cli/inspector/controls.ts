@@ -1,5 +1,6 @@
 // All that the page may ask of a live session.
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { UserError } from "../../events/common/errors.ts";
 import { Breakpoints } from "../../events/events.ts";
 import { describeChart, statesIn } from "../../machines/describe.ts";

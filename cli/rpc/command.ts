@@ -1,4 +1,5 @@
-import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
+import type { Static, TObject, TProperties } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Agent, Session } from "../../actors/sdk/index.ts";
 
 /** One command on its way through the server. */

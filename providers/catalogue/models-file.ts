@@ -1,7 +1,9 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { JsonObject, oneOf } from "../../events/schema.ts";
 
-const { Optional, Partial } = Type;
+const Optional = Type.Optional;
+const Partial = Type.Partial;
 const Text = Type.String({ minLength: 1 });
 const Tokens = Type.Integer({ minimum: 1 });
 const Price = Type.Number({ minimum: 0 });

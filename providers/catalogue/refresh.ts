@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { UserError } from "../../events/common/errors.ts";
 import type { Env } from "../credentials/config-value.ts";
@@ -22,7 +23,7 @@ const THEIR_IDS: Record<string, string> = {
   "zai-coding-cn": "zhipuai-coding-plan",
 };
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 const Price = Type.Number({ minimum: 0 });
 const Tokens = Type.Integer({ minimum: 1 });
 const Rates = Type.Object({ input: Price, output: Price, cache_read: Optional(Price), cache_write: Optional(Price) });

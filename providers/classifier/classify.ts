@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { schemaFault } from "../../events/common/config-text.ts";
 import { messageOf, UserError } from "../../events/common/errors.ts";
 import { ImageBlock } from "../../events/messages.ts";

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { parseConfig } from "../../events/common/config-text.ts";
 import { tagged } from "../../events/schema.ts";
 import { readOptional } from "../catalogue/config-file.ts";
 
-const { Optional } = Type;
+const Optional = Type.Optional;
 
 const common = {
   /** Lies over the environment, for this provider. */

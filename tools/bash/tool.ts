@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Caps } from "../output/caps.ts";
 import type { Subjects, Tool } from "../tool.ts";
 import type { Jobs } from "./jobs.ts";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { addUsage, textOf, textResult } from "../../events/content.ts";
 import type { ToolResult, Usage } from "../../events/messages.ts";
 import type { ModelSpec } from "../../events/model.ts";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { schemaFault } from "../../events/common/config-text.ts";
 import { messageOf } from "../../events/common/errors.ts";
 

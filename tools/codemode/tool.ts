@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Catalogue } from "../search/catalogue.ts";
 import type { Tool } from "../tool.ts";
 import type { ScriptModels } from "./models.ts";

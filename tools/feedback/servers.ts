@@ -1,5 +1,5 @@
 import { delimiter, dirname, extname, isAbsolute, join, resolve } from "node:path";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { readConfig, statOf } from "../files/local.ts";
 import { expandHome, isInside, realPath } from "../files/paths.ts";
 

@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { PathFilter } from "../files/paths.ts";
 import type { Caps } from "../output/caps.ts";
 import { readsPath } from "../path-subjects.ts";

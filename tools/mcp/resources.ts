@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { messageOf } from "../../events/common/errors.ts";
 import type { Fields } from "../../events/common/json.ts";
 import { asContent } from "../../events/content.ts";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { ModelSpec } from "../../events/model.ts";
 import type { SeenFiles } from "../files/seen.ts";
 import type { Subjects, Tool } from "../tool.ts";

@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Tool } from "../tool.ts";
 import type { Catalogue } from "./catalogue.ts";
 

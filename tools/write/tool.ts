@@ -1,4 +1,5 @@
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { SeenFiles } from "../files/seen.ts";
 import { writesPath } from "../path-subjects.ts";
 import type { Tool } from "../tool.ts";

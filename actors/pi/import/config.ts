@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type TSchema, Type } from "@sinclair/typebox";
+import type { TSchema } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { applyConfigEdit } from "../../../events/common/config-edit.ts";
 import { decodeText, parseConfig, schemaFault } from "../../../events/common/config-text.ts";
 import { JsonObject } from "../../../events/schema.ts";

@@ -1,5 +1,5 @@
 // Plan mode, as the model meets it. The tool chart refuses the changes; this tells the model, and takes its plan.
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { textResult } from "../../../events/content.ts";
 import type { PermissionMode } from "../../../events/guards.ts";
 import type { Message, ToolResult } from "../../../events/messages.ts";

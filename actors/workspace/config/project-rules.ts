@@ -1,6 +1,6 @@
 // The rules that were allowed "always", by project. They are kept in the user's folder, which no repository can write.
 import { join } from "node:path";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { UserError } from "../../../events/common/errors.ts";
 import { readConfig } from "../../../tools/files/local.ts";
 import { realPath } from "../../../tools/files/paths.ts";

@@ -1,17 +1,17 @@
-import {
-  type SchemaOptions,
-  type Static,
-  type TArray,
-  type TBoolean,
-  type TInteger,
-  type TNumber,
-  type TObject,
-  type TOptional,
-  type TProperties,
-  type TSchema,
-  type TString,
-  Type,
+import type {
+  SchemaOptions,
+  Static,
+  TArray,
+  TBoolean,
+  TInteger,
+  TNumber,
+  TObject,
+  TOptional,
+  TProperties,
+  TSchema,
+  TString,
 } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { PermissionMode } from "../../../events/guards.ts";
 import { CacheRetention, ThinkingLevel } from "../../../events/model.ts";
 import { QueueMode } from "../../../events/policy.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { readConfig } from "../../../tools/files/local.ts";
 import { ancestorsOf, realPath } from "../../../tools/files/paths.ts";
 import { projectOf } from "../../../tools/files/worktree-paths.ts";

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { readConfig } from "../../../tools/files/local.ts";
 import { type GitSource, isExactVersion, type PackageSource } from "./source.ts";
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { lock } from "proper-lockfile";
 import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
 import { plainText } from "../../../events/common/plain-text.ts";

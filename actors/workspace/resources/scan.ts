@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { messageOf } from "../../../events/common/errors.ts";
 import { readConfig, statOf } from "../../../tools/files/local.ts";
 import { absolutePath, realPath } from "../../../tools/files/paths.ts";

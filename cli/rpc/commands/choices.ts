@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { Agent } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { PermissionMode } from "../../../events/guards.ts";

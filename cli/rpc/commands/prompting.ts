@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import type { PromptOptions, RunResult } from "../../../actors/sdk/index.ts";
 import { UserError } from "../../../events/common/errors.ts";
 import { ImageBlock } from "../../../events/messages.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { messageOf } from "../../../events/common/errors.ts";
 import { readConfig } from "../../../tools/files/local.ts";
 import { keybindings } from "./keybindings.ts";

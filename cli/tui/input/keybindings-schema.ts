@@ -1,4 +1,4 @@
-import { Type } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { ACTIONS } from "./actions.ts";
 
 /** The schema of `keybindings.json`. */

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { type Static, Type } from "@sinclair/typebox";
+import type { Static } from "@sinclair/typebox";
+import * as Type from "@sinclair/typebox";
 import { converter, formatHex, modeOkhsl, modeOklch, modeRgb, useMode as register, toGamut } from "culori/fn";
 import { parseConfig } from "../../../events/common/config-text.ts";
 import { messageOf, UserError } from "../../../events/common/errors.ts";
