@@ -7,7 +7,7 @@ import type { AssistantMessage, Message, ToolResultMessage } from "../../events/
 import { type Activity, NO_ACTIVITY } from "../activity.ts";
 import { approvalOf, namesOf } from "../approvals.ts";
 import { blamesIn } from "../blames.ts";
-import { isFailedReply } from "../branch.ts";
+import { entriesOf, isFailedReply } from "../branch.ts";
 import { messageOfEntry } from "../messages.ts";
 import type { Delta } from "../news.ts";
 import { callActorOf, callAt } from "../open-calls.ts";
@@ -49,6 +49,20 @@ export class PublicEvents {
   #summaryRetried = false;
   #summaryWaits = false;
   #compaction?: CompactionResult;
+
+  /** A fold that begins in mid-run takes what it has missed from the conversation. */
+  constructor(midway?: { state: SessionState; runStartedAt: number }) {
+    if (!midway) return;
+    const { activity, branch } = midway.state;
+    this.#activity = activity;
+    if (!activity.trace) return;
+    const run = entriesOf(branch).flatMap((entry) => (entry.at >= midway.runStartedAt && messageOfEntry(entry)) || []);
+    this.#run = run;
+    if (!activity.turn) return;
+    const answers = activity.turn.replied ? run.slice(run.findLastIndex(({ role }) => role === "assistant")) : [];
+    const results = answers.filter((message) => message.role === "toolResult");
+    this.#turn = { reply: answers.find((message) => message.role === "assistant"), results, replyStarted: true };
+  }
 
   ofDelta(delta: Delta): PublicEvent[] {
     switch (delta.type) {

@@ -39,6 +39,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   /** More than one piece has come. */
   #isTrickling = false;
   #pause?: NodeJS.Timeout;
+  #limit?: NodeJS.Timeout;
 
   /** Resolves at the response's headers, whatever its status. Redirects are not followed, so keys stay with their host. */
   async send(request: HttpRequest): Promise<HttpResponse> {
@@ -57,6 +58,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const error = reason ?? new Error("The response was abandoned.");
     this.#end(error);
     this.#controller?.abort(error);
+  }
+
+  /** Aborts unless the response ends in time. */
+  endWithin(limitMs: number): void {
+    if (!this.#ending) this.#limit ??= setTimeout(() => this.abort(), limitMs).unref();
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -96,6 +102,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #end(error?: Error): void {
     this.#ending ??= { error };
     clearTimeout(this.#pause);
+    clearTimeout(this.#limit);
     if (error) this.#reject?.(error);
     this.#wake?.();
   }

@@ -163,12 +163,10 @@ class Attempt<Event> {
         this.#finish(reply.isWhole ? undefined : { kind: "retry", message });
       }
     };
-    let linger: NodeJS.Timeout | undefined;
     for await (const chunk of response.body) {
       if (!this.#isOver) advance(chunk);
-      if (this.#isOver) linger ??= setTimeout(() => this.#exchange.abort(), LINGER_MS).unref();
+      if (this.#isOver) this.#exchange.endWithin(LINGER_MS);
     }
-    clearTimeout(linger);
     if (!this.#isOver) advance();
   }
 

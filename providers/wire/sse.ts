@@ -1,3 +1,4 @@
+import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { parseJson } from "../../events/common/json-limits.ts";
 import type { Framer, FrameSink } from "./translator.ts";
@@ -7,7 +8,7 @@ const MAX_STRAY_LENGTH = 16 * 1024;
 
 /** Server-sent events whose data is JSON, or the one piece of JSON that some servers send in their place. */
 export function sseFramer(sink: FrameSink): Framer {
-  const decoder = new TextDecoder();
+  const decoder = new StringDecoder();
   // Gemini sends errors as bare JSON between frames, and gateways answer 200 with a page.
   let stray = "";
   let isStream: boolean | undefined;
@@ -30,8 +31,9 @@ export function sseFramer(sink: FrameSink): Framer {
 
   return {
     push(chunk): void {
-      const text = decoder.decode(chunk, { stream: true });
-      if (isStream === undefined && text.trim()) isStream = !/^\s*[{[]/.test(text);
+      // A byte order mark counts as white space.
+      const text = isStream === undefined ? decoder.write(chunk).trimStart() : decoder.write(chunk);
+      if (text) isStream ??= !/^[{[]/.test(text);
       if (isStream !== false) return void parser.feed(text);
       whole += text;
       if (whole.length > MAX_EVENT_LENGTH) throw new Error("the reply is larger than 64 MB");

@@ -68,7 +68,12 @@ export function realPath(path: string): string {
 
 /** A path as the model should see it: relative inside the workspace, absolute outside. */
 export function displayPath(cwd: string, path: string): string {
-  return (isInside(cwd, path) ? relative(cwd, path) : path).replaceAll(sep, "/");
+  return (stepsDown(cwd, path) ?? path).replaceAll(sep, "/");
+}
+
+/** The same for a real path, in a workspace that may itself be reached through a link. */
+export function displayRealPath(cwd: string, real: string): string {
+  return stepsDown(cwd, real)?.replaceAll(sep, "/") ?? displayPath(realPath(cwd), real);
 }
 
 /** Runs a tool's work on a path, and turns a failure into a sentence that names the path and the cause. */
@@ -89,9 +94,14 @@ export function ancestorsOf(dir: string): string[] {
   return parent === dir ? [dir] : [dir, ...ancestorsOf(parent)];
 }
 
-export function isInside(dir: string, path: string): boolean {
+/** The way from a folder to a path in it. */
+function stepsDown(dir: string, path: string): string | undefined {
   const steps = relative(dir, path);
-  return steps !== ".." && !steps.startsWith(`..${sep}`) && !isAbsolute(steps);
+  return steps === ".." || steps.startsWith(`..${sep}`) || isAbsolute(steps) ? undefined : steps;
+}
+
+export function isInside(dir: string, path: string): boolean {
+  return stepsDown(dir, path) !== undefined;
 }
 
 export function expandHome(path: string): string {

@@ -6,7 +6,7 @@ import { textOf } from "../../events/content.ts";
 import type { Message } from "../../events/messages.ts";
 import { type SeenFile, WITHHELD } from "../../events/seen.ts";
 import type { ToolContext } from "../tool.ts";
-import { absolutePath, displayPath, realPath } from "./paths.ts";
+import { absolutePath, displayRealPath, realPath } from "./paths.ts";
 
 /** By real path, for the calls whose results are not in the conversation: those of the same batch, and nested ones. */
 export type SeenFiles = Map<string, string>;
@@ -50,7 +50,7 @@ export class Sight {
     this.#seen = seen ?? new Map();
     this.#path = path;
     this.#context = context;
-    this.#name = displayPath(realPath(context.cwd), path);
+    this.#name = displayRealPath(context.cwd, path);
   }
 
   /** The lines that the model has yet to see. Nothing, if it has seen no part of these bytes. */

@@ -42,9 +42,11 @@ export class LineWindow {
     for (let line = 0; line < toSkip; line++) start = chunk.indexOf(NEWLINE, start) + 1;
     let at = start;
     while (at < chunk.length && (this.#lineBytes > 0 || this.#keptBytes + at - start < this.#maxBytes)) {
-      const newline = chunk.indexOf(NEWLINE, at);
-      const end = newline < 0 ? chunk.length : newline;
       const room = this.#maxLineBytes - this.#lineBytes;
+      // Lines that are short enough together are passed in one step.
+      const lastShort = room < 0 ? -1 : chunk.lastIndexOf(NEWLINE, at + room);
+      const newline = lastShort >= at ? lastShort : chunk.indexOf(NEWLINE, at);
+      const end = newline < 0 ? chunk.length : newline;
       if (end - at > room) {
         this.#keep(chunk.subarray(start, room < 0 ? at : characterBoundary(chunk, at + room, 1)));
         start = end;

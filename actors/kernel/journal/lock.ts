@@ -67,12 +67,9 @@ function liveHolderOf(disk: Disk, lock: string): { holder?: string; isLive: bool
   return { holder, isLive: holder !== undefined && isHeld(holder, ageMs) };
 }
 
-function acquire(disk: Disk, lock: string, log: string): void {
+function acquire(disk: Disk, lock: string, log: string, mine: string): void {
   try {
-    disk.writeFileSync(lock, [process.pid, birthOf(process.pid), hostname(), here()].join("\n"), {
-      flag: "wx",
-      mode: PRIVATE_FILE,
-    });
+    disk.writeFileSync(lock, mine, { flag: "wx", mode: PRIVATE_FILE });
     return;
   } catch (error) {
     if (codeOf(error) !== "EEXIST") {
@@ -93,19 +90,22 @@ function acquire(disk: Disk, lock: string, log: string): void {
   }
   // Two processes may find the same dead holder. Only the one that gets the next lock may replace it.
   const next = `${lock}.next`;
-  acquire(disk, next, log);
+  acquire(disk, next, log, mine);
   if (holder !== undefined && holderOf(disk, lock) === holder) disk.renameSync(next, lock);
   else {
     disk.rmSync(next);
-    acquire(disk, lock, log);
+    acquire(disk, lock, log, mine);
   }
 }
+
+let thisProcess: string | undefined;
 
 /** Makes this process the only writer of a log, and returns the way to let go. */
 export function lockLog(disk: Disk, log: string): () => void {
   const lock = `${log}.lock`;
-  acquire(disk, lock, log);
-  const mine = holderOf(disk, lock);
+  thisProcess ??= [process.pid, birthOf(process.pid), hostname(), here()].join("\n");
+  const mine = thisProcess;
+  acquire(disk, lock, log, mine);
   const ifStillMine = (act: () => void): void => {
     try {
       if (holderOf(disk, lock) === mine) act();

@@ -6,7 +6,7 @@ import { dirname, resolve } from "node:path";
 import type { Entry } from "../../../events/entries.ts";
 import type { Message } from "../../../events/messages.ts";
 import type { SeenFile } from "../../../events/seen.ts";
-import type { Branch } from "../../../projections/branch.ts";
+import { type Branch, entriesOf } from "../../../projections/branch.ts";
 import { seenFiles, seenIn } from "../../../projections/seen-files.ts";
 import { statOf } from "../../../tools/files/local.ts";
 import { ancestorsOf, displayPath, realPath } from "../../../tools/files/paths.ts";
@@ -52,6 +52,9 @@ class ChangedSinceRead {
   /** The versions that the model saw, the latest last, up to this link of the branch. */
   #seen = new Map<string, string>();
   #link: Branch["last"];
+  /** The files that were last seen before the live context began, and when that was. */
+  #summarised = new Set<string>();
+  #liveFrom = 0;
   /** What each file was like when it was last compared, so that it is read only when that changes. */
   readonly #stamps = new Map<string, string>();
   /** The files in whose folders nothing has happened since they were compared, and those folders. */
@@ -105,9 +108,12 @@ class ChangedSinceRead {
     if (!link) {
       this.#seen = seenFiles(branch);
       this.#stamps.clear();
+      this.#summarised = new Set(branch.seenEarlier?.map(([path]) => path));
+      this.#liveFrom = entriesOf(branch).reduce((first, { at }) => Math.min(first, at), Infinity);
     }
     for (const { path, version } of added.toReversed().flatMap(seenIn)) {
       if (this.#seen.get(path) !== version) this.#quiet.delete(path);
+      this.#summarised.delete(path);
       this.#seen.delete(path);
       this.#seen.set(path, version);
     }
@@ -121,6 +127,8 @@ class ChangedSinceRead {
       const stamp = `${seen} ${stats?.size} ${stats?.ctimeMs}`;
       if (this.#stamps.get(name) === stamp || stats?.isFile() === false) return undefined;
       this.#stamps.set(name, stamp);
+      // What happened to it until then was the model's own work, or has been told.
+      if (stats && stats.ctimeMs < this.#liveFrom && this.#summarised.has(name)) return undefined;
       const bytes = stats && stats.size <= MAX_HASHED_BYTES ? readFileSync(absolute) : undefined;
       const version = stats ? digestOf(absolute, bytes) : "";
       if (version === seen.split(" ", 1)[0]) return undefined;

@@ -11,13 +11,12 @@ import type { LogRecord } from "../../../events/records.ts";
 import { isIdle } from "../../../machines/step.ts";
 import { approvalOf } from "../../../projections/approvals.ts";
 import type { News } from "../../../projections/news.ts";
-import { PublicEvents } from "../../../projections/pi/event-stream.ts";
 import type { CompactionResult, PublicEvent } from "../../../projections/pi/events.ts";
 import type { ShellResult } from "../../../tools/bash/run.ts";
 import type { Tool } from "../../../tools/tool.ts";
 import type { FileDiff } from "../../archive/index.ts";
 import type { Journal, Listener } from "../../kernel/index.ts";
-import { HOOK_SET_KEYS, type HookSet, Listeners, Patience, SessionActor } from "../../kernel/index.ts";
+import { HOOK_SET_KEYS, type HookSet, Patience, SessionActor } from "../../kernel/index.ts";
 import type { DiffScope } from "./changes.ts";
 import type { Environment } from "./environment.ts";
 import { Family } from "./family.ts";
@@ -27,6 +26,7 @@ import { isSameJson, Loadout } from "./loadout.ts";
 import { applyChanges, entryOf, type Moved, type MoveOptions, Navigation } from "./navigation.ts";
 import { Prompting, type PromptOptions, type RunResult, type SendOptions } from "./prompting.ts";
 import { SessionQueries } from "./session-queries.ts";
+import { Subscribers } from "./subscribers.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 const diffOf = lazy(() => import("./changes.ts"), "diffOf");
@@ -58,7 +58,7 @@ export class Session extends SessionQueries {
   readonly #environment: Environment;
   readonly #actor: SessionActor;
   readonly #patience: Patience;
-  readonly #subscribers = new Listeners<PublicEvent>((error) => this.#actor.subscriberFailed(error));
+  readonly #subscribers: Subscribers;
   #family = new Family(this);
   readonly #closed$ = new ReplaySubject<void>(1);
 
@@ -83,8 +83,8 @@ export class Session extends SessionQueries {
         runUserShell(environment, this.inputs.handlers, shell, { signal, onOutput }),
     });
     giveKernel(this, this.#actor);
-    const events = new PublicEvents();
-    this.follow((news) => this.#subscribers.tell(news.delta ? events.ofDelta(news.delta) : events.of(news.changes)));
+    this.#subscribers = new Subscribers(this.state, (error) => this.#actor.subscriberFailed(error));
+    this.follow((news) => this.#subscribers.hear(news));
     this.follow((news) => {
       if (news.record) for (const change of news.changes) this.#family.hear(this, change);
     });

@@ -137,8 +137,8 @@ export async function locateExtension(name: string, search: Search): Promise<Loc
 /** The first of the entries that lead to one file. */
 export function distinct(found: readonly Located[]): Located[] {
   const seen = new Set<string>();
-  return found.filter(({ kind, sourceInfo }) => {
-    const key = `${kind} ${realPath(sourceInfo.path)}`;
+  return found.filter(({ kind, sourceInfo: { path } }) => {
+    const key = `${kind} ${path.startsWith(BUILTIN_PREFIX) ? path : realPath(path)}`;
     return !seen.has(key) && seen.add(key);
   });
 }
