@@ -39,18 +39,18 @@ const slimUndici = {
 };
 
 /**
- * Each of these files makes one chunk with all that it imports, less what a chunk before it has. Left to itself, the
+ * Each of these lists makes one chunk with all that its files import, less what a chunk before it has. Left to itself, the
  * bundler cuts what every run needs into ninety chunks, and loading each has its price.
  */
 const MAIN_CHUNKS = {
-  arguments: "cli/main.ts",
-  agent: "cli/modes/print.ts",
-  wire: "providers/wire/attempt.ts",
-  read: "tools/read/read.ts",
+  main: ["cli/main.ts"],
+  agent: ["cli/modes/print.ts"],
+  wire: ["providers/wire/attempt.ts", "providers/wire/endpoint.ts", "providers/wire/tools.ts"],
+  read: ["tools/read/read.ts"],
 };
-const groups = Object.entries(MAIN_CHUNKS).map(([name, file], index) => ({
+const groups = Object.entries(MAIN_CHUNKS).map(([name, files], index) => ({
   name,
-  test: (id) => resolve(id) === resolve(file),
+  test: (id) => files.some((file) => resolve(id) === resolve(file)),
   priority: Object.keys(MAIN_CHUNKS).length - index,
 }));
 
@@ -112,11 +112,13 @@ async function bundle() {
   const { output } = await build({
     input: {
       reprise: "cli/reprise.ts",
-      main: "cli/main.ts",
+      ...Object.fromEntries(Object.entries(MAIN_CHUNKS).map(([name, [file]]) => [name, file])),
       index: "actors/index.ts",
       testing: "spec/testing/index.ts",
       ...entries("entry"),
     },
+    // An entry then exports what other chunks need as plain fields. A shared chunk would make a getter for each.
+    preserveEntrySignatures: "allow-extension",
     platform: "node",
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
     // RxJS offers Node only its CommonJS build, of which nothing can be left out.
@@ -125,7 +127,7 @@ async function bundle() {
     output: {
       format: "cjs",
       charset: "ascii",
-      entryFileNames: "[name].cjs",
+      entryFileNames: ({ name }) => (name in MAIN_CHUNKS && name !== "main" ? "[name]-[hash].cjs" : "[name].cjs"),
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
       codeSplitting: { groups },

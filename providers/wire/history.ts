@@ -53,6 +53,12 @@ interface Patch {
   json: string;
 }
 
+/** A group's messages, and their items as they are sent. */
+interface Encoded {
+  messages: readonly ProviderMessage[];
+  json: string;
+}
+
 const CLOSING = Buffer.from("]}");
 
 const joinsResults = (before: ProviderMessage, after: ProviderMessage): boolean =>
@@ -94,16 +100,18 @@ class Transcript {
     this.#buffer = this.bytes;
   }
 
-  add(messages: readonly ProviderMessage[], json: string): void {
-    const length = this.#length + Buffer.byteLength(json);
+  add(groups: readonly Encoded[]): void {
+    const length = groups.reduce((sum, { json }) => sum + Buffer.byteLength(json), this.#length);
     if (length > this.#buffer.length) {
       const larger = Buffer.allocUnsafe(length * 2);
       larger.set(this.bytes);
       this.#buffer = larger;
     }
-    this.#length += this.#buffer.write(json, this.#length);
-    this.messages.push(...messages);
-    this.#ends[this.messages.length - 1] = this.#length;
+    for (const { messages, json } of groups) {
+      this.#length += this.#buffer.write(json, this.#length);
+      this.messages.push(...messages);
+      this.#ends[this.messages.length - 1] = this.#length;
+    }
   }
 }
 
@@ -160,12 +168,14 @@ export function bodyEncoder(layout: Layout, frameOf: (request: ModelRequest) => 
     while (start < count && messages[start] === transcript.messages[start]) start++;
     while (isInsideGroup(messages, start) || isInsideGroup(transcript.messages, start)) start--;
     transcript.rewind(start);
+    const added: Encoded[] = [];
     for (let end = start + 1; end <= count; end++) {
       if (isInsideGroup(messages, end)) continue;
       const group = groupOf(messages, start, end, transcript.model);
-      transcript.add(group.messages, listed(layout.items(group)));
+      added.push({ messages: group.messages, json: listed(layout.items(group)) });
       start = end;
     }
+    transcript.add(added);
   }
 
   return (request) => {

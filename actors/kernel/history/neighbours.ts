@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
-import { appendFileSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { appendFileSync, readFileSync, truncateSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { FileChange } from "../../../events/entries.ts";
+import { statOf } from "../../../tools/files/local.ts";
 import { keyOf } from "./versions.ts";
 
 type Write = Pick<FileChange, "path" | "after">;
@@ -12,7 +12,7 @@ const LONGEST_BOARD_BYTES = 256 * 1024;
 export class Neighbours {
   readonly #board: string;
   readonly #cwd: string;
-  readonly #name = randomUUID();
+  readonly #name = Math.random().toString(36).slice(2);
   readonly #heard = new Set<string>();
   #readUntil?: number;
 
@@ -46,11 +46,7 @@ export class Neighbours {
   }
 
   #size(): number {
-    try {
-      return statSync(this.#board, { throwIfNoEntry: false })?.size ?? 0;
-    } catch {
-      return 0;
-    }
+    return statOf(this.#board)?.size ?? 0;
   }
 
   #markOf({ path, after }: Write): string {
