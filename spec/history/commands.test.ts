@@ -192,6 +192,24 @@ test("so it is at the next request while it only reads, however long ago it read
   expect(texts().at(-1)).toMatch(/^Changed on disk.*: a\.$/);
 });
 
+test("after a compaction it is told only of what has changed since", async () => {
+  const { script, open, write, texts } = await repository("echo 1 | tee a b");
+  const { session } = await open();
+  script(calling(call("read", { path: "a" }), call("read", { path: "b" })), "echo 2 >b");
+  await session.prompt("look");
+  await session.prompt("word ".repeat(30_000));
+  await session.prompt("go on");
+  script({ text: "## Goal\nLook." });
+  await session.compact();
+  write("a", "the user's");
+  await session.prompt("again");
+  expect(
+    texts()
+      .join("\n")
+      .match(/Changed on disk.*/g),
+  ).toEqual([expect.stringMatching(/: a\.$/)]);
+});
+
 test("so it is when somebody moves the folder of a file that it has read", async () => {
   const { server, open, cwd, texts } = await repository("mkdir d; echo 1 | tee d/a b");
   const { session } = await open();

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { bash, call, calling } from "../support/helpers.ts";
 import { DONE, inOrder, makeProject, sdk, tool } from "../support/project.ts";
@@ -12,6 +13,37 @@ test("events$ gives what subscribe gives, and completes when the session closes"
   await agent.close();
   expect([seen, isComplete]).toEqual([events, true]);
 });
+
+test.each(["turn.started", "model.started", "tool.launched", "tool.answered", "turn.ended"])(
+  "a first subscriber who comes in mid-run, at %s, hears what an early one does from there on",
+  async (moment) => {
+    const outline = (events: any[]) =>
+      events.map(({ type, messages, message, toolResults }) => [
+        type,
+        messages?.length,
+        message?.role,
+        toolResults?.length,
+      ]);
+    const [early, late] = await Promise.all(
+      [true, false].map(async (hasEarlier) => {
+        const project = await makeProject(inOrder(DONE, calling(bash("true"), bash("sleep 0.1; true"))));
+        const { session } = await project.open(hasEarlier ? {} : { onSession: undefined });
+        await session.prompt("Before");
+        await sleep(2);
+        const heard: unknown[] = [];
+        const stop = session.follow((news) => {
+          if (news.delta || !news.changes.some(({ happening }) => happening.type === moment)) return;
+          stop();
+          session.subscribe((event) => void (event.type !== "message_update" && heard.push(event)));
+        });
+        await session.prompt("Go");
+        return outline(heard);
+      }),
+    );
+    expect(late).toContainEqual(["agent_end", 5, undefined, undefined]);
+    expect(late).toEqual(early);
+  },
+);
 
 test("the fold of the records is the live state, and onRecord continues them", async () => {
   const project = await makeProject(inOrder(calling(bash("true"))));

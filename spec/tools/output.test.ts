@@ -1,7 +1,9 @@
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import fc from "fast-check";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Capture } from "../../tools/bash/capture.ts";
+import { Spool } from "../../tools/bash/spool.ts";
 import { USUAL_CAPS } from "../../tools/output/caps.ts";
 import { present } from "../../tools/output/present.ts";
 import { scratchFolder } from "../support/home.ts";
@@ -12,8 +14,8 @@ beforeEach(() => {
   onTestFinished(() => void vi.unstubAllEnvs());
 });
 
-function shown(output: string, caps = USUAL_CAPS) {
-  const capture = new Capture();
+function shown(output: string, caps = USUAL_CAPS, sifts = true) {
+  const capture = new Capture({ sifts });
   capture.push(Buffer.from(output));
   return present(capture.finish(), caps);
 }
@@ -33,8 +35,13 @@ test.each([
   expect([text.includes(part), text.length < 3000]).toEqual([true, true]);
 });
 
-test.each([3000, 200_000])("a failure after %i lines has its number in the full output", async (count) => {
-  const { text, details } = await shown(`${passing(count)}a.c:3:1: error: no\n  3 | x\n${passing(count)}last`);
+test.each([
+  [3000, true],
+  [200_000, true],
+  [200_000, false],
+])("a failure after %i lines has its number in the full output (searched as it comes: %s)", async (count, sifts) => {
+  const output = `${passing(count)}a.c:3:1: error: no\n  3 | x\n${passing(count)}last`;
+  const { text, details } = await shown(output, USUAL_CAPS, sifts);
   expect(text).toContain(`\n${count + 1}: a.c:3:1: error: no\n${count + 2}:   3 | x\n`);
   const [, from, first] = /\[From line (\d+):\]\n(.*)/.exec(text)!;
   expect(fs.readFileSync(details!.fullOutputPath!, "utf8").split("\n")[Number(from) - 1]).toBe(first);
@@ -81,4 +88,39 @@ test("caps come from the options, and shrink with the model's window", async () 
     expect((await usual.call(name, args, small)).text.length).toBeLessThan(8100);
     expect((await capped.call(name, args)).text.length).toBeLessThan(2000);
   }
+});
+
+test.each([true, false])("a search that has had enough failures says so (as it comes: %s)", async (sifts) => {
+  const failures = Array.from({ length: 300_000 }, (_, n) => `a.c:${n}:1: error: no\n`).join("");
+  const { text, details } = await shown(failures, USUAL_CAPS, sifts);
+  expect(text).toContain("Not all of it was searched");
+  expect(fs.statSync(details!.fullOutputPath!).size).toBe(failures.length);
+});
+
+test("a huge output without failures was searched whole, and leaves only its own file", async () => {
+  const { text } = await shown("1234567\n".repeat(500_000));
+  expect(text).not.toContain("Not all of it was searched");
+  expect(fs.readdirSync(process.env.TMPDIR!)).toHaveLength(1);
+});
+
+test("a saved output is whole, however its blocks are shared between the cache and the disk", () => {
+  const bytes = randomBytes(9 << 20);
+  const sizes = fc.array(fc.integer({ min: 1, max: 1 << 20 }), { minLength: 1, maxLength: 9, size: "max" });
+  fc.assert(
+    fc.property(sizes, fc.nat(2), fc.nat(3), (pieces, slowFrom, slowFor) => {
+      let [written, now] = [0, 0];
+      // The cache slows down at some block, and later so does the disk.
+      const spool = new Spool(
+        () => (now += written >> 20 >= slowFrom + slowFor ? 500 : written >> 20 >= slowFrom ? 20 : 0),
+      );
+      for (const size of pieces) {
+        spool.write(bytes.subarray(written, written + size));
+        written += size;
+      }
+      const path = spool.close().fullOutputPath!;
+      expect(fs.readFileSync(path).equals(bytes.subarray(0, written))).toBe(true);
+      fs.rmSync(path);
+    }),
+    { seed: 1, numRuns: 60 },
+  );
 });

@@ -7,7 +7,7 @@ import { type Caps, capsFor } from "../output/caps.ts";
 import { present } from "../output/present.ts";
 import type { ToolContext } from "../tool.ts";
 import { withNotes } from "../truncate.ts";
-import { Capture, type Captured, type Saved } from "./capture.ts";
+import { Capture, type Captured } from "./capture.ts";
 import { unattendedEnvironment } from "./environment.ts";
 import { type JobNews, startJob, tendJob } from "./job-calls.ts";
 import type { Jobs } from "./jobs.ts";
@@ -15,6 +15,7 @@ import { runMovable } from "./movable.ts";
 import { outputText } from "./output-text.ts";
 import { quote } from "./quote.ts";
 import type { Ending, ShellCommand } from "./run.ts";
+import type { Saved } from "./spool.ts";
 import type { BashInput, BashToolOptions } from "./tool.ts";
 
 const PROGRESS_MS = 100;
@@ -37,7 +38,7 @@ async function runInForeground(
   jobs?: Jobs,
 ): Promise<ToolResult> {
   const started = performance.now();
-  const capture = new Capture();
+  const capture = new Capture({ sifts: true });
   let timer: NodeJS.Timeout | undefined;
   const onData = (data: Buffer): void => {
     capture.push(data);

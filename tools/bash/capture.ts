@@ -1,10 +1,10 @@
-import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { messageOf } from "../../events/common/errors.ts";
-import { temporaryPath } from "../files/temporary.ts";
 import { shownLines } from "../output/lines.ts";
-import { characterBoundary, countNewlines, formatSize, MAX_BYTES, truncateTail } from "../truncate.ts";
+import type { Sifted } from "../output/sift.ts";
+import { characterBoundary, countNewlines, MAX_BYTES, truncateTail } from "../truncate.ts";
 import { finishedPart } from "./output-text.ts";
+import { Sieve } from "./sieve.ts";
+import { type Saved, Spool } from "./spool.ts";
 
 /** An output is held whole up to this size. Of a larger one, this much of the end. */
 const KEPT_BYTES = 1024 * 1024;
@@ -12,13 +12,6 @@ const START_BYTES = 16 * 1024;
 const BUFFER_BYTES = 4 * KEPT_BYTES;
 /** Less than a pipe holds, so that the command can go on printing while one piece is saved. */
 const PIECE_BYTES = 32 * 1024;
-/** A command that prints for ever must not fill the disk. */
-const MAX_SAVED_BYTES = 2 * 1024 ** 3;
-
-export interface Saved {
-  fullOutputPath?: string;
-  fullOutputError?: string;
-}
 
 export interface Captured {
   /** Up to the last megabyte. */
@@ -29,6 +22,8 @@ export interface Captured {
   newlines: number;
   /** Puts all of it in a private file, once. */
   save(): Saved;
+  /** Its failures, if it was searched as it came. */
+  sifted?: Promise<Sifted>;
 }
 
 /** What a terminal would show of some output. */
@@ -36,11 +31,6 @@ export function screenText(raw: string): string {
   return shownLines(raw)
     .map(({ text }) => text)
     .join("\n");
-}
-
-function createPrivateFile(): { path: string; fd: number } {
-  const path = temporaryPath("output", ".log");
-  return { path, fd: openSync(path, "wx", 0o600) };
 }
 
 /** Holds the end of a command's output in memory, and saves all of a long one to a private file. */
@@ -52,8 +42,14 @@ export class Capture {
   #unsaved = 0;
   #savedBytes = 0;
   #savedLines = 0;
-  #file: { path: string; fd: number } | undefined;
-  #saveError: string | undefined;
+  readonly #spool = new Spool();
+  readonly #sifts: boolean;
+  #sieve: Sieve | undefined;
+
+  /** With `sifts`, a huge output is searched as it comes. That takes a process until `finish`. */
+  constructor({ sifts = false }: { sifts?: boolean } = {}) {
+    this.#sifts = sifts;
+  }
 
   get isEmpty(): boolean {
     return this.#length === 0;
@@ -67,6 +63,7 @@ export class Capture {
       this.#unsaved += copied;
       at += copied;
       if (this.#length <= KEPT_BYTES) continue;
+      if (!this.#start && this.#sifts) this.#sieve = Sieve.open();
       this.#start ??= Buffer.from(this.#buffer.subarray(0, START_BYTES));
       if (this.#unsaved >= PIECE_BYTES) this.#flush();
     }
@@ -82,14 +79,14 @@ export class Capture {
     const save = (): Saved => {
       if (saved) return saved;
       this.#flush();
-      if (this.#file) closeSync(this.#file.fd);
-      saved = this.#file ? { fullOutputPath: this.#file.path } : { fullOutputError: this.#saveError };
+      saved = this.#spool.close();
       return saved;
     };
     const end = this.#last(KEPT_BYTES);
     if (!this.#start) return { end, totalBytes: end.length, newlines: countNewlines(end), save };
     save();
-    return { end, start: this.#start, totalBytes: this.#savedBytes, newlines: this.#savedLines, save };
+    const sifted = this.#sieve?.finish();
+    return { end, start: this.#start, totalBytes: this.#savedBytes, newlines: this.#savedLines, save, sifted };
   }
 
   #last(bytes: number): Buffer {
@@ -113,21 +110,7 @@ export class Capture {
     this.#unsaved = 0;
     this.#savedBytes += piece.length;
     this.#savedLines += countNewlines(piece);
-    this.#save(piece);
-  }
-
-  #save(bytes: Buffer): void {
-    if (this.#saveError) return;
-    try {
-      if (this.#savedBytes > MAX_SAVED_BYTES) throw new Error(`it is larger than ${formatSize(MAX_SAVED_BYTES)}`);
-      this.#file ??= createPrivateFile();
-      writeFileSync(this.#file.fd, bytes);
-    } catch (error) {
-      this.#saveError = messageOf(error);
-      if (!this.#file) return;
-      closeSync(this.#file.fd);
-      rmSync(this.#file.path, { force: true });
-      this.#file = undefined;
-    }
+    this.#sieve?.push(piece);
+    this.#spool.write(piece);
   }
 }

@@ -1,8 +1,11 @@
 import { plural } from "../../events/common/wording.ts";
-import type { Captured, Saved } from "../bash/capture.ts";
+import type { Captured } from "../bash/capture.ts";
+import type { Saved } from "../bash/spool.ts";
 import { characterBoundary, ELLIPSIS, formatSize, type Truncation, truncateTail, withNotes } from "../truncate.ts";
 import type { Caps } from "./caps.ts";
+import { digest } from "./digest.ts";
 import { type Line, lineText, shownLines, withoutRepeats } from "./lines.ts";
+import { siftFile } from "./sift.ts";
 
 /** How much of its end is looked at, of an output that is too large to hold. */
 const END_BYTES = 64 * 1024;
@@ -16,7 +19,7 @@ export interface Presented {
 /** The two ends of a huge output, and the failures between them. */
 async function sampleOf(
   start: Buffer,
-  { end, newlines, save }: Captured,
+  { end, newlines, save, sifted: onTheWay }: Captured,
 ): Promise<{ lines: Line[]; isSearched: boolean }> {
   const cut = (bytes: Buffer, at: number): number => characterBoundary(bytes, at, -1);
   const head = start.toString("utf8", 0, cut(start, start.length - 4)) + ELLIPSIS;
@@ -26,7 +29,7 @@ async function sampleOf(
   const whole = tail.replace(/^[^\n]*\n(?!$)/, "");
   const last = shownLines(whole.replace(/\n$/, ""), newlines - whole.split("\n").length + 2);
   const { fullOutputPath } = save();
-  const sifted = fullOutputPath ? await (await import("./sift.ts")).siftFailures(fullOutputPath) : undefined;
+  const sifted = await (onTheWay ?? (fullOutputPath ? siftFile(fullOutputPath) : undefined));
   const [from, to] = [first.at(-1)?.number ?? 0, last[0]?.number ?? 0];
   const between = (sifted?.lines ?? []).filter(({ number }) => number > from && number < to);
   const lines = [first, between, last].flatMap((part) =>
@@ -45,7 +48,7 @@ export async function present(captured: Captured, caps: Caps): Promise<Presented
     sample || lines.length > caps.lines ? undefined : lines.map((line) => lineText(line, caps.lineLength)).join("\n");
   const notes: string[] = [];
   if (text === undefined || Buffer.byteLength(text) > caps.commandBytes) {
-    const digested = (await import("./digest.ts")).digest(lines, caps);
+    const digested = digest(lines, caps);
     text = digested.text;
     if (digested.missed.length > 0) notes.push(`Not shown: ${digested.missed.join(" and ")}.`);
     if (sample?.isSearched === false) notes.push("Not all of it was searched for errors.");
