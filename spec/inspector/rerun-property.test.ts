@@ -5,6 +5,7 @@ import { createAgent } from "../../actors/create-agent.ts";
 import { rerun } from "../../actors/sdk/rerun/rerun.ts";
 import type { Session } from "../../actors/sdk/session/session.ts";
 import { textResult } from "../../events/content.ts";
+import { until } from "../support/helpers.ts";
 import { agentWith, cleanUp, scratch } from "./support.ts";
 
 afterEach(cleanUp);
@@ -99,4 +100,33 @@ test("whatever the user did and whenever, an unchanged rerun finds no difference
   });
   await fc.assert(property, { seed: 5, numRuns: 12, endOnFailure: true });
   expect(compared).toBeGreaterThan(0);
+});
+
+test("a compaction that cut a running call short does so in the rerun too", async () => {
+  const { session, agent } = await agentWith(
+    ({ index }) => (index === 1 ? { calls: [{ name: "echo", args: { word: "a" } }] } : { text: "## Goal\nDone." }),
+    { cwd: scratch(), customTools: [echo([200])], settings: { compaction: { keepRecentTokens: 1 } } },
+  );
+  await session.prompt("first");
+  const run = session.prompt("go");
+  await until(() => session.state.activity.calls[0]?.stage === "launched");
+  await sleep(20);
+  await Promise.all([run, session.compact()]);
+  await agent.close();
+  const options = { cwd: scratch(), agentDir: scratch(), customTools: [echo([200])] };
+  expect((await rerun(session.path!, options, createAgent)).difference).toBeUndefined();
+});
+
+test("a prompt that was typed during an undo does not hold up a follow-up in the rerun", async () => {
+  const { session, agent } = await agentWith(
+    ({ index }) => (index === 1 ? { calls: [{ name: "echo", args: { word: "a" } }] } : { text: "Done." }),
+    { cwd: scratch(), customTools: [echo([200])] },
+  );
+  await session.prompt("first");
+  const work = [session.undo(), session.prompt("go", { whileBusy: "followUp" })];
+  await until(() => session.state.activity.calls[0]?.stage === "launched");
+  await Promise.all([...work, session.followUp("then")]);
+  await agent.close();
+  const options = { cwd: scratch(), agentDir: scratch(), customTools: [echo([1])] };
+  expect(await rerun(session.path!, options, createAgent)).toEqual({ same: 1 });
 });

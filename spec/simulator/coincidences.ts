@@ -150,7 +150,7 @@ const RARE_EDGES: Scenario[] = [
     hooks: { afterToolCall: [] },
     replies: [reply({ ms: 0 }), { ...calling(call("write", { ms: 0 })), ms: 0 }],
     actions: whenIdle(prompt),
-    traps: [{ state: "turn.runningTools.answering", action: { type: "editFile" } }],
+    traps: [{ state: "tool.reviewing", action: { type: "editFile" } }],
     faults: [{ atWrite: 20, lands: 0, kind: "powerCut" }],
   },
   // A warming is decided just before the next request is built.
@@ -270,4 +270,4 @@ const FAULTS_FOUND: Scenario[] = [
   ),
 ];
 
-export const COINCIDENCES: Scenario[] = [...RARE_EDGES, SHARED_FILES, ...FAULTS_FOUND];
+export const COINCIDENCES: Scenario[] = [CALM, ...RARE_EDGES, SHARED_FILES, ...FAULTS_FOUND];

@@ -33,12 +33,12 @@ describe("over generated schedules", { timeout: 600_000 }, () => {
     return replayed;
   };
 
-  /** Gives, for a state, the schedules that rest in it, the shortest first. A crash counts as long. */
+  /** Gives, for a state, the schedules that rest in it, the shortest first. A crash or a trap counts as long. */
   const explore = once(async () => {
     const ways = new Map<string, Map<Testing.Scenario, number>>();
     const property = fc.asyncProperty(scenarios(), async (scenario) => {
       const replayed = await run(scenario);
-      const length = replayed.length + 1000 * scenario.faults.length;
+      const length = replayed.length + 1000 * (scenario.faults.length + scenario.traps.length);
       for (const { step } of replayed)
         for (const [actor, { path }] of step?.charts.pause ? [] : (step?.charts.live ?? [])) {
           const state = `${chartOf(actor)}.${path}`;

@@ -46,7 +46,7 @@ class Rerun {
     this.#standIn = new StandIn(agent, session, script, relocation);
     this.examiner = new Examiner(session, script, relocation, {
       isOver: (): boolean => !this.#end,
-      isAbortNext: (): boolean => script.actions[this.#next]?.event.type === "abort.requested",
+      isAbortNext: (): boolean => script.actions[this.#next]?.aborts === true,
       abortNow: (): void => this.#abortNow(),
       stop: (): void => this.#stop(),
       onSame: options.onSame,
@@ -125,7 +125,7 @@ class Rerun {
   #abortNow(): void {
     for (let action = this.#script.actions[this.#next]; action?.cue; action = this.#script.actions[this.#next]) {
       this.#perform(action);
-      if (action.event.type === "abort.requested") break;
+      if (action.aborts) break;
     }
   }
 

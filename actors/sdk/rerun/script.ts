@@ -10,6 +10,9 @@ import { allCalls, callAt, type OpenCall } from "../../../projections/open-calls
 import { type Change, FullFold, type SessionState } from "../../../projections/state.ts";
 import { entryNames, Milestones } from "./milestones.ts";
 
+/** What a rerun brings about by itself, or answers when it is asked. */
+const NO_ACTIONS = /^(input\.submitted|approval\.decided|project\.seen|files\.changed|job\.\w+)$/;
+
 /** Something that the user did, and the point at which they did it. */
 export interface Action {
   seq: number;
@@ -18,6 +21,8 @@ export interface Action {
   state: SessionState;
   /** Missing where the session was idle. */
   cue?: { stage: string; calls: string[]; delayMs: number };
+  /** It ends what is under way. */
+  aborts?: boolean;
 }
 
 export interface ScriptedCall extends Pick<OpenCall, "call"> {
@@ -69,14 +74,10 @@ export class Script {
   #noteCommand({ seq, at, event }: LogRecord, before: SessionState, state: SessionState): void {
     if (event.type === "shell.finished" && !event.message.cancelled)
       this.shells.set(numberOf(event.actor), event.message);
-    if (
-      "actor" in event ||
-      event.type === "input.submitted" ||
-      event.type === "approval.decided" ||
-      event.type.startsWith("job.")
-    )
-      return;
+    if ("actor" in event || NO_ACTIONS.test(event.type)) return;
     if (event.type === "abort.requested") return void this.#cut(before, at);
+    if (event.type === "compaction.requested" && before.activity.trace && !this.#isCut)
+      return void this.#cut(before, at, { seq, event, state });
     if (event.type === "message.queued" && event.shell) {
       const [message] = event.messages;
       if (message?.role === "bashExecution" && !message.cancelled) this.shells.set(event.shell, message);
@@ -94,15 +95,19 @@ export class Script {
     return !this.#isCut && Boolean(activity.trace ?? activity.summary);
   }
 
-  /** An abort, a crash and a time limit all end a run from outside. A rerun aborts at the same point. */
-  #cut(state: SessionState, at: number): void {
+  /** An abort, a compaction, a crash and a time limit all end a run from outside. A rerun ends it at the same point. */
+  #cut(
+    state: SessionState,
+    at: number,
+    by: Action = { seq: state.seq, event: { type: "abort.requested" }, state },
+  ): void {
     if (!this.#isBusy(state)) return;
     const open = allCalls(state.activity.calls).filter(({ stage }) => stage !== "answered");
     for (const { actor, call } of open) Object.assign(this.#callOf(actor, call, state.seq), { wasCut: true });
     // A command that was running gets as long as it had, since later calls may depend on what it did.
     const delayMs = open.some(({ stage }) => stage === "launched") ? at - this.#milestoneAt : 0;
     const cue = { stage: this.#milestones.stage, calls: [...this.#milestones.calls], delayMs };
-    this.actions.push({ seq: state.seq, event: { type: "abort.requested" }, state, cue });
+    this.actions.push({ ...by, cue, aborts: true });
     this.#isCut = true;
   }
 
