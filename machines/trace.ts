@@ -1,5 +1,6 @@
 import { assign, setup } from "xstate";
 import type { Verdict } from "../events/events.ts";
+import { referenceOf } from "../events/model.ts";
 import { dueMessages, hasPromptIn, hasRequestsIn, leftovers } from "../events/queue.ts";
 import {
   announce,
@@ -181,7 +182,7 @@ export const traceChart = setup({
     chooseFallback: ({ context }) => perform({ type: "chooseFallback", from: context.nextFallback }),
     announceFallback: ({ context, event }) => {
       const { model } = expect(event, "fallback.chosen");
-      const message = `${model?.provider}/${model?.id} takes over. ${context.failure?.message}`;
+      const message = `${model && referenceOf(model)} takes over. ${context.failure?.message}`;
       return announce({ type: "notice.raised", level: "warning", message });
     },
     startAfresh: assign(({ event }) => ({

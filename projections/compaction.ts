@@ -2,7 +2,7 @@ import { compactionBudget, shelfIsFull } from "../events/default-policy.ts";
 import type { Entry, FileLists } from "../events/entries.ts";
 import type { EventOf, SummaryPlan } from "../events/events.ts";
 import type { Message } from "../events/messages.ts";
-import type { ModelSpec } from "../events/model.ts";
+import { type ModelSpec, referenceOf } from "../events/model.ts";
 import { fixedTokens, messageTokens } from "./estimates.ts";
 import { changedPathsOf } from "./file-changes.ts";
 import { liveContext, type Placed, placedMessages } from "./live-context.ts";
@@ -159,6 +159,6 @@ export function measureContext(
     bulk: bulkOf(state, model),
     isFlooded: (isFull && isFlooded(state, model)) || undefined,
     isStranded: isStranded(state) || undefined,
-    unpriced: model.isUnpriced ? `${model.provider}/${model.id}` : undefined,
+    unpriced: model.isUnpriced ? referenceOf(model) : undefined,
   };
 }

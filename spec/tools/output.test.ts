@@ -97,6 +97,10 @@ test.each([true, false])("a search that has had enough failures says so (as it c
   expect(fs.statSync(details!.fullOutputPath!).size).toBe(failures.length);
 });
 
+test("a line without end is not searched, since that would take memory without end", async () => {
+  expect((await shown("x".repeat(65 << 20))).text).toContain("Not all of it was searched");
+});
+
 test("a huge output without failures was searched whole, and leaves only its own file", async () => {
   const { text } = await shown("1234567\n".repeat(500_000));
   expect(text).not.toContain("Not all of it was searched");

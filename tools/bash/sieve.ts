@@ -6,6 +6,10 @@ import { temporaryPath } from "../files/temporary.ts";
 import { Failures, PATIENCE_MS, SIFTING_ARGS, type Sifted } from "../output/sift.ts";
 import { takePipe } from "./pipes.ts";
 
+/** ripgrep holds a line whole, and a command may never end one. */
+const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
+const NEWLINE = 10;
+
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 function namelessFile(): number {
@@ -28,6 +32,7 @@ export class Sieve {
   readonly #found: number;
   #readUntil = 0;
   #unended = "";
+  #lineBytes = 0;
   #spentMs = 0;
   #isGivenUp = false;
 
@@ -58,6 +63,9 @@ export class Sieve {
   }
 
   push(bytes: Buffer): void {
+    const lastBreak = bytes.lastIndexOf(NEWLINE);
+    this.#lineBytes = lastBreak < 0 ? this.#lineBytes + bytes.length : bytes.length - lastBreak;
+    if (this.#lineBytes > LONGEST_LINE_BYTES) this.#giveUp();
     try {
       if (!this.#isGivenUp) writeFileSync(this.#input, bytes);
     } catch {
@@ -90,7 +98,7 @@ export class Sieve {
   }
 
   #giveUp(): void {
+    if (!this.#isGivenUp) this.#child.kill();
     this.#isGivenUp = true;
-    this.#child.kill();
   }
 }

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { promisify } from "node:util";
 import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
 import { oneAtATime } from "../../../events/common/one-at-a-time.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
@@ -23,10 +24,6 @@ function bytesOf(lines: readonly string[]): Buffer {
   let used = 0;
   for (const line of lines) used = bytes.writeUInt8(0x0a, used + bytes.write(line, used));
   return bytes;
-}
-
-function finished(sync: Disk["fsync" | "fdatasync"], fd: number): Promise<void> {
-  return new Promise((resolve, reject) => sync(fd, (error) => (error ? reject(error) : resolve())));
 }
 
 /** Some file systems cannot sync a folder. */
@@ -171,7 +168,7 @@ export class FileJournal implements Journal {
       this.#restoreIfDeleted();
       const [file, end, disk] = [this.#file, this.#end, this.#disk];
       if (this.#isSynced) return;
-      await finished(disk.fdatasync, file.fd);
+      await promisify(disk.fdatasync)(file.fd);
       if (this.#isNew) await this.#flushFolder();
       if (this.#file === file && this.#end === end) this.#isSynced = true;
     });
@@ -349,7 +346,7 @@ export class FileJournal implements Journal {
 
   async #flushFolder(): Promise<void> {
     const fd = this.#disk.openSync(dirname(this.path), "r");
-    await finished(this.#disk.fsync, fd)
+    await promisify(this.#disk.fsync)(fd)
       .catch(excuseFolder)
       .finally(() => this.#disk.closeSync(fd));
     this.#isNew = false;
