@@ -73,11 +73,14 @@ export class SessionActor implements SessionView {
   #runAbort?: AbortController;
   /** An append failed. The next command takes the log up again, as a new process would after a crash. */
   #isHalted = false;
+  /** When the work that is left open was last followed. Nothing, once new work has begun. */
+  #abandonedAt?: number;
   #subscriberFailure?: { error: unknown };
 
   constructor(journal: Journal, host: Host) {
     this.journal = journal;
     this.#host = host;
+    this.#abandonedAt = journal.abandonedAt;
     const { state, tree, warnings } = journal.load();
     this.state = state;
     this.warnings = warnings;
@@ -105,7 +108,9 @@ export class SessionActor implements SessionView {
     const opening = openingOf(this.state.activity);
     this.dispatch({ type: "session.opened", cwd: this.#host.cwd, charts: FINGERPRINT, policy, ...opening });
     if (opening.unfinished?.restoring) return this.until(isIdle);
-    return left && this.#host.openSurvey ? recoverChanges(left, this.#host, this) : Promise.resolve();
+    return left && this.#host.openSurvey
+      ? recoverChanges(left, this.#host, this, this.#abandonedAt)
+      : Promise.resolve();
   }
 
   /** Like `dispatch`, for a command that an open session always takes. */
@@ -141,6 +146,7 @@ export class SessionActor implements SessionView {
     const record: LogRecord = { ...stamp, moves, facts: facts.length ? facts : undefined };
     const needsSync = isWorthSync(record) || endsCommand(record, this.state) || effects.some(changesThings);
     const changes = this.#commit(record, stepped.charts);
+    if (effects.some(changesThings)) this.#abandonedAt = undefined;
     const synced = needsSync ? this.#flush() : undefined;
     if (synced) this.#syncing.add(changes);
     this.#barrier.push({ record, changes }, () => this.#proceed(changes, effects, synced));
@@ -282,6 +288,7 @@ export class SessionActor implements SessionView {
     const wasRunning = isRunning(this.charts);
     this.#abandon(error);
     this.#isHalted = true;
+    this.#abandonedAt ??= this.#host.clock.now();
     this.publish({ type: "log.failed", reason, wasRunning });
     return error;
   }

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { bash, call, calling, jsonLines, until } from "../support/helpers.ts";
 import { DONE, inOrder, isSummary, makeProject } from "../support/project.ts";
@@ -178,4 +179,27 @@ test.each([
   expect(project.read("a")).toBe(expected);
   await project.run(["undo"]);
   expect(project.read("a")).toBe("old old old");
+});
+
+test("what the user saves some time after a log has failed is not the work of the command that was running", async () => {
+  const project = await makeProject(inOrder(calling(bash("echo 1 >agents; echo >>../sessions/*.jsonl"))));
+  const { session } = await project.open({ sessionDir: join(project.root, "sessions") });
+  await expect(session.prompt("Go")).rejects.toThrow("could not be saved");
+  await sleep(2100);
+  project.write("users", "mine");
+  fs.truncateSync(session.path!, fs.statSync(session.path!).size - 1);
+  await session.prompt("Go on");
+  await session.undo();
+  await session.undo();
+  expect(fs.readdirSync(project.cwd)).toEqual(["users"]);
+});
+
+test("nor is it when the process has ended since, and left no lock", async () => {
+  const project = await makeProject(inOrder(calling(bash("echo 1 >agents; echo >>../sessions/*.jsonl"))));
+  const sessions = ["--session-dir", join(project.root, "sessions")];
+  expect((await project.run([...sessions, "-p", "Go"])).stderr).toContain("could not be saved");
+  await sleep(2100);
+  project.write("users", "mine");
+  await project.run([...sessions, "undo"]);
+  expect(fs.readdirSync(project.cwd)).toEqual(["users"]);
 });

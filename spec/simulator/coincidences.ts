@@ -206,6 +206,14 @@ export const SHARED_FILES: Scenario = {
 const FAULTS_FOUND: Scenario[] = [
   {
     ...CALM,
+    replies: [calling(call("bash", { ms: 1500, effect: "changes" }), call("read"))],
+    traps: [
+      { state: "session.open.recovering", action: { type: "editFile" } },
+      { state: "turn.runningTools.executing", action: { type: "kill" } },
+    ],
+  },
+  {
+    ...CALM,
     replies: [calling(call("write"))],
     actions: [
       { after: "idle", action: { type: "takeBack" } },

@@ -45,6 +45,7 @@ export class ProjectWatch {
   readonly #changedAt = new Map<string, number>();
   /** When a job ended or work was left behind. The look for its changes follows that record. */
   #lastLookAt?: number;
+  #openedAt?: number;
   #now = (): number => 0;
   readonly #launchedAt = new Map<string, number>();
   /** The calls that were launched in a mode that lets them change nothing, and that mode. */
@@ -74,8 +75,9 @@ export class ProjectWatch {
     const [path] = paths;
     if (path === undefined) return;
     this.#writers.push(writer);
-    // The user's change comes before whatever starts in the same millisecond.
-    for (const changed of paths) this.#changedAt.set(changed, this.#now() - (writer === "user" ? 0.5 : 0));
+    // The user's change comes before whatever starts in the same millisecond, but after an opening that is recorded.
+    const usersOffset = this.#openedAt === this.#now() ? 0.5 : -0.5;
+    for (const changed of paths) this.#changedAt.set(changed, this.#now() + (writer === "user" ? usersOffset : 0));
     demand(18, !this.#forbidden.has(writer), `${writer} changed ${path} in the mode ${this.#forbidden.get(writer)}`);
   }
 
@@ -105,7 +107,10 @@ export class ProjectWatch {
       this.#ownKeys.add(after);
     }
     if (/^(job\.ended|deadline\.passed|effect\.failed)$/.test(event.type)) this.#lastLookAt = record.at;
-    if (event.type === "session.opened") this.#begun.clear();
+    if (event.type === "session.opened") {
+      this.#begun.clear();
+      this.#openedAt = record.at;
+    }
     if (event.type === "approval.decided" && event.allow) this.#approved.add(event.call);
     if (event.type === "tool.judged" && event.unapproved === "looks" && !this.#simulation.scenario.wholeAgent)
       this.#approved.add(event.actor);

@@ -56,7 +56,7 @@ export class VirtualDisk {
       if (!file) throw failure("ENOENT");
       return file;
     };
-    const statsOf = (file: StoredFile | undefined): unknown =>
+    const statsOf = (file: StoredFile | undefined): object | undefined =>
       file && { size: file.length, nlink: 1, mtimeMs: 0, ctimeMs: 1, isFile: () => true };
     const calls = {
       kill: () => die({ kind: "kill", lands: 1 }),
@@ -67,7 +67,8 @@ export class VirtualDisk {
       fchmodSync: () => {},
       realpathSync: (path: string) => existing(path) && path,
       statSync: (path: string) => statsOf(this.#files.get(path)),
-      fstatSync: (fd: number) => statsOf(at(fd)),
+      // It keeps no time, so a log may have been written at any.
+      fstatSync: (fd: number) => ({ ...statsOf(at(fd)), mtimeMs: Infinity }),
       rmSync: (path: string) => this.#files.delete(path),
       openSync: (path: string, flags: string) => {
         if (flags !== "r" && !this.#files.has(path))

@@ -90,28 +90,36 @@ export class Spool {
     else writeAt(way.fd as number, piece, this.#length);
     this.#length += piece.length;
     const isWhole = this.#length % BLOCK_BYTES === 0;
-    if (isWhole && way === this.#direct && !this.#bypassCache()) this.#cacheGathered(BLOCK_BYTES);
+    if (isWhole && way === this.#direct && !this.#writeDirect()) this.#cacheGathered(BLOCK_BYTES);
     this.#spentMs += this.#now() - startedAt;
     if (!isWhole) return;
     way.blockMs = (7 * way.blockMs + this.#spentMs) / 8;
     this.#spentMs = 0;
-    if (this.#cached.blockMs <= this.#direct.blockMs) this.#way = this.#cached;
-    else {
+    this.#way = this.#direct.blockMs < this.#cached.blockMs && this.#openDirect() ? this.#direct : this.#cached;
+  }
+
+  #openDirect(): boolean {
+    return this.#orNeverDirect(() => {
       // A direct write must start on a page of memory, as WebAssembly's memory does and a Buffer's does not.
       this.#block ??= Buffer.from(new WebAssembly.Memory({ initial: BLOCK_BYTES >> 16 }).buffer);
-      this.#way = this.#direct;
-    }
+      this.#direct.fd ??= openSync(this.#path, constants.O_WRONLY | constants.O_DIRECT | constants.O_NOFOLLOW);
+    });
+  }
+
+  #writeDirect(): boolean {
+    return this.#orNeverDirect(() =>
+      writeAt(this.#direct.fd as number, this.#block as Buffer, this.#length - BLOCK_BYTES),
+    );
   }
 
   #cacheGathered(bytes: number): void {
     writeAt(this.#cached.fd as number, (this.#block as Buffer).subarray(0, bytes), this.#length - bytes);
   }
 
-  /** Says whether the file system took the block past its cache. Some cannot. */
-  #bypassCache(): boolean {
+  /** Says whether it worked. Some file systems take nothing past their cache. */
+  #orNeverDirect(work: () => void): boolean {
     try {
-      this.#direct.fd ??= openSync(this.#path, constants.O_WRONLY | constants.O_DIRECT | constants.O_NOFOLLOW);
-      writeAt(this.#direct.fd, this.#block as Buffer, this.#length - BLOCK_BYTES);
+      work();
       return true;
     } catch {
       this.#direct.blockMs = Infinity;

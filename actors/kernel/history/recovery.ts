@@ -7,6 +7,9 @@ import type { SessionState } from "../../../projections/state.ts";
 import type { Journal } from "../journal/journal.ts";
 import { namesItsFiles, type Project, type Recorder } from "./recorder.ts";
 
+/** A moment for the commands of a process that has died to end too. */
+const ENDING_MS = 2000;
+
 function versionOf(path: string, key: string | null): string {
   return `${key?.replace(UNKEPT, "")} ${path}`;
 }
@@ -58,8 +61,9 @@ export async function recoverChanges(
   { actor, writes }: LeftAtWork,
   project: Project,
   { journal, recorder }: { journal: Journal; recorder: Recorder },
+  abandonedAt: number = Infinity,
 ): Promise<void> {
-  const { abandonedAt: diedAt = Infinity } = journal;
+  const diedAt = Math.min(abandonedAt + ENDING_MS, project.clock.now());
   for (const write of writes) await finishIfTorn(write, project, diedAt).catch(() => {});
   let from: { origin: Origin; changes: FileChange[] } | undefined;
   let startedAt = 0;

@@ -76,7 +76,7 @@ export class FileJournal implements Journal {
       file = { disk, fd: disk.openSync(path, "a+") };
       const { header, start } = requireHeader(file, given);
       const journal = new FileJournal(path, header, disk);
-      journal.abandonedAt = lastLifeOfHolder(disk, path);
+      journal.abandonedAt = lastLifeOfHolder(disk, path) ?? disk.fstatSync(file.fd).mtimeMs;
       journal.#unlock = lockLog(disk, path);
       journal.#file = file;
       journal.#start = journal.#end = start;

@@ -18,7 +18,7 @@ export interface Journal {
   readonly header: Header;
   /** Missing for a log that lives in memory. */
   readonly path?: string;
-  /** The latest time at which a writer that died with the log open can still have been alive. */
+  /** The latest time at which the writer before this one can still have been at work. */
   readonly abandonedAt?: number;
   /** The fold of all that is there, and what was wrong with it. */
   load(): Loaded;

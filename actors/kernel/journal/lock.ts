@@ -11,7 +11,6 @@ import { type Disk, PRIVATE_FILE } from "./disk.ts";
 const WRITING_MS = 1000;
 
 const REFRESH_MS = 10_000;
-const ENDING_MS = 2000;
 const STALE_MS = 30_000;
 
 /** Where a process id has its meaning: one boot of one machine, and one PID namespace. A host's name can change. */
@@ -123,10 +122,10 @@ export function lockLog(disk: Disk, log: string): () => void {
   };
 }
 
-/** If a log has a lock, the latest time at which its holder can have been alive, with a moment for its commands to end. */
+/** If a log has a lock, the latest time at which its holder can have been alive. */
 export function lastLifeOfHolder(disk: Disk, log: string): number | undefined {
   const stats = disk.statSync(`${log}.lock`, { throwIfNoEntry: false });
-  return stats && stats.mtimeMs + REFRESH_MS + ENDING_MS;
+  return stats && stats.mtimeMs + REFRESH_MS;
 }
 
 /** Whether a live process has this log open for writing. */
