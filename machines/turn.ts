@@ -58,8 +58,21 @@ function readyToStart({ context, event }: Args): number[] {
   return startable(context.calls, event.world.policy);
 }
 
-function hasOneCall({ context }: Args): boolean {
-  return context.calls.length === 1 && !context.crashed;
+function proposals({ context: { calls, proposed, reply, crashed }, event }: Args, alone: boolean): Order[] {
+  return calls.map((_, index) => {
+    const call = proposed[index];
+    const fingerprint = call ? callFingerprint(call) : 0;
+    const replyWasCut = reply === "cut";
+    const input: ToolInput = {
+      index,
+      name: call?.name,
+      fingerprint,
+      replyWasCut,
+      crashed: crashed?.calls[index],
+      alone,
+    };
+    return propose(input, callActor(event.world.self, index));
+  });
 }
 
 function tellFirst(signal: "call.prepare" | "call.answer", isDue: (call: BatchCall) => boolean): (args: Args) => Order {
@@ -86,7 +99,7 @@ export const turnChart = setup({
     callFailed: ({ event }) => expect(event, "model.replied").failure !== undefined,
     replyWasRevised: ({ event }) => expect(event, "hook.answered").verdict.reply !== undefined,
     callsTools: ({ context }) => context.calls.length > 0,
-    hasOneCall,
+    callsOneTool: ({ event }) => toolCallsOf(expect(event, "model.replied").message).length === 1,
     isLastCall: ({ context, event }) => "index" in event && event.index === context.calls.length - 1,
     isLastToFinish: ({ context, event }) =>
       context.calls.every(({ stage }, index) => stage === "finished" || index === expect(event, "call.finished").index),
@@ -114,21 +127,8 @@ export const turnChart = setup({
     abandonAsAborted: () => abandon("aborted", "Aborted."),
     abandonAsInterrupted: () => abandon("aborted", "Interrupted: reprise stopped during this reply."),
     forgetCalls: assign({ calls: [] }),
-    proposeCalls: ({ context, event }) =>
-      context.calls.map((_, index) => {
-        const { proposed, reply, crashed } = context;
-        const call = proposed[index];
-        const fingerprint = call ? callFingerprint(call) : 0;
-        const input: ToolInput = {
-          index,
-          name: call?.name,
-          fingerprint,
-          replyWasCut: reply === "cut",
-          crashed: crashed?.calls[index],
-          alone: hasOneCall({ context, event }),
-        };
-        return propose(input, callActor(event.world.self, index));
-      }),
+    proposeCalls: (args) => proposals(args, false),
+    proposeOnlyCall: (args) => proposals(args, true),
     prepareNext: tellFirst("call.prepare", isUnprepared),
     noteCleared: assign({
       calls: ({ context, event }) => {
@@ -211,6 +211,7 @@ export const turnChart = setup({
         "model.replied": [
           { guard: "callFailed", target: "replied", actions: ["noteReply", "stopWarming"] },
           { guard: "replyIsHooked", target: "revising", actions: "noteReply" },
+          { guard: "callsOneTool", target: "runningTool", actions: ["noteReply", "keepReply"] },
           { target: "replied", actions: "noteReply" },
         ],
         "deadline.passed": { target: "ended", actions: ["noteSilence", "abandonAsFailed"] },
@@ -228,13 +229,12 @@ export const turnChart = setup({
         ...onTrouble("replied"),
       },
     },
-    replied: {
-      entry: "keepReply",
-      always: [
-        { guard: "hasOneCall", target: "runningTools.following" },
-        { guard: "callsTools", target: "runningTools" },
-        { target: "ended" },
-      ],
+    replied: { entry: "keepReply", always: [{ guard: "callsTools", target: "runningTools" }, { target: "ended" }] },
+    // One call needs no ordering. Like those of a batch, it hears an abort itself.
+    runningTool: {
+      tags: "child",
+      entry: ["proposeOnlyCall", "prepareNext"],
+      on: { "call.done": { target: "ended", actions: "noteAnswered" }, "abort.requested": {} },
     },
     runningTools: {
       tags: "child",
@@ -243,8 +243,6 @@ export const turnChart = setup({
       // The calls hear an abort themselves, and each still gets its answer.
       on: { "abort.requested": {} },
       states: {
-        // One call needs no ordering.
-        following: { entry: "prepareNext", on: { "call.done": { target: "#turn.ended", actions: "noteAnswered" } } },
         preparing: {
           entry: "prepareNext",
           on: {

@@ -82,7 +82,7 @@ export abstract class SessionQueries {
     return { tokens, contextWindow, percent: (100 * tokens) / contextWindow, isEstimate: !counted };
   }
 
-  /** The state of each live chart, parents first, such as `{ "turn:4": "runningTools.executing" }`. */
+  /** The state of each live chart, parents first, such as `{ "turn:4": "calling.streaming" }`. */
   get charts(): Record<string, string> {
     return statesOf(this.#actor.charts);
   }
