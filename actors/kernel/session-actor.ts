@@ -144,9 +144,10 @@ export class SessionActor implements SessionView {
 
     const { moves, facts, effects } = stepped;
     const record: LogRecord = { ...stamp, moves, facts: facts.length ? facts : undefined };
-    const needsSync = isWorthSync(record) || endsCommand(record, this.state) || effects.some(changesThings);
+    const startsWork = effects.some(changesThings);
+    const needsSync = isWorthSync(record) || endsCommand(record, this.state) || startsWork;
     const changes = this.#commit(record, stepped.charts);
-    if (effects.some(changesThings)) this.#abandonedAt = undefined;
+    if (startsWork) this.#abandonedAt = undefined;
     const synced = needsSync ? this.#flush() : undefined;
     if (synced) this.#syncing.add(changes);
     this.#barrier.push({ record, changes }, () => this.#proceed(changes, effects, synced));

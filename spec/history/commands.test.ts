@@ -9,6 +9,8 @@ import { filesOf, sh } from "./shell.ts";
 
 const COMMIT = "git add -A; git commit -qm start";
 
+const notesOfChanges = (texts: string[]) => texts.join("\n").match(/Changed on disk.*/g);
+
 /** A repository, and the way to have the model run commands in it, each prompt in a new session unless it says `-c`. */
 async function repository(setUp: string) {
   let replies: ScriptedReply[] = [];
@@ -174,11 +176,7 @@ test("the model is told once of a file that it has read and somebody else has ch
   write("c", "never read");
   await session.prompt("again");
   await session.prompt("and again");
-  expect(
-    texts()
-      .join("\n")
-      .match(/Changed on disk.*/g),
-  ).toEqual([expect.stringMatching(/: a\.$/)]);
+  expect(notesOfChanges(texts())).toEqual([expect.stringMatching(/: a\.$/)]);
 });
 
 test("so it is at the next request while it only reads, however long ago it read that file", async () => {
@@ -203,11 +201,7 @@ test("after a compaction it is told only of what has changed since", async () =>
   await session.compact();
   write("a", "the user's");
   await session.prompt("again");
-  expect(
-    texts()
-      .join("\n")
-      .match(/Changed on disk.*/g),
-  ).toEqual([expect.stringMatching(/: a\.$/)]);
+  expect(notesOfChanges(texts())).toEqual([expect.stringMatching(/: a\.$/)]);
 });
 
 test("so it is when somebody moves the folder of a file that it has read", async () => {

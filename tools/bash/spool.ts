@@ -1,6 +1,7 @@
-import { closeSync, constants, openSync, rmSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, rmSync } from "node:fs";
 import { messageOf } from "../../events/common/errors.ts";
 import { temporaryPath } from "../files/temporary.ts";
+import { writeAt } from "../files/write-at.ts";
 import { formatSize } from "../truncate.ts";
 
 /** A command that prints for ever must not fill the disk. */
@@ -18,10 +19,6 @@ export interface Saved {
 interface Way {
   fd?: number;
   blockMs: number;
-}
-
-function writeAt(fd: number, bytes: Buffer, position: number): void {
-  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, position + done);
 }
 
 /**

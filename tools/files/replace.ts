@@ -1,5 +1,6 @@
 // New bytes are first staged outside the project, where no watcher sees them and no kill strands them. The copy is
 // renamed into place if that loses nothing. Otherwise the file is written in place, under the watchdog's eye.
+
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -7,6 +8,7 @@ import { dirname, join } from "node:path";
 import { finishIfKilled } from "../bash/watchdog.ts";
 import { realPath } from "./paths.ts";
 import { temporaryPath } from "./temporary.ts";
+import { writeAt } from "./write-at.ts";
 
 const SETGID = 0o2000;
 const PIECE_BYTES = 1 << 16;
@@ -73,7 +75,7 @@ function holds(path: string, bytes: Uint8Array): boolean {
 }
 
 function writeRange(fd: number, bytes: Uint8Array, start: number, end: number): void {
-  for (let at = start; at < end; ) at += fs.writeSync(fd, bytes, at, end - at, at);
+  writeAt(fd, bytes.subarray(start, end), start);
 }
 
 function overwrite(path: string, bytes: Uint8Array, isNew: boolean): void {
