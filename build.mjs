@@ -38,6 +38,16 @@ const slimUndici = {
   load: { filter: { id: /^\0unused$/ }, handler: () => `module.exports = { maxHeaderSize: ${maxHeaderSize} };` },
 };
 
+/** The bundler drops strict mode, which modules are written for and which runs faster. Only old libraries go without it. */
+const strictChunks = {
+  name: "strict-chunks",
+  banner({ moduleIds }) {
+    const modules = moduleIds.filter((id) => !id.startsWith("\0")).map((id) => this.getModuleInfo(id));
+    const isSloppy = ({ inputFormat, code }) => inputFormat === "cjs" && !/["']use strict["']/.test(code);
+    return modules.some(isSloppy) ? "" : '"use strict";';
+  },
+};
+
 /**
  * Each of these lists makes one chunk with all that its files import, less what a chunk before it has. Left to itself, the
  * bundler cuts what every run needs into ninety chunks, and loading each has its price.
@@ -53,6 +63,13 @@ const groups = Object.entries(MAIN_CHUNKS).map(([name, files], index) => ({
   test: (id) => files.some((file) => resolve(id) === resolve(file)),
   priority: Object.keys(MAIN_CHUNKS).length - index,
 }));
+// Every run asks this library for a byte order mark, which would bring all its decoders into the first chunk.
+groups.push({
+  name: "decoders",
+  test: (id) => id.includes("@exodus") && !/encoding\.api|multi-?byte|encodings\.cjs|bytes[\\/]encoding\.js/.test(id),
+  includeDependenciesRecursively: false,
+  priority: groups.length + 1,
+});
 
 const manifestIn = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 const purlOf = ({ name, version }) => `pkg:npm/${name.replace("@", "%40")}@${version}`;
@@ -123,13 +140,16 @@ async function bundle() {
     external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
     // RxJS offers Node only its CommonJS build, of which nothing can be left out.
     resolve: { mainFields: ["module", "main"], alias: { rxjs: resolve("node_modules/rxjs/dist/esm/index.js") } },
-    plugins: [viteImportGlobPlugin({ root: process.cwd() }), pastEntryFiles, slimBlessed, slimUndici],
+    // It does not say so itself, and would fill the tables of its formatter at each start.
+    treeshake: { moduleSideEffects: [{ test: /jsonc-parser/, sideEffects: false }] },
+    plugins: [viteImportGlobPlugin({ root: process.cwd() }), pastEntryFiles, slimBlessed, slimUndici, strictChunks],
     output: {
       format: "cjs",
       charset: "ascii",
       entryFileNames: ({ name }) => (name in MAIN_CHUNKS && name !== "main" ? "[name]-[hash].cjs" : "[name].cjs"),
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
+      topLevelVar: true,
       codeSplitting: { groups },
       minify: !process.argv.includes("--readable"),
     },

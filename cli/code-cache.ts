@@ -137,7 +137,8 @@ export function loadChunk(id: string): unknown {
     process.on("exit", saveCaches);
   }
 
-  const chunk = { id: filename, filename, exports: {}, loaded: true } as NodeJS.Module;
+  // An object without a prototype takes hundreds of exports faster.
+  const chunk = { id: filename, filename, exports: Object.create(null), loaded: true } as NodeJS.Module;
   require.cache[filename] = chunk;
   script.runInThisContext()(chunk.exports, requireInChunk, chunk, filename, import.meta.dirname);
   return chunk.exports;

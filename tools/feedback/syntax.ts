@@ -1,3 +1,4 @@
+import { printParseErrorCode, visit } from "jsonc-parser";
 import { introduced, type Problem, type TextChange } from "./problems.ts";
 
 /** Files whose readers take comments and trailing commas. */
@@ -6,8 +7,7 @@ const RELAXED_JSON =
 /** Helm's and Jinja's statements, which make a file YAML only once it is filled in. */
 const TEMPLATE = /^\s*(\{\{|\{%|<%)|\{\{-/m;
 
-async function jsonProblem(text: string, isRelaxed: boolean): Promise<Problem | undefined> {
-  const { printParseErrorCode, visit } = await import("jsonc-parser");
+function jsonProblem(text: string, isRelaxed: boolean): Problem | undefined {
   let first: Problem | undefined;
   const onError = (code: number, _offset: number, _length: number, line: number, column: number): void => {
     const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
@@ -45,9 +45,8 @@ function isStrictJson(text: string): boolean {
 export async function syntaxProblems({ path, before, after }: TextChange): Promise<Problem[]> {
   const isJson = /\.jsonc?$/i.test(path);
   if (after === undefined || (isJson && isStrictJson(after))) return [];
-  const wasRelaxed = async (text: string): Promise<boolean> =>
-    text.trim() !== "" && !isStrictJson(text) && !(await jsonProblem(text, true));
-  const isRelaxed = isJson && (RELAXED_JSON.test(path.replaceAll("\\", "/")) || (await wasRelaxed(before ?? "")));
+  const wasRelaxed = (text: string): boolean => text.trim() !== "" && !isStrictJson(text) && !jsonProblem(text, true);
+  const isRelaxed = isJson && (RELAXED_JSON.test(path.replaceAll("\\", "/")) || wasRelaxed(before ?? ""));
   const check = async (text: string): Promise<{ text: string; problems: Problem[] }> => {
     const problem = await (isJson ? jsonProblem(text, isRelaxed) : yamlProblem(text));
     return { text, problems: problem ? [problem] : [] };
