@@ -164,6 +164,16 @@ function resultFor(call: ToolCall, result: ToolResultMessage | undefined): ToolR
   return copyOf(result, call.id, () => ({ ...result, toolCallId: call.id, toolName: call.name }));
 }
 
+/** A reply's calls as they were recorded and as they are sent, and how many messages were given and settled with it. */
+interface Answered {
+  length: number;
+  settled: number;
+  recorded: ToolCall[];
+  calls: ToolCall[];
+}
+
+const BEFORE_ANY_REPLY: Answered = { length: 0, settled: 0, recorded: [], calls: [] };
+
 /**
  * The one place where a conversation becomes a request's messages, valid whatever came before:
  * - only the three roles, starting with the user and never ending with the model;
@@ -175,31 +185,48 @@ export class ContextBuilder {
   readonly #usedIds = new Set<string>();
   /** Up to the last reply. Its results, and what the user said meanwhile, may still be incomplete. */
   readonly #settled: ProviderMessage[] = [];
-  #recorded: ToolCall[] = [];
-  #calls: ToolCall[] = [];
+  readonly #replies: Answered[] = [];
   #results: (ToolResultMessage | undefined)[] = [];
   #held: UserMessage[] = [];
+  /** How many messages it has been given. */
+  length = 0;
 
   constructor(model: ModelSpec, blockImages: boolean) {
     this.#fitted = fitters(model)[!blockImages && model.input.includes("image") ? "withImages" : "withoutImages"];
   }
 
   add(message: Message): void {
+    this.length++;
     const next = reachesModel(message) ? this.#fitted(message) : undefined;
     if (!next?.content.length) return;
     if (next.role === "user") this.#held.push(next);
     else if (next.role === "toolResult") {
-      const index = this.#recorded.findIndex(({ id }, at) => id === next.toolCallId && !this.#results[at]);
+      const { recorded } = this.#lastReply;
+      const index = recorded.findIndex(({ id }, at) => id === next.toolCallId && !this.#results[at]);
       if (index >= 0) this.#results[index] = next;
     } else {
       const reply = withUniqueIds(next, this.#usedIds);
       for (const answer of this.#sinceReply()) this.#settled.push(answer);
-      this.#settled.push(reply);
-      this.#recorded = recordedCalls(message as AssistantMessage);
-      this.#calls = sentCalls(reply);
+      const settled = this.#settled.push(reply);
+      const recorded = recordedCalls(message as AssistantMessage);
+      this.#replies.push({ length: this.length, settled, recorded, calls: sentCalls(reply) });
       this.#results = [];
       this.#held = [];
     }
+  }
+
+  /** Goes back to the last reply among the first `length` messages. */
+  rewind(length: number): void {
+    while (this.#lastReply.length > length)
+      for (const { id } of this.#replies.pop()?.calls ?? []) this.#usedIds.delete(id);
+    this.length = this.#lastReply.length;
+    this.#settled.length = this.#lastReply.settled;
+    this.#results = [];
+    this.#held = [];
+  }
+
+  get #lastReply(): Answered {
+    return this.#replies.at(-1) ?? BEFORE_ANY_REPLY;
   }
 
   messages(): ProviderMessage[] {
@@ -208,7 +235,7 @@ export class ContextBuilder {
 
   /** Never empty, since the model only speaks after someone else has. */
   #sinceReply(): ProviderMessage[] {
-    const messages: ProviderMessage[] = this.#calls.map((call, index) => resultFor(call, this.#results[index]));
+    const messages: ProviderMessage[] = this.#lastReply.calls.map((call, at) => resultFor(call, this.#results[at]));
     for (const message of this.#held) messages.push(message);
     return messages.length ? messages : [GO_ON];
   }

@@ -65,39 +65,53 @@ interface Candidate extends Piece {
 
 /** The candidates of a context, oldest first. What has been edited or shelved stays as it is. */
 class Scan {
-  readonly candidates: Candidate[] = [];
+  candidates: Candidate[] = [];
   readonly leastTokens: number;
-  replies = 0;
-  readonly #shelvedCalls = new Set<string>();
-  #calls: ToolCall[] = [];
-  #next = 0;
+  /** For each message so far: the replies up to it, and the calls of the last. */
+  readonly #turns: { replies: number; calls: ToolCall[] }[] = [];
+  /** The index of the first shelved result of each call. */
+  readonly #shelvedCalls = new Map<string, number>();
+  #revisions = 0;
 
   constructor(leastTokens: number) {
     this.leastTokens = leastTokens;
   }
 
-  catchUp({ placed, treated }: LiveContext): void {
-    for (; this.#next < placed.length; this.#next++) {
-      const { message } = placed[this.#next] as Placed;
-      if (reachesModel(message)) this.#add(message, this.#next, treated.has(this.#next));
+  get replies(): number {
+    return this.#turns.at(-1)?.replies ?? 0;
+  }
+
+  catchUp({ placed, treated, revisions }: LiveContext): void {
+    for (; this.#revisions < revisions.length; this.#revisions++) {
+      this.#turns.splice(revisions[this.#revisions] as number);
+      this.candidates = this.candidates.filter(({ index }) => index < this.#turns.length);
     }
+    for (let index = this.#turns.length; index < placed.length; index++)
+      this.#add((placed[index] as Placed).message, index, treated.has(index));
   }
 
   #add(message: Message, index: number, isTreated: boolean): void {
-    if (message.role === "assistant") {
-      this.#calls = callsOf(message);
-      if (!this.#calls.length || !this.#calls.every((call) => this.#fetchesAgain(call))) this.replies++;
+    let { replies = 0, calls = [] } = this.#turns.at(-1) ?? {};
+    if (message.role === "assistant" && reachesModel(message)) {
+      calls = callsOf(message);
+      if (!calls.length || !calls.every((call) => this.#fetchesAgain(call, index))) replies++;
     }
-    const call = message.role === "toolResult" && this.#calls.find(({ id }) => id === message.toolCallId);
-    if (call && isTreated) this.#shelvedCalls.add(keyOf(call));
-    if (isTreated || messageTokens(message) < this.leastTokens || (call && loadsInstructions(call))) return;
+    this.#turns.push({ replies, calls });
+    const call = message.role === "toolResult" && calls.find(({ id }) => id === message.toolCallId);
+    if (call && isTreated && !this.#wasShelved(call, index)) this.#shelvedCalls.set(keyOf(call), index);
+    if (isTreated || !reachesModel(message) || messageTokens(message) < this.leastTokens) return;
+    if (call && loadsInstructions(call)) return;
     for (const piece of piecesOf(message))
-      if (piece.tokens >= this.leastTokens) this.candidates.push({ ...piece, index, reply: this.replies });
+      if (piece.tokens >= this.leastTokens) this.candidates.push({ ...piece, index, reply: replies });
   }
 
   /** A turn that only gets something back must not push the work in hand out in its turn. */
-  #fetchesAgain(call: ToolCall): boolean {
-    return isLogAddress(String(call.arguments.path)) || this.#shelvedCalls.has(keyOf(call));
+  #fetchesAgain(call: ToolCall, index: number): boolean {
+    return isLogAddress(String(call.arguments.path)) || this.#wasShelved(call, index);
+  }
+
+  #wasShelved(call: ToolCall, before: number): boolean {
+    return (this.#shelvedCalls.get(keyOf(call)) ?? before) < before;
   }
 }
 

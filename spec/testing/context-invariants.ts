@@ -4,11 +4,13 @@ import { addressOf } from "../../events/log-address.ts";
 import type { Message } from "../../events/messages.ts";
 import type { ModelRequest } from "../../events/model.ts";
 import { entriesOf, withEntries } from "../../projections/branch.ts";
+import { measureContext } from "../../projections/compaction.ts";
 import { toProviderMessages } from "../../projections/context.ts";
 import { messagesOf } from "../../projections/conversation.ts";
 import { changesOf } from "../../projections/file-changes.ts";
 import { contextOf, placedMessages } from "../../projections/live-context.ts";
 import { recall } from "../../projections/recall.ts";
+import { cacheAnchorsOf } from "../../projections/shelving.ts";
 import type { Change, SessionState } from "../../projections/state.ts";
 import type { Rule } from "./invariants.ts";
 import { requestFault } from "./request-rules.ts";
@@ -19,12 +21,11 @@ export const requestsAreValid: Rule = (demand) => (change, request) => {
   // Requests are built on the one before. Building this one from nothing must give the same.
   const { branch, activity } = change.before;
   if (!request || activity.summary || activity.turn?.context) return;
-  const fresh = toProviderMessages(
-    contextOf(withEntries(branch, entriesOf(branch))),
-    request.model,
-    activity.policy.blockImages,
-  );
+  const reopened = { ...change.before, branch: withEntries(branch, entriesOf(branch)) };
+  const fresh = toProviderMessages(contextOf(reopened.branch), request.model, activity.policy.blockImages);
   demand(8, isDeepStrictEqual(request.messages, fresh), "a request differs from one that is built afresh");
+  const measures = (state: SessionState): unknown => [measureContext(state, request.model, []), cacheAnchorsOf(state)];
+  demand(8, isDeepStrictEqual(measures(change.before), measures(reopened)), "a context measures otherwise afresh");
 };
 
 function pathsIn({ branch }: SessionState): string[] {
