@@ -1,4 +1,4 @@
-import { chartOf } from "../events/actor-names.ts";
+import { type ChartName, chartOf } from "../events/actor-names.ts";
 import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
@@ -80,7 +80,6 @@ const FOR_ALL: ReadonlySet<string> = new Set([
 class Stepper {
   readonly live: Map<string, LiveChart>;
   readonly result: Step;
-  readonly #counts: Record<string, number>;
   readonly #mail: { actor: string; event: Event | Signal }[] = [];
   readonly #stamp: Stamped;
   readonly #pause?: Pause;
@@ -88,11 +87,9 @@ class Stepper {
   constructor({ live, counts, pause }: Charts, stamp: Stamped) {
     this.#pause = pause;
     this.live = new Map(live);
-    this.#counts = { ...counts };
     this.#stamp = stamp;
-    const charts = { live: this.live, counts: this.#counts };
     this.result = {
-      charts,
+      charts: { live: this.live, counts },
       moves: [],
       facts: [],
       effects: [],
@@ -118,6 +115,13 @@ class Stepper {
     if (id === undefined) return;
     this.#setAwaited(actor, undefined);
     this.result.cancellations.push({ actor, id });
+  }
+
+  #nextOf(chart: ChartName): string {
+    const counts = { ...this.result.charts.counts };
+    counts[chart] = (counts[chart] ?? 0) + 1;
+    this.result.charts = { live: this.live, counts };
+    return `${chart}:${counts[chart]}`;
   }
 
   #deliver(actor: string, event: Event | Signal): void {
@@ -162,8 +166,7 @@ class Stepper {
         this.result.facts.push(Object.assign({}, order.fact, { actor }));
         break;
       case "spawn": {
-        if (!order.actor) this.#counts[order.chart] = (this.#counts[order.chart] ?? 0) + 1;
-        const child = order.actor ?? `${order.chart}:${this.#counts[order.chart]}`;
+        const child = order.actor ?? this.#nextOf(order.chart);
         const { snapshot, path } = start(CHARTS[order.chart], order.input);
         this.live.set(child, { snapshot, path, parent: actor, awaited: undefined });
         if (order.begins) this.#mail.push({ actor: child, event: { type: "begin" } });

@@ -124,6 +124,7 @@ export const toolChart = setup({
     isApproved: ({ event }) => expect(event, "approval.decided").allow,
     hasOpenCalls: ({ context }) => context.callsOpen > 0,
     hasNoOpenCalls: ({ context }) => context.callsOpen === 0,
+    needsOnlyAnswer: ({ context, event }) => context.alone === true && !isHooked("afterToolCall")({ event }),
     resultIsHooked: ({ context, event }) => context.refusal === undefined && isHooked("afterToolCall")({ event }),
   },
   actions: {
@@ -269,6 +270,7 @@ export const toolChart = setup({
               { guard: "isNoLongerReadOnly", target: "#tool.interrupted" },
               { guard: "callIsHooked", target: "gating", actions: "noteTraits" },
               { guard: "needsJudging", target: "judging", actions: "noteTraits" },
+              { guard: "isAlone", target: "#tool.running", actions: "noteTraits" },
               { target: "#tool.queued", actions: "noteTraits" },
             ],
           },
@@ -334,6 +336,7 @@ export const toolChart = setup({
       on: {
         "tool.finished": [
           { guard: "hasOpenCalls", target: "draining", actions: "noteResult" },
+          { guard: "needsOnlyAnswer", target: "answered", actions: ["noteResult", "end"] },
           { target: "finished", actions: "noteResult" },
         ],
         "effect.failed": { target: "draining", actions: "refuseOnTrouble" },

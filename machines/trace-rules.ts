@@ -6,6 +6,17 @@ import { type Repetition, trackRepetition } from "./loop-guard.ts";
 import { delayBefore, mayRetry } from "./retry.ts";
 import type { Spent, TurnReport } from "./signals.ts";
 
+/** What has been tried against failures since the last good turn. */
+export interface Tried {
+  retries: number;
+  remedies: number;
+  compaction: boolean;
+  droppingReasoning: boolean;
+  /** Shelving or shortening has made the request smaller since the provider refused its size. */
+  relief: boolean;
+}
+
+// With twenty fields or more, V8 takes fifty times as long to copy it.
 export interface TraceContext {
   /** The conversation ends in something that the model has not answered. */
   owesReply: boolean;
@@ -24,14 +35,9 @@ export interface TraceContext {
   /** How many answers did not fit the schema, and whether the last reply did. */
   wrongAnswers: number;
   answerFits: boolean;
-  /** The failure of the last turn, and what has been tried against failures since the last good one. */
+  /** The failure of the last turn. */
   failure?: Failure;
-  retries: number;
-  compactedForOverflow: boolean;
-  droppedReasoning: boolean;
-  remedies: number;
-  /** Shelving or shortening has made the request smaller since the provider refused its size. */
-  wasRelieved: boolean;
+  tried: Tried;
   /** The request that is being prepared has had its shelving. */
   hasShelved: boolean;
   /** Where the list of fallback models goes on. */
@@ -42,13 +48,9 @@ export interface TraceContext {
   ending?: { outcome: "aborted" | "failed" | "stopped"; reason?: string };
 }
 
-export const NOTHING_TRIED = {
+export const NOTHING_TRIED: Pick<TraceContext, "failure" | "tried"> = {
   failure: undefined,
-  retries: 0,
-  remedies: 0,
-  wasRelieved: false,
-  compactedForOverflow: false,
-  droppedReasoning: false,
+  tried: { retries: 0, remedies: 0, compaction: false, droppingReasoning: false, relief: false },
 };
 
 export function afterTurn(context: TraceContext, report: TurnReport, { policy }: World): Partial<TraceContext> {
@@ -96,7 +98,8 @@ export function limitReached(context: TraceContext, { policy, at }: World): stri
 
 /** The limit that would be reached by the time of the next retry, which is then not worth waiting for. */
 export function limitBeforeRetry(context: TraceContext, world: World): string | undefined {
-  const { failure, retries } = context;
+  const { failure } = context;
+  const { retries } = context.tried;
   if (!mayRetry(failure, retries, world)) return undefined;
   const limit = limitReached(context, { ...world, at: world.at + delayBefore(failure, retries + 1, world) });
   return limit && `${limit} The last turn failed: ${failure?.message}`;

@@ -36,6 +36,7 @@ import {
   shelvingPays,
   spentBy,
   type TraceContext,
+  type Tried,
 } from "./trace-rules.ts";
 import type { TurnInput } from "./turn.ts";
 
@@ -54,6 +55,10 @@ function verdictOf(event: ChartEvent): Verdict {
 
 function wantsTurn({ context, event }: Args): boolean {
   return !context.ending && (context.owesReply || hasRequestsIn(event.world.queue));
+}
+
+function trying({ context }: Args, more: Partial<Tried>): Partial<TraceContext> {
+  return { tried: { ...context.tried, ...more } };
 }
 
 function stopping(reason: string | undefined): Partial<TraceContext> {
@@ -100,15 +105,15 @@ export const traceChart = setup({
     // A trace that failed or met a limit spends nothing more.
     endedByItself: ({ context }) => !context.ending,
     turnFailed: ({ context }) => context.failure !== undefined,
-    mayRetry: ({ context, event }) => mayRetry(context.failure, context.retries, event.world),
+    mayRetry: ({ context, event }) => mayRetry(context.failure, context.tried.retries, event.world),
     retryWouldPassLimit: ({ context, event }) => limitBeforeRetry(context, event.world) !== undefined,
     mayCompactAndRetry: ({ context, event }) =>
-      context.failure?.kind === "overflow" && !context.compactedForOverflow && event.world.policy.compaction.enabled,
-    mayDropReasoning: ({ context }) => context.failure?.kind === "signature" && !context.droppedReasoning,
+      context.failure?.kind === "overflow" && !context.tried.compaction && event.world.policy.compaction.enabled,
+    mayDropReasoning: ({ context }) => context.failure?.kind === "signature" && !context.tried.droppingReasoning,
     mayFallBack: ({ context, event }) => mayFallBack(context, event.world),
     retriesDragOn: ({ context, event: { world } }) =>
-      mayFallBack(context, world) && context.retries >= (world.policy.retry.quickRetries ?? Infinity),
-    hasRemedy: ({ context }) => context.failure?.remedy !== undefined && context.remedies < MOST_REMEDIES,
+      mayFallBack(context, world) && context.tried.retries >= (world.policy.retry.quickRetries ?? Infinity),
+    hasRemedy: ({ context }) => context.failure?.remedy !== undefined && context.tried.remedies < MOST_REMEDIES,
     wasDeclined: ({ context }) => context.failure?.kind === "refusal",
     stalled: ({ context: { ending, lastReply, hasWorked, wasNudged }, event }) =>
       !ending &&
@@ -123,7 +128,7 @@ export const traceChart = setup({
     foundFallback: ({ event }) => expect(event, "fallback.chosen").model !== undefined,
     overflowRemains: ({ context, event }) =>
       context.failure?.kind === "overflow" &&
-      !context.wasRelieved &&
+      !context.tried.relief &&
       expect(event, "summary.done").report.outcome !== "written",
     hookStops: ({ event }) => verdictOf(event).stop === true,
     hookContinues: ({ context, event }) => verdictOf(event).continue === true && context.ending?.outcome !== "stopped",
@@ -143,7 +148,7 @@ export const traceChart = setup({
     measureContext: () => perform({ type: "measureContext" }),
     planShelf: ({ context }) => perform({ type: "planShelf", overflowed: context.failure?.kind === "overflow" }),
     noteShelving: assign({ hasShelved: true }),
-    noteRelief: assign({ wasRelieved: ({ event }) => expect(event, "context.shelved").tokens > 0 }),
+    noteRelief: assign((args) => trying(args, { relief: expect(args.event, "context.shelved").tokens > 0 })),
     countWarming: assign({ cost: ({ context, event }) => context.cost + expect(event, "cache.spent").cost }),
     stopWarmingAtLimit: ({ context, event }) => (isOverBudget(context.cost, event.world.policy) ? stopWarming() : []),
     startCompaction: ({ context }) =>
@@ -171,14 +176,14 @@ export const traceChart = setup({
       failing(`No answer fitted the schema. ${expect(event, "answer.checked").problem}`),
     ),
     applyRemedy: ({ context }) => applyRemedy(context.failure),
-    countRemedy: assign({ remedies: ({ context }) => context.remedies + 1 }),
+    countRemedy: assign((args) => trying(args, { remedies: args.context.tried.remedies + 1 })),
     dropDeclined: () => announce({ type: "request.declined", note: DECLINED_RESULT }),
     giveUpFallbacks: assign({ nextFallback: Number.MAX_SAFE_INTEGER }),
-    countRetry: assign({ retries: ({ context }) => context.retries + 1 }),
-    backOff: ({ context, event }) => backOff(context.failure, context.retries, event.world),
-    noteOverflow: assign({ compactedForOverflow: true }),
+    countRetry: assign((args) => trying(args, { retries: args.context.tried.retries + 1 })),
+    backOff: ({ context, event }) => backOff(context.failure, context.tried.retries, event.world),
+    noteOverflow: assign((args) => trying(args, { compaction: true })),
     dropReasoning: () => announce({ type: "entry.added", entry: { type: "reasoningDrop", signatures: true } }),
-    noteReasoningDrop: assign({ droppedReasoning: true }),
+    noteReasoningDrop: assign((args) => trying(args, { droppingReasoning: true })),
     chooseFallback: ({ context }) => perform({ type: "chooseFallback", from: context.nextFallback }),
     announceFallback: ({ context, event }) => {
       const { model } = expect(event, "fallback.chosen");
