@@ -5,7 +5,7 @@ import type { Branch } from "./branch.ts";
 export function seenIn(entry: Entry): SeenFile[] {
   if (entry.type !== "message" || entry.message.role !== "toolResult") return [];
   const { seen = [] } = (entry.message.details ?? {}) as { seen?: SeenFile | SeenFile[] };
-  return [seen].flat().filter((file) => typeof file?.path === "string");
+  return (Array.isArray(seen) ? seen : [seen]).filter((file) => typeof file?.path === "string");
 }
 
 /** Each file that a result showed on this branch, also before a compaction, the latest first. */

@@ -110,12 +110,12 @@ class Attempt<Event> {
       headers,
       access.headers,
     );
-    await onHeaders?.(draft);
+    if (onHeaders) await onHeaders(draft);
     this.#headers = sign ? await sign(headersOf(draft), body) : headersOf(draft);
     this.#host = url.host;
     const response = await this.#exchange.send({ url, headers: this.#headers, body, env: access.env });
     this.#host = undefined;
-    await onResponse?.({ status: response.status, headers: response.headers });
+    if (onResponse) await onResponse({ status: response.status, headers: response.headers });
     this.#host = url.host;
     return response;
   }

@@ -12,8 +12,12 @@ const MAX_LISTED_LINES = 5;
 /** What fits of a text that starts at line `first`, with its long lines cut. */
 export function pageOf(text: string, first: number, limits: Limits, lineLength: number): Page {
   const lines = text.split("\n");
-  const long = lines.flatMap((line, at) => (line.length > lineLength ? [at] : []));
-  for (const at of long) lines[at] = clipLine(lines[at] ?? "", lineLength);
+  const long: number[] = [];
+  lines.forEach((line, at) => {
+    if (line.length <= lineLength) return;
+    long.push(at);
+    lines[at] = clipLine(line, lineLength);
+  });
   const head = truncateHead(long.length > 0 ? lines.join("\n") : text, limits);
   const cut = head.firstLineExceedsLimit ? [0] : long.filter((at) => at < head.outputLines);
   return { head, last: first + head.outputLines - 1, cutLines: cut.map((at) => first + at) };

@@ -50,6 +50,7 @@ export async function buildWithPayloadHooks(work: Work): Promise<Report> {
 }
 
 export function watchers(parties: readonly HookSet[]): Partial<StreamOptions> {
+  if (!parties.length) return {};
   const listeners = parties.filter((party) => party.onWireEvent);
   return {
     onHeaders: async (headers): Promise<void> => {

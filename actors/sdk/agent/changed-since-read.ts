@@ -70,6 +70,7 @@ class ChangedSinceRead {
     const hasOnlyRead = this.#follow(branch);
     // Between reads, watches stand in for looking at every file. They miss a write through a link from elsewhere.
     if (!hasOnlyRead) this.stopWatching();
+    if (this.#quiet.size === this.#seen.size) return [];
     const changed: Changed[] = [];
     for (const path of this.#seen.keys()) {
       if (this.#quiet.has(path)) continue;
