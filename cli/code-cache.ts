@@ -1,5 +1,5 @@
-// Node's own compile cache is missing from Node 20, and holds only what runs while a file loads. One that is taken at
-// exit also holds every function that ran afterwards, which saves a fifth of the time of a short run.
+// Node's own compile cache is missing from Node 20, and holds only what runs while a file loads. One that is taken a
+// little later also holds the functions that ran since, which saves a fifth of the time of a short run.
 import { isAscii } from "node:buffer";
 import {
   closeSync,
@@ -20,10 +20,13 @@ import { constants, Script } from "node:vm";
 import { crc32 } from "node:zlib";
 import { readChunk } from "./own-build.ts";
 
-/** A run this long may have used more of the program, and does not feel the milliseconds that a new cache takes. */
-const LONG_RUN_SECONDS = 3;
-/** V8 drops code that has not run for a while. So new caches are taken early, while they hold what start-up needs. */
-const EARLY_MS = 1000;
+/**
+ * Caches are taken this soon after the last chunk was loaded. A later one would mark the functions that have grown hot,
+ * which V8 then compiles at each start, and would lack those that V8 has dropped as unused.
+ */
+const SETTLING_MS = 50;
+/** After this, only a chunk that has no cache gets one. */
+const START_UP_SECONDS = 3;
 const UNUSED_AFTER_MS = 30 * 24 * 3600 * 1000;
 
 /** Its length is a multiple of eight, or V8 would copy a cache that is read to the place after it. */
@@ -92,17 +95,14 @@ function saveCaches(): void {
   try {
     // A run that needed a new chunk, or had new flags, has probably used more of every chunk.
     const brokeNewGround = loaded.some(({ cachedBytes }) => !cachedBytes) || !existsSync(markOfFlags());
-    const isLate = process.uptime() >= LONG_RUN_SECONDS;
-    if (!brokeNewGround && !isLate) return;
+    if (!brokeNewGround) return;
+    const isLate = process.uptime() >= START_UP_SECONDS;
     for (const chunk of loaded) {
-      const data = chunk.script.createCachedData();
-      if (data.length <= chunk.cachedBytes * 1.01) continue;
+      const data = isLate && chunk.cachedBytes ? undefined : chunk.script.createCachedData();
+      if (!data || data.length <= chunk.cachedBytes * 1.01) continue;
       writeCache(chunk.path, data);
       chunk.cachedBytes = data.length;
-      // The next run puts back what this cache may have lost of start-up.
-      if (isLate) rmSync(markOfFlags(), { force: true });
     }
-    if (!brokeNewGround) return;
     if (!isLate) writeFileSync(markOfFlags(), "");
     for (const path of readdirSync(folder).map((name) => join(folder, name))) {
       if (statSync(path).mtimeMs < Date.now() - UNUSED_AFTER_MS) rmSync(path);
@@ -111,6 +111,9 @@ function saveCaches(): void {
     // A cache that cannot be written only costs time.
   }
 }
+
+const settling = setTimeout(saveCaches, SETTLING_MS).unref();
+process.on("exit", saveCaches);
 
 const requireInChunk = Object.assign(
   (id: string): unknown => (id.startsWith("./") ? loadChunk(id) : require(id)),
@@ -132,10 +135,8 @@ export function loadChunk(id: string): unknown {
     cachedData,
     importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
   });
-  if (loaded.push({ path, script, cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0) }) === 1) {
-    setTimeout(saveCaches, EARLY_MS).unref();
-    process.on("exit", saveCaches);
-  }
+  loaded.push({ path, script, cachedBytes: script.cachedDataRejected ? 0 : (cachedData?.length ?? 0) });
+  settling.refresh();
 
   // An object without a prototype takes hundreds of exports faster.
   const chunk = { id: filename, filename, exports: Object.create(null), loaded: true } as NodeJS.Module;
