@@ -1,5 +1,6 @@
 import type { AnyStateMachine } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
+import { memo } from "../events/common/memo.ts";
 import { cacheChart } from "./cache.ts";
 import { inputChart } from "./input.ts";
 import { sessionChart } from "./session.ts";
@@ -9,7 +10,7 @@ import { toolChart } from "./tool.ts";
 import { traceChart } from "./trace.ts";
 import { turnChart } from "./turn.ts";
 
-export const CHARTS: Readonly<Record<ChartName, AnyStateMachine>> = {
+const DEFINITIONS: Readonly<Record<ChartName, () => AnyStateMachine>> = {
   session: sessionChart,
   trace: traceChart,
   turn: turnChart,
@@ -19,3 +20,12 @@ export const CHARTS: Readonly<Record<ChartName, AnyStateMachine>> = {
   shell: shellChart,
   cache: cacheChart,
 };
+
+export const CHART_NAMES = Object.keys(DEFINITIONS) as ChartName[];
+
+const built = memo((define: () => AnyStateMachine) => define());
+
+/** A chart is built when it is first needed, since a short run needs only three. */
+export function chartNamed(name: ChartName): AnyStateMachine {
+  return built(DEFINITIONS[name]);
+}

@@ -1,7 +1,7 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from "xstate";
 import type { ChartName } from "../events/actor-names.ts";
 import { shortId } from "../events/common/hash.ts";
-import { CHARTS } from "./charts.ts";
+import { chartNamed } from "./charts.ts";
 
 export interface StateDescription {
   /** The chart's name, then the path to the state: `turn.calling.streaming`. */
@@ -36,7 +36,7 @@ export interface ChartDescription {
   edges: EdgeDescription[];
 }
 
-export const CHART_NAMES = Object.keys(CHARTS) as ChartName[];
+export { CHART_NAMES } from "./charts.ts";
 
 function nameOf(part: unknown): string {
   return typeof part === "string" ? part : ((part as { type?: string }).type ?? "unnamed");
@@ -83,7 +83,7 @@ export function describeMachine({ id, root }: AnyStateMachine): ChartDescription
 }
 
 export function describeChart(name: ChartName): ChartDescription & { name: ChartName } {
-  return { ...describeMachine(CHARTS[name]), name };
+  return { ...describeMachine(chartNamed(name)), name };
 }
 
 /** A state and all below it, parents first. */

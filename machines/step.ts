@@ -3,7 +3,7 @@ import type { Cancellation, Effect } from "../events/effects.ts";
 import type { Event } from "../events/events.ts";
 import type { Fact } from "../events/facts.ts";
 import type { LogRecord, Transition } from "../events/records.ts";
-import { CHARTS } from "./charts.ts";
+import { chartNamed } from "./charts.ts";
 import type { Order } from "./kit.ts";
 import { holding, type Pause, releasing, STEPPING } from "./pause.ts";
 import type { SessionContext } from "./session.ts";
@@ -63,7 +63,7 @@ export interface Step {
 export type Stamped = Pick<LogRecord, "seq" | "at" | "event">;
 
 export const CLOSED: Charts = {
-  live: new Map([["session", start(CHARTS.session)]]),
+  live: new Map([["session", start(chartNamed("session"))]]),
   counts: {},
 };
 
@@ -167,7 +167,7 @@ class Stepper {
         break;
       case "spawn": {
         const child = order.actor ?? this.#nextOf(order.chart);
-        const { snapshot, path } = start(CHARTS[order.chart], order.input);
+        const { snapshot, path } = start(chartNamed(order.chart), order.input);
         this.live.set(child, { snapshot, path, parent: actor, awaited: undefined });
         if (order.begins) this.#mail.push({ actor: child, event: { type: "begin" } });
         break;
