@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import { codeOf, messageOf, UserError } from "../../../events/common/errors.ts";
+import { memo } from "../../../events/common/memo.ts";
 import { oneAtATime } from "../../../events/common/one-at-a-time.ts";
 import type { Header, LogRecord } from "../../../events/records.ts";
 import { applyRecord, foldLog, type SessionState } from "../../../projections/state.ts";
@@ -17,6 +18,8 @@ const RESTING_TAIL_BYTES = 64 * 1024;
 const WORKING_TAIL_BYTES = 4 * 1024 * 1024;
 const BEFORE_FIRST_MESSAGE = /^(entry\.appended|guards\.|input\.)/;
 const SEED_CHARS = 1 << 16;
+
+const promised = memo((sync: Disk["fsync"]) => promisify(sync));
 
 /** The lines are not joined first, since one wide letter would then slow the encoding of all. */
 function bytesOf(lines: readonly string[]): Buffer {
@@ -168,7 +171,7 @@ export class FileJournal implements Journal {
       this.#restoreIfDeleted();
       const [file, end, disk] = [this.#file, this.#end, this.#disk];
       if (this.#isSynced) return;
-      await promisify(disk.fdatasync)(file.fd);
+      await promised(disk.fdatasync)(file.fd);
       if (this.#isNew) await this.#flushFolder();
       if (this.#file === file && this.#end === end) this.#isSynced = true;
     });
@@ -346,7 +349,7 @@ export class FileJournal implements Journal {
 
   async #flushFolder(): Promise<void> {
     const fd = this.#disk.openSync(dirname(this.path), "r");
-    await promisify(this.#disk.fsync)(fd)
+    await promised(this.#disk.fsync)(fd)
       .catch(excuseFolder)
       .finally(() => this.#disk.closeSync(fd));
     this.#isNew = false;

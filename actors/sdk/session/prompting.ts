@@ -5,7 +5,7 @@ import type { FactOf } from "../../../events/facts.ts";
 import type { Content, Message } from "../../../events/messages.ts";
 import { isReviewing, isRunning } from "../../../machines/step.ts";
 import { entriesOf } from "../../../projections/branch.ts";
-import { messagesOf } from "../../../projections/conversation.ts";
+import { liveContext, type Placed } from "../../../projections/live-context.ts";
 import { compactionResultOf } from "../../../projections/pi/event-stream.ts";
 import type { CompactionResult, Outcome } from "../../../projections/pi/events.ts";
 import type { Change } from "../../../projections/state.ts";
@@ -48,7 +48,8 @@ function isSettled({ happening }: Change): boolean {
 
 function resultOf({ happening, before, after }: Change): RunResult {
   const { outcome, reason } = happening as FactOf<"trace.settled">;
-  const last = messagesOf(after.branch).findLast(({ role }) => role === "assistant" || role === "user");
+  const isSpeech = ({ message: { role } }: Placed): boolean => role === "assistant" || role === "user";
+  const last = liveContext(after.branch).placed.findLast(isSpeech)?.message;
   // With neither left, a compaction has just taken the reply in.
   return {
     outcome,
