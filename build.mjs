@@ -43,7 +43,8 @@ const strictChunks = {
   name: "strict-chunks",
   banner({ moduleIds }) {
     const modules = moduleIds.filter((id) => !id.startsWith("\0")).map((id) => this.getModuleInfo(id));
-    const isSloppy = ({ inputFormat, code }) => inputFormat === "cjs" && !/["']use strict["']/.test(code);
+    const isSloppy = ({ inputFormat, code }) =>
+      inputFormat === "cjs" && this.parse(code).body[0]?.directive !== "use strict";
     return modules.some(isSloppy) ? "" : '"use strict";';
   },
 };
