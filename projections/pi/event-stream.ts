@@ -35,6 +35,25 @@ export function compactionResultOf(entry: EntryOf<"compaction">, { branch }: Ses
   };
 }
 
+/** Enough to begin the fold late, as long as no retry or summary has come. It costs far less to keep. */
+export interface Midway {
+  state: SessionState;
+  /** The length of the branch when the open run began. */
+  runFrom?: number;
+  replyStarted: boolean;
+}
+
+export function needsWholeFold({ happening: { type } }: Change): boolean {
+  return type === "retry.scheduled" || type === "summary.started";
+}
+
+export function noteMidway(midway: Midway, { happening: { type }, after }: Change): void {
+  midway.state = after;
+  if (type === "trace.started" || type === "turn.started") midway.runFrom ??= after.branch.length;
+  if (type === "trace.settling" || type === "trace.settled" || type === "session.opened") midway.runFrom = undefined;
+  if (type === "turn.started" || type === "model.started") midway.replyStarted = type === "model.started";
+}
+
 /**
  * Folds changes into the events that subscribers see. Pi's stream has brackets that the charts lack, such as a "run"
  * that a retry ends and begins again, so this fold keeps the few things that it needs to close them.
@@ -51,17 +70,20 @@ export class PublicEvents {
   #compaction?: CompactionResult;
 
   /** A fold that begins in mid-run takes what it has missed from the conversation. */
-  constructor(midway?: { state: SessionState; runStartedAt: number }) {
+  constructor(midway?: Midway) {
     if (!midway) return;
-    const { activity, branch } = midway.state;
+    const { state, runFrom, replyStarted } = midway;
+    const { activity, branch } = state;
     this.#activity = activity;
-    if (!activity.trace) return;
-    const run = entriesOf(branch).flatMap((entry) => (entry.at >= midway.runStartedAt && messageOfEntry(entry)) || []);
+    if (runFrom === undefined) return;
+    const run = entriesOf(branch)
+      .slice(runFrom)
+      .flatMap((entry) => messageOfEntry(entry) ?? []);
     this.#run = run;
     if (!activity.turn) return;
     const answers = activity.turn.replied ? run.slice(run.findLastIndex(({ role }) => role === "assistant")) : [];
     const results = answers.filter((message) => message.role === "toolResult");
-    this.#turn = { reply: answers.find((message) => message.role === "assistant"), results, replyStarted: true };
+    this.#turn = { reply: answers.find((message) => message.role === "assistant"), results, replyStarted };
   }
 
   ofDelta(delta: Delta): PublicEvent[] {
