@@ -54,8 +54,13 @@ async function runInForeground(
     return Buffer.concat([Buffer.from(path ? `[What came before is in ${path}]\n` : ""), captured.end]);
   };
   const call = { signal: context.signal, onData, printed };
-  const ending = await runMovable(jobs, command, call).finally(() => clearTimeout(timer));
-  captured ??= capture.finish();
+  let ending: Ending & { job?: string };
+  try {
+    ending = await runMovable(jobs, command, call);
+  } finally {
+    clearTimeout(timer);
+    captured ??= capture.finish();
+  }
   if (ending.job)
     return resultOf(
       captured,

@@ -76,7 +76,10 @@ export async function runShell(command: ShellCommand & { onOutput?(text: string)
     const text = command.onOutput && decoder.write(data);
     if (text) command.onOutput?.(text);
   };
-  const { exitCode, stoppedBy } = await execute(command, { onData });
+  const { exitCode, stoppedBy } = await execute(command, { onData }).catch((error: unknown) => {
+    capture.finish();
+    throw error;
+  });
   const { start, end, save } = capture.finish();
   const tail = truncateTail(screenText(end.toString()));
   const truncated = tail.truncated || start !== undefined;

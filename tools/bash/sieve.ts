@@ -98,7 +98,8 @@ export class Sieve {
   }
 
   #giveUp(): void {
-    if (!this.#isGivenUp) this.#child.kill();
+    // Told to kill a child that never started, Node signals whatever its empty pid field holds.
+    if (!this.#isGivenUp && this.#child.pid) this.#child.kill();
     this.#isGivenUp = true;
   }
 }

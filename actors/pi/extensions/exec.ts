@@ -39,6 +39,8 @@ export function exec(
   const kill = (): void => {
     if (killed) return;
     killed = true;
+    // Told to kill a child that never started, Node signals whatever its empty pid field holds.
+    if (!child.pid) return;
     child.kill();
     timers.push(setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS));
   };
