@@ -1,6 +1,6 @@
 import type { ChartName } from "../events/actor-names.ts";
 import type { EffectBody } from "../events/effects.ts";
-import type { Event, EventOf, Queued } from "../events/events.ts";
+import type { Breakpoints, Event, EventOf, Queued } from "../events/events.ts";
 import type { FactBody } from "../events/facts.ts";
 import type { Guards } from "../events/guards.ts";
 import type { HookName, Policy } from "../events/policy.ts";
@@ -19,6 +19,7 @@ export interface World {
   queue: readonly Queued[];
   /** The background jobs that are running. */
   jobs: readonly string[];
+  breakpoints?: Breakpoints;
 }
 
 export type ChartEvent = (Event | Signal) & { world: World };

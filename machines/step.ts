@@ -127,9 +127,20 @@ class Stepper {
   #deliver(actor: string, event: Event | Signal): void {
     const chart = this.live.get(actor);
     if (!chart) return;
-    const { policy, guards, queue, jobs } = sessionIn(this.result.charts).snapshot.context as SessionContext;
+    const { policy, guards, queue, jobs, breakpoints } = sessionIn(this.result.charts).snapshot
+      .context as SessionContext;
     const isHeld = this.#pause?.facts.some((fact) => fact.actor === actor);
-    const world = { isHeld, self: actor, seq: this.#stamp.seq, at: this.#stamp.at, policy, guards, queue, jobs };
+    const world = {
+      isHeld,
+      self: actor,
+      seq: this.#stamp.seq,
+      at: this.#stamp.at,
+      policy,
+      guards,
+      queue,
+      jobs,
+      breakpoints,
+    };
     const { snapshot, path, orders, hops } = transition(chart, Object.assign({ world }, event));
     this.live.set(actor, { snapshot, path, parent: chart.parent, awaited: chart.awaited });
     for (const hop of hops) {

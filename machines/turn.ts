@@ -83,6 +83,9 @@ function abandon(stopReason: "error" | "aborted", errorMessage: string): Order[]
   return [release(), announce({ type: "reply.abandoned", stopReason, errorMessage })];
 }
 
+/** A reply's only call passes these states by, unless the user wants to pause in one. */
+const OFF_THE_SHORT_WAY = /^(turn\.(replied|runningTools)|tool\.(queued|finished|ended))\b/;
+
 const isUnprepared = (call: BatchCall): boolean => call.stage === "proposed";
 const isUnanswered = (call: BatchCall): boolean => call.report === undefined;
 
@@ -100,7 +103,9 @@ export const turnChart = (): AnyStateMachine =>
       callFailed: ({ event }) => expect(event, "model.replied").failure !== undefined,
       replyWasRevised: ({ event }) => expect(event, "hook.answered").verdict.reply !== undefined,
       callsTools: ({ context }) => context.calls.length > 0,
-      callsOneTool: ({ event }) => toolCallsOf(expect(event, "model.replied").message).length === 1,
+      takesShortWay: ({ event }) =>
+        toolCallsOf(expect(event, "model.replied").message).length === 1 &&
+        !event.world.breakpoints?.states.some((state) => OFF_THE_SHORT_WAY.test(state)),
       isLastCall: ({ context, event }) => "index" in event && event.index === context.calls.length - 1,
       isLastToFinish: ({ context, event }) =>
         context.calls.every(
@@ -214,7 +219,7 @@ export const turnChart = (): AnyStateMachine =>
           "model.replied": [
             { guard: "callFailed", target: "replied", actions: ["noteReply", "stopWarming"] },
             { guard: "replyIsHooked", target: "revising", actions: "noteReply" },
-            { guard: "callsOneTool", target: "runningTool", actions: ["noteReply", "keepReply"] },
+            { guard: "takesShortWay", target: "runningTool", actions: ["noteReply", "keepReply"] },
             { target: "replied", actions: "noteReply" },
           ],
           "deadline.passed": { target: "ended", actions: ["noteSilence", "abandonAsFailed"] },

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { chartOf } from "../../events/actor-names.ts";
 import { bash, calling, until } from "../support/helpers.ts";
 import { inOrder, makeProject } from "../support/project.ts";
 
@@ -38,4 +39,23 @@ test("after a crash in a pause the call counts as not run, and the breakpoints h
   expect((await project.run(["-c", "-p"])).code).toBe(0);
   expect([project.results()[0], project.read("ran")]).toEqual([expect.stringContaining("did not run"), "y\n"]);
   expect((await project.open({ continue: true })).session.breakpoints.tools).toEqual(["bash"]);
+});
+
+test("a reply's only call stops at each state that a batch of calls would stop at", async () => {
+  const statesOf = async (calls: number, states: string[]) => {
+    const project = await makeProject(inOrder(calling(...Array.from({ length: calls }, () => bash("true")))));
+    const { session } = await project.open({ canAsk: true });
+    const [entered, paused] = [new Set<string>(), [] as string[]];
+    session.onRecord(({ moves = [], facts = [] }) => {
+      for (const [actor, , to] of moves) if (/^(turn|tool)/.test(actor)) entered.add(`${chartOf(actor)}.${to}`);
+      for (const fact of facts) if (fact.type === "pause.began") paused.push(fact.state);
+      if (facts.some(({ type }) => type === "pause.began")) setImmediate(() => session.proceed());
+    });
+    session.setBreakpoints({ states });
+    await session.prompt("Go");
+    return { entered, paused };
+  };
+  const states = new Set([...(await statesOf(2, [])).entered, ...(await statesOf(1, [])).entered]);
+  expect(states).toContain("tool.queued");
+  for (const state of states) expect((await statesOf(1, [state])).paused, state).toContain(state);
 });
