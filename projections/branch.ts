@@ -3,7 +3,7 @@ import { textOf } from "../events/content.ts";
 import type { Entry } from "../events/entries.ts";
 import type { Message } from "../events/messages.ts";
 import type { ModelSpec, ThinkingLevel, ToolSpec } from "../events/model.ts";
-import { seenFiles } from "./seen-files.ts";
+import { type EarlierFiles, earlierFilesOf } from "./seen-files.ts";
 import type { EntryRef, Tree } from "./tree.ts";
 
 /** A list that grows at its end without copying, so that a fold costs the same at any length. */
@@ -23,8 +23,7 @@ export interface Branch {
   /** Whether the model has yet to answer, and the last text that it wrote. A compaction changes neither. */
   readonly owesReply?: boolean;
   readonly lastReplyText?: string;
-  /** The versions of files that the model saw before the last compaction, by path. */
-  readonly seenEarlier?: readonly [string, string][];
+  readonly earlierFiles?: EarlierFiles;
   readonly last?: Link;
   readonly length: number;
   /** Entries before this index were answered under another prefix: their reasoning and token counts no longer hold. */
@@ -81,7 +80,7 @@ export function extend(branch: Branch, entry: Entry): Branch {
     const first = entries.findIndex(({ id }) => id === entry.firstKeptEntryId);
     const kept = first < 0 ? [] : entries.slice(first).filter(({ type }) => type !== "compaction");
     return withEntries(
-      { ...branch, leafId: entry.id, prefixFrom: kept.length + 1, seenEarlier: [...seenFiles(branch)] },
+      { ...branch, leafId: entry.id, prefixFrom: kept.length + 1, earlierFiles: earlierFilesOf(branch) },
       [entry, ...kept],
     );
   }

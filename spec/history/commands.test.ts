@@ -204,6 +204,44 @@ test("after a compaction it is told only of what has changed since", async () =>
   expect(notesOfChanges(texts())).toEqual([expect.stringMatching(/: a\.$/)]);
 });
 
+test.each([
+  ["its folder was swapped afterwards", "", "mv d old; mv e d", 1],
+  ["it was saved during the last reply", "echo 3 >d/a", "", 1],
+  ["it was only touched", "touch d/a", "", 0],
+])("of a file read before a compaction, it is told the truth when %s", async (_, duringReply, afterwards, notes) => {
+  const { server, script, open, cwd, texts } = await repository("mkdir d e; echo 1 >d/a; echo 2 >e/a");
+  const { agent, session } = await open();
+  script(calling(call("read", { path: "d/a" })));
+  await session.prompt("look");
+  await session.prompt("word ".repeat(30_000));
+  const usual = server.script;
+  server.script = () => {
+    sh(cwd, duringReply);
+    server.script = usual;
+    return { text: "long ".repeat(20_000) };
+  };
+  await session.prompt("go on");
+  script({ text: "## Goal\nLook." });
+  await session.compact();
+  await agent.close();
+  sh(cwd, afterwards);
+  await (await open({ continue: true })).session.prompt("again");
+  expect(notesOfChanges(texts()) ?? []).toHaveLength(notes);
+});
+
+test("it is told when somebody brings back its own change, after it has read another version", async () => {
+  const { script, open, write, texts } = await repository("echo 1 >a");
+  const { session } = await open();
+  script("echo 2 >a");
+  await session.prompt("change");
+  write("a", "3\n");
+  script(calling(call("read", { path: "a" })));
+  await session.prompt("look");
+  write("a", "2\n");
+  await session.prompt("again");
+  expect(notesOfChanges(texts())).toHaveLength(1);
+});
+
 test("so it is when somebody moves the folder of a file that it has read", async () => {
   const { server, open, cwd, texts } = await repository("mkdir d; echo 1 | tee d/a b");
   const { session } = await open();

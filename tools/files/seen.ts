@@ -59,9 +59,11 @@ export class Sight {
   }
 
   /** Notes that the model was shown all but some lines. */
-  shown(bytes: Uint8Array | undefined, except: readonly LineRange[]): SeenFile {
+  shown(bytes: Uint8Array | undefined, except: readonly LineRange[], stamp?: string): SeenFile {
     const digest = digestOf(this.#path, bytes);
-    return this.#note(digest, except.length > 0 ? overlap(this.#unseenOf(digest) ?? ALL, except) : []);
+    const file = this.#note(digest, except.length > 0 ? overlap(this.#unseenOf(digest) ?? ALL, except) : []);
+    if (stamp) file.stamp = stamp;
+    return file;
   }
 
   /** Notes what the model has written. Where it changed only a part, it knows the rest as little as before. */

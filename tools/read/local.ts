@@ -9,7 +9,7 @@ const scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
 
 export const localRead: ReadOperations = {
   readFile: readWhole,
-  access: async (path) => void regularFile(path),
+  access: async (path) => regularFile(path),
   async *createReadStream(path: string): AsyncGenerator<Uint8Array> {
     const fd = openSync(path, "r");
     try {

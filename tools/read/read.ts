@@ -1,4 +1,5 @@
 import { isAscii } from "node:buffer";
+import { Stats } from "node:fs";
 import { plural } from "../../events/common/wording.ts";
 import { asContent, textResult } from "../../events/content.ts";
 import type { ToolResult } from "../../events/messages.ts";
@@ -10,6 +11,7 @@ import { imageTypeOf } from "../images/type.ts";
 import { fitImages } from "../images.ts";
 import { isNotebookPath, loadNotebook } from "../notebook/load.ts";
 import { capsFor } from "../output/caps.ts";
+import { shortStamp } from "../survey/stamp.ts";
 import type { ToolContext } from "../tool.ts";
 import { formatSize, withNotes } from "../truncate.ts";
 import { LineWindow } from "./line-window.ts";
@@ -66,7 +68,13 @@ export function read(
   const caps = capsFor(model, options.caps);
   const lineLength = limit === 1 ? caps.fileBytes : caps.lineLength;
   return attempt("read", path, async () => {
-    const absolute = await locateOrSuggest(cwd, path, (spelling) => operations.access(spelling), options);
+    const startedAt = Date.now();
+    let stamp: string | undefined;
+    const probe = async (spelling: string): Promise<void> => {
+      const stats = await operations.access(spelling);
+      if (stats instanceof Stats) stamp = shortStamp(stats, startedAt);
+    };
+    const absolute = await locateOrSuggest(cwd, path, probe, options);
     const first = offset || 1;
     const window = new LineWindow(first, caps.fileBytes, lineLength);
     const json = isNotebookPath(absolute) ? await operations.readFile(absolute) : undefined;
@@ -82,7 +90,7 @@ export function read(
     if (imageType && whole) {
       const image = { type: "image", data: whole.toString("base64"), mimeType: imageType } as const;
       const fitted = await fitImages([image], { resize: autoResizeImages });
-      const details = { seen: sight.shown(whole, []) };
+      const details = { seen: sight.shown(whole, [], stamp) };
       const isError = fitted[0]?.type !== "image";
       return { content: [...asContent(`${path} (${imageType}, ${formatSize(bytes)})`), ...fitted], details, isError };
     }
@@ -96,7 +104,7 @@ export function read(
     const leftOut: LineRange[] = cutLines.map((line) => [line, line]);
     if (first > 1) leftOut.unshift([1, first - 1]);
     if (last !== total) leftOut.push([last + 1, Infinity]);
-    const details: ReadToolDetails = { seen: sight.shown(json ?? whole, leftOut) };
+    const details: ReadToolDetails = { seen: sight.shown(json ?? whole, leftOut, stamp) };
     if (head.truncated && (head.outputLines < limit || head.firstLineExceedsLimit))
       details.truncation = { ...head, content: "", totalLines: window.lines, totalBytes: bytes };
     const notes = [...notesOnEncoding(encoding), ...notesOn(page, first, total, limit === 1)];

@@ -10,8 +10,8 @@ import type { Truncation } from "../truncate.ts";
 
 export interface ReadOperations {
   readFile(absolutePath: string): Promise<Buffer>;
-  /** Throws if the file cannot be read, with the code `ENOENT` if it does not exist. */
-  access(absolutePath: string): Promise<void>;
+  /** Throws if the file cannot be read, with the code `ENOENT` if it does not exist. It may give the file's `Stats`. */
+  access(absolutePath: string): Promise<unknown>;
   /** Used in place of `readFile`, so that a large file is never held whole. */
   createReadStream?(absolutePath: string, options: { signal?: AbortSignal }): AsyncIterable<Uint8Array>;
 }

@@ -21,6 +21,11 @@ export function stampOf({ mode, size, ino, mtimeMs, ctimeMs }: Stats, earlier: n
   return { mode, size, ino, mtimeMs, ctimeMs, isRacy: ctimeMs > earlier - tickMs };
 }
 
+/** The same in a few characters, for a log. Nothing, if it is racy. */
+export function shortStamp(stats: Stats, earlier: number): string | undefined {
+  return stampOf(stats, earlier).isRacy ? undefined : `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+}
+
 export function vouchesFor(old: Stamp | undefined, now: Omit<Stamp, "isRacy">): boolean {
   if (!old || old.isRacy) return false;
   const areTimesSame = old.ctimeMs === now.ctimeMs && old.mtimeMs === now.mtimeMs;

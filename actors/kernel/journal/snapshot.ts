@@ -6,7 +6,7 @@ import { type OpenFile, PRIVATE_FILE, piecesOf, sidecarBytes, sidecarValue } fro
 import type { Position } from "./reader.ts";
 
 /** Raise it whenever `SessionState`, or the way it is folded, changes. Older snapshots are then passed over. */
-const SNAPSHOT_VERSION = 4;
+const SNAPSHOT_VERSION = 5;
 
 export interface Snapshot extends Mark {
   state: SessionState;

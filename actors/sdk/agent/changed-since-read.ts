@@ -5,16 +5,16 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Entry } from "../../../events/entries.ts";
 import type { Message } from "../../../events/messages.ts";
-import type { SeenFile } from "../../../events/seen.ts";
-import { type Branch, entriesOf } from "../../../projections/branch.ts";
-import { seenFiles, seenIn } from "../../../projections/seen-files.ts";
+import { FILES_CHANGED, type SeenFile } from "../../../events/seen.ts";
+import type { Branch } from "../../../projections/branch.ts";
+import { lastHeard, seenFiles, seenIn } from "../../../projections/seen-files.ts";
 import { statOf } from "../../../tools/files/local.ts";
 import { ancestorsOf, displayPath, realPath } from "../../../tools/files/paths.ts";
 import { digestOf, MAX_HASHED_BYTES } from "../../../tools/files/seen.ts";
+import { shortStamp } from "../../../tools/survey/stamp.ts";
 import { Watches } from "../../../tools/survey/watch.ts";
 import type { Session } from "../session/session.ts";
 
-const CUSTOM_TYPE = "files-changed";
 const MAX_NAMED = 10;
 
 interface Changed extends SeenFile {
@@ -22,23 +22,11 @@ interface Changed extends SeenFile {
   key?: string | null;
 }
 
-/** The version that an entry leaves the model knowing of, if it is about this file. */
-function tells(entry: Entry, { path, version, key }: Changed): boolean | undefined {
-  if (entry.type !== "message") return undefined;
-  const { message, changes } = entry;
-  const own = changes?.findLast((change) => change.path === path);
-  if (own) return own.after === key;
-  if (message.role !== "custom" || message.customType !== CUSTOM_TYPE) return undefined;
-  const told = (message.details as { files?: SeenFile[] } | undefined)?.files?.find((file) => file.path === path);
-  return told && told.version === version;
-}
+const digestIn = (version: string): string | undefined => version.split(" ", 1)[0];
 
-function isNews({ last }: Branch, file: Changed): boolean {
-  for (let link = last; link; link = link.previous) {
-    const isKnown = tells(link.entry, file);
-    if (isKnown !== undefined) return !isKnown;
-  }
-  return true;
+function isNews(branch: Branch, { path, version, key }: Changed): boolean {
+  const heard = lastHeard(branch, path);
+  return !heard || ("key" in heard ? heard.key !== key : digestIn(heard.version) !== version);
 }
 
 function isOfReading(entry: Entry): boolean {
@@ -49,14 +37,11 @@ function isOfReading(entry: Entry): boolean {
 
 class ChangedSinceRead {
   readonly #cwd: string;
-  /** The versions that the model saw, the latest last, up to this link of the branch. */
-  #seen = new Map<string, string>();
+  /** The files as the model saw them, the latest last, up to this link of the branch. */
+  #seen = new Map<string, SeenFile>();
   #link: Branch["last"];
-  /** The files that were last seen before the live context began, and when that was. */
-  #summarised = new Set<string>();
-  #liveFrom = 0;
-  /** What each file was like when it was last compared, so that it is read only when that changes. */
-  readonly #stamps = new Map<string, string>();
+  /** What each file was like when it was last compared with that, so that it is read only when that changes. */
+  readonly #stamps = new WeakMap<SeenFile, string | undefined>();
   /** The files in whose folders nothing has happened since they were compared, and those folders. */
   readonly #quiet = new Set<string>();
   readonly #watchedFolders = new Set<string>();
@@ -72,11 +57,11 @@ class ChangedSinceRead {
     if (!hasOnlyRead) this.stopWatching();
     if (this.#quiet.size === this.#seen.size) return [];
     const changed: Changed[] = [];
-    for (const path of this.#seen.keys()) {
+    for (const [path, seen] of this.#seen) {
       if (this.#quiet.has(path)) continue;
       if (hasOnlyRead && ancestorsOf(dirname(resolve(this.#cwd, path))).every((folder) => this.#watch(folder)))
         this.#quiet.add(path);
-      const file = this.#changed(path, this.#seen.get(path) as string);
+      const file = this.#changed(seen);
       if (file && isNews(branch, file)) changed.push(file);
     }
     if (!changed.length) return [];
@@ -84,7 +69,7 @@ class ChangedSinceRead {
     const more = changed.length > MAX_NAMED ? `, and ${changed.length - MAX_NAMED} more` : "";
     const content = `Changed on disk since you read it, and not by your edits: ${names.join(", ").replace(/\s/g, " ")}${more}.`;
     const details = { files: changed.map(({ path, version }) => ({ path, version })) };
-    return [{ role: "custom", customType: CUSTOM_TYPE, content, details, display: true, timestamp: Date.now() }];
+    return [{ role: "custom", customType: FILES_CHANGED, content, details, display: true, timestamp: Date.now() }];
   }
 
   stopWatching(): void {
@@ -106,33 +91,26 @@ class ChangedSinceRead {
     let link = branch.last;
     for (; link && link !== this.#link; link = link.previous) added.push(link.entry);
     this.#link = branch.last;
-    if (!link) {
-      this.#seen = seenFiles(branch);
-      this.#stamps.clear();
-      this.#summarised = new Set(branch.seenEarlier?.map(([path]) => path));
-      this.#liveFrom = entriesOf(branch).reduce((first, { at }) => Math.min(first, at), Infinity);
-    }
-    for (const { path, version } of added.toReversed().flatMap(seenIn)) {
-      if (this.#seen.get(path) !== version) this.#quiet.delete(path);
-      this.#summarised.delete(path);
-      this.#seen.delete(path);
-      this.#seen.set(path, version);
+    if (!link) this.#seen = seenFiles(branch);
+    for (const file of added.toReversed().flatMap(seenIn)) {
+      if (this.#seen.get(file.path)?.version !== file.version) this.#quiet.delete(file.path);
+      this.#seen.delete(file.path);
+      this.#seen.set(file.path, file);
     }
     return link !== undefined && added.every(isOfReading);
   }
 
-  #changed(name: string, seen: string): Changed | undefined {
-    const absolute = resolve(this.#cwd, name);
+  #changed(seen: SeenFile): Changed | undefined {
+    const absolute = resolve(this.#cwd, seen.path);
     try {
+      const now = Date.now();
       const stats = statSync(absolute, { throwIfNoEntry: false });
-      const stamp = `${seen} ${stats?.size} ${stats?.ctimeMs}`;
-      if (this.#stamps.get(name) === stamp || stats?.isFile() === false) return undefined;
-      this.#stamps.set(name, stamp);
-      // What happened to it until then was the model's own work, or has been told.
-      if (stats && stats.ctimeMs < this.#liveFrom && this.#summarised.has(name)) return undefined;
+      const stamp = stats ? shortStamp(stats, now) : "absent";
+      if ((stamp && stamp === (this.#stamps.get(seen) ?? seen.stamp)) || stats?.isFile() === false) return undefined;
+      this.#stamps.set(seen, stamp);
       const bytes = stats && stats.size <= MAX_HASHED_BYTES ? readFileSync(absolute) : undefined;
       const version = stats ? digestOf(absolute, bytes) : "";
-      if (version === seen.split(" ", 1)[0]) return undefined;
+      if (version === digestIn(seen.version)) return undefined;
       return {
         path: displayPath(realPath(this.#cwd), absolute),
         version,

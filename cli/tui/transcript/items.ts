@@ -1,6 +1,7 @@
 import { shortCount } from "../../../events/common/wording.ts";
 import { textOf } from "../../../events/content.ts";
 import type { Content, CustomMessage } from "../../../events/messages.ts";
+import { FILES_CHANGED } from "../../../events/seen.ts";
 import { withSkillNamed } from "../../../projections/overview.ts";
 import type { Item, NoticeItem, ProseItem, SummaryItem } from "../../../projections/view/state.ts";
 import type { Component } from "../text/component.ts";
@@ -28,7 +29,7 @@ const NOTICE_LOOKS = {
 const LABELS = new Map([
   ["job", "Background job"],
   ["files", "Files taken back"],
-  ["files-changed", "Changed by somebody else"],
+  [FILES_CHANGED, "Changed by somebody else"],
   ["errors", "Errors in changed files"],
   ...["nudge", "loop-guard", "answer"].map((type) => [type, "Reminder to the model"] as const),
 ]);
