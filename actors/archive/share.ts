@@ -6,6 +6,7 @@ import { statOf } from "../../tools/files/local.ts";
 import { realPath } from "../../tools/files/paths.ts";
 import { mapTexts, maskerOf, maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
 import { headerAt, PRIVATE_FILE } from "../kernel/index.ts";
+import { privateKeysIn } from "./private-keys.ts";
 
 const WRITE_BYTES = 1 << 18;
 const MOST_BYTES_IN_A_CHAR = 3;
@@ -35,6 +36,8 @@ export interface Secrets {
 export async function secretsIn(values: Iterable<unknown>, held: readonly string[]): Promise<Secrets> {
   const found = new Set<string>();
   const maskHeld = maskerOf(held);
+  const keyLines = new Set<string>();
+  const keys: string[] = [];
   let hasHeld = false;
   function* texts(): Generator<string> {
     const pending: string[] = [];
@@ -46,6 +49,12 @@ export async function secretsIn(values: Iterable<unknown>, held: readonly string
       hasHeld ||= masked !== text;
       if (masked !== text) for (const secret of held) if (maskSecrets(text, [secret]) !== text) found.add(secret);
       if (masked.length >= MIN_SHAPE_LENGTH) pending.push(masked);
+      for (const lines of privateKeysIn(masked)) {
+        // The first line is the same in all keys of some kinds.
+        const telling = lines[1] ?? lines[0] ?? "";
+        if (!keyLines.has(telling)) keys.push(telling);
+        for (const line of lines) keyLines.add(line);
+      }
       return text;
     };
     for (const value of values) {
@@ -55,13 +64,18 @@ export async function secretsIn(values: Iterable<unknown>, held: readonly string
   }
   const { secretsOfKnownShapes } = await import("./secret-shapes.ts");
   const shapes = [...new Set(await secretsOfKnownShapes(texts()))].filter((shape) => !shape.includes(SECRET_MASK));
-  if (!hasHeld && shapes.length === 0) return { found: [] };
+  const all = [...shapes, ...keyLines];
+  if (!hasHeld && all.length === 0) return { found: [] };
 
-  const escaped = shapes.sort((a, b) => b.length - a.length).map((shape) => shape.replace(/[^\w\s]/g, "\\$&"));
+  const escaped = all.sort((a, b) => b.length - a.length).map((shape) => shape.replace(/[^\w\s]/g, "\\$&"));
   const anyShape = new RegExp(escaped.join("|"), "g");
   const maskOf = (shape: string): string => (/^:.*@$/.test(shape) ? `:${SECRET_MASK}@` : SECRET_MASK);
-  const maskText = shapes.length ? (text: string): string => maskHeld(text).replace(anyShape, maskOf) : maskHeld;
-  return { found: [...found, ...shapes], mask: <Value>(value: Value): Value => mapTexts(value, maskText) as Value };
+  const maskText = all.length ? (text: string): string => maskHeld(text).replace(anyShape, maskOf) : maskHeld;
+  const others = shapes.filter((shape) => !keys.some((line) => shape.includes(line)));
+  return {
+    found: [...found, ...keys, ...others],
+    mask: <Value>(value: Value): Value => mapTexts(value, maskText) as Value,
+  };
 }
 
 /** What the user is told of the secrets that were found. */

@@ -1,10 +1,11 @@
+import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { exportSession } from "../../actors/sdk/index.ts";
 import { Secrets } from "../../providers/credentials/secrets.ts";
 import { maskSecrets, SECRET_MASK } from "../../tools/secrets.ts";
-import { KEY } from "../support/helpers.ts";
+import { bash, KEY } from "../support/helpers.ts";
 import { makeHome } from "./home.ts";
 
 test("every credential is masked in the first prompt, each command runs once, and nothing else is masked", async () => {
@@ -62,6 +63,32 @@ test("all that is made for sharing masks held keys and known shapes, counts them
     expect(shared).toContain(`AWS_SECRET_ACCESS_KEY=${SECRET_MASK}`);
     expect(shared).toContain(`postgres://app:${SECRET_MASK}@db/x`);
   }
+});
+
+test.each([
+  ["cat key; cat -n key; grep -n . key | tail -n 9"],
+  ["cat -n key"],
+  ["git diff --no-index /dev/null key"],
+  ["head -n 9 key"],
+  ["sed 's/$/\\r/' key | grep -Hn ."],
+  [String.raw`awk '{printf "%s\\n", $0}' key`],
+])("no line of a private key is exported after %s", async (command) => {
+  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const key = privateKey.export({ type: "pkcs1", format: "pem" }).toString();
+  const home = await makeHome([{ calls: [bash(command)] }, { text: "Seen." }]);
+  home.write("key", key);
+  const log = await home.converse(["go"]);
+  const lines = key.split("\n").filter((line) => /^\S{8,}$/.test(line));
+  expect(home.read(log)).toContain(lines[3]);
+  expect((await home.run(["export", "--output", "a.jsonl"])).stderr).toContain("Masked 1 secret.");
+  expect(lines.filter((line) => home.read("a.jsonl").includes(line.slice(-16)))).toEqual([]);
+});
+
+test("a held key in the schema of an answer stays out of the log", async () => {
+  const home = await makeHome([{ text: '"x"' }]);
+  home.write("schema.json", { type: "string", description: `use ${KEY}` });
+  expect(await home.run(["-p", "--schema", "schema.json", "go"])).toMatchObject({ code: 0 });
+  expect(home.read(home.logs()[0]!)).not.toContain(KEY);
 });
 
 test("what a session adds while it is being exported stays out of the export", async () => {

@@ -103,11 +103,12 @@ export class Loadout {
   }
 
   policy(model: ModelSpec | undefined): Policy {
+    const schema = this.answerSchema && maskSecrets(this.answerSchema, this.#environment.models.secrets());
     return {
       ...this.#environment.policy(model),
       hooks: HOOK_NAMES.filter((name) => this.hooks.some((party) => party[name])),
       canRecall: this.tools.declared().some(({ recalls }) => recalls),
-      answer: this.answerSchema && { schema: this.answerSchema, maxTries: ANSWER_TRIES },
+      answer: schema && { schema, maxTries: ANSWER_TRIES },
     };
   }
 
