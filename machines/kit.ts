@@ -135,3 +135,8 @@ export function onTrouble<const Edge>(edge: Edge): { "deadline.passed": Edge; "e
  * - `child` and `parent`: another chart, which has the deadline.
  */
 export type WaitTag = "effect" | "person" | "child" | "parent";
+
+/** A short way passes some states by, unless the user wants to pause in one of them. */
+export function pausesIn({ world }: ChartEvent, ...states: string[]): boolean {
+  return world.breakpoints?.states.some((wanted) => states.includes(wanted.split(".", 2).join("."))) ?? false;
+}

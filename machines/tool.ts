@@ -16,6 +16,7 @@ import {
   hurry,
   isHooked,
   onTrouble,
+  pausesIn,
   perform,
   propose,
   release,
@@ -99,6 +100,7 @@ export const toolChart = (): AnyStateMachine =>
     types: { context: {} as ToolContext, input: {} as ToolInput, events: {} as ChartEvent, tags: {} as WaitTag },
     guards: {
       isAlone: ({ context }) => context.alone === true,
+      needsNoQueue: ({ context, event }) => context.alone === true && !pausesIn(event, "tool.queued"),
       wasAborted: ({ context }) => context.aborted,
       replyWasCut: ({ context }) => context.replyWasCut === true,
       endedBeforeCrash: ({ context: { crashed } }) => crashed?.stage === "ended" || crashed?.stage === "answered",
@@ -125,7 +127,10 @@ export const toolChart = (): AnyStateMachine =>
       isApproved: ({ event }) => expect(event, "approval.decided").allow,
       hasOpenCalls: ({ context }) => context.callsOpen > 0,
       hasNoOpenCalls: ({ context }) => context.callsOpen === 0,
-      needsOnlyAnswer: ({ context, event }) => context.alone === true && !isHooked("afterToolCall")({ event }),
+      needsOnlyAnswer: ({ context, event }) =>
+        context.alone === true &&
+        !isHooked("afterToolCall")({ event }) &&
+        !pausesIn(event, "tool.finished", "tool.ended"),
       resultIsHooked: ({ context, event }) => context.refusal === undefined && isHooked("afterToolCall")({ event }),
     },
     actions: {
@@ -271,7 +276,7 @@ export const toolChart = (): AnyStateMachine =>
                 { guard: "isNoLongerReadOnly", target: "#tool.interrupted" },
                 { guard: "callIsHooked", target: "gating", actions: "noteTraits" },
                 { guard: "needsJudging", target: "judging", actions: "noteTraits" },
-                { guard: "isAlone", target: "#tool.running", actions: "noteTraits" },
+                { guard: "needsNoQueue", target: "#tool.running", actions: "noteTraits" },
                 { target: "#tool.queued", actions: "noteTraits" },
               ],
             },
@@ -377,7 +382,6 @@ export const toolChart = (): AnyStateMachine =>
         entry: "reportFinished",
         always: [
           { guard: "resultIsHooked", target: "unreviewed" },
-          { guard: "isAlone", target: "answered", actions: "end" },
           { target: "ended", actions: "end" },
         ],
       },
@@ -399,6 +403,7 @@ export const toolChart = (): AnyStateMachine =>
       },
       ended: {
         tags: "parent",
+        always: { guard: "isAlone", target: "answered" },
         on: { "call.answer": "answered", "abort.requested": {} },
       },
       answered: { type: "final", entry: "answer" },

@@ -13,6 +13,7 @@ import {
   isHooked,
   type Order,
   onTrouble,
+  pausesIn,
   perform,
   propose,
   release,
@@ -83,9 +84,6 @@ function abandon(stopReason: "error" | "aborted", errorMessage: string): Order[]
   return [release(), announce({ type: "reply.abandoned", stopReason, errorMessage })];
 }
 
-/** A reply's only call passes these states by, unless the user wants to pause in one. */
-const OFF_THE_SHORT_WAY = /^(turn\.(replied|runningTools)|tool\.(queued|finished|ended))\b/;
-
 const isUnprepared = (call: BatchCall): boolean => call.stage === "proposed";
 const isUnanswered = (call: BatchCall): boolean => call.report === undefined;
 
@@ -105,7 +103,7 @@ export const turnChart = (): AnyStateMachine =>
       callsTools: ({ context }) => context.calls.length > 0,
       takesShortWay: ({ event }) =>
         toolCallsOf(expect(event, "model.replied").message).length === 1 &&
-        !event.world.breakpoints?.states.some((state) => OFF_THE_SHORT_WAY.test(state)),
+        !pausesIn(event, "turn.replied", "turn.runningTools"),
       isLastCall: ({ context, event }) => "index" in event && event.index === context.calls.length - 1,
       isLastToFinish: ({ context, event }) =>
         context.calls.every(

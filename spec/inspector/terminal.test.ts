@@ -38,4 +38,8 @@ test("/break pauses a run before a tool, until /go", async () => {
   expect(read("out.txt")).toBe("ran\n");
   terminal.submit("/go");
   await terminal.shows("All done.");
+  terminal.type("/break turn.calling");
+  await terminal.shows("turn.calling.requesting");
+  terminal.type("\r");
+  await terminal.shows("A run pauses before turn.calling, bash.");
 });

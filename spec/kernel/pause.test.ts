@@ -59,3 +59,23 @@ test("a reply's only call stops at each state that a batch of calls would stop a
   expect(states).toContain("tool.queued");
   for (const state of states) expect((await statesOf(1, [state])).paused, state).toContain(state);
 });
+
+test.each(["tool.queued", "tool.finished", "tool.ended"])(
+  "so it does at %s if that is set in a pause",
+  async (state) => {
+    const project = await makeProject(inOrder(calling(bash("true"))));
+    const { session } = await project.open({ canAsk: true });
+    const paused: string[] = [];
+    session.onRecord(({ facts = [] }) => {
+      for (const fact of facts) if (fact.type === "pause.began") paused.push(fact.state);
+      if (!facts.some(({ type }) => type === "pause.began")) return;
+      setImmediate(() => {
+        session.setBreakpoints({ states: [state] });
+        session.proceed();
+      });
+    });
+    session.setBreakpoints({ states: ["turn.runningTool", "tool.finished"] });
+    await session.prompt("Go");
+    expect(paused).toEqual(["turn.runningTool", state]);
+  },
+);

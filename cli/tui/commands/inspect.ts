@@ -46,7 +46,8 @@ async function setBreakpoints(app: App, args: string): Promise<void> {
 async function completeBreakpoint(app: App, prefix: string): Promise<CompletionItem[]> {
   const { BREAKABLE_STATES } = await import("../../inspector/controls.ts");
   return [...toolNames(app), ...BREAKABLE_STATES, "off"]
-    .filter((name) => name.startsWith(prefix) && name !== prefix)
+    .filter((name) => name.startsWith(prefix))
+    .sort((a, b) => Number(b === prefix) - Number(a === prefix))
     .map((name) => ({ value: name, label: name }));
 }
 
