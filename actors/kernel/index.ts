@@ -6,6 +6,7 @@ export type { Host, Judgement, Work } from "./effects/effect.ts";
 export { type Files, localFiles } from "./history/files.ts";
 export { Neighbours } from "./history/neighbours.ts";
 export type { Project } from "./history/recorder.ts";
+export { leftAtWork } from "./history/recovery.ts";
 export { temporaryVersions, versionsFolderOf } from "./history/session-versions.ts";
 export { inheritVersions, readVersion, releaseVersions, VersionStore } from "./history/store.ts";
 export { keyOf, memoryVersions, type Versions } from "./history/versions.ts";

@@ -81,6 +81,7 @@ export class SessionActor implements SessionView {
     this.journal = journal;
     this.#host = host;
     this.#abandonedAt = journal.abandonedAt;
+    journal.isAtWork = (): boolean => !this.#isHalted && leftAtWork(this.state) !== undefined;
     const { state, tree, warnings } = journal.load();
     this.state = state;
     this.warnings = warnings;

@@ -203,3 +203,20 @@ test("nor is it when the process has ended since, and left no lock", async () =>
   await project.run([...sessions, "undo"]);
   expect(fs.readdirSync(project.cwd)).toEqual(["users"]);
 });
+
+test("after a kill, undo takes back the whole command and nothing that the user did seconds later", async () => {
+  const command = "rm d/doomed; echo 1 >agents; echo got-$((6*7)); sleep 60";
+  const project = await makeProject(inOrder(calling(bash(command))));
+  for (const name of ["d/doomed", "e/unwanted", "e/other"]) project.write(name, "old");
+  const run = project.start(["-p", "Go"]);
+  await project.logged("got-42");
+  await run.kill();
+  await sleep(3200);
+  project.write("d/users", "mine");
+  fs.rmSync(join(project.cwd, "e/unwanted"));
+  expect(await project.run(["diff"])).toMatchObject({ code: 1, stderr: expect.stringContaining("undo --dry-run") });
+  await project.run(["undo", "--dry-run"]);
+  expect((await project.run(["diff"])).stdout.match(/(?<=^diff --git a\/)\S+/gm)).toEqual(["agents", "d/doomed"]);
+  await project.run(["undo"]);
+  expect(fs.readdirSync(project.cwd, { recursive: true }).sort()).toEqual(["d", "d/doomed", "d/users", "e", "e/other"]);
+});

@@ -4,7 +4,17 @@ import { changesOf, unrecordedIn } from "../../../projections/file-changes.ts";
 import { Chronicle } from "../../../projections/history/chronicle.ts";
 import { FullFold } from "../../../projections/state.ts";
 import { statOf } from "../../../tools/files/local.ts";
-import { readLog, readVersion, type Versions, versionsFolderOf } from "../../kernel/index.ts";
+import {
+  isLogHeld,
+  leftAtWork,
+  readLog,
+  readVersion,
+  realDisk,
+  type Versions,
+  versionsFolderOf,
+} from "../../kernel/index.ts";
+
+const CUT_OFF = "reprise stopped during a call, whose changes `reprise undo --dry-run` finds and records";
 
 export interface Place {
   agentDir: string;
@@ -38,11 +48,12 @@ export function readHistory(path: string, place: Place): History {
     const { header, seq, cwd, branch, activity } = fold.state;
     const entries = fold.tree.pathTo(branch.leafId);
     const unanswered = activity.calls.flatMap((open) => (open?.stage !== "answered" && open?.changes) || []);
+    const wasCutOff = leftAtWork(fold.state) && !isLogHeld(realDisk, path);
     return {
       ...{ path, header, length: seq, steps: chronicle.steps, origins: chronicle.origins },
       cwd: statOf(cwd)?.isDirectory() ? cwd : place.cwd,
       branch: [...entries.flatMap(changesOf), ...unanswered],
-      unrecorded: unrecordedIn(entries),
+      unrecorded: [...unrecordedIn(entries), ...(wasCutOff ? [CUT_OFF] : [])],
       versions: storedVersions(place.agentDir),
       warnings: log.damage.map((problem) => `${path}: ${problem}.`),
     };

@@ -16,8 +16,8 @@ export interface Files {
   /** What the log calls a file. One in the project is named from its root, so that a fork or a move takes it along. */
   nameOf(path: string): string;
   statsOf(name: string): Omit<FileContent, "bytes"> | undefined;
-  /** When it last changed or, if it is gone, the folder that held it. */
-  changedAt(name: string): number;
+  /** When it last changed or, if it is gone, the folder that held it. A file made there after `until` hides that. */
+  changedAt(name: string, until: number): number;
   read(name: string): FileContent | undefined;
   /** Refuses a file that no longer holds `present`. With `signal` it gives up its wait for another writer. */
   write(
@@ -79,7 +79,15 @@ async function put(
   if (mode !== undefined && mode !== fs.statSync(path).mode) fs.chmodSync(path, mode & 0o7777);
 }
 
+function lastBirthIn(folder: string): number {
+  const birthOf = (name: string): number =>
+    fs.lstatSync(resolve(folder, name), { throwIfNoEntry: false })?.birthtimeMs ?? 0;
+  return fs.readdirSync(folder).reduce((last, name) => Math.max(last, birthOf(name)), 0);
+}
+
 export function localFiles(cwd: string): Files {
+  /** Many files go from one folder at once. */
+  let newest: { of: string; at: number } | undefined;
   const pathOf = (name: string): string => resolve(realPath(cwd), name);
   return {
     nameOf(path: string): string {
@@ -90,10 +98,13 @@ export function localFiles(cwd: string): Files {
       const stats = statsAt(pathOf(name));
       return stats && { mode: stats.mode, isLinked: stats.nlink > 1 || undefined };
     },
-    changedAt(name): number {
+    changedAt(name, until): number {
       for (const place of ancestorsOf(pathOf(name))) {
         try {
-          return fs.lstatSync(place).ctimeMs + TICK_MS;
+          const at = fs.lstatSync(place).ctimeMs + TICK_MS;
+          if (at <= until || place === pathOf(name)) return at;
+          if (newest?.of !== `${place} ${at}`) newest = { of: `${place} ${at}`, at: lastBirthIn(place) };
+          return newest.at + TICK_MS > until ? until : at;
         } catch {}
       }
       return 0;

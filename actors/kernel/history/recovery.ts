@@ -50,7 +50,8 @@ async function finishIfTorn(
 ): Promise<void> {
   const present = files.read(path);
   const [old, bytes] = [before ? versions.get(before) : new Uint8Array(), versions.get(after ?? "")];
-  if (!present || !old || !bytes || files.changedAt(path) > diedAt || !isTorn(present.bytes, old, bytes)) return;
+  if (!present || !old || !bytes || files.changedAt(path, diedAt) > diedAt || !isTorn(present.bytes, old, bytes))
+    return;
   versions.put(present.bytes);
   await versions.sync();
   await files.write(path, { ...present, bytes }, present);
@@ -84,7 +85,8 @@ export async function recoverChanges(
   if (!from) return;
   await recorder.lookFrom(from, (change) => {
     const { path = "", after = null } = change ?? {};
-    const at = project.files.changedAt(path);
+    // A deletion whose time is hidden counts as its doing, since to undo one loses nothing.
+    const at = project.files.changedAt(path, diedAt);
     const isItsDoing = unmade.has(versionOf(path, after)) || (!isNaming && startedAt <= at);
     return isItsDoing && at <= diedAt ? actor : undefined;
   });

@@ -8,7 +8,7 @@ import { applyRecord, foldLog, type SessionState } from "../../../projections/st
 import type { Tree } from "../../../projections/tree.ts";
 import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, piecesOf, realDisk, writeAll } from "./disk.ts";
 import type { Journal, Loaded } from "./journal.ts";
-import { lastLifeOfHolder, lockLog } from "./lock.ts";
+import { lastWorkOfHolder, lockLog } from "./lock.ts";
 import { firstProblems, type Position, RecordCursor, requireHeader } from "./reader.ts";
 import { dropSnapshot, loadSnapshot, type Mark, saveSnapshot, sealSnapshot } from "./snapshot.ts";
 
@@ -39,6 +39,7 @@ export class FileJournal implements Journal {
   readonly header: Header;
   readonly path: string;
   abandonedAt?: number;
+  isAtWork?: () => boolean;
   readonly #disk: Disk;
   #file?: OpenFile;
   #unlock?: () => void;
@@ -79,8 +80,8 @@ export class FileJournal implements Journal {
       file = { disk, fd: disk.openSync(path, "a+") };
       const { header, start } = requireHeader(file, given);
       const journal = new FileJournal(path, header, disk);
-      journal.abandonedAt = lastLifeOfHolder(disk, path) ?? disk.fstatSync(file.fd).mtimeMs;
-      journal.#unlock = lockLog(disk, path);
+      journal.abandonedAt = lastWorkOfHolder(disk, path, disk.fstatSync(file.fd).mtimeMs);
+      journal.#lock();
       journal.#file = file;
       journal.#start = journal.#end = start;
       return journal;
@@ -281,6 +282,10 @@ export class FileJournal implements Journal {
     this.#end = { offset: this.#end.offset + bytes.length, line: this.#end.line + lines.length, seq };
   }
 
+  #lock(): void {
+    this.#unlock = lockLog(this.#disk, this.path, () => this.isAtWork?.() ?? false);
+  }
+
   /** Locks the log's path, where there must be nothing yet. */
   #claimPath(): void {
     const disk = this.#disk;
@@ -288,7 +293,7 @@ export class FileJournal implements Journal {
     disk.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
     this.#unlock?.();
     this.#unlock = undefined;
-    this.#unlock = lockLog(disk, path);
+    this.#lock();
     if (disk.statSync(path, { throwIfNoEntry: false })?.size) throw new Error("another file is there already");
     this.#isNew = true;
   }

@@ -11,6 +11,8 @@ import { type Disk, PRIVATE_FILE } from "./disk.ts";
 const WRITING_MS = 1000;
 
 const REFRESH_MS = 10_000;
+/** While files may be changing, so that the time of a death tells the holder's changes from the user's later ones. */
+const REFRESH_AT_WORK_MS = 1000;
 const STALE_MS = 30_000;
 
 /** Where a process id has its meaning: one boot of one machine, and one PID namespace. A host's name can change. */
@@ -100,7 +102,7 @@ function acquire(disk: Disk, lock: string, log: string, mine: string): void {
 let thisProcess: string | undefined;
 
 /** Makes this process the only writer of a log, and returns the way to let go. */
-export function lockLog(disk: Disk, log: string): () => void {
+export function lockLog(disk: Disk, log: string, isAtWork?: () => boolean): () => void {
   const lock = `${log}.lock`;
   thisProcess ??= [process.pid, birthOf(process.pid), hostname(), here()].join("\n");
   const mine = thisProcess;
@@ -112,20 +114,21 @@ export function lockLog(disk: Disk, log: string): () => void {
       // A lock that cannot be reached is left to age.
     }
   };
-  const refresh = setInterval(
-    () => ifStillMine(() => disk.utimesSync(lock, new Date(), new Date())),
-    REFRESH_MS,
-  ).unref();
+  let waitedMs = 0;
+  const refresh = setInterval(() => {
+    waitedMs = (waitedMs + REFRESH_AT_WORK_MS) % REFRESH_MS;
+    if (!waitedMs || isAtWork?.()) ifStillMine(() => disk.utimesSync(lock, new Date(), new Date()));
+  }, REFRESH_AT_WORK_MS).unref();
   return (): void => {
     clearInterval(refresh);
     ifStillMine(() => disk.rmSync(lock, { force: true }));
   };
 }
 
-/** If a log has a lock, the latest time at which its holder can have been alive. */
-export function lastLifeOfHolder(disk: Disk, log: string): number | undefined {
+/** The latest time at which the last writer of a log can have been at work. */
+export function lastWorkOfHolder(disk: Disk, log: string, writtenAt: number): number {
   const stats = disk.statSync(`${log}.lock`, { throwIfNoEntry: false });
-  return stats && stats.mtimeMs + REFRESH_MS;
+  return stats ? Math.max(stats.mtimeMs, writtenAt) + REFRESH_AT_WORK_MS : writtenAt;
 }
 
 /** Whether a live process has this log open for writing. */
