@@ -186,7 +186,18 @@ test("what cannot be kept is still noticed, and the reason is given", async () =
     throw new Error("ENOSPC: no space left on device, write");
   };
   expect((await after("echo x >b")).unrecorded).toBe("b: not stored (ENOSPC: no space left on device)");
-  expect(await after("touch b; touch $'\\xff'")).toEqual({ changes: [], unrecorded: "\ufffd: not readable" });
+  expect(await after("touch b; touch $'\\xff'")).toEqual({ changes: [], unrecorded: "\ufffd: the name is not UTF-8" });
+  expect(await after("true")).toEqual({ changes: [] });
+});
+
+test.each([0, 120])("so is a change to a file whose name is not UTF-8, among %i more files", async (padding) => {
+  const cwd = projectIn("a plain folder");
+  sh(cwd, `mkdir e; touch e/$'caf\\xe9' e/$'th\\xe9' $(seq ${padding}); sleep 0.03`);
+  const { survey, after } = surveyOf(cwd);
+  await survey.look();
+  expect(await after("true")).toEqual({ changes: [] });
+  expect((await after("echo x >e/caf*")).unrecorded).toBe("e/caf\ufffd: the name is not UTF-8");
+  expect((await after("rm -r e")).unrecorded).toBe("e/caf\ufffd and 1 more: the name is not UTF-8");
   expect(await after("true")).toEqual({ changes: [] });
 });
 

@@ -20,6 +20,7 @@ test.each([
   [{ pattern: "needle", path: "src/a.ts", context: 1 }, "src/a.ts-1- one\nsrc/a.ts:2: --needle\nsrc/a.ts-3- three"],
   [{ pattern: "needle", path: "out" }, "out/c.ts:1: --needle"],
   [{ pattern: "absent" }, "No matches."],
+  [{ pattern: "café" }, "No matches.\n\n[In a file of a legacy encoding, only ASCII matches.]"],
   [{ pattern: "needle", glob: "*.absent" }, "No matches."],
 ])("grep %j", async (args, text) => {
   expect((await workspace(PROJECT).call("grep", args)).text).toBe(text);

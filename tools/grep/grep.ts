@@ -70,6 +70,7 @@ export function grep(
       lines.length = end + 1;
     }
     if (lines.some((line) => line.text.length > MAX_LINE_LENGTH)) details.linesTruncated = true;
+    if (!matches && /\P{ASCII}/u.test(query.pattern)) notes.push("In a file of a legacy encoding, only ASCII matches.");
     const rows = lines
       .sort((a, b) => alphabetically(a.file, b.file))
       .map(({ file, number, text, isMatch }) => {

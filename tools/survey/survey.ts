@@ -224,7 +224,8 @@ class FolderSurvey implements Survey {
       changes.push({ path, before, after, ...modes, ...((now ?? old)?.ignored && { ignored: true }) });
     }
     changes.sort((a, b) => (a.path < b.path ? -1 : 1));
-    const unrecorded = inWords([...keeper.gaps, ["not readable", this.#tree.unreadable]]);
+    const { unreadable, misnamed } = this.#tree;
+    const unrecorded = inWords([...keeper.gaps, ["not readable", unreadable], ["the name is not UTF-8", misnamed]]);
     return { changes, ...(unrecorded && { unrecorded }) };
   }
 

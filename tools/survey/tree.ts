@@ -2,6 +2,7 @@
 import { existsSync, type FSWatcher, readdirSync, type Stats } from "node:fs";
 import { areSameRules, ignoresFile, ignoresFolder, inherited, type Rules, withRulesOf } from "./ignore-rules.ts";
 import { LIMITS, PastLimit } from "./limits.ts";
+import { Misnamed } from "./misnamed.ts";
 import type { Pace } from "./pace.ts";
 import { isAbsence, type Stamp, stampOf, statsAt, vouchesFor } from "./stamp.ts";
 import { Watches } from "./watch.ts";
@@ -53,6 +54,9 @@ export class Tree {
   readonly suspects = new Set<string>();
   /** What has ceased to be readable. A folder that never was, such as a container's data, is no news. */
   readonly unreadable: Set<string> = new Set();
+  /** Those with a name that is not UTF-8 that have changed in the last refresh. */
+  misnamed: string[] = [];
+  readonly #misnamed = new Misnamed();
   readonly #toldUnreadable = new Set<string>();
   readonly #options: TreeOptions;
   readonly #root = newFolder("", false);
@@ -98,6 +102,8 @@ export class Tree {
     await this.#visit(this.#root, [], isSweep);
     // A change through one name of a file brings no notice for its other names.
     if (this.#hasNewHardLink && !isSweep) await this.#visit(this.#root, [], true);
+    const misnamed = this.#misnamed.changed();
+    this.misnamed = this.#isFirstWalk ? [] : misnamed.map((path) => path.slice(root.length));
     this.#isFirstWalk = false;
   }
 
@@ -196,7 +202,7 @@ export class Tree {
     let stats: Stats | undefined;
     try {
       stats = statsAt(this.#options.root + path);
-      if (!stats && name.includes("\ufffd")) throw new Error("The name is not UTF-8.");
+      if (!stats && name.includes("\ufffd")) this.#misnamed.suspect(this.#options.root + folder.path);
     } catch {
       this.#noteUnreadable(path);
       return undefined;
