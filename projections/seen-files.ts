@@ -68,8 +68,11 @@ export function lastHeard(branch: Branch, path: string): Heard | undefined {
 
 export function earlierFilesOf(branch: Branch): EarlierFiles {
   const seen = seenFiles(branch);
+  // Format 1 names the files that were seen by their whole paths, so only the last part of a name is compared.
+  const lastPart = (path: string): string => path.replace(/^.*[\\/]/s, "");
+  const names = new Set([...seen.keys()].map(lastPart));
   const heard = [...latestOfEach(hearings(branch)).values()].filter(
-    (file) => seen.has(file.path) && ("key" in file || file.version !== seen.get(file.path)?.version),
+    (file) => names.has(lastPart(file.path)) && ("key" in file || file.version !== seen.get(file.path)?.version),
   );
   return { seen: [...seen.values()], heard };
 }

@@ -80,9 +80,10 @@ export async function run(args: string[], context: CommandContext): Promise<numb
   const groupings = GROUPINGS.filter((name) => name === (values.by ?? name));
   if (!groupings.length) throw new UsageError(`--by takes ${GROUPINGS.join(", ")}, not "${values.by}".`);
   const since = startOf(values.days);
-  const { sessions, damaged } = await readSpending(await storeFor(context));
+  const project = values.here ? context.cwd : undefined;
+  const { sessions, damaged } = await readSpending(await storeFor(context), project);
   for (const path of damaged) warn(`${path} has damaged lines, which are not counted.`);
-  const stats = statsOf(sessions, { since, dayOf, project: values.here ? context.cwd : undefined });
+  const stats = statsOf(sessions, { since, dayOf, project });
   const chosen = Object.fromEntries(groupings.map((grouping) => [grouping, stats[grouping]]));
   if (values.json) process.stdout.write(jsonLine({ total: stats.total, ...chosen }));
   else process.stdout.write(stats.day.length ? tableOf(stats, groupings) : "There is nothing to count yet.\n");

@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { bash, call, calling, jsonLines } from "../support/helpers.ts";
 import type { ScriptedReply } from "../support/model-server.ts";
@@ -135,6 +136,7 @@ test("a moved project finds its sessions, and no other folder does", async () =>
   expect((await inFolder("moved", "diff")).stdout).toContain("+1");
   await inFolder("moved", "-p", "second");
   expect((await inFolder("moved", "sessions")).stdout).toMatch(/second.*first/s);
+  expect(JSON.parse((await inFolder("moved", "stats", "--here", "--json")).stdout).total.requests).toBe(3);
 
   sh(root, "mv moved again");
   const [id = ""] = /^\w+(?=.*first)/m.exec((await inFolder("again", "sessions")).stdout) ?? [];
@@ -177,6 +179,20 @@ test("the model is told once of a file that it has read and somebody else has ch
   await session.prompt("again");
   await session.prompt("and again");
   expect(notesOfChanges(texts())).toEqual([expect.stringMatching(/: a\.$/)]);
+});
+
+test("it is told again each time that an undo takes the note away", async () => {
+  const { script, open, write, texts } = await repository("echo 1 >a");
+  const { session } = await open();
+  script(calling(call("read", { path: "a" })));
+  await session.prompt("look");
+  write("a", "the user's");
+  await sleep(50);
+  for (const _ of [1, 2, 3]) {
+    await session.prompt("try");
+    expect(notesOfChanges(texts())).toHaveLength(1);
+    await session.undo();
+  }
 });
 
 test("so it is at the next request while it only reads, however long ago it read that file", async () => {

@@ -41,7 +41,7 @@ class ChangedSinceRead {
   #seen = new Map<string, SeenFile>();
   #link: Branch["last"];
   /** What each file was like when it was last compared with that, so that it is read only when that changes. */
-  readonly #stamps = new WeakMap<SeenFile, string | undefined>();
+  #stamps = new WeakMap<SeenFile, string | undefined>();
   /** The files in whose folders nothing has happened since they were compared, and those folders. */
   readonly #quiet = new Set<string>();
   readonly #watchedFolders = new Set<string>();
@@ -62,7 +62,11 @@ class ChangedSinceRead {
       if (hasOnlyRead && ancestorsOf(dirname(resolve(this.#cwd, path))).every((folder) => this.#watch(folder)))
         this.#quiet.add(path);
       const file = this.#changed(seen);
-      if (file && isNews(branch, file)) changed.push(file);
+      if (!file || !isNews(branch, file)) continue;
+      changed.push(file);
+      // It counts as told only once the note is on the branch.
+      this.#stamps.delete(seen);
+      this.#quiet.delete(path);
     }
     if (!changed.length) return [];
     const names = changed.slice(-MAX_NAMED).map(({ path, key }) => (key === null ? `${path} (deleted)` : path));
@@ -91,7 +95,8 @@ class ChangedSinceRead {
     let link = branch.last;
     for (; link && link !== this.#link; link = link.previous) added.push(link.entry);
     this.#link = branch.last;
-    if (!link) this.#seen = seenFiles(branch);
+    // On another branch, the model may not have been told what those comparisons found.
+    if (!link) [this.#seen, this.#stamps] = [seenFiles(branch), new WeakMap()];
     for (const file of added.toReversed().flatMap(seenIn)) {
       if (this.#seen.get(file.path)?.version !== file.version) this.#quiet.delete(file.path);
       this.#seen.delete(file.path);
