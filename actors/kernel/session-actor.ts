@@ -81,7 +81,6 @@ export class SessionActor implements SessionView {
     this.journal = journal;
     this.#host = host;
     this.#abandonedAt = journal.abandonedAt;
-    journal.isAtWork = (): boolean => !this.#isHalted && leftAtWork(this.state) !== undefined;
     const { state, tree, warnings } = journal.load();
     this.state = state;
     this.warnings = warnings;
@@ -148,7 +147,10 @@ export class SessionActor implements SessionView {
     const startsWork = effects.some(changesThings);
     const needsSync = isWorthSync(record) || endsCommand(record, this.state) || startsWork;
     const changes = this.#commit(record, stepped.charts);
-    if (startsWork) this.#abandonedAt = undefined;
+    if (startsWork) {
+      this.#abandonedAt = undefined;
+      this.journal.showWorkWhile?.(() => !this.#isHalted && leftAtWork(this.state) !== undefined);
+    }
     const synced = needsSync ? this.#flush() : undefined;
     if (synced) this.#syncing.add(changes);
     this.#barrier.push({ record, changes }, () => this.#proceed(changes, effects, synced));

@@ -205,12 +205,10 @@ test("nor is it when the process has ended since, and left no lock", async () =>
 });
 
 test("after a kill, undo takes back the whole command and nothing that the user did seconds later", async () => {
-  const command = "rm d/doomed; echo 1 >agents; echo got-$((6*7)); sleep 60";
+  const command = "sleep 3.5; rm d/doomed; echo 1 >agents; kill -9 $PPID";
   const project = await makeProject(inOrder(calling(bash(command))));
   for (const name of ["d/doomed", "e/unwanted", "e/other"]) project.write(name, "old");
-  const run = project.start(["-p", "Go"]);
-  await project.logged("got-42");
-  await run.kill();
+  await project.run(["-p", "Go"]);
   await sleep(3200);
   project.write("d/users", "mine");
   fs.rmSync(join(project.cwd, "e/unwanted"));

@@ -8,7 +8,7 @@ import { applyRecord, foldLog, type SessionState } from "../../../projections/st
 import type { Tree } from "../../../projections/tree.ts";
 import { type Disk, type OpenFile, PRIVATE_FILE, PRIVATE_FOLDER, piecesOf, realDisk, writeAll } from "./disk.ts";
 import type { Journal, Loaded } from "./journal.ts";
-import { lastWorkOfHolder, lockLog } from "./lock.ts";
+import { lastWorkOfHolder, lockLog, REFRESH_AT_WORK_MS, refreshLock } from "./lock.ts";
 import { firstProblems, type Position, RecordCursor, requireHeader } from "./reader.ts";
 import { dropSnapshot, loadSnapshot, type Mark, saveSnapshot, sealSnapshot } from "./snapshot.ts";
 
@@ -39,10 +39,10 @@ export class FileJournal implements Journal {
   readonly header: Header;
   readonly path: string;
   abandonedAt?: number;
-  isAtWork?: () => boolean;
   readonly #disk: Disk;
   #file?: OpenFile;
   #unlock?: () => void;
+  #showingWork?: NodeJS.Timeout;
   /** Where the records begin and end. The file may go on past `end`, with a torn line. */
   #start: Position = { offset: 0, line: 0, seq: 0 };
   #end: Position = this.#start;
@@ -81,7 +81,7 @@ export class FileJournal implements Journal {
       const { header, start } = requireHeader(file, given);
       const journal = new FileJournal(path, header, disk);
       journal.abandonedAt = lastWorkOfHolder(disk, path, disk.fstatSync(file.fd).mtimeMs);
-      journal.#lock();
+      journal.#unlock = lockLog(disk, path);
       journal.#file = file;
       journal.#start = journal.#end = start;
       return journal;
@@ -89,6 +89,14 @@ export class FileJournal implements Journal {
       if (file) disk.closeSync(file.fd);
       throw error instanceof UserError ? error : new UserError(`${given} cannot be opened: ${messageOf(error)}`);
     }
+  }
+
+  showWorkWhile(isAtWork: () => boolean): void {
+    this.#showingWork ??= setInterval(() => {
+      if (this.#unlock && isAtWork()) return refreshLock(this.#disk, this.path);
+      clearInterval(this.#showingWork);
+      this.#showingWork = undefined;
+    }, REFRESH_AT_WORK_MS).unref();
   }
 
   load(): Loaded {
@@ -282,10 +290,6 @@ export class FileJournal implements Journal {
     this.#end = { offset: this.#end.offset + bytes.length, line: this.#end.line + lines.length, seq };
   }
 
-  #lock(): void {
-    this.#unlock = lockLog(this.#disk, this.path, () => this.isAtWork?.() ?? false);
-  }
-
   /** Locks the log's path, where there must be nothing yet. */
   #claimPath(): void {
     const disk = this.#disk;
@@ -293,7 +297,7 @@ export class FileJournal implements Journal {
     disk.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
     this.#unlock?.();
     this.#unlock = undefined;
-    this.#lock();
+    this.#unlock = lockLog(disk, path);
     if (disk.statSync(path, { throwIfNoEntry: false })?.size) throw new Error("another file is there already");
     this.#isNew = true;
   }

@@ -20,8 +20,8 @@ export interface Journal {
   readonly path?: string;
   /** The latest time at which the writer before this one can still have been at work. */
   readonly abandonedAt?: number;
-  /** Set by the writer, so that the next one learns that time. */
-  isAtWork?: () => boolean;
+  /** Lets the next writer learn that time, should this one die. */
+  showWorkWhile?(isAtWork: () => boolean): void;
   /** The fold of all that is there, and what was wrong with it. */
   load(): Loaded;
   /** If this throws, the record is not in the log. */

@@ -12,7 +12,7 @@ const WRITING_MS = 1000;
 
 const REFRESH_MS = 10_000;
 /** While files may be changing, so that the time of a death tells the holder's changes from the user's later ones. */
-const REFRESH_AT_WORK_MS = 1000;
+export const REFRESH_AT_WORK_MS = 1000;
 const STALE_MS = 30_000;
 
 /** Where a process id has its meaning: one boot of one machine, and one PID namespace. A host's name can change. */
@@ -99,10 +99,18 @@ function acquire(disk: Disk, lock: string, log: string, mine: string): void {
   }
 }
 
+export function refreshLock(disk: Disk, log: string): void {
+  try {
+    disk.utimesSync(`${log}.lock`, new Date(), new Date());
+  } catch {
+    // The log has no file yet, or its folder is gone.
+  }
+}
+
 let thisProcess: string | undefined;
 
 /** Makes this process the only writer of a log, and returns the way to let go. */
-export function lockLog(disk: Disk, log: string, isAtWork?: () => boolean): () => void {
+export function lockLog(disk: Disk, log: string): () => void {
   const lock = `${log}.lock`;
   thisProcess ??= [process.pid, birthOf(process.pid), hostname(), here()].join("\n");
   const mine = thisProcess;
@@ -114,11 +122,7 @@ export function lockLog(disk: Disk, log: string, isAtWork?: () => boolean): () =
       // A lock that cannot be reached is left to age.
     }
   };
-  let waitedMs = 0;
-  const refresh = setInterval(() => {
-    waitedMs = (waitedMs + REFRESH_AT_WORK_MS) % REFRESH_MS;
-    if (!waitedMs || isAtWork?.()) ifStillMine(() => disk.utimesSync(lock, new Date(), new Date()));
-  }, REFRESH_AT_WORK_MS).unref();
+  const refresh = setInterval(() => ifStillMine(() => refreshLock(disk, log)), REFRESH_MS).unref();
   return (): void => {
     clearInterval(refresh);
     ifStillMine(() => disk.rmSync(lock, { force: true }));
