@@ -25,6 +25,7 @@ function bodyOf(lines: string[]): string[] {
 
 /** The lines of each private key that begins in the text. */
 export function privateKeysIn(text: string): string[][] {
+  if (!text.includes("-----BEGIN")) return [];
   return [...text.matchAll(OPENING)]
     .map(({ index }) => bodyOf(text.slice(index, index + MOST_CHARS).split(/\r?\n|(?:\\r)?\\n/)))
     .filter((body) => body.length);

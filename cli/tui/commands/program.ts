@@ -78,8 +78,11 @@ export const commands: SlashCommand[] = [
   {
     name: "changelog",
     description: "Show what is new",
-    run: async ({ stage }): Promise<void> =>
-      stage.transcript.show(new Markdown(await readFile(shippedPath("CHANGELOG.md"), "utf8"))),
+    async run({ stage }): Promise<void> {
+      const text = await readFile(shippedPath("CHANGELOG.md"), "utf8");
+      // The file's lines are broken for an editor's width, not for this screen's.
+      stage.transcript.show(new Markdown(text.replace(/\r?\n +(?=[^\s-])/g, " ")));
+    },
   },
   { name: "quit", description: "Leave reprise", run: (app): void => app.quit() },
 ];
