@@ -220,6 +220,27 @@ test("after a compaction it is told only of what has changed since", async () =>
   expect(notesOfChanges(texts())).toEqual([expect.stringMatching(/: a\.$/)]);
 });
 
+test("its own change is no news after a compaction, where the log names read files by whole paths as format 1 does", async () => {
+  const { script, open, cwd, texts } = await repository("echo 1 >a");
+  const earlier = await open();
+  script(calling(call("read", { path: "a" })), "echo 2 >a");
+  await earlier.session.prompt("look");
+  const path = earlier.session.path!;
+  await earlier.agent.close();
+  const log = fs.readFileSync(path, "utf8");
+  expect(log).toContain('"seen":{"path":"a"');
+  fs.writeFileSync(path, log.replaceAll('"seen":{"path":"a"', `"seen":{"path":${JSON.stringify(join(cwd, "a"))}`));
+
+  const { agent, session } = await open({ continue: true });
+  await session.prompt("word ".repeat(30_000));
+  await session.prompt("go on");
+  script({ text: "## Goal\nLook." });
+  await session.compact();
+  await agent.close();
+  await (await open({ continue: true })).session.prompt("again");
+  expect(notesOfChanges(texts())).toBeNull();
+});
+
 test.each([
   ["its folder was swapped afterwards", "", "mv d old; mv e d", 1],
   ["it was saved during the last reply", "echo 3 >d/a", "", 1],

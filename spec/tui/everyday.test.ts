@@ -153,3 +153,10 @@ test("/login adds a gateway by its address, with the models that it lists", asyn
   expect(read("../.reprise/models.json")).toMatch(/^\/\/ Mine.*claude-haiku-4-5",\s*"reasoning": ?true.*"cost"/s);
   expect(read("../.reprise/models.json")).not.toContain("gateway-key");
 });
+
+test("/changelog breaks its lines at the screen's width, not where the file does", async () => {
+  const { open } = await desk();
+  const terminal = await open([], { columns: 200, rows: 300 });
+  terminal.submit("/changelog");
+  await terminal.shows(/• [^\n]*\S.{150}\S/);
+});
