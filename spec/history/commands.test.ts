@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import type { Session } from "../../actors/sdk/session/session.ts";
 import { bash, call, calling, jsonLines } from "../support/helpers.ts";
 import type { ScriptedReply } from "../support/model-server.ts";
 import { DONE, entryOf, makeProject } from "../support/project.ts";
@@ -24,7 +25,14 @@ async function repository(setUp: string) {
     script(...steps);
     expect((await project.run(["-p", ...args])).code).toBe(0);
   };
-  return { ...project, script, ask };
+  /** Compacts so that nothing which was said before is kept. */
+  const compactPast = async (session: Session) => {
+    await session.prompt("word ".repeat(30_000));
+    await session.prompt("go on");
+    script({ text: "## Goal\nLook." });
+    await session.compact();
+  };
+  return { ...project, script, ask, compactPast };
 }
 
 test("a patch holds any bytes, names, modes and links, and no ignored file", async () => {
@@ -207,21 +215,18 @@ test("so it is at the next request while it only reads, however long ago it read
 });
 
 test("after a compaction it is told only of what has changed since", async () => {
-  const { script, open, write, texts } = await repository("echo 1 | tee a b");
+  const { script, open, write, texts, compactPast } = await repository("echo 1 | tee a b");
   const { session } = await open();
   script(calling(call("read", { path: "a" }), call("read", { path: "b" })), "echo 2 >b");
   await session.prompt("look");
-  await session.prompt("word ".repeat(30_000));
-  await session.prompt("go on");
-  script({ text: "## Goal\nLook." });
-  await session.compact();
+  await compactPast(session);
   write("a", "the user's");
   await session.prompt("again");
   expect(notesOfChanges(texts())).toEqual([expect.stringMatching(/: a\.$/)]);
 });
 
 test("its own change is no news after a compaction, where the log names read files by whole paths as format 1 does", async () => {
-  const { script, open, cwd, texts } = await repository("echo 1 >a");
+  const { script, open, cwd, texts, compactPast } = await repository("echo 1 >a");
   const earlier = await open();
   script(calling(call("read", { path: "a" })), "echo 2 >a");
   await earlier.session.prompt("look");
@@ -232,10 +237,7 @@ test("its own change is no news after a compaction, where the log names read fil
   fs.writeFileSync(path, log.replaceAll('"seen":{"path":"a"', `"seen":{"path":${JSON.stringify(join(cwd, "a"))}`));
 
   const { agent, session } = await open({ continue: true });
-  await session.prompt("word ".repeat(30_000));
-  await session.prompt("go on");
-  script({ text: "## Goal\nLook." });
-  await session.compact();
+  await compactPast(session);
   await agent.close();
   await (await open({ continue: true })).session.prompt("again");
   expect(notesOfChanges(texts())).toBeNull();
